@@ -1,0 +1,1 @@
+../../sentsift/__init__.py

@@ -1,0 +1,1 @@
+../../sentsift/arrays.py

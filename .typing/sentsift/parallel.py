@@ -1,0 +1,1 @@
+../../sentsift/parallel.py

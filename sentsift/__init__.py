@@ -1,0 +1,41 @@
+"""Select exactly N sentences that look like your task from a large bank of text."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sentsift.errors import BankError, EncoderError, InputError, SentsiftError, SentsiftWarning
+from sentsift.version import VERSION
+
+if TYPE_CHECKING:
+    from sentsift.selection.bank import Bank
+    from sentsift.selection.request import Request
+    from sentsift.selection.result import Selection
+
+__version__ = VERSION
+__all__ = [
+    "Bank",
+    "BankError",
+    "EncoderError",
+    "InputError",
+    "Request",
+    "Selection",
+    "SentsiftError",
+    "SentsiftWarning",
+]
+
+# Imported on first use, so that `sentsift --help` loads neither FAISS nor a model.
+_LAZY = {
+    "Bank": "sentsift.selection.bank",
+    "Request": "sentsift.selection.request",
+    "Selection": "sentsift.selection.result",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'sentsift' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,71 @@
+"""Names for the kinds of NumPy array in use, and the few operations on them that NumPy lacks."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.floating[Any]]
+Hashes = NDArray[np.uint64]
+Mask = NDArray[np.bool_]
+
+NO_IDS: Ints = np.empty(0, np.int64)
+
+
+def slices(count: int, size: int) -> Iterator[slice]:
+    """Cut `range(count)` into pieces of at most `size`."""
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def slices_by_weight(weights: Ints, size: int) -> list[slice]:
+    """Cut items into runs that each weigh about `size`, or more where one item does."""
+    starts = np.flatnonzero(changes((np.cumsum(weights) - weights) // size)).tolist()
+    return list(map(slice, starts, [*starts[1:], len(weights)]))
+
+
+def changes(values: NDArray[Any]) -> Mask:
+    """Where a run of equal values starts."""
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
+
+
+def firsts(values: Ints) -> Ints:
+    """The position at which each distinct value first appears, in order."""
+    order = np.argsort(values)
+    return np.sort(np.minimum.reduceat(order, np.flatnonzero(changes(values[order]))))
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """`arange(start, start + length)` for each pair, joined."""
+    joined: Ints = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    return joined
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale each vector to length one. A zero vector stays zero."""
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return scaled
+
+
+class KeySet:
+    """A set of hashes that is asked about many at once."""
+
+    def __init__(self, keys: Hashes) -> None:
+        self._keys = np.sort(keys)
+        # Most keys asked about are absent, and a table of leading bits says so without a search.
+        bits = min(28, len(keys).bit_length() + 5)
+        self._shift = np.uint64(64 - bits)
+        self._maybe = np.zeros(1 << bits, bool)
+        self._maybe[self._slots(keys)] = True
+
+    def contains(self, keys: Hashes) -> Mask:
+        found = self._maybe[self._slots(keys)]
+        asked = keys[found]
+        found[found] = self._keys.take(np.searchsorted(self._keys, asked), mode="clip") == asked
+        return found
+
+    def _slots(self, keys: Hashes) -> Ints:
+        return (keys >> self._shift).view(np.int64)

@@ -1,0 +1,42 @@
+"""The exception tree. Every message names the thing, the cause and the remedy."""
+
+import warnings
+from collections.abc import Iterable
+
+
+class SentsiftError(Exception):
+    """The base of every error that sentsift raises on purpose."""
+
+
+class InputError(SentsiftError):
+    """A file, an example or an option cannot be used as given."""
+
+
+class BankError(SentsiftError):
+    """A bank is missing, damaged, busy, or not the one that was meant."""
+
+
+class EncoderError(SentsiftError):
+    """An encoder cannot be loaded, or cannot read the text."""
+
+
+class SentsiftWarning(UserWarning):
+    """The work was done, but something about the result should be known."""
+
+
+def warn(messages: Iterable[str]) -> None:
+    """Issue warnings from a public method, pointing at its caller."""
+    for message in messages:
+        warnings.warn(message, SentsiftWarning, stacklevel=3)
+
+
+def counted(count: int, noun: str) -> str:
+    """Say "1 row" or "2,000 rows"."""
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def listed(names: Iterable[object], most: int = 20) -> str:
+    """Join names for a message, cutting long names and long lists short."""
+    words = [word if len(word) <= 120 else f"{word[:119]}…" for word in map(str, names)]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest

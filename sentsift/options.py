@@ -1,0 +1,37 @@
+"""The base of the small frozen models that hold a user's options."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from sentsift.errors import InputError
+
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value or ())]
+"""A repeatable option. One name alone is taken too."""
+
+
+class Options(BaseModel):
+    """Checked when made. Each field's docstring is its help in the shell and in the OpenAPI pages."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise InputError(describe(error.errors(), known=type(self).model_fields)) from None
+
+
+def describe(problems: Iterable[Mapping[str, Any]], known: Iterable[str] = ()) -> str:
+    """Put pydantic's findings into one line that does not repeat the user's text."""
+
+    def sentence(problem: Mapping[str, Any]) -> str:
+        place = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
+            return f"{place} is not an option (options: {', '.join(known)})"
+        message = problem["msg"].removeprefix("Value error, ")
+        return f"{place}: {message}" if place else str(message)
+
+    sentences = list(map(sentence, problems))
+    return "; ".join(sentences[:3]) + (f"; and {len(sentences) - 3:,} more" if sentences[3:] else "")

@@ -1,0 +1,52 @@
+"""Progress bars on standard error: on a terminal by default, always in the shell, never in the service."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from tqdm import tqdm
+
+from sentsift.parallel import checkpoint
+
+Advance = Callable[[int], None]
+
+_visible: ContextVar[bool | None] = ContextVar("visible", default=None)
+
+
+@contextmanager
+def showing_progress(visible: bool) -> Iterator[None]:
+    """Turn the bars on or off for the work inside."""
+    token = _visible.set(visible)
+    try:
+        yield
+    finally:
+        _visible.reset(token)
+
+
+@contextmanager
+def progress(description: str, total: int | None, unit: str = " rows") -> Iterator[Advance]:
+    """Give a function, safe on any thread, that moves a bar. Work that ends quickly draws none."""
+    terminal = sys.stderr is not None and sys.stderr.isatty()
+    visible = _visible.get()
+    if visible is None:
+        visible = terminal or "ipykernel" in sys.modules
+    lock = threading.Lock()
+    with tqdm(
+        desc=description,
+        total=total,
+        unit=unit,
+        unit_scale=True,
+        disable=not visible,
+        leave=not terminal,
+        delay=0.7,
+        mininterval=0.1 if terminal else 2,
+    ) as bar:
+
+        def advance(amount: int) -> None:
+            checkpoint()
+            with lock:
+                bar.update(amount)
+
+        yield advance
