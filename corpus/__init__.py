@@ -1,0 +1,1 @@
+"""Text in and out: readers, sentence splitting, normalising and writers."""

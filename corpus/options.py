@@ -1,0 +1,35 @@
+"""How a file is to be read."""
+
+import codecs
+from typing import Literal
+
+from pydantic import field_validator
+
+from sentsift.options import Names, Options
+
+Format = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx"]
+
+
+class ReadOptions(Options):
+    text_field: Names = ()
+    """The column that holds the text. Repeat it to join columns, such as subject and body."""
+    format: Format | None = None
+    """The files' format, where the name and the first bytes do not tell."""
+    encoding: str | None = None
+    """The character encoding of files that are not Unicode, such as windows-1252 or gb18030."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, name: str | None) -> str | None:
+        if name is None:
+            return None
+        try:
+            b"a".decode(name, "ignore")
+        except (LookupError, ValueError):
+            raise ValueError(f'"{name}" is unknown. Try utf-8, utf-16, windows-1252 or gb18030') from None
+        return codecs.lookup(name).name
+
+
+class ExampleOptions(ReadOptions):
+    label_field: str | None = None
+    """The column that holds the examples' labels."""
