@@ -1,0 +1,87 @@
+"""The default encoder: a token table made from MiniLM, and fitted to a sample of the bank."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from model2vec import StaticModel
+from scipy import sparse
+from tokenizers import Tokenizer
+
+from sentsift.arrays import Floats, slices, unit
+from sentsift.encoders.minilm import MAX_TOKENS, MiniLM
+from sentsift.encoders.table import TokenTable
+from sentsift.parallel import in_parallel
+
+DIMENSIONS = 256
+MIN_FIT_ROWS = 5_000
+SMOOTHING = 1e-3
+"""A token of frequency p weighs SMOOTHING / (SMOOTHING + p)."""
+RIDGE = 0.3
+RIDGE_STEPS = 25
+
+
+def general_table(teacher: MiniLM) -> TokenTable:
+    """A table that needs no text: word frequencies are guessed from the order of the vocabulary."""
+    frequencies = _zipf(teacher.tokenizer)
+    weights = _weights(frequencies)
+    vectors = teacher.token_vectors()
+    vectors = (vectors - np.average(vectors, axis=0, weights=frequencies * weights)) * weights[:, None]
+    return _reduced(vectors, vectors * np.sqrt(frequencies)[:, None], teacher.tokenizer)
+
+
+def fitted_table(teacher: MiniLM, sample: Sequence[str]) -> TokenTable:
+    """A table corrected so that the sample's sentences land on the teacher's centred vectors."""
+    vectors = teacher.token_vectors()
+    tokens, offsets = StaticModel(vectors, teacher.tokenizer).rust_tokenizer.tokenize(sample, MAX_TOKENS)
+    bags = sparse.csr_array((np.ones(len(tokens), np.float32), tokens, offsets), (len(sample), len(vectors)))
+    frequencies = np.bincount(tokens, minlength=len(vectors)) / max(len(tokens), 1)
+    vectors = (vectors - vectors.mean(axis=0)) * _weights(frequencies)[:, None]
+    bags.sum_duplicates()
+    bags = sparse.diags_array(1 / np.linalg.norm(bags @ vectors, axis=1).clip(1e-6)) @ bags
+    targets = teacher.encode(sample)
+    errors = targets - targets.mean(axis=0) - bags @ vectors
+    seen = np.flatnonzero(frequencies)
+    design = bags[:, seen]
+    corrections = in_parallel(lambda part: _ridge(design, errors[:, part]), slices(errors.shape[1], 32))
+    vectors[seen] += np.hstack(list(corrections))
+    return _reduced(vectors, unit(bags @ vectors), teacher.tokenizer)
+
+
+def _weights(frequencies: Floats) -> Floats:
+    return (SMOOTHING / (SMOOTHING + frequencies)).astype(np.float32)
+
+
+def _zipf(tokenizer: Tokenizer) -> Floats:
+    """BERT's vocabulary lists single characters, and then, from "the" on, the commonest words first."""
+    vocabulary = tokenizer.get_vocab()
+    size = len(vocabulary)
+    ranks = np.arange(size) - vocabulary["the"] + 2.0
+    ranks[ranks < 2] = size
+    ranks[vocabulary["!"] : vocabulary["~"] + 1] = 50
+    ranks[[vocabulary[token] for token in ".,a"]] = 2
+    frequencies: Floats = 1 / ranks / (1 / ranks).sum()
+    return frequencies
+
+
+def _ridge(design: sparse.csr_array, targets: Floats) -> Floats:
+    """Solve (XᵀX + RIDGE·I) W = XᵀY by preconditioned conjugate gradients, for all columns of Y at once."""
+    scale = 1 / ((design * design).sum(axis=0) + RIDGE)[:, None]
+    residual = design.T @ np.ascontiguousarray(targets)
+    solution: Floats = np.zeros_like(residual)
+    direction = residual * scale
+    size = (residual * direction).sum(axis=0)
+    for _ in range(RIDGE_STEPS):
+        image = design.T @ (design @ direction) + RIDGE * direction
+        step = size / ((direction * image).sum(axis=0) + 1e-30)  # MiniLM has dimensions that are always zero
+        solution += step * direction
+        residual -= step * image
+        size, previous = (residual * residual * scale).sum(axis=0), size
+        direction = residual * scale + size / (previous + 1e-30) * direction
+    return solution
+
+
+def _reduced(vectors: Floats, typical: Floats, tokenizer: Tokenizer) -> TokenTable:
+    """Keep the principal dimensions of the `typical` vectors."""
+    axes = np.linalg.eigh(typical.T @ typical).eigenvectors[:, ::-1][:, :DIMENSIONS]
+    table = (vectors @ axes).astype(np.float16)
+    return TokenTable(StaticModel(table, tokenizer, {"latin_only": True}, normalize=True))
