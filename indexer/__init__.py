@@ -1,0 +1,1 @@
+"""The bank on disk: its format, its building, and a store that scans and fetches."""

@@ -1,0 +1,172 @@
+"""Building a bank in three steps that resume: stage the text, encode each shard, commit the manifest."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from sentsift.corpus.sources import Source
+from sentsift.corpus.where import Condition
+from sentsift.encoders.protocol import Encoder
+from sentsift.errors import BankError, EncoderError, InputError, SentsiftError, listed
+from sentsift.files import write_whole
+from sentsift.indexer.carried import (
+    FIT_ROWS,
+    carry,
+    check_readable,
+    default_encoder,
+    encoder_fault,
+    load_carried,
+    named_encoder,
+)
+from sentsift.indexer.manifest import MANIFEST, BuildEntry, EncoderEntry, Manifest, ShardEntry, TextShard
+from sentsift.indexer.mend import mend
+from sentsift.indexer.options import BuildOptions
+from sentsift.indexer.report import BuildSummary
+from sentsift.indexer.scope import sample_positions
+from sentsift.indexer.shard import ShardBuilder, sound_path
+from sentsift.indexer.stage import Staged, write_text_shard
+from sentsift.indexer.store import Store
+from sentsift.indexer.textfile import TextFile
+from sentsift.indexer.workspace import WORK, claim_file, commit, once, scratch, writing
+from sentsift.parallel import in_parallel
+from sentsift.progress import progress
+
+
+def build(bank: Path, sources: Sequence[Source], options: BuildOptions) -> BuildSummary:
+    """Make a bank, add to one, or, given a command that has already finished, check and mend its work."""
+    for condition in options.where:
+        Condition.parse(condition)
+    if options.append and not (bank / MANIFEST).exists():
+        raise BankError(f"{bank} is not a finished bank, so there is nothing to add to. Leave out --append.")
+    is_new = not bank.exists()
+    with writing(bank):
+        earlier = None
+        if (bank / MANIFEST).exists():
+            earlier = Store(bank, Manifest.read(bank))
+            if not options.append or not (new := _new_sources(earlier, sources)):
+                return mend(earlier, sources, options)
+            sources, options = new, _inherited(options, earlier)
+        claim = claim_file(bank, earlier.manifest.generation if earlier else 0)
+        notes = _claim(claim, sources)
+        try:
+            summary = _add(bank, sources, options, earlier)
+        except SentsiftError:
+            # The user will change the command, so it must not count as an unrelated one. What was read stays.
+            claim.unlink()
+            if is_new and not any(bank.glob(f"{WORK}/*/tally.json")):
+                shutil.rmtree(bank)
+            raise
+    return summary.model_copy(update={"warnings": notes + summary.warnings})
+
+
+def _add(bank: Path, sources: Sequence[Source], options: BuildOptions, earlier: Store | None) -> BuildSummary:
+    named = named_encoder(options.encoder) if options.encoder and not earlier else None
+    staged = Staged(bank, sources, options, earlier)
+    summary = BuildSummary.from_tallies([spool.tally for spool in staged.spools], staged.rows)
+    if not staged.rows and not earlier:
+        causes = ", ".join(f"{reason}: {count:,}" for reason, count in summary.dropped.items())
+        names = listed((source.name for source in sources), 5)
+        raise InputError(" ".join([f"No row is left of {names} ({causes or 'no text'}).", *summary.warnings]))
+    texts = _write_texts(bank, staged, options)
+    sample = _sample(bank, texts)
+    if earlier:
+        entry = earlier.manifest.encoder
+    elif named:
+        entry = carry(bank, *named, staged.folder)
+    else:
+        entry = _fit_encoder(bank, sample, staged.folder, options)
+    encoder = load_carried(bank, entry)
+    summary.warnings += check_readable(encoder, sample[:2000]) + _advice(sample, options)
+    shards = _encode(bank, texts, encoder, scratch(bank, staged.folder.name, entry.fingerprint), options)
+
+    manifest = earlier.manifest if earlier else Manifest(generation=0, encoder=entry, builds=[], shards=[], removals=[])
+    record = BuildEntry(options=options.recipe(), sources=staged.sources, removals_before=len(manifest.removals))
+    commit(bank, manifest.changed(builds=[*manifest.builds, record], shards=[*manifest.shards, *shards]))
+    return summary
+
+
+def _write_texts(bank: Path, staged: Staged, options: BuildOptions) -> list[TextShard]:
+    def write(shard: tuple[int, pa.Table]) -> TextShard:
+        marker = staged.folder / f"text-{shard[0]}.json"
+        text = once(marker, TextShard, lambda: write_text_shard(bank, *shard))
+        advance(text.rows)
+        return text
+
+    with progress("Compressing", staged.rows) as advance:
+        return list(in_parallel(write, staged.shards(), options.workers))
+
+
+def _fit_encoder(bank: Path, sample: list[str], markers: Path, options: BuildOptions) -> EncoderEntry:
+    marker = markers / "encoder.json"
+    if marker.exists() and encoder_fault(bank, EncoderEntry.model_validate_json(marker.read_bytes())):
+        marker.unlink()  # an attempt with other options has replaced it
+    return once(marker, EncoderEntry, lambda: carry(bank, *default_encoder(sample, options.workers), markers))
+
+
+def _encode(
+    bank: Path, texts: list[TextShard], encoder: Encoder, markers: Path, options: BuildOptions
+) -> list[ShardEntry]:
+    builder = ShardBuilder(bank, encoder)
+
+    def encode(text: TextShard) -> ShardEntry:
+        marker = markers / f"index-{text.first_id}.json"
+        advance(text.rows if marker.exists() else 0)
+        return once(marker, ShardEntry, lambda: builder.build_shard(text, advance))
+
+    with progress("Encoding", sum(text.rows for text in texts)) as advance:
+        return list(in_parallel(encode, texts, options.workers))
+
+
+def _sample(bank: Path, texts: list[TextShard]) -> list[str]:
+    """Seeded rows from all the new shards in random order: the same however the rows are sharded."""
+    positions = sample_positions(sum(text.rows for text in texts), FIT_ROWS, seed=0)
+    sample = np.empty(len(positions), object)
+    for text in texts:
+        rows = positions - (text.first_id - texts[0].first_id)
+        if (here := (rows >= 0) & (rows < text.rows)).any():
+            sample[here] = TextFile(sound_path(bank, text.text, thorough=False)).texts(rows[here])
+    return list(sample)
+
+
+def _advice(sample: list[str], options: BuildOptions) -> list[str]:
+    if options.split or not sample or np.median(list(map(len, sample))) < 600:
+        return []
+    return ["The rows look like whole documents, of which the encoder reads only the start. Consider --split."]
+
+
+def _new_sources(earlier: Store, sources: Sequence[Source]) -> list[Source]:
+    """Leave out what the bank already has, and keep apart files that were given the same name."""
+    counts = earlier.source_rows()
+    have = {(old.path, old.stamp) for old, rows in zip(earlier.sources, counts, strict=True) if rows or not old.rows}
+    paths = {old.name: old.path for old in earlier.sources}
+    new = [source for source in sources if (source.path, source.stamp) not in have]
+    return [s if paths.get(s.name, s.path) == s.path else replace(s, name=s.path) for s in new]
+
+
+def _inherited(options: BuildOptions, earlier: Store) -> BuildOptions:
+    """An append uses the bank's encoder, and splits and redacts if the bank does."""
+    manifest = earlier.manifest
+    if options.encoder not in (None, manifest.builds[0].options.get("encoder")):
+        raise EncoderError(f"{earlier.folder} keeps its encoder ({manifest.encoder.name}). Leave out --encoder.")
+    split, redact = options.split or manifest.split, options.redact or manifest.redacted
+    return options.model_copy(update={"encoder": None, "split": split, "redact": redact})
+
+
+def _claim(path: Path, sources: Sequence[Source]) -> list[str]:
+    """Note whose unfinished work the folder holds. Refuse a build that shares no input with it."""
+    stamps = {source.path: source.stamp for source in sources}
+    before = json.loads(path.read_bytes()) if path.exists() else stamps
+    if before.keys().isdisjoint(stamps):
+        raise BankError(
+            f"{path.parent.parent} holds an unfinished build of other inputs ({listed(before, 3)}). "
+            f"Run that command again to finish it, or delete {path.parent} to give it up."
+        )
+    path.parent.mkdir(exist_ok=True)
+    write_whole(path, json.dumps(stamps).encode())
+    changed = [s.name for s in sources if s.size is not None and before.get(s.path, s.stamp) != s.stamp]
+    return [f"Changed since the interrupted build, and read again: {listed(changed, 5)}."] if changed else []

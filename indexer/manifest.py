@@ -1,0 +1,145 @@
+"""The manifest, which says what a bank holds. docs/format.md describes it field by field."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import xxhash
+from pydantic import BaseModel, ConfigDict
+
+from sentsift.corpus.sources import BANK_MARKER
+from sentsift.errors import BankError
+from sentsift.files import write_whole
+
+FORMAT = "sentsift-bank"
+VERSION = 1
+MANIFEST = "manifest.json"
+ENCODER = "encoder"
+SHARDS = "shards"
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class File(Entry):
+    name: str
+    bytes: int
+    checksum: str
+
+
+class TextShard(Entry):
+    """A shard as staging leaves it."""
+
+    first_id: int
+    rows: int
+    digest: str
+    """Of the rows as they were staged. Mending checks that the inputs still give the same."""
+    text: File
+
+
+class ShardEntry(TextShard):
+    index: File
+    vector_sum: list[float]
+
+
+class EncoderEntry(Entry):
+    kind: Literal["token-table"] = "token-table"
+    name: str
+    dimensions: int
+    fingerprint: str
+
+
+class SourceEntry(Entry):
+    name: str
+    path: str
+    stamp: str
+    first_id: int
+    rows: int
+
+
+class BuildEntry(Entry):
+    """One `index` command: enough to know it again, and to repeat it when a shard needs mending."""
+
+    options: dict[str, Any]
+    sources: list[SourceEntry]
+    removals_before: int
+
+
+class Removal(Entry):
+    ranges: list[tuple[int, int]]
+    """Ids from the first of each pair up to, but not including, the second."""
+    vector_sum: list[float]
+    """Empty once the rows are purged, since their shards' sums then leave them out."""
+    purged: bool
+
+
+class Manifest(Entry):
+    generation: int
+    encoder: EncoderEntry
+    builds: list[BuildEntry]
+    shards: list[ShardEntry]
+    removals: list[Removal]
+
+    @property
+    def next_id(self) -> int:
+        return self.shards[-1].first_id + self.shards[-1].rows if self.shards else 0
+
+    @property
+    def sources(self) -> list[SourceEntry]:
+        return [source for build in self.builds for source in build.sources]
+
+    @property
+    def split(self) -> bool:
+        return any(build.options.get("split") for build in self.builds)
+
+    @property
+    def redacted(self) -> bool:
+        return any(build.options.get("redact") for build in self.builds)
+
+    @property
+    def fields(self) -> list[str]:
+        return list(dict.fromkeys(name for build in self.builds for name in build.options.get("keep_field", ())))
+
+    @property
+    def vector_sum(self) -> np.ndarray:
+        """The sum of the vectors of all rows that have not been removed."""
+        sums = [np.array(shard.vector_sum) for shard in self.shards]
+        gone = [np.array(removal.vector_sum) for removal in self.removals if not removal.purged]
+        return np.asarray(sum(sums) - sum(gone))
+
+    def changed(self, **fields: Any) -> "Manifest":
+        return self.model_copy(update={**fields, "generation": self.generation + 1})
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        path = folder / MANIFEST
+        if not path.is_file():
+            if (folder / BANK_MARKER).exists():
+                raise BankError(f"The build of {folder} has not finished. Run its index command again.")
+            raise BankError(f"{folder} is not a bank. Make one with: sentsift index INPUT --out {folder}")
+        try:
+            content = json.loads(path.read_bytes())
+            if content.pop("format", None) != FORMAT:
+                raise ValueError("it is not the manifest of a bank")
+            if (version := content.pop("version")) > VERSION:
+                raise BankError(
+                    f"{folder} has format version {version}, which is newer than this sentsift reads "
+                    f"({VERSION}). Upgrade sentsift."
+                )
+            if content.pop("checksum") != _checksum(content):
+                raise ValueError("its checksum does not match")
+            return cls.model_validate(content)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            cause = str(error).partition("\n")[0]
+            raise BankError(f"{path} is damaged ({cause}). Restore it, or build into a new folder.") from None
+
+    def write(self, folder: Path) -> None:
+        content = self.model_dump(mode="json")
+        header = {"format": FORMAT, "version": VERSION, "checksum": _checksum(content)}
+        write_whole(folder / MANIFEST, json.dumps(header | content).encode())
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    return xxhash.xxh3_128_hexdigest(json.dumps(content, sort_keys=True).encode())

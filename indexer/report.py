@@ -1,0 +1,64 @@
+"""What a build did, and what a bank holds."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from sentsift.errors import counted
+
+if TYPE_CHECKING:
+    from sentsift.indexer.spool import Tally
+
+
+class BuildSummary(BaseModel):
+    """`read` equals `kept` plus everything in `dropped`."""
+
+    records: int = 0
+    """Lines, objects or table rows in the inputs."""
+    read: int = 0
+    """The same, but a record that was split counts as its sentences."""
+    kept: int = 0
+    dropped: dict[str, int] = {}
+    mended: list[str] = []
+    """Damaged files that were made again."""
+    warnings: list[str] = []
+
+    @classmethod
+    def from_tallies(cls, tallies: Sequence["Tally"], kept: int) -> "BuildSummary":
+        dropped = sum((tally.dropped for tally in tallies), Counter[str]())
+        dropped += Counter(repeat=sum(sum(tally.rows) for tally in tallies) - kept)
+        warnings = []
+        if skipped := [message for tally in tallies for message in tally.skipped]:
+            warnings.append(f"Skipped {counted(len(skipped), 'file')}. {' '.join(skipped[:5])}")
+        if dropped["damaged"]:
+            places = [place for tally in tallies for place in tally.damage]
+            warnings.append("\n  ".join([f"Dropped {counted(dropped['damaged'], 'damaged record')}:", *places[:5]]))
+        records = sum(tally.records for tally in tallies)
+        return cls(records=records, read=kept + dropped.total(), kept=kept, dropped=dropped, warnings=warnings)
+
+
+class SourceInfo(BaseModel):
+    name: str
+    rows: int
+
+
+class BankInfo(BaseModel):
+    rows: int
+    """Rows that can be selected."""
+    removed: int
+    shards: int
+    format_version: int
+    generation: int
+    """Grows by one with every change to the bank."""
+    encoder: str
+    dimensions: int
+    fingerprint: str
+    split: bool
+    redacted: bool
+    fields: list[str]
+    index_bytes: int
+    """What a search holds in memory."""
+    text_bytes: int
+    sources: list[SourceInfo]

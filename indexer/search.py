@@ -1,0 +1,128 @@
+"""Each query's nearest rows by cosine: scan for candidates, then score those exactly."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+import faiss
+import numpy as np
+
+from sentsift.arrays import NO_IDS, Floats, Ints, changes, slices
+from sentsift.indexer.codes import Coder, single_threaded
+from sentsift.indexer.scan import Scanned, scan_codes, scan_exactly
+from sentsift.indexer.scope import Scope
+from sentsift.indexer.shard import ENCODE_ROWS
+from sentsift.indexer.store import Store
+from sentsift.parallel import in_parallel
+from sentsift.progress import progress
+
+MARGIN = 2.2
+"""A row is a candidate if it scans within this many standard errors of the k-th best.
+
+That takes more candidates where rows lie densely, as in a larger bank, and so holds recall steady.
+"""
+ROUNDING = 1e-5
+"""The margin of an exact scan, since a matrix product rounds differently by its shape."""
+
+
+class Hits(NamedTuple):
+    """Rows by falling score, and by id among equals."""
+
+    ids: Ints
+    scores: Floats
+
+    @classmethod
+    def best(cls, ids: Ints, scores: Floats, count: int) -> "Hits":
+        if len(ids) > count > 0:
+            keep = scores >= np.partition(scores, -count)[-count]
+            ids, scores = ids[keep], scores[keep]
+        order = np.lexsort((ids, -scores))[:count]
+        return cls(ids[order], scores[order])
+
+
+class Search:
+    """A search for unit queries (queries, dimensions) that reuses its work when asked to go deeper."""
+
+    def __init__(self, store: Store, scope: Scope, queries: Floats, exact: bool = False) -> None:
+        self._store, self._scope, self._exact = store, scope, exact
+        self._queries = np.ascontiguousarray(queries, np.float32)
+        self._margin = ROUNDING if exact else MARGIN * Coder(queries.shape[1]).noise
+        self._scans: dict[int, Scanned] = {}
+        self._scored = [(NO_IDS, np.empty(0, np.float32))] * len(queries)
+
+    def best(self, counts: Ints) -> list[Hits]:
+        """Give each query its count of rows, or all that are in scope."""
+        counts = np.minimum(counts, self._scope.rows)
+        cuts = self._scan(counts)
+        fresh = []
+        for query, (scored, _) in enumerate(self._scored):
+            ids = self._scans[query].ids[self._scans[query].scores >= cuts[query]] if counts[query] else NO_IDS
+            fresh.append(ids[np.isin(ids, scored, assume_unique=True, invert=True)] if len(scored) else ids)
+        scores = cosines(self._queries, fresh, self._store.vectors)
+        self._scored = [
+            (np.concatenate([ids, new_ids]), np.concatenate([old, new]))
+            for (ids, old), new_ids, new in zip(self._scored, fresh, scores, strict=True)
+        ]
+        return [Hits.best(*scored, count) for scored, count in zip(self._scored, counts, strict=True)]
+
+    def _scan(self, counts: Ints) -> dict[int, float]:
+        """Scan until every query has its candidates, and give the lowest scan score of each one's."""
+        cuts: dict[int, float] = {}
+        while True:
+            wanted = defaultdict(list)
+            for query in set(np.flatnonzero(counts).tolist()) - set(cuts):
+                count, scan = int(counts[query]), self._scans.get(query)
+                depth = _scan_depth(count)
+                if scan is not None and len(scan.ids) >= count:
+                    cut = np.partition(scan.scores, -count)[-count] - self._margin
+                    if scan.floor < cut or (scan.depth >= depth and not self._exact):
+                        cuts[query] = cut
+                        continue
+                wanted[depth if scan is None else max(depth, 4 * scan.depth)].append(query)
+            if not wanted:
+                return cuts
+            for depth, group in wanted.items():
+                vectors = self._queries[group]
+                if self._exact:
+                    scans = scan_exactly(self._store, self._scope, vectors, depth)
+                else:
+                    scans = scan_codes(self._scope, vectors, depth)
+                self._scans.update(zip(group, scans, strict=True))
+
+
+def cosines(
+    queries: Floats, lists: list[Ints], vectors_of: Callable[[Ints], Floats], batch: int = ENCODE_ROWS
+) -> list[Floats]:
+    """Score each query's list of rows, encoding each distinct row once."""
+    sizes = list(map(len, lists))
+    ids, query = np.concatenate(lists), np.repeat(np.arange(len(lists)), sizes)
+    order = np.argsort(ids)
+    starts = changes(ids[order])
+    distinct, place = ids[order][starts], np.cumsum(starts) - 1
+    bounds = np.append(np.flatnonzero(starts), len(ids))
+    scores = np.empty(len(ids), np.float32)
+
+    def score(rows: slice) -> int:
+        single_threaded()
+        pairs = slice(bounds[rows.start], bounds[rows.stop])
+        vectors = vectors_of(distinct[rows])
+        scores[order[pairs]] = _dot_pairs(queries, query[order[pairs]], vectors, place[pairs] - rows.start)
+        return len(vectors)
+
+    with progress("Scoring candidates", len(distinct)) as advance:
+        for done in in_parallel(score, slices(len(distinct), batch)):
+            advance(done)
+    return np.split(scores, np.cumsum(sizes)[:-1])
+
+
+def _scan_depth(count: int) -> int:
+    """The most candidates for a count of rows. A power of two, so that like queries share a scan."""
+    return 1 << (6 * count + 600).bit_length()
+
+
+def _dot_pairs(left: Floats, left_rows: Ints, right: Floats, right_rows: Ints) -> Floats:
+    """Unlike a matrix product, this gives a pair the same last digit whatever is beside it."""
+    products = np.empty(len(left_rows), np.float32)
+    arrays = map(faiss.swig_ptr, (left, left_rows, right, right_rows, products))
+    faiss.pairwise_indexed_inner_product(left.shape[1], len(products), *arrays)
+    return products

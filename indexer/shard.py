@@ -1,0 +1,101 @@
+"""One shard's two files: writing them, encoding one from the other, and opening them when first needed."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import faiss
+import numpy as np
+import xxhash
+
+from sentsift.arrays import slices
+from sentsift.encoders.protocol import Encoder
+from sentsift.errors import BankError
+from sentsift.files import checksum, write_whole
+from sentsift.indexer.codes import Coder
+from sentsift.indexer.manifest import SHARDS, File, ShardEntry, TextShard
+from sentsift.indexer.textfile import TextFile
+from sentsift.progress import Advance
+
+ENCODE_ROWS = 4096
+"""The vectors of this many rows stay in the processor's cache."""
+
+
+class Shard:
+    """A file is checked against its checksum when it is opened. Safe to share between threads."""
+
+    def __init__(self, bank: Path, entry: ShardEntry) -> None:
+        self.entry = entry
+        self.first_id, self.rows = entry.first_id, entry.rows
+        self._bank = bank
+        self._lock = threading.Lock()
+        self._text: TextFile | None = None
+        self._index: Any = None
+
+    @property
+    def text(self) -> TextFile:
+        with self._lock:
+            if self._text is None:
+                self._text = TextFile(sound_path(self._bank, self.entry.text))
+            return self._text
+
+    @property
+    def index(self) -> Any:
+        with self._lock:
+            if self._index is None:
+                # FAISS takes a path only as UTF-8, and a folder's name need not be that.
+                with sound_path(self._bank, self.entry.index).open("rb") as file:
+                    self._index = faiss.read_index(faiss.PyCallbackIOReader(file.read))
+            return self._index
+
+
+class ShardBuilder:
+    def __init__(self, bank: Path, encoder: Encoder) -> None:
+        self._bank = bank
+        self._coder = Coder(encoder.dimensions)
+        self._encoder = encoder.rotated(self._coder.rotate)
+
+    def build_shard(self, shard: TextShard, advance: Advance = lambda _: None) -> ShardEntry:
+        """Write the index of one text shard. The result depends on nothing but that and the encoder."""
+        text = TextFile(sound_path(self._bank, shard.text))
+        codes = np.empty((shard.rows, self._coder.width // 4), np.uint8)
+        total = np.zeros(self._coder.width)
+        for part in slices(shard.rows, ENCODE_ROWS):
+            vectors = self._encoder.encode(text.texts(part))
+            total += vectors.sum(axis=0, dtype=np.float64)
+            codes[part] = self._coder.codes(vectors)
+            advance(len(vectors))
+        index = write_shard_file(self._bank, shard.first_id, "faiss", self._coder.serialised_index(codes))
+        staged = {name: getattr(shard, name) for name in TextShard.model_fields}
+        return ShardEntry(**staged, index=index, vector_sum=self._coder.unrotate(total).tolist())
+
+
+def write_shard_file(bank: Path, first_id: int, suffix: str, content: memoryview) -> File:
+    """A file is named for its content, so writing one never disturbs another that is in use."""
+    digest = xxhash.xxh3_128_hexdigest(content)
+    name = f"{SHARDS}/{first_id:012d}-{digest[:12]}.{suffix}"
+    (bank / SHARDS).mkdir(exist_ok=True)
+    write_whole(bank / name, content)
+    return File(name=name, bytes=content.nbytes, checksum=digest)
+
+
+def fault(bank: Path, file: File, thorough: bool = True) -> str | None:
+    """Say what is wrong with a file, if anything. Only a thorough check reads it."""
+    path = bank / file.name
+    try:
+        if (size := path.stat().st_size) != file.bytes:
+            return f"{path} has {size:,} bytes, not {file.bytes:,}"
+        if thorough and checksum(path) != file.checksum:
+            return f"{path} does not match its checksum"
+    except FileNotFoundError:
+        return f"{path} is missing"
+    return None
+
+
+def sound_path(bank: Path, file: File, thorough: bool = True) -> Path:
+    if problem := fault(bank, file, thorough):
+        raise BankError(
+            f"{problem}. If rows were purged since the bank was opened, open it again. "
+            "Otherwise run the index command that built it again, which mends the shard."
+        )
+    return bank / file.name

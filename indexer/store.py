@@ -1,0 +1,108 @@
+"""An opened bank: rows by id."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from sentsift.arrays import Floats, Ints, Mask, changes
+from sentsift.encoders.protocol import Encoder
+from sentsift.indexer.carried import load_carried
+from sentsift.indexer.idset import IdSet
+from sentsift.indexer.manifest import VERSION, Manifest
+from sentsift.indexer.report import BankInfo, SourceInfo
+from sentsift.indexer.shard import Shard, sound_path
+
+
+class Store:
+    """One generation of a bank. It never changes, and is safe to share between threads."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.folder, self.manifest = folder, manifest
+        self.shards = [Shard(folder, entry) for entry in manifest.shards]
+        self.removed = IdSet.from_ranges(pair for removal in manifest.removals for pair in removal.ranges)
+        self.rows = manifest.next_id - len(self.removed)
+        self.sources = manifest.sources
+        self._shard_starts = np.array([shard.first_id for shard in self.shards])
+        self._source_starts = np.array([source.first_id for source in self.sources])
+
+    @classmethod
+    def open(cls, folder: Path) -> "Store":
+        manifest = Manifest.read(folder)
+        for shard in manifest.shards:
+            sound_path(folder, shard.text, thorough=False)
+            sound_path(folder, shard.index, thorough=False)
+        return cls(folder.absolute(), manifest)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return load_carried(self.folder, self.manifest.encoder)
+
+    @cached_property
+    def mean(self) -> Floats:
+        return np.asarray(self.manifest.vector_sum / max(self.rows, 1), np.float32)
+
+    def texts(self, ids: Ints) -> list[str]:
+        """A row that has been removed is empty."""
+        texts = np.empty(len(ids), object)
+        for shard, positions in self.by_shard(ids):
+            texts[positions] = shard.text.texts(ids[positions] - shard.first_id)
+        texts[self.removed.contains(ids)] = ""
+        return texts.tolist()
+
+    def vectors(self, ids: Ints) -> Floats:
+        """With a token table it is cheaper to encode a row again than to store its vector."""
+        return self.encoder.encode(self.texts(ids))
+
+    def column(self, name: str, ids: Ints, kind: pa.DataType) -> pa.Array:
+        """Values of a column other than the text. They are null in a shard that lacks it."""
+        parts, order = [pa.nulls(0, kind)], [np.empty(0, np.int64)]
+        for shard, positions in self.by_shard(ids):
+            columns = shard.text.columns
+            if name in columns.schema.names:
+                parts.append(columns[name].take(ids[positions] - shard.first_id).cast(kind))
+            else:
+                parts.append(pa.nulls(len(positions), kind))
+            order.append(positions)
+        return pa.concat_arrays(parts).take(np.argsort(np.concatenate(order)))
+
+    def source_of(self, ids: Ints) -> Ints:
+        """Each row's place in `sources`."""
+        return np.asarray(np.searchsorted(self._source_starts, ids, "right") - 1)
+
+    def source_rows(self) -> Ints:
+        """How many rows of each source have not been removed."""
+        bounds = np.append(self._source_starts, self.manifest.next_id)
+        return np.asarray(np.diff(bounds - self.removed.below(bounds)))
+
+    def info(self) -> BankInfo:
+        manifest = self.manifest
+        counts = zip(self.sources, self.source_rows().tolist(), strict=True)
+        return BankInfo(
+            rows=self.rows,
+            removed=len(self.removed),
+            shards=len(self.shards),
+            format_version=VERSION,
+            generation=manifest.generation,
+            encoder=manifest.encoder.name,
+            dimensions=manifest.encoder.dimensions,
+            fingerprint=manifest.encoder.fingerprint,
+            split=manifest.split,
+            redacted=manifest.redacted,
+            fields=manifest.fields,
+            index_bytes=sum(shard.index.bytes for shard in manifest.shards),
+            text_bytes=sum(shard.text.bytes for shard in manifest.shards),
+            sources=[SourceInfo(name=source.name, rows=rows) for source, rows in counts],
+        )
+
+    def live(self, shard: Shard) -> Mask:
+        return ~self.removed.mask(shard.first_id, shard.rows)
+
+    def by_shard(self, ids: Ints) -> Iterator[tuple[Shard, Ints]]:
+        """Give each shard that holds some of the ids, and their positions in `ids`."""
+        owners = np.searchsorted(self._shard_starts, ids, "right") - 1
+        order = np.argsort(owners, kind="stable")
+        for positions in np.split(order, np.flatnonzero(changes(owners[order])))[1:]:
+            yield self.shards[owners[positions[0]]], positions
