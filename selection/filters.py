@@ -1,0 +1,117 @@
+"""What keeps a candidate out: its length, and being a copy or near-copy of something."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sentsift.arrays import NO_IDS, Hashes, Ints, KeySet, Mask, changes, firsts, ranges, slices
+from sentsift.corpus.words import CopyKeys, copy_keys
+from sentsift.parallel import in_parallel
+from sentsift.progress import progress
+from sentsift.selection.request import Request
+from sentsift.selection.rows import Rows
+from sentsift.selection.task import stored_forms
+
+Verdicts = NDArray[np.int8]
+
+
+class Verdict(IntEnum):
+    """The first filter that a row fails. The names, in lower case, are the keys of a summary's `removed`."""
+
+    PASSED = 0
+    LENGTH = 1
+    EXCLUDED = 2
+    EXAMPLES = 3
+    COPIES = 4
+    NEAR_COPIES = 5
+
+
+class Blocklist:
+    def __init__(self, texts: Sequence[str]) -> None:
+        keys = copy_keys(texts)
+        self._whole, self._near = KeySet(keys.whole), KeySet(keys.near)
+
+    def blocks(self, keys: CopyKeys) -> Mask:
+        """Whether each text is a copy or a near-copy of one on the list."""
+        blocked = self._whole.contains(keys.whole)
+        blocked[keys.near_text[self._near.contains(keys.near)]] = True
+        return blocked
+
+
+class Filters:
+    """Reads and hashes each row once, however often a deepening search offers it."""
+
+    def __init__(self, request: Request, rows: Rows) -> None:
+        self._request, self._rows = request, rows
+        examples = [example.text for example in request.examples] if request.exclude_examples else []
+        self._examples = Blocklist(stored_forms(examples, rows.store.manifest))
+        self.excluded = Blocklist(stored_forms(request.exclude, rows.store.manifest))
+        # One entry for each row seen so far, but for `_near`, which has `_near_counts` for each.
+        self._ids, self._near_counts = NO_IDS, NO_IDS
+        self._verdicts: Verdicts = np.empty(0, np.int8)
+        self._whole: Hashes = np.empty(0, np.uint64)
+        self._near: Hashes = np.empty(0, np.uint64)
+
+    def judge(self, ids: Ints) -> Verdicts:
+        """Judge distinct rows, given best first: of two that are copies, the later one fails."""
+        self._examine(np.sort(ids[np.isin(ids, self._ids, assume_unique=True, invert=True)]))
+        order = np.argsort(self._ids)
+        seen = order[np.searchsorted(self._ids[order], ids)]
+        verdicts = self._verdicts[seen]
+        if self._request.dedupe != "off":
+            passed = np.flatnonzero(verdicts == Verdict.PASSED)
+            verdicts[passed] = Verdict.COPIES
+            passed = passed[firsts(self._whole[seen[passed]].view(np.int64))]
+            verdicts[passed] = Verdict.PASSED
+        if self._request.dedupe == "near-copies":
+            counts = self._near_counts[seen[passed]]
+            starts = (np.cumsum(self._near_counts) - self._near_counts)[seen[passed]]
+            verdicts[_near_copies(self._near[ranges(starts, counts)], np.repeat(passed, counts))] = Verdict.NEAR_COPIES
+        return verdicts
+
+    def _examine(self, ids: Ints) -> None:
+        parts = [(self._ids, self._verdicts, self._whole, self._near_counts, self._near)]
+        with progress("Filtering", len(ids)) as advance:
+            for part in in_parallel(self._examine_batch, (ids[rows] for rows in slices(len(ids), self._rows.batch))):
+                parts.append(part)
+                advance(len(part[0]))
+        self._ids, self._verdicts, self._whole, self._near_counts, self._near = map(
+            np.concatenate, zip(*parts, strict=True)
+        )
+
+    def _examine_batch(self, ids: Ints) -> tuple[Ints, Verdicts, Hashes, Ints, Hashes]:
+        request, keys = self._request, copy_keys(self._rows.texts(ids))
+        inner = self._rows.inner_texts(ids)
+        inner_keys = copy_keys(inner.texts)
+        verdicts = np.zeros(len(ids), np.int8)
+        for verdict, blocklist in (Verdict.EXAMPLES, self._examples), (Verdict.EXCLUDED, self.excluded):
+            verdicts[blocklist.blocks(keys)] = verdict
+            verdicts[inner.owners[blocklist.blocks(inner_keys)]] = verdict
+        verdicts[(keys.words < (request.min_words or 0)) | (keys.words > (request.max_words or np.inf))] = (
+            Verdict.LENGTH
+        )
+        needed = np.flatnonzero((verdicts == Verdict.PASSED)[keys.near_text] & (request.dedupe == "near-copies"))
+        needed = needed[np.argsort(keys.near_text[needed], kind="stable")]
+        return (ids, verdicts, keys.whole, np.bincount(keys.near_text[needed], minlength=len(ids)), keys.near[needed])
+
+
+def _near_copies(keys: Hashes, rows: Ints) -> Ints:
+    """The rows that a walk from first to last would drop for sharing a key with a row that it kept.
+
+    Each round keeps the rows that come first under all their keys, and drops those that share a key with them.
+    """
+    ordered = np.sort(keys)
+    shared = KeySet(ordered[~changes(ordered)]).contains(keys)
+    order = np.argsort(keys[shared], kind="stable")
+    keys, rows = keys[shared][order], rows[shared][order]
+    dropped = [NO_IDS]
+    while len(keys):
+        opens = changes(keys)
+        leaders = rows[opens][np.cumsum(opens) - 1]
+        waiting = np.isin(leaders, rows[rows != leaders])
+        dropped.append(np.unique(rows[(rows != leaders) & ~waiting]))
+        undecided = waiting & ~np.isin(rows, dropped[-1])
+        keys, rows = keys[undecided], rows[undecided]
+    return np.concatenate(dropped)

@@ -1,0 +1,105 @@
+"""From a task to query vectors, mode by mode."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sentsift.arrays import Floats, Ints, unit
+from sentsift.errors import listed
+from sentsift.selection.quotas import apportion
+from sentsift.selection.request import Request
+from sentsift.selection.task import NO_LABEL, Task
+
+MAX_QUERIES = 1000
+MAX_SENTENCE_PAIRS = 1_000_000
+"""Sentence queries times their depth. Their lists overlap, so going deeper finds ever fewer new rows."""
+MAX_LABEL_PAIRS = 8_000_000
+UNBOUNDED = 1 << 62
+TASK_WEIGHT = 1.0
+"""How much of the task's vector a blend adds to each query."""
+
+
+@dataclass(frozen=True)
+class Queries:
+    vectors: Floats
+    """(queries, dimensions), of unit length."""
+    groups: Ints
+    """The label that each query finds rows for, or NO_LABEL."""
+    paces: Floats
+    """The rows that each query offers in one turn of its label."""
+    limits: Ints
+    """How deep each query may go."""
+
+    @classmethod
+    def of(cls, vectors: Floats, groups: Ints, limit: int) -> "Queries":
+        """Queries that share their label's turns equally."""
+        paces = 1 / np.bincount(groups + 1)[groups + 1]
+        return cls(unit(vectors).astype(np.float32), groups, paces, np.full(len(groups), limit))
+
+    def __add__(self, other: "Queries") -> "Queries":
+        return Queries(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+
+
+class QueryMaker:
+    def __init__(self, task: Task, request: Request, bank_mean: Floats) -> None:
+        self._task, self._request, self._bank_mean = task, request, bank_mean
+        self.typical: list[str] = []
+        self.task_vector = self._average(task.vectors, "The examples")
+        self._pull = TASK_WEIGHT * self.task_vector * (request.mode == "blend")
+
+    def stages(self) -> list[Queries]:
+        """The mode's own queries, and then those that fill in if these reach their limit."""
+        whole = Queries.of(self.task_vector[None], np.array([NO_LABEL]), UNBOUNDED)
+        match self._request.mode:
+            case "label-average":
+                return [self._label_averages(), whole]
+            case "per-sentence":
+                return [self._sentences(), self._label_averages(), whole]
+            case "blend":
+                return [self._sentences() + self._label_averages(), whole]
+            case _:
+                return [whole]
+
+    def every_example(self) -> Floats:
+        return unit(self._task.vectors + self._pull)
+
+    def warnings(self) -> list[str]:
+        if not self.typical or self._request.mode in ("per-sentence", "random"):
+            return []
+        return [
+            f"{listed(self.typical[:1])} are typical of the whole bank, so the selection is barely more specific "
+            "than random text. Give examples that are more alike, or use a bank of more varied text."
+        ]
+
+    def _sentences(self) -> Queries:
+        task, random = self._task, np.random.default_rng(self._request.seed)
+        members = self._members()
+        sizes = np.array(list(map(len, members)))
+        if sizes.sum() > MAX_QUERIES:
+            sizes = np.maximum(apportion(MAX_QUERIES, sizes), 1)
+        rows = np.concatenate([random.permutation(rows)[:size] for rows, size in zip(members, sizes, strict=True)])
+        rows.sort()
+        return Queries.of(task.vectors[rows] + self._pull, task.groups[rows], MAX_SENTENCE_PAIRS // len(rows))
+
+    def _label_averages(self) -> Queries:
+        task = self._task
+        names = [f'The examples of the label "{label}"' for label in task.labels]
+        averages = [self._average(task.vectors[rows], name) for rows, name in zip(self._members(), names, strict=True)]
+        limit = max(MAX_LABEL_PAIRS, 8 * (self._request.size or 0)) // len(names) if names[1:] else UNBOUNDED
+        return Queries.of(np.array(averages) + self._pull, np.arange(len(names)), limit)
+
+    def _members(self) -> list[Ints]:
+        groups = self._task.groups
+        order = np.argsort(groups, kind="stable")
+        return np.split(order, np.searchsorted(groups[order], np.arange(len(self._task.labels))))[1:]
+
+    def _average(self, vectors: Floats, name: str) -> Floats:
+        """The unit mean, less the bank's mean unless what would remain is mere sampling noise."""
+        mean = vectors.mean(axis=0, dtype=np.float64)
+        centred = mean - self._bank_mean
+        noise = (1 - mean @ mean) / len(vectors) if len(vectors) >= 20 else 0
+        if self._request.center and centred @ centred > max(1.4 * noise, 1e-6):
+            return unit(centred)
+        if self._request.center:
+            self.typical.append(name)
+        return unit(mean if mean @ mean > 1e-12 else vectors[0])

@@ -1,0 +1,75 @@
+"""The manifest written beside an export. docs/format.md describes it field by field."""
+
+import json
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from sentsift.errors import InputError, SentsiftError
+from sentsift.files import write_whole
+from sentsift.selection.request import Request
+from sentsift.selection.summary import Summary
+
+SUFFIX = ".manifest.json"
+VERSION = 1
+
+
+class BankRecord(BaseModel):
+    path: str
+    relative_path: str
+    """From the manifest's folder, for when the two are moved together."""
+    generation: int
+    fingerprint: str
+
+
+class Record(BaseModel):
+    format: Literal["sentsift-selection"] = "sentsift-selection"
+    version: int = VERSION
+    sentsift: str
+    bank: BankRecord
+    summary: Summary
+    request: Request
+    columns: list[str]
+    added_examples: list[int]
+    labels: list[str | None]
+    ids: list[int]
+    scores: list[float]
+    groups: list[int]
+    """Each row's place in `labels`, or -1."""
+    checksums: list[int]
+    """Each row's text, as XXH32. They tell a replay that it has the right bank."""
+
+    @classmethod
+    def read(cls, path: Path) -> "Record":
+        """Read a manifest, given its own path or that of its export."""
+        if (beside := path.with_name(path.name + SUFFIX)).is_file():
+            path = beside
+        if not path.is_file():
+            raise InputError(f"{path} does not exist. Name the {SUFFIX} file that was written beside an export.")
+        try:
+            content = json.loads(path.read_bytes())
+            newer = content["format"] == "sentsift-selection" and content["version"] > VERSION
+            record = None if newer else cls.model_validate(content)
+            if record and not record._is_consistent():
+                raise ValueError
+        except (ValueError, KeyError, TypeError, RecursionError, SentsiftError):
+            raise InputError(
+                f"{path} is not a selection's manifest, or is damaged. Name the {SUFFIX} file beside an export."
+            ) from None
+        if record is None:
+            raise InputError(f"{path} has a format that is newer than this sentsift reads. Upgrade sentsift.")
+        return record
+
+    def write(self, export: Path) -> Path:
+        path = export.with_name(export.name + SUFFIX)
+        write_whole(path, self.model_dump_json().encode())
+        return path
+
+    def _is_consistent(self) -> bool:
+        return (
+            len(self.ids) == len(self.scores) == len(self.groups) == len(self.checksums)
+            and all(0 <= row < 1 << 53 for row in self.ids)
+            and all(-1 <= group < len(self.labels) for group in self.groups)
+            and all(0 <= place < len(self.request.examples) for place in self.added_examples)
+        )

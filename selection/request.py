@@ -1,0 +1,108 @@
+"""What is asked of a bank: the library's argument, the HTTP body, the command's options and the record."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from sentsift.options import Names, Options
+
+MAX_EXAMPLES = 1_000_000
+MAX_EXCLUDED = 5_000_000
+MAX_LABELS = 10_000
+MAX_CHARACTERS = 1 << 24
+MAX_SIZE = 20_000_000
+
+Mode = Literal["blend", "per-sentence", "label-average", "all-average", "random"]
+Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
+
+
+def _not_a_truth_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+Count = Annotated[int, Field(ge=1, le=MAX_SIZE), BeforeValidator(_not_a_truth_value)]
+
+
+class Example(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    text: Text
+    label: Text | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        return {"text": value} if isinstance(value, str) else value
+
+    @field_validator("label", mode="before", json_schema_input_type=str | float | bool | None)
+    @classmethod
+    def _spelled(cls, value: Any) -> Any:
+        """Spell a label as a file's reader would, so that 1, 1.0 and "1" are one label."""
+        if isinstance(value, bool | int | float):
+            return None if value != value else str(value).lower().removesuffix(".0")
+        return value.strip() or None if isinstance(value, str) else value
+
+
+class Request(Options):
+    """Examples, and how many rows like them to select. Plain data: it names no file and no model."""
+
+    examples: tuple[Example, ...] = Field(min_length=1, max_length=MAX_EXAMPLES, repr=False)
+    """Texts of the task, with or without labels."""
+    size: Count | None = None
+    """How many rows to return."""
+    neighbours: Count | None = None
+    """In place of a size: the union of this many nearest rows for each example, as in kNN-TAPT."""
+    mode: Mode = "blend"
+    """How examples become queries. With neighbours, the default is per-sentence."""
+    shares: Literal["examples", "equal"] = "examples"
+    """Give each label its share of the examples, or an equal share."""
+    exclude: tuple[Text, ...] = Field((), max_length=MAX_EXCLUDED, repr=False)
+    """Texts, such as the test set, whose copies and near-copies must not be returned."""
+    exclude_examples: bool = True
+    """Leave out copies and near-copies of the examples."""
+    dedupe: Literal["near-copies", "copies", "off"] = "near-copies"
+    """What may not appear twice among the rows."""
+    min_words: Count | None = None
+    """Leave out rows with fewer words. A Chinese character counts as a word."""
+    max_words: Count | None = None
+    """Leave out rows with more words."""
+    source: Names = ()
+    """Search only sources with this name. Wildcards are allowed."""
+    skip_source: Names = ()
+    """Search no source with this name."""
+    where: Names = ()
+    """Search only rows whose kept field meets a condition, such as licence=mit or "year>=2020"."""
+    documents: bool = False
+    """Return whole documents. The bank must have been built with --split."""
+    with_examples: bool = False
+    """Put the examples themselves before the selected rows."""
+    center: bool = True
+    """Subtract the bank's mean vector from averaged queries."""
+    exact: bool = False
+    """Score every row, with no approximation."""
+    seed: int = Field(0, ge=0, le=2**32)
+    """For random mode, and for sampling queries from over 1,000 examples."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_mode(cls, values: Any) -> Any:
+        if isinstance(values, dict) and values.get("neighbours") is not None:
+            return {"mode": "per-sentence", **values}
+        return values
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.size is None) == (self.neighbours is None):
+            raise ValueError("Give either a size (--size N) or neighbours for each example (--neighbours K).")
+        if self.min_words and self.max_words and self.min_words > self.max_words:
+            raise ValueError("--min-words is above --max-words, so no row could pass. Swap them.")
+        if self.shares == "equal" and (self.mode in ("all-average", "random") or self.searches_neighbours):
+            raise ValueError("Equal shares need --size, and the mode blend, per-sentence or label-average.")
+        return self
+
+    @property
+    def searches_neighbours(self) -> bool:
+        """In the other modes, neighbours only set the size."""
+        return self.neighbours is not None and self.mode in ("per-sentence", "blend")

@@ -1,0 +1,161 @@
+"""A selection: ids and scores, whose text is fetched from the bank a batch at a time."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import xxhash
+
+from sentsift.arrays import Floats, Ints, Mask, slices
+from sentsift.corpus.write import write_rows
+from sentsift.errors import BankError, counted, warn
+from sentsift.files import StrPath, printable
+from sentsift.indexer.manifest import MANIFEST
+from sentsift.indexer.store import Store
+from sentsift.progress import progress
+from sentsift.selection.candidates import Picks
+from sentsift.selection.record import BankRecord, Record
+from sentsift.selection.request import Request
+from sentsift.selection.rows import Rows, rows_of
+from sentsift.selection.summary import Summary
+from sentsift.version import VERSION
+
+
+class Selection:
+    """The rows that `Bank.select` chose, best first. `summary` says what the filters removed."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        request: Request,
+        summary: Summary,
+        picks: Picks,
+        labels: Sequence[str | None],
+        added_examples: Sequence[int],
+        columns: Sequence[str] | None = None,
+    ) -> None:
+        self.request, self.summary = request, summary
+        self._rows, self._picks, self._labels, self._added = rows, picks, list(labels), list(added_examples)
+        self._schema: pa.Schema = self._fetch(Picks()).schema
+        if columns is not None:  # an append may have brought more
+            self._schema = pa.schema(field for field in self._schema if field.name in columns)
+
+    @classmethod
+    def replay(cls, manifest: StrPath, bank: StrPath | None = None, *, skip_removed: bool = False) -> "Selection":
+        """Fetch an export's rows again, without searching. Name the `bank` if it has moved."""
+        record = Record.read(Path(manifest))
+        store = Store.open(Path(bank) if bank else _find_bank(record.bank, Path(manifest)))
+        rows = rows_of(store, record.request.documents)
+        picks = Picks(
+            np.array(record.ids, np.int64), np.array(record.scores, np.float32), np.array(record.groups, np.int64)
+        )
+        gone = _removed_since(record, rows, picks.ids)
+        summary = record.summary
+        if gone.any():
+            message = f"{counted(int(gone.sum()), 'row')} of the selection had been removed from {store.folder}."
+            if not skip_removed:
+                raise BankError(f"{message} Pass --skip-removed to have the rest.")
+            warn([message])
+            picks = picks[~gone]
+            labels = {label: int((picks.groups == record.labels.index(label)).sum()) for label in summary.labels}
+            summary = summary.model_copy(update={"rows": len(picks), "labels": labels, "shortfall": message})
+        return cls(rows, record.request, summary, picks, record.labels, record.added_examples, record.columns)
+
+    def __len__(self) -> int:
+        return len(self._added) + len(self._picks)
+
+    def __repr__(self) -> str:
+        return f"<Selection of {counted(len(self), 'row')}, mode {self.summary.mode}>"
+
+    @cached_property
+    def table(self) -> pa.Table:
+        """All rows in memory: id, text, score, query_label, source, line, and any kept fields."""
+        return pa.concat_tables([self._schema.empty_table(), *self._batches()])
+
+    def write(self, path: StrPath) -> Path:
+        """Stream the rows to a .parquet, .jsonl, .csv or .txt file. Returns the manifest written beside it."""
+        path, store = Path(path), self._rows.store
+        checksums: list[int] = []
+
+        def checked(batch: pa.Table) -> pa.Table:
+            checksums.extend(_checksums(batch["text"].to_pylist()))
+            return batch
+
+        write_rows(path, self._schema, map(checked, self._batches()))
+        bank = BankRecord(
+            path=printable(store.folder.resolve()),
+            relative_path=printable(_relative(store.folder.resolve(), path.resolve().parent)),
+            generation=store.manifest.generation,
+            fingerprint=store.manifest.encoder.fingerprint,
+        )
+        return Record(
+            sentsift=VERSION,
+            bank=bank,
+            summary=self.summary,
+            request=self.request,
+            columns=self._schema.names,
+            added_examples=self._added,
+            labels=self._labels,
+            ids=self._picks.ids.tolist(),
+            scores=_rounded(self._picks).tolist(),
+            groups=self._picks.groups.tolist(),
+            checksums=checksums[len(self._added) :],
+        ).write(path)
+
+    def _batches(self) -> Iterator[pa.Table]:
+        for part in slices(len(self._added), 16 * self._rows.batch):
+            examples = [(place, self.request.examples[place]) for place in self._added[part]]
+            rows = [{"text": e.text, "query_label": e.label, "source": "examples", "line": n + 1} for n, e in examples]
+            yield pa.Table.from_pylist(rows, self._schema)
+        with progress("Fetching", len(self._picks)) as advance:
+            for part in slices(len(self._picks), 16 * self._rows.batch):
+                yield self._fetch(self._picks[np.arange(part.start, part.stop)]).select(self._schema.names)
+                advance(part.stop - part.start)
+
+    def _fetch(self, picks: Picks) -> pa.Table:
+        return pa.table(
+            {
+                "id": picks.ids,
+                "text": pa.array(self._rows.texts(picks.ids), pa.string()),
+                "score": _rounded(picks),
+                "query_label": pa.array([None, *self._labels], pa.string()).take(picks.groups + 1),
+                **self._rows.provenance(picks.ids),
+            }
+        )
+
+
+def _rounded(picks: Picks) -> Floats:
+    """Six decimals are all that float32 vectors hold, and they read the same from every format."""
+    return picks.scores.astype(np.float64).round(6)
+
+
+def _checksums(texts: list[str]) -> Iterator[int]:
+    return map(xxhash.xxh32_intdigest, map(str.encode, texts))
+
+
+def _removed_since(record: Record, rows: Rows, ids: Ints) -> Mask:
+    """Which rows have lost their text to a removal. Any other difference means that this is another bank."""
+    store = rows.store
+    other = BankError(f"{store.folder} is not the bank that the selection came from. Name that one with --bank.")
+    if ids.max(initial=0) >= store.manifest.next_id:
+        raise other
+    batches = (_checksums(rows.texts(ids[part])) for part in slices(len(ids), rows.batch))
+    changed: Mask = np.fromiter(chain.from_iterable(batches), np.int64) != record.checksums
+    if not rows.lost_text(ids[changed]).all():
+        raise other
+    return changed
+
+
+def _find_bank(bank: BankRecord, manifest: Path) -> Path:
+    for folder in manifest.resolve().parent / bank.relative_path, Path(bank.path):
+        if (folder / MANIFEST).is_file():
+            return folder.resolve()
+    raise BankError(f"The selection's bank is no longer at {bank.path}. Say where it is with --bank.")
+
+
+def _relative(path: Path, start: Path) -> Path:
+    return Path(os.path.relpath(path, start)) if path.anchor == start.anchor else path

@@ -1,0 +1,128 @@
+"""What a selection's rows are: sentences, or whole documents."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from sentsift.arrays import NO_IDS, Floats, Ints, Mask, firsts
+from sentsift.corpus.columns import FIELD_PREFIX
+from sentsift.errors import InputError
+from sentsift.indexer.documents import Documents
+from sentsift.indexer.scope import Scope
+from sentsift.indexer.search import Hits, Search, cosines
+from sentsift.indexer.store import Store
+
+RESERVED = {"id", "text", "score", "query_label", "source", "line", "start", "label", "confidence", "probabilities"}
+"""A kept field with one of these names is exported as input_NAME."""
+SENTENCES_A_DOCUMENT = 8
+"""How many sentences are searched for each document that is wanted."""
+
+
+class Ranking(Protocol):
+    def best(self, counts: Ints) -> list[Hits]:
+        """Each query's best rows. A count of the whole scope gives all that there are."""
+
+
+class Inner(NamedTuple):
+    texts: list[str]
+    owners: Ints
+
+
+class Rows:
+    """The bank's rows as they are stored."""
+
+    batch = 2000
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def texts(self, ids: Ints) -> list[str]:
+        return self.store.texts(ids)
+
+    def inner_texts(self, ids: Ints) -> Inner:
+        """Parts of the rows that must not be excluded texts either."""
+        return Inner([], NO_IDS)
+
+    def lost_text(self, ids: Ints) -> Mask:
+        """Whether a removal may have changed each row."""
+        return self.store.removed.contains(ids)
+
+    def containing(self, ids: Ints) -> Ints:
+        """The distinct rows that these sentences belong to, in order."""
+        return ids
+
+    def vectors(self, ids: Ints) -> Floats:
+        return self.store.vectors(ids)
+
+    def search(self, scope: Scope, queries: Floats, exact: bool) -> Ranking:
+        return Search(self.store, scope, queries, exact)
+
+    def provenance(self, ids: Ints) -> dict[str, pa.Array]:
+        """The columns that lead back to the input, and the kept fields."""
+        store = self.store
+        sources, places = np.unique(store.source_of(ids), return_inverse=True)
+        columns = {
+            "source": pa.array([store.sources[source].name for source in sources], pa.string()).take(places),
+            "line": store.column("line", ids, pa.int64()),
+        }
+        if store.manifest.split:
+            columns["start"] = store.column("start", ids, pa.int64()).fill_null(0)
+        for field in store.manifest.fields:
+            name = field
+            while name in RESERVED or name in columns:
+                name = f"input_{name}"
+            columns[name] = store.column(FIELD_PREFIX + field, ids, pa.string())
+        return columns
+
+
+class DocumentRows(Rows):
+    batch = 100
+
+    def __init__(self, store: Store) -> None:
+        if not store.manifest.split:
+            raise InputError("--documents needs a bank that was built with --split. Build it so, or leave this out.")
+        super().__init__(store)
+        self.documents = Documents(store)
+
+    def texts(self, ids: Ints) -> list[str]:
+        return self.documents.texts(ids)
+
+    def inner_texts(self, ids: Ints) -> Inner:
+        owners, sentences, _ = self.documents.sentences(ids)
+        return Inner(self.store.texts(sentences), owners)
+
+    def lost_text(self, ids: Ints) -> Mask:
+        return np.full(len(ids), len(self.store.removed) > 0)
+
+    def containing(self, ids: Ints) -> Ints:
+        documents, _ = self.documents.spans(ids)
+        return documents[firsts(documents)]
+
+    def vectors(self, ids: Ints) -> Floats:
+        return self.documents.vectors(ids)
+
+    def search(self, scope: Scope, queries: Floats, exact: bool) -> Ranking:
+        return _DocumentSearch(self, queries, Search(self.store, scope, queries, exact))
+
+    def provenance(self, ids: Ints) -> dict[str, pa.Array]:
+        return {name: column for name, column in super().provenance(ids).items() if name != "start"}
+
+
+@dataclass(frozen=True)
+class _DocumentSearch:
+    """Find the documents of the best sentences, and rank them by their own vectors."""
+
+    rows: DocumentRows
+    queries: Floats
+    sentences: Search
+
+    def best(self, counts: Ints) -> list[Hits]:
+        found = [self.rows.containing(hits.ids) for hits in self.sentences.best(counts * SENTENCES_A_DOCUMENT)]
+        scores = cosines(self.queries, found, self.rows.vectors, self.rows.batch)
+        return list(map(Hits.best, found, scores, counts.tolist()))
+
+
+def rows_of(store: Store, documents: bool) -> Rows:
+    return DocumentRows(store) if documents else Rows(store)

@@ -1,0 +1,40 @@
+"""What a selection holds, what the filters removed on the way, and why it fell short if it did."""
+
+from pydantic import BaseModel
+
+from sentsift.selection.request import Mode
+
+FILTERS = {
+    "source": "in other sources",
+    "where": "failing --where",
+    "length": "too short or too long",
+    "excluded": "copies or near-copies of excluded texts",
+    "examples": "copies or near-copies of the examples",
+    "copies": "copies of a better row",
+    "near_copies": "near-copies of a better row",
+}
+
+
+class Summary(BaseModel):
+    mode: Mode
+    requested: int | None
+    """The size asked for. None for a union of neighbours."""
+    rows: int
+    """Rows taken from the bank."""
+    added_examples: int
+    """Examples put before them."""
+    examples: int
+    """Examples that the queries were made from."""
+    examples_left_out: int
+    """Examples that were empty, or that the encoder cannot read."""
+    labels: dict[str, int]
+    """Rows for each label."""
+    removed: dict[str, int]
+    """Candidates that each filter removed. `source` and `where` count rows of the whole bank."""
+    shortfall: str | None
+    """Why there are fewer rows than requested."""
+    warnings: list[str]
+
+    def notices(self) -> list[str]:
+        """Everything that the user should be told."""
+        return [*self.warnings, *filter(None, [self.shortfall])]

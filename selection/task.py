@@ -1,0 +1,108 @@
+"""The examples as the bank sees them: redacted and split as its text was, and encoded."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from sentsift.arrays import Floats, Ints, slices
+from sentsift.corpus.clean import redact
+from sentsift.corpus.split import split_sentences
+from sentsift.errors import InputError, counted
+from sentsift.indexer.carried import MULTILINGUAL
+from sentsift.indexer.manifest import Manifest
+from sentsift.indexer.store import Store
+from sentsift.selection.request import MAX_LABELS, Example, Request
+
+NO_LABEL = -1
+
+
+@dataclass(frozen=True)
+class Task:
+    texts: list[str]
+    vectors: Floats
+    """(texts, dimensions)"""
+    groups: Ints
+    """Each text's place in `labels`. A task with no labels has the one label None."""
+    labels: list[str | None]
+    counts: Ints
+    """The examples of each label, each counting once however many sentences it has."""
+    examples: int
+    left_out: int
+    warnings: list[str]
+
+    @classmethod
+    def from_request(cls, request: Request, store: Store) -> "Task":
+        texts, owners = [example.text for example in request.examples], np.arange(len(request.examples))
+        if store.manifest.split:
+            sentences = split_sentences(pa.array(texts, pa.large_string()))
+            texts, owners = sentences.text.to_pylist(), sentences.record
+        vectors = np.zeros((len(texts), store.encoder.dimensions), np.float32)
+        for part in slices(len(texts), 1 << 14):
+            vectors[part] = store.encoder.encode(texts[part]) * store.encoder.reads(texts[part])[:, None]
+        usable = np.flatnonzero(vectors.any(axis=1))
+        if not len(usable):
+            raise InputError(
+                "No example can be used: each is empty, or in a script that the bank's encoder cannot read. "
+                f"For Chinese and other scripts, build the bank with --encoder {MULTILINGUAL}."
+            )
+        used = [request.examples[owner].label for owner in np.unique(owners[usable])]
+        counts = Counter(used)
+        labels: list[str | None] = [*sorted(filter(None, counts))] or [None]
+        _check_labels(labels, request)
+        places = {label: place for place, label in enumerate(labels)}
+        groups = np.array([places.get(example.label, NO_LABEL) for example in request.examples])
+
+        left_out, warnings = len(request.examples) - len(used), []
+        if left_out:
+            warnings.append(f"Left out {counted(left_out, 'example')}: empty, or unknown to the bank's encoder.")
+        if counts[None] and labels != [None]:
+            warnings.append(
+                f"No label on {counted(counts[None], 'example')}. They shape the task as a whole, but get no share."
+            )
+        return cls(
+            texts=[texts[row] for row in usable],
+            vectors=vectors if len(usable) == len(texts) else vectors[usable],
+            groups=groups[owners[usable]],
+            labels=labels,
+            counts=np.array([counts[label] for label in labels]),
+            examples=len(used),
+            left_out=left_out,
+            warnings=warnings,
+        )
+
+
+def redacted(request: Request) -> Request:
+    texts = _redact([example.text for example in request.examples])
+    examples = [Example(text=text, label=old.label) for text, old in zip(texts, request.examples, strict=True)]
+    return request.model_copy(update={"examples": tuple(examples), "exclude": tuple(_redact(request.exclude))})
+
+
+def stored_forms(texts: Sequence[str], manifest: Manifest) -> list[str]:
+    """The texts, and each form in which the bank might hold them."""
+    forms = list(texts)
+    if manifest.redacted:
+        forms += _redact(forms)
+    if manifest.split and forms:
+        forms += split_sentences(pa.array(forms, pa.large_string())).text.to_pylist()
+    return list(dict.fromkeys(filter(str.strip, forms)))
+
+
+def _redact(texts: Sequence[str]) -> list[str]:
+    return list(redact(pa.array(texts, pa.large_string())).to_pylist())
+
+
+def _check_labels(labels: list[str | None], request: Request) -> None:
+    if labels == [None] and (request.mode == "label-average" or request.shares == "equal"):
+        needing = "label-average" if request.mode == "label-average" else "--shares equal"
+        raise InputError(
+            f'{needing} needs labels, and no example has a "label" field. Pass --label-field, or use a mode '
+            "that needs none: blend, per-sentence, all-average or random."
+        )
+    if len(labels) > MAX_LABELS:
+        raise InputError(
+            f"The examples have {len(labels):,} labels, and the limit is {MAX_LABELS:,}. "
+            "Check that --label-field names the right column."
+        )
