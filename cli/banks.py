@@ -1,0 +1,92 @@
+"""The commands that make, inspect and change a bank."""
+
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+import sentsift
+from sentsift.cli.options import PATH, given, options_of
+from sentsift.cli.output import complain, print_build, print_info, say
+from sentsift.errors import BankError, InputError, counted
+from sentsift.indexer.options import BuildOptions
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option("--out", type=PATH, required=True, metavar="BANK", help="The folder to build the bank in.")
+@options_of(BuildOptions)
+@json_flag
+def index(inputs: tuple[str, ...], out: Path, as_json: bool, **options: Any) -> None:
+    """Build a bank from files, folders, patterns, URLs or - (standard input).
+
+    It reads text, JSON Lines, JSON, CSV, TSV, Parquet and Arrow, compressed or not. The same command resumes
+    an interrupted build, and mends a damaged bank.
+    """
+    started = time.perf_counter()
+    if options["workers"]:  # model2vec has a thread pool of its own
+        os.environ.setdefault("RAYON_NUM_THREADS", str(options["workers"]))
+    bank = sentsift.Bank.build(inputs, out, **given(options))
+    assert bank.build_summary is not None
+    if as_json:
+        click.echo(bank.build_summary.model_dump_json(indent=2))
+    else:
+        print_build(bank.build_summary, bank.info(), out, time.perf_counter() - started)
+
+
+@click.command()
+@click.argument("bank", type=PATH)
+@json_flag
+def info(bank: Path, as_json: bool) -> None:
+    """Show a bank's size, encoder and sources."""
+    facts = sentsift.Bank.open(bank).info()
+    if as_json:
+        click.echo(facts.model_dump_json(indent=2))
+    else:
+        print_info(facts, bank)
+
+
+@click.command()
+@click.argument("bank", type=PATH)
+def verify(bank: Path) -> None:
+    """Check every checksum of a bank, and name what is damaged."""
+    problems = sentsift.Bank.verify(bank)
+    for problem in problems:
+        complain("damaged", problem)
+    if problems:
+        raise BankError(f"{bank} is damaged. To mend a shard, run the index command that built it again.")
+    say(f"{bank} is sound: every checksum matches.")
+
+
+@click.command()
+@click.argument("bank", type=PATH)
+@click.option("--id", "ids", type=int, multiple=True, metavar="N", help="A row's id. May be repeated.")
+@click.option("--text", "texts", multiple=True, help="A text, all copies of which go. May be repeated.")
+@click.option("--text-file", "files", multiple=True, metavar="FILE", help="A file of such texts. May be repeated.")
+@click.option("--source", multiple=True, help="A source, by name or with wildcards. May be repeated.")
+@click.option("--purge", is_flag=True, help="Erase the text of these and all earlier removed rows from disk.")
+def remove(
+    bank: Path,
+    ids: tuple[int, ...],
+    texts: tuple[str, ...],
+    files: tuple[str, ...],
+    source: tuple[str, ...],
+    purge: bool,
+) -> None:
+    """Take rows out of a bank, so that no selection returns them."""
+    from sentsift.corpus.sources import Source, find_sources
+
+    if not (ids or texts or files or source or purge):
+        raise InputError("Nothing to remove was named. Pass --id, --text, --text-file or --source.")
+    opened = sentsift.Bank.open(bank)
+    named = [Source.from_data(texts, "--text"), *(find_sources(files) if files else [])]
+    count = opened.remove(ids=ids, texts=named, source=source, purge=purge)
+    say(f"Removed {counted(count, 'row')}. {bank} has {len(opened):,} left.", bold=True)
+    if purge:
+        say("The text of every removed row is erased.")
+    elif count:
+        say(f"Their text is still on disk. To erase it: sentsift remove {bank} --purge")

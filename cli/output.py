@@ -1,0 +1,91 @@
+"""What the commands print. Results go to standard output; warnings go to standard error."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from sentsift.errors import counted
+from sentsift.indexer.report import BankInfo, BuildSummary
+from sentsift.selection.summary import FILTERS, Summary
+
+LISTED = 30
+DROPS = {
+    "blank": "blank",
+    "header": "repeated headers",
+    "damaged": "damaged",
+    "oversized": "over 16 MiB",
+    "where": "failing --where",
+    "length": "too short or too long",
+    "non_words": "mostly not words",
+    "repeat": "repeats of an earlier row",
+}
+
+
+def say(text: str = "", *, bold: bool = False) -> None:
+    click.secho(_inert(text), bold=bold or None)
+
+
+def complain(kind: str, message: object) -> None:
+    colour = "red" if kind == "error" else "yellow"
+    click.echo(f"{click.style(kind + ':', colour, bold=True)} {_inert(str(message))}", err=True)
+
+
+def print_build(summary: BuildSummary, info: BankInfo, bank: Path, seconds: float) -> None:
+    if summary.mended:
+        say(f"Mended {counted(len(summary.mended), 'file')} of {bank}: {', '.join(summary.mended)}", bold=True)
+    elif not summary.read:
+        say(f"{bank} already holds these inputs, and every checksum matches.", bold=True)
+    else:
+        say(f"Indexed {counted(summary.kept, 'row')} into {bank} in {seconds:.1f} s.", bold=True)
+        origin = f", from {counted(summary.records, 'record')}" if summary.records != summary.read else ""
+        drops = [(count, f"dropped: {DROPS[reason]}") for reason, count in summary.dropped.items()]
+        _counts([(summary.read, f"read{origin}"), *drops, (summary.kept, "kept")])
+    say(f"The bank has {counted(info.rows, 'row')}. Next: sentsift select {bank} EXAMPLES --size N --out FILE")
+
+
+def print_selection(summary: Summary, out: Path, manifest: Path, seconds: float) -> None:
+    added = f" and {counted(summary.added_examples, 'example')}" if summary.added_examples else ""
+    say(f"Wrote {counted(summary.rows, 'row')}{added} to {out} in {seconds:.1f} s.", bold=True)
+    say(f"Mode {summary.mode}, from {counted(summary.examples, 'example')}. Manifest: {manifest}")
+    if summary.labels:
+        say("Rows by label")
+        _counts([(count, label) for label, count in summary.labels.items()])
+    say("Removed by the filters")
+    _counts([(count, FILTERS[name]) for name, count in summary.removed.items()])
+
+
+def print_info(info: BankInfo, bank: Path) -> None:
+    say(f"{bank}: {counted(info.rows, 'row')} in {counted(info.shards, 'shard')}", bold=True)
+    facts = {
+        "encoder": f"{info.encoder} ({info.dimensions} dimensions, fingerprint {info.fingerprint[:12]})",
+        "size": f"{_bytes(info.index_bytes + info.text_bytes)} on disk, {_bytes(info.index_bytes)} in memory",
+        "text": ", ".join(["split into sentences"] * info.split + ["redacted"] * info.redacted),
+        "fields": ", ".join(info.fields),
+        "removed": counted(info.removed, "row") if info.removed else "",
+        "format": f"version {info.format_version}, generation {info.generation}",
+    }
+    for name, fact in facts.items():
+        if fact:
+            say(f"  {name:8} {fact}")
+    say("Rows by source")
+    _counts([(source.rows, source.name) for source in info.sources])
+
+
+def _counts(rows: Sequence[tuple[int, str]]) -> None:
+    width = max(len(f"{count:,}") for count, _ in rows)
+    for count, name in rows[:LISTED]:
+        say(f"  {count:>{width},}  {name}")
+    if rows[LISTED:]:
+        say(f"  and {len(rows) - LISTED:,} more (--json lists all)")
+
+
+def _bytes(count: int) -> str:
+    power = min(4, (len(str(count)) - 1) // 3)
+    return f"{count / 1000**power:.3g} {['bytes', 'kB', 'MB', 'GB', 'TB'][power]}"
+
+
+def _inert(text: str) -> str:
+    """A label or a file name must not steer the terminal."""
+    return re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], text)
