@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+import model2vec_rs
 import numpy as np
-from model2vec import StaticModel
 from scipy import sparse
 from tokenizers import Tokenizer
 
@@ -32,7 +32,7 @@ def general_table(teacher: MiniLM) -> TokenTable:
 def fitted_table(teacher: MiniLM, sample: Sequence[str]) -> TokenTable:
     """A table corrected so that the sample's sentences land on the teacher's centred vectors."""
     vectors = teacher.token_vectors()
-    tokens, offsets = StaticModel(vectors, teacher.tokenizer).rust_tokenizer.tokenize(sample, MAX_TOKENS)
+    tokens, offsets = model2vec_rs.Tokenizer.from_str(teacher.tokenizer.to_str()).tokenize(sample, MAX_TOKENS)
     bags = sparse.csr_array((np.ones(len(tokens), np.float32), tokens, offsets), (len(sample), len(vectors)))
     frequencies = np.bincount(tokens, minlength=len(vectors)) / max(len(tokens), 1)
     vectors = (vectors - vectors.mean(axis=0)) * _weights(frequencies)[:, None]
@@ -84,4 +84,5 @@ def _reduced(vectors: Floats, typical: Floats, tokenizer: Tokenizer) -> TokenTab
     """Keep the principal dimensions of the `typical` vectors."""
     axes = np.linalg.eigh(typical.T @ typical).eigenvectors[:, ::-1][:, :DIMENSIONS]
     table = (vectors @ axes).astype(np.float16)
-    return TokenTable(StaticModel(table, tokenizer, {"latin_only": True}, normalize=True))
+    config = {"model_type": "model2vec", "normalize": True, "max_length": 512, "latin_only": True}
+    return TokenTable(config, {"embeddings": table}, tokenizer.to_str())

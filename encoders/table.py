@@ -1,85 +1,114 @@
 """A table of token vectors, averaged: any model in model2vec's format."""
 
+import json
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+import model2vec_rs
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from model2vec import StaticModel
-from model2vec.persistence import save_pretrained
+import safetensors.numpy
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, Mask
 from sentsift.errors import EncoderError
+from sentsift.files import write_whole
 
 FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 
+@dataclass(frozen=True, eq=False)
 class TokenTable:
-    def __init__(self, model: StaticModel) -> None:
-        self._stored_type = model.embedding.dtype
-        if self._stored_type != np.int8:  # model2vec answers in its table's type
-            model.embedding = model.embedding.astype(np.float32, copy=False)
-        self._model = model
-        model.encode([""])  # builds the Rust back end, which threads would otherwise race to do
+    """Runs on model2vec's Rust back end. Its Python layer, which is slow to import, only finds models."""
+
+    config: dict[str, Any]
+    tensors: dict[str, NDArray[Any]]
+    """`embeddings`, and for a quantised vocabulary `weights` and `mapping`."""
+    tokenizer_json: str
 
     @classmethod
-    def load(cls, name: str | Path) -> "TokenTable":
-        """Load a folder, or a model of the Hugging Face hub."""
+    def from_pretrained(cls, name: Path) -> "TokenTable":
+        """Load a folder in any of model2vec's layouts, or a model of the Hugging Face hub."""
+        from model2vec import StaticModel
+
         try:
-            return cls(StaticModel.from_pretrained(name, force_download=False))
+            model = StaticModel.from_pretrained(name, force_download=False)
         except Exception as error:  # the hub, safetensors and tokenizers share no base class
             cause = str(error).strip().partition("\n")[0]
             raise EncoderError(
                 f"The encoder {name} cannot be loaded ({cause}). Name a model2vec folder, a model2vec model "
                 "on the Hugging Face hub, or another bank."
             ) from None
+        tensors = {"embeddings": model.embedding, "weights": model.weights, "mapping": model.token_mapping}
+        if not np.isfinite(model.embedding).all():
+            raise EncoderError(f"The table of {name} holds NaN or infinity. Use another encoder.")
+        present = {key: tensor for key, tensor in tensors.items() if tensor is not None}
+        return cls({**model.config, "normalize": True}, present, model.tokenizer.to_str())
+
+    @classmethod
+    def load(cls, folder: Path) -> "TokenTable":
+        """Load what `save` wrote."""
+        config, tensors, tokenizer = ((folder / name).read_bytes() for name in FILES)
+        return cls(json.loads(config), safetensors.numpy.load(tensors), tokenizer.decode())
+
+    def save(self, folder: Path) -> None:
+        tensors = safetensors.numpy.save({key: np.ascontiguousarray(value) for key, value in self.tensors.items()})
+        contents = json.dumps(self.config, sort_keys=True).encode(), tensors, self.tokenizer_json.encode()
+        folder.mkdir(exist_ok=True)
+        for name, content in zip(FILES, contents, strict=True):
+            write_whole(folder / name, content)
 
     @property
     def dimensions(self) -> int:
-        return self._model.dim
+        return int(self.tensors["embeddings"].shape[1])
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        return self._model.encode(texts, normalize=True).reshape(len(texts), self.dimensions)
+        return self._model.encode(texts).reshape(len(texts), self.dimensions)
 
     def reads(self, texts: Sequence[str]) -> Mask:
-        """A tokenizer drops what it does not know without a word, so look at the texts beyond ASCII."""
+        """A tokenizer drops what it does not know without a word, so look at the texts in other scripts."""
         array = pa.array(texts, pa.large_string())
-        foreign = pc.replace_substring_regex(array, r"[\PL\p{Latin}]+", "")
-        latin = pc.replace_substring_regex(array, r"\P{Latin}+", "")
+        readable: Mask = np.array(pc.string_is_ascii(array), bool)
+        others = np.flatnonzero(~readable)
+        starts = pc.utf8_slice_codeunits(array.take(others), 0, 300)
+        foreign, latin = (
+            np.asarray(pc.utf8_length(pc.replace_substring_regex(starts, unwanted, "")))
+            for unwanted in (r"[\PL\p{Latin}]+", r"\P{Latin}+")
+        )
         # A word takes about three times the characters in Latin letters that it does in Chinese.
-        readable: Mask = 3 * np.asarray(pc.utf8_length(foreign)) <= np.asarray(pc.utf8_length(latin))
-        if not self._model.config.get("latin_only"):
-            doubtful = np.flatnonzero(~readable)
-            unknown = self._model.rust_tokenizer.unk_token_id
-            if unknown is None:  # the tokenizer works on bytes
-                return np.ones(len(texts), bool)
-            starts = pc.utf8_slice_codeunits(array.take(doubtful), 0, 200).to_pylist()
-            encodings = self._model.tokenizer.encode_batch_fast(starts, add_special_tokens=False)
-            readable[doubtful] = [3 * item.ids.count(unknown) <= len(item.ids) for item in encodings]
+        mostly_foreign = 3 * foreign > latin
+        readable[others] = ~mostly_foreign
+        if mostly_foreign.any() and not self.config.get("latin_only"):
+            unknown = self._model.tokenizer.unk_token_id
+            doubtful = starts.filter(mostly_foreign).to_pylist()
+            found = self._tokenizer.encode_batch_fast(doubtful, add_special_tokens=False)
+            known = [unknown is None or 3 * one.ids.count(unknown) <= len(one.ids) for one in found]
+            readable[others[mostly_foreign]] = known
         return readable
 
     def rotated(self, rotate: Callable[[Floats], Floats]) -> "TokenTable":
         """Rotating the table once is the same as rotating every average."""
-        model = self._model
-        return TokenTable(
-            StaticModel(
-                rotate(model.embedding.astype(np.float32)),
-                model.tokenizer,
-                weights=model.weights,
-                token_mapping=model.token_mapping,
-                max_length=model.max_length,
-            )
-        )
+        return replace(self, tensors={**self.tensors, "embeddings": rotate(self.tensors["embeddings"].astype("f4"))})
 
-    def save(self, folder: Path) -> None:
-        model = self._model
-        save_pretrained(
-            folder,
-            model.embedding.astype(self._stored_type),
-            model.tokenizer,
-            model.config,
-            create_model_card=False,
-            weights=model.weights,
-            mapping=model.token_mapping,
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_str(self.tokenizer_json)
+        tokenizer.no_padding()
+        return tokenizer
+
+    @cached_property
+    def _model(self) -> model2vec_rs.StaticModel:
+        table, weights, mapping = self.tensors["embeddings"], self.tensors.get("weights"), self.tensors.get("mapping")
+        return model2vec_rs.StaticModel.from_arrays(
+            self.tokenizer_json,
+            table if table.dtype == np.int8 else table.astype(np.float32, copy=False),
+            normalize=True,
+            weights=None if weights is None else weights.astype(np.float32),
+            token_mapping=None if mapping is None else mapping.astype(np.int64),
+            max_length=self.config.get("max_length", 512),
         )

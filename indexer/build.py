@@ -77,7 +77,7 @@ def _add(bank: Path, sources: Sequence[Source], options: BuildOptions, earlier: 
     if earlier:
         entry = earlier.manifest.encoder
     elif named:
-        entry = carry(bank, *named, staged.folder)
+        entry = carry(bank, *named)
     else:
         entry = _fit_encoder(bank, sample, staged.folder, options)
     encoder = load_carried(bank, entry)
@@ -105,7 +105,7 @@ def _fit_encoder(bank: Path, sample: list[str], markers: Path, options: BuildOpt
     marker = markers / "encoder.json"
     if marker.exists() and encoder_fault(bank, EncoderEntry.model_validate_json(marker.read_bytes())):
         marker.unlink()  # an attempt with other options has replaced it
-    return once(marker, EncoderEntry, lambda: carry(bank, *default_encoder(sample, options.workers), markers))
+    return once(marker, EncoderEntry, lambda: carry(bank, *default_encoder(sample, options.workers)))
 
 
 def _encode(

@@ -1,6 +1,5 @@
 """The encoder that a bank carries: choosing it, storing it, and knowing it again."""
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 from sentsift.encoders.protocol import Encoder
 from sentsift.encoders.table import FILES, TokenTable
 from sentsift.errors import BankError, EncoderError
-from sentsift.files import checksum, write_whole
+from sentsift.files import checksum
 from sentsift.indexer.manifest import ENCODER, MANIFEST, EncoderEntry, Manifest
 
 MULTILINGUAL = "minishlab/potion-multilingual-128M"
@@ -26,7 +25,7 @@ def named_encoder(spec: str) -> tuple[Encoder, str]:
         return load_carried(path, entry), entry.name
     if not path.exists() and spec.startswith((".", "/", "~")):
         raise EncoderError(f"The encoder {spec} does not exist. Name a model2vec folder, a hub model or a bank.")
-    return TokenTable.load(path), path.resolve().name if path.exists() else spec
+    return TokenTable.from_pretrained(path), path.resolve().name if path.exists() else spec
 
 
 def default_encoder(sample: Sequence[str], workers: int | None) -> tuple[Encoder, str]:
@@ -53,12 +52,8 @@ def check_readable(encoder: Encoder, sample: Sequence[str]) -> list[str]:
     return [message] if share >= 0.01 else []
 
 
-def carry(bank: Path, encoder: Encoder, name: str, scratch: Path) -> EncoderEntry:
-    (bank / ENCODER).mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        encoder.save(Path(folder))
-        for file in FILES:
-            write_whole(bank / ENCODER / file, Path(folder, file).read_bytes())
+def carry(bank: Path, encoder: Encoder, name: str) -> EncoderEntry:
+    encoder.save(bank / ENCODER)
     return EncoderEntry(name=name, dimensions=encoder.dimensions, fingerprint=fingerprint(bank))
 
 

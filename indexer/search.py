@@ -7,7 +7,7 @@ from typing import NamedTuple
 import faiss
 import numpy as np
 
-from sentsift.arrays import NO_IDS, Floats, Ints, changes, slices
+from sentsift.arrays import NO_IDS, Floats, Ints, best_first, changes, slices
 from sentsift.indexer.codes import Coder, single_threaded
 from sentsift.indexer.scan import Scanned, scan_codes, scan_exactly
 from sentsift.indexer.scope import Scope
@@ -36,7 +36,7 @@ class Hits(NamedTuple):
         if len(ids) > count > 0:
             keep = scores >= np.partition(scores, -count)[-count]
             ids, scores = ids[keep], scores[keep]
-        order = np.lexsort((ids, -scores))[:count]
+        order = best_first(ids, scores)[:count]
         return cls(ids[order], scores[order])
 
 
@@ -65,6 +65,12 @@ class Search:
         ]
         return [Hits.best(*scored, count) for scored, count in zip(self._scored, counts, strict=True)]
 
+    def roughly(self, counts: Ints) -> list[Hits]:
+        """Like `best`, but by scan score, and with the further rows that the scan for it has found."""
+        self._scan(np.minimum(counts, self._scope.rows))
+        scans = [self._scans.get(query, Scanned(0)) for query in range(len(counts))]
+        return [Hits.best(scan.ids, scan.scores, len(scan.ids)) for scan in scans]
+
     def _scan(self, counts: Ints) -> dict[int, float]:
         """Scan until every query has its candidates, and give the lowest scan score of each one's."""
         cuts: dict[int, float] = {}
@@ -72,16 +78,18 @@ class Search:
             wanted = defaultdict(list)
             for query in set(np.flatnonzero(counts).tolist()) - set(cuts):
                 count, scan = int(counts[query]), self._scans.get(query)
-                depth = _scan_depth(count)
+                depth = _scan_depth(count, self._scope.rows)
                 if scan is not None and len(scan.ids) >= count:
                     cut = np.partition(scan.scores, -count)[-count] - self._margin
                     if scan.floor < cut or (scan.depth >= depth and not self._exact):
                         cuts[query] = cut
                         continue
-                wanted[depth if scan is None else max(depth, 4 * scan.depth)].append(query)
+                depth = depth if scan is None else max(depth, 2 * scan.depth)
+                wanted[depth.bit_length() // 2].append((query, depth))  # like depths share a scan
             if not wanted:
                 return cuts
-            for depth, group in wanted.items():
+            for pairs in wanted.values():
+                group, depth = [query for query, _ in pairs], max(depth for _, depth in pairs)
                 vectors = self._queries[group]
                 if self._exact:
                     scans = scan_exactly(self._store, self._scope, vectors, depth)
@@ -115,9 +123,9 @@ def cosines(
     return np.split(scores, np.cumsum(sizes)[:-1])
 
 
-def _scan_depth(count: int) -> int:
-    """The most candidates for a count of rows. A power of two, so that like queries share a scan."""
-    return 1 << (6 * count + 600).bit_length()
+def _scan_depth(count: int, rows: int) -> int:
+    """The most candidates for a count of rows. The rarer they are in the bank, the more rivals they have."""
+    return int(1.3 * count * (rows / count) ** 0.25) + 200
 
 
 def _dot_pairs(left: Floats, left_rows: Ints, right: Floats, right_rows: Ints) -> Floats:

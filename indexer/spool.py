@@ -50,7 +50,7 @@ class Spool:
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The rows in order. A record's sentences are all in one batch, and a batch is from one source."""
         with pa.OSFile(str(self.folder / "rows.arrows")) as file:
-            yield from pa.ipc.open_stream(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+            yield from pa.ipc.open_stream(file)
 
     @property
     def hashes(self) -> Path:
@@ -100,11 +100,10 @@ def _write(folder: Path, group: list[Source], options: BuildOptions, advance: Ad
     tally, schema = Tally(), _schema(options)
     conditions = list(map(Condition.parse, options.where))
     fields = [*options.keep_field, *(condition.field for condition in conditions)]
-    compression = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
     with (
         replacing(folder / "rows.arrows") as file,
         replacing(folder / "hashes.u64") as hashes,
-        pa.ipc.new_stream(file, schema, options=compression) as writer,
+        pa.ipc.new_stream(file, schema) as writer,
     ):
         for source in group:
             reading = Reading(source.name, options, fields, False, options.strict, options.skip_oversized)

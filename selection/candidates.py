@@ -1,45 +1,62 @@
 """Pulling rows from a search, through the filters, until every label has its quota."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
-from sentsift.arrays import NO_IDS, Floats, Ints, Mask, firsts, ranges, slices
+from sentsift.arrays import NO_IDS, Floats, Ints, Mask, best_first, firsts, slices
 from sentsift.indexer.scope import Scope
 from sentsift.indexer.search import Hits
 from sentsift.progress import progress
 from sentsift.selection.filters import Filters, Verdict, Verdicts
+from sentsift.selection.picks import Picks
 from sentsift.selection.queries import MAX_QUERIES, Queries
 from sentsift.selection.quotas import draft
 from sentsift.selection.rows import Ranking, Rows
 
+SLACK = 1.15
+"""Searching a little too deep is cheaper than searching again."""
+
 
 @dataclass(frozen=True)
-class Picks:
-    """Rows in order of preference, each with the score and the label of the query that found it."""
+class _Offer:
+    """The queries' lists, merged by how far into its label's quota each entry comes."""
 
-    ids: Ints = field(default_factory=lambda: NO_IDS)
-    scores: Floats = field(default_factory=lambda: np.empty(0, np.float32))
-    groups: Ints = field(default_factory=lambda: NO_IDS)
+    entries: Picks
+    labels: Ints
+    turns: Floats
+    distinct: Ints
+    """The ids already picked, and then the others by their first entry."""
+    rows: Ints
+    """Each entry's place in `distinct`."""
 
     @classmethod
-    def from_hits(cls, hits: list[Hits], groups: Ints) -> "Picks":
-        sizes = [len(found.ids) for found in hits]
-        ids, scores = map(np.concatenate, zip(*hits, strict=True))
-        return cls(ids, scores, np.repeat(groups, sizes))
+    def merge(cls, hits: list[Hits], queries: Queries, quotas: Ints, picked: Ints) -> "_Offer":
+        lists = [Hits(ids[:limit], scores[:limit]) for (ids, scores), limit in zip(hits, queries.limits, strict=True)]
+        entries = Picks.from_hits(lists, queries.groups)
+        labels = np.maximum(entries.groups, 0)
+        turns = np.concatenate(
+            [(np.arange(len(ids)) + 0.5) / pace for (ids, _), pace in zip(lists, queries.paces, strict=True)]
+        )
+        by_score = best_first(np.arange(len(entries)), entries.scores)
+        order = by_score[best_first(np.arange(len(entries)), -(turns / quotas[labels])[by_score])]
+        numbered = pa.array(np.concatenate([picked, entries.ids[order]])).dictionary_encode()
+        rows = np.asarray(numbered.indices, np.int64)[len(picked) :]
+        return cls(entries[order], labels[order], turns[order], np.asarray(numbered.dictionary), rows)
 
-    def __len__(self) -> int:
-        return len(self.ids)
-
-    def __getitem__(self, rows: Ints | Mask) -> "Picks":
-        return Picks(self.ids[rows], self.scores[rows], self.groups[rows])
-
-    def __add__(self, other: "Picks") -> "Picks":
-        return Picks(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
-
-    def best_first(self) -> "Picks":
-        return self[np.lexsort((self.ids, -self.scores))]
+    def take(self, quotas: Ints, free: Mask) -> tuple[Ints, Floats]:
+        """Draft free rows. Give the entries taken, and the turn at which each label was full (inf if never)."""
+        once = firsts(self.rows * len(quotas) + self.labels)
+        once = once[np.argsort(self.labels[once].astype(np.int16), kind="stable")]
+        lists = np.split(once, np.cumsum(np.bincount(self.labels[once], minlength=len(quotas)))[:-1])
+        places = draft([self.rows[entries] for entries in lists], quotas, free)
+        taken = [entries[chosen] for entries, chosen in zip(lists, places, strict=True)]
+        full = [
+            self.turns[got].max(initial=0) if len(got) == quota else np.inf
+            for got, quota in zip(taken, quotas, strict=True)
+        ]
+        return np.sort(np.concatenate(taken)), np.array(full)
 
 
 class Collector:
@@ -50,27 +67,24 @@ class Collector:
         self.picks = Picks()
         self.used_up = False
         """Whether a search went through the whole scope and still fell short."""
-        self._rejected: list[tuple[Ints, Verdicts]] = [(NO_IDS, np.empty(0, np.int8))]
+        self._judged: list[tuple[Ints, Verdicts]] = [(NO_IDS, np.empty(0, np.int8))]
 
     def fill(self, ranking: Ranking, queries: Queries, quotas: Ints) -> None:
         """Search ever deeper until the quotas are met, the queries reach their limits or the scope is used up."""
-        labels = np.maximum(queries.groups, 0)
-        limits = np.minimum(queries.limits, self._scope.rows)
-        # The first guess allows for a few filtered rows, and for overlap between the queries' lists.
-        turns = np.where(quotas > 0, 1.15 * quotas + 10, 0) / np.bincount(labels, queries.paces) ** 0.7
+        turns = self._forecast(ranking, queries, quotas)
         while True:
-            depths = np.minimum(np.ceil(turns[labels] * queries.paces), limits).astype(np.int64)
-            offered, owners = _take_turns(ranking.best(depths), queries, quotas)
-            taken, rejected = self._draft(offered, owners, quotas)
-            counts = np.bincount(owners[taken], minlength=len(quotas))
-            short = counts < quotas
-            if short.any() and (depths == self._scope.rows)[short[labels]].any():
-                self.used_up = True
-            if not (depths < limits)[short[labels]].any():
+            offer = _Offer.merge(ranking.best(self._depths(queries, turns)), queries, quotas, self.picks.ids)
+            verdicts = self._filters.judge(offer.distinct)
+            taken, full_at = offer.take(quotas, (verdicts == Verdict.PASSED) & self._unpicked(offer))
+            short = np.isinf(full_at)
+            if not self._can_deepen(queries, turns, short):
                 break
-            turns *= np.where(short, np.clip(1.15 * quotas / np.maximum(counts, 1), 1.25, 8), 1)
-        self.picks += offered[taken]
-        self._rejected.append(rejected)
+            counts = np.bincount(offer.labels[taken], minlength=len(quotas))
+            turns = turns * np.where(short, np.clip(SLACK * quotas / np.maximum(counts, 1), 1.25, 8), 1)
+        self.used_up = bool((self._depths(queries, turns) == self._scope.rows)[short[queries.labels]].any())
+        self.picks += offer.entries[taken]
+        reached = offer.rows[offer.turns <= full_at[offer.labels]]
+        self._judged.append((offer.distinct[reached], verdicts[reached]))
 
     def union(self, rows: Rows, vectors: Floats, groups: Ints, depth: int, exact: bool) -> None:
         """Take what passes of every query's best rows. A row goes to the query that scores it highest."""
@@ -83,44 +97,32 @@ class Collector:
                 advance(len(hits))
         verdicts = self._filters.judge(found.ids)
         self.picks = found[verdicts == Verdict.PASSED]
-        self._rejected.append((found.ids, verdicts))
+        self._judged.append((found.ids, verdicts))
 
     def removed(self) -> dict[str, int]:
-        """How many rows each filter removed."""
-        ids, verdicts = map(np.concatenate, zip(*self._rejected, strict=True))
-        counts = Counter(verdicts[firsts(ids)].tolist())
+        """How many rows each filter removed, of those that stood before a row that was taken."""
+        ids, verdicts = map(np.concatenate, zip(*self._judged, strict=True))
+        counts = np.bincount(verdicts[firsts(ids)], minlength=len(Verdict)).tolist()
         return self._scope.ruled_out | {verdict.name.lower(): counts[verdict] for verdict in Verdict if verdict}
 
-    def _draft(self, offered: Picks, owners: Ints, quotas: Ints) -> tuple[Ints, tuple[Ints, Verdicts]]:
-        """The places in `offered` of the rows that are taken, and the rejected rows that stood before them."""
-        ids = np.concatenate([self.picks.ids, offered.ids])
-        distinct = ids[firsts(ids)]
-        verdicts = self._filters.judge(distinct)
-        free = verdicts == Verdict.PASSED
-        free[: len(self.picks)] = False
-        order = np.argsort(distinct)
-        rows = order[np.searchsorted(distinct[order], offered.ids)]
+    def _forecast(self, ranking: Ranking, queries: Queries, quotas: Ints) -> Floats:
+        """How many turns each label will need, given how the lists overlap. No text is read for this."""
+        turns = np.where(quotas > 0, SLACK * quotas + 10, 0)
+        while True:
+            offer = _Offer.merge(ranking.roughly(self._depths(queries, turns)), queries, quotas, self.picks.ids)
+            _, full_at = offer.take(quotas, self._unpicked(offer))
+            short = np.isinf(full_at)
+            if not self._can_deepen(queries, turns, short):
+                return np.where(short | (quotas == 0), turns, SLACK * full_at + 10)
+            turns = turns * np.where(short, 8, 1)
 
-        once = firsts(rows * len(quotas) + owners)
-        once = once[np.argsort(owners[once], kind="stable")]
-        lists = np.split(once, np.cumsum(np.bincount(owners[once], minlength=len(quotas)))[:-1])
-        places = draft([rows[entries] for entries in lists], quotas, free)
-        taken = np.concatenate([entries[chosen] for entries, chosen in zip(lists, places, strict=True)])
-        passed_over = np.concatenate(
-            [
-                entries[: chosen[-1] if 0 < len(chosen) == quota else None]
-                for entries, chosen, quota in zip(lists, places, quotas, strict=True)
-            ]
-        )
-        failed = rows[passed_over][verdicts[rows[passed_over]] != Verdict.PASSED]
-        return np.sort(taken), (distinct[failed], verdicts[failed])
+    def _depths(self, queries: Queries, turns: Floats) -> Ints:
+        wanted = np.minimum(np.ceil(turns[queries.labels] * queries.paces), self._scope.rows)
+        return np.minimum(wanted.astype(np.int64), queries.limits)
 
+    def _can_deepen(self, queries: Queries, turns: Floats, short: Mask) -> bool:
+        room = self._depths(queries, turns) < np.minimum(queries.limits, self._scope.rows)
+        return bool(room[short[queries.labels]].any())
 
-def _take_turns(hits: list[Hits], queries: Queries, quotas: Ints) -> tuple[Picks, Ints]:
-    """Merge the queries' lists by how far into its label's quota each row comes. Also give each row's label."""
-    offered = Picks.from_hits(hits, queries.groups)
-    sizes = np.array([len(found.ids) for found in hits])
-    owners = np.maximum(offered.groups, 0)
-    turns = (ranges(np.zeros_like(sizes), sizes) + 0.5) / (np.repeat(queries.paces, sizes) * quotas[owners])
-    order = np.lexsort((-offered.scores, turns))
-    return offered[order], owners[order]
+    def _unpicked(self, offer: _Offer) -> Mask:
+        return np.arange(len(offer.distinct)) >= len(self.picks)

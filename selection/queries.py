@@ -1,6 +1,6 @@
 """From a task to query vectors, mode by mode."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from sentsift.selection.request import Request
 from sentsift.selection.task import NO_LABEL, Task
 
 MAX_QUERIES = 1000
+BLEND_QUERIES = 64
+"""More bring a blend no better rows. Every example still counts in its averages and its wording."""
 MAX_SENTENCE_PAIRS = 1_000_000
 """Sentence queries times their depth. Their lists overlap, so going deeper finds ever fewer new rows."""
 MAX_LABEL_PAIRS = 8_000_000
@@ -36,6 +38,11 @@ class Queries:
         paces = 1 / np.bincount(groups + 1)[groups + 1]
         return cls(unit(vectors).astype(np.float32), groups, paces, np.full(len(groups), limit))
 
+    @property
+    def labels(self) -> Ints:
+        """Whose quota each query fills. A query with no label is alone, and has the only quota."""
+        return np.maximum(self.groups, 0)
+
     def __add__(self, other: "Queries") -> "Queries":
         return Queries(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
 
@@ -47,16 +54,19 @@ class QueryMaker:
         self.task_vector = self._average(task.vectors, "The examples")
         self._pull = TASK_WEIGHT * self.task_vector * (request.mode == "blend")
 
-    def stages(self) -> list[Queries]:
+    def stages(self, quotas: Ints) -> list[Queries]:
         """The mode's own queries, and then those that fill in if these reach their limit."""
         whole = Queries.of(self.task_vector[None], np.array([NO_LABEL]), UNBOUNDED)
         match self._request.mode:
             case "label-average":
                 return [self._label_averages(), whole]
             case "per-sentence":
-                return [self._sentences(), self._label_averages(), whole]
+                return [self._sentences(MAX_QUERIES), self._label_averages(), whole]
             case "blend":
-                return [self._sentences() + self._label_averages(), whole]
+                # The examples offer as many rows as the quota. Only the averages, which are cheap, go deeper.
+                examples = self._sentences(BLEND_QUERIES)
+                shallow = np.minimum(np.ceil(quotas[examples.groups] * examples.paces), examples.limits)
+                return [replace(examples, limits=shallow.astype(np.int64)) + self._label_averages(), whole]
             case _:
                 return [whole]
 
@@ -71,12 +81,13 @@ class QueryMaker:
             "than random text. Give examples that are more alike, or use a bank of more varied text."
         ]
 
-    def _sentences(self) -> Queries:
+    def _sentences(self, most: int) -> Queries:
+        """A query for each example, or for a seeded sample of about `most` that has every label in it."""
         task, random = self._task, np.random.default_rng(self._request.seed)
         members = self._members()
         sizes = np.array(list(map(len, members)))
-        if sizes.sum() > MAX_QUERIES:
-            sizes = np.maximum(apportion(MAX_QUERIES, sizes), 1)
+        if sizes.sum() > most:
+            sizes = np.maximum(apportion(most, sizes), 1)
         rows = np.concatenate([random.permutation(rows)[:size] for rows, size in zip(members, sizes, strict=True)])
         rows.sort()
         return Queries.of(task.vectors[rows] + self._pull, task.groups[rows], MAX_SENTENCE_PAIRS // len(rows))

@@ -83,7 +83,7 @@ class Request(Options):
     exact: bool = False
     """Score every row, with no approximation."""
     seed: int = Field(0, ge=0, le=2**32)
-    """For random mode, and for sampling queries from over 1,000 examples."""
+    """For random mode, and for sampling queries from many examples."""
 
     @model_validator(mode="before")
     @classmethod

@@ -17,7 +17,7 @@ from sentsift.files import StrPath, printable
 from sentsift.indexer.manifest import MANIFEST
 from sentsift.indexer.store import Store
 from sentsift.progress import progress
-from sentsift.selection.candidates import Picks
+from sentsift.selection.picks import Picks
 from sentsift.selection.record import BankRecord, Record
 from sentsift.selection.request import Request
 from sentsift.selection.rows import Rows, rows_of
@@ -113,7 +113,7 @@ class Selection:
             yield pa.Table.from_pylist(rows, self._schema)
         with progress("Fetching", len(self._picks)) as advance:
             for part in slices(len(self._picks), 16 * self._rows.batch):
-                yield self._fetch(self._picks[np.arange(part.start, part.stop)]).select(self._schema.names)
+                yield self._fetch(self._picks[part]).select(self._schema.names)
                 advance(part.stop - part.start)
 
     def _fetch(self, picks: Picks) -> pa.Table:

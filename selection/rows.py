@@ -24,6 +24,9 @@ class Ranking(Protocol):
     def best(self, counts: Ints) -> list[Hits]:
         """Each query's best rows. A count of the whole scope gives all that there are."""
 
+    def roughly(self, counts: Ints) -> list[Hits]:
+        """A cheap forecast of `best`, which may go deeper than was asked."""
+
 
 class Inner(NamedTuple):
     texts: list[str]
@@ -117,6 +120,10 @@ class _DocumentSearch:
     rows: DocumentRows
     queries: Floats
     sentences: Search
+
+    def roughly(self, counts: Ints) -> list[Hits]:
+        found = [self.rows.containing(hits.ids) for hits in self.sentences.roughly(counts * SENTENCES_A_DOCUMENT)]
+        return [Hits(ids, np.zeros(len(ids), np.float32)) for ids in found]
 
     def best(self, counts: Ints) -> list[Hits]:
         found = [self.rows.containing(hits.ids) for hits in self.sentences.best(counts * SENTENCES_A_DOCUMENT)]

@@ -39,7 +39,7 @@ def select(store: Store, request: Request) -> Selection:
         size = _size(request, task)
         quotas = apportion(size, task.counts if request.shares == "examples" else np.ones_like(task.counts))
         wanted = quotas * POOL if request.mode == "blend" else quotas
-        notes = _collect(collector, maker.stages(), wanted, rows, scope, request)
+        notes = _collect(collector, maker.stages(wanted), wanted, rows, scope, request)
         picks = best_worded(collector.picks, quotas, task.texts, rows)
     picks = picks if request.mode == "random" else picks.best_first()
 
@@ -100,8 +100,12 @@ class _Shuffle:
     query: Floats
     seed: int
 
-    def best(self, counts: Ints) -> list[Hits]:
+    def roughly(self, counts: Ints) -> list[Hits]:
         ids = self.rows.containing(self.scope.sample(int(counts[0]), self.seed))
+        return [Hits(ids, np.zeros(len(ids), np.float32))]
+
+    def best(self, counts: Ints) -> list[Hits]:
+        ids = self.roughly(counts)[0].ids
         return [Hits(ids, cosines(self.query, [ids], self.rows.vectors, self.rows.batch)[0])]
 
 

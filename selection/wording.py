@@ -16,7 +16,7 @@ from sentsift.corpus.words import NGRAM_BITS, Folded, in_batches
 from sentsift.indexer.scope import Scope
 from sentsift.indexer.store import Store
 from sentsift.parallel import in_parallel
-from sentsift.selection.candidates import Picks
+from sentsift.selection.picks import Picks
 from sentsift.selection.rows import Rows
 from sentsift.selection.task import NO_LABEL
 
