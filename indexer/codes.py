@@ -61,6 +61,7 @@ class Coder:
         plain.is_trained = True
         plain.add_sa_codes(codes)
         packed = faiss.IndexPQFastScan(plain)
+        packed.qbs = 0x222  # queries two at a time fit AVX2's registers, where FAISS's three do not
         return memoryview(faiss.serialize_index(faiss.IndexPreTransform(self._template.chain.at(0), packed)))
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sentsift.arrays import Floats, Ints, unit
-from sentsift.errors import listed
+from sentsift.indexer.store import Store
+from sentsift.selection.background import Background
 from sentsift.selection.quotas import apportion
 from sentsift.selection.request import Request
 from sentsift.selection.task import NO_LABEL, Task
@@ -48,15 +49,15 @@ class Queries:
 
 
 class QueryMaker:
-    def __init__(self, task: Task, request: Request, bank_mean: Floats) -> None:
-        self._task, self._request, self._bank_mean = task, request, bank_mean
-        self.typical: list[str] = []
-        self.task_vector = self._average(task.vectors, "The examples")
-        self._pull = TASK_WEIGHT * self.task_vector * (request.mode == "blend")
+    def __init__(self, task: Task, request: Request, store: Store) -> None:
+        self._task, self._request, self._store = task, request, store
+        self._typical: list[str] = []
+        self._task_vector = self._average(task.vectors, "The examples")
+        self._pull = TASK_WEIGHT * self._task_vector * (request.mode == "blend")
 
     def stages(self, quotas: Ints) -> list[Queries]:
         """The mode's own queries, and then those that fill in if these reach their limit."""
-        whole = Queries.of(self.task_vector[None], np.array([NO_LABEL]), UNBOUNDED)
+        whole = Queries.of(self._task_vector[None], np.array([NO_LABEL]), UNBOUNDED)
         match self._request.mode:
             case "label-average":
                 return [self._label_averages(), whole]
@@ -74,10 +75,10 @@ class QueryMaker:
         return unit(self._task.vectors + self._pull)
 
     def warnings(self) -> list[str]:
-        if not self.typical or self._request.mode in ("per-sentence", "random"):
+        if not self._typical or self._request.mode in ("per-sentence", "random"):
             return []
         return [
-            f"{listed(self.typical[:1])} are typical of the whole bank, so the selection is barely more specific "
+            f"{self._typical[0]} are typical of the whole bank, so the selection is barely more specific "
             "than random text. Give examples that are more alike, or use a bank of more varied text."
         ]
 
@@ -107,10 +108,11 @@ class QueryMaker:
     def _average(self, vectors: Floats, name: str) -> Floats:
         """The unit mean, less the bank's mean unless what would remain is mere sampling noise."""
         mean = vectors.mean(axis=0, dtype=np.float64)
-        centred = mean - self._bank_mean
+        centred = mean - self._store.mean
         noise = (1 - mean @ mean) / len(vectors) if len(vectors) >= 20 else 0
         if self._request.center and centred @ centred > max(1.4 * noise, 1e-6):
-            return unit(centred)
+            blending = self._request.mode == "blend"
+            return unit(Background.of(self._store).whiten(centred, len(vectors)) if blending else centred)
         if self._request.center:
-            self.typical.append(name)
+            self._typical.append(name)
         return unit(mean if mean @ mean > 1e-12 else vectors[0])

@@ -27,7 +27,7 @@ def select(store: Store, request: Request) -> Selection:
     rows = rows_of(store, request.documents)
     scope = Scope(store, request.source, request.skip_source, request.where)
     task = Task.from_request(request, store)
-    maker = QueryMaker(task, request, store.mean)
+    maker = QueryMaker(task, request, store)
     filters = Filters(request, rows)
     collector = Collector(scope, filters)
 
