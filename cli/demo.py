@@ -39,7 +39,7 @@ def demo(out: Path) -> None:
         if out.exists() and (not out.is_dir() or any(not p.name.startswith(".") for p in out.iterdir())):
             raise InputError(f"{out} holds other files. Name a new folder with --out.")
         out.mkdir(parents=True, exist_ok=True)
-        write_whole(corpus, "".join(f"{paragraph}\n" for paragraph in _paragraphs()).encode(errors="replace"))
+        write_whole(corpus, "".join(f"{paragraph}\n" for paragraph in paragraphs()).encode(errors="replace"))
     write_whole(examples, (files("sentsift.cli") / "demo_task.jsonl").read_bytes())
 
     say(f"2. sentsift index {corpus} --split --min-words 6 --out {bank_path}", bold=True)
@@ -61,7 +61,7 @@ def demo(out: Path) -> None:
     say(f"\nNext, on your own text: sentsift index FILES --out bank. Or: sentsift serve {bank_path}")
 
 
-def _paragraphs() -> Iterator[str]:
+def paragraphs() -> Iterator[str]:
     """The prose of every docstring, a paragraph on a line."""
     library = Path(sysconfig.get_path("stdlib"))
     for folder, inner, names in os.walk(library):

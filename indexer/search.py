@@ -21,6 +21,8 @@ MARGIN = 2.2
 
 That takes more candidates where rows lie densely, as in a larger bank, and so holds recall steady.
 """
+DEEPEST = 4
+"""A scan that ends inside the margin is repeated this many times as deep, and that bounds the candidates."""
 ROUNDING = 1e-5
 """The margin of an exact scan, since a matrix product rounds differently by its shape."""
 
@@ -81,10 +83,10 @@ class Search:
                 depth = _scan_depth(count, self._scope.rows)
                 if scan is not None and len(scan.ids) >= count:
                     cut = np.partition(scan.scores, -count)[-count] - self._margin
-                    if scan.floor < cut or (scan.depth >= depth and not self._exact):
+                    if scan.floor < cut or (scan.depth >= DEEPEST * depth and not self._exact):
                         cuts[query] = cut
                         continue
-                depth = depth if scan is None else max(depth, 2 * scan.depth)
+                depth = depth if scan is None else max(DEEPEST * depth, 2 * scan.depth)
                 wanted[depth.bit_length() // 2].append((query, depth))  # like depths share a scan
             if not wanted:
                 return cuts
@@ -102,7 +104,7 @@ def cosines(
     queries: Floats, lists: list[Ints], vectors_of: Callable[[Ints], Floats], batch: int = ENCODE_ROWS
 ) -> list[Floats]:
     """Score each query's list of rows, encoding each distinct row once."""
-    sizes = list(map(len, lists))
+    queries, sizes = np.ascontiguousarray(queries, np.float32), list(map(len, lists))
     ids, query = np.concatenate(lists), np.repeat(np.arange(len(lists)), sizes)
     order = np.argsort(ids)
     starts = changes(ids[order])
@@ -124,7 +126,7 @@ def cosines(
 
 
 def _scan_depth(count: int, rows: int) -> int:
-    """The most candidates for a count of rows. The rarer they are in the bank, the more rivals they have."""
+    """A guess at the candidates for a count of rows. The rarer they are in the bank, the more rivals they have."""
     return int(1.3 * count * (rows / count) ** 0.25) + 200
 
 

@@ -1,0 +1,97 @@
+import json
+
+import pyarrow.parquet as pq
+import pytest
+import toys
+from click.testing import CliRunner
+from toys import run
+
+from sentsift.cli.main import main
+
+TASK = toys.examples("cook", "sail")
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch, bank_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bank").symlink_to(bank_path)
+    toys.write_jsonl(tmp_path / "train.jsonl", TASK)
+    return tmp_path
+
+
+def call(line):
+    """In this process, which is quicker."""
+    return CliRunner().invoke(main, line, catch_exceptions=False)
+
+
+def test_select_and_replay_give_what_the_library_does(here, bank):
+    best = toys.texts(bank.select(TASK, 2, mode="label-average"))
+    toys.write_lines(here / "test.txt", best[:1])
+    toys.write_lines(here / "dev.csv", ["sentence", best[1]])
+    options = "--size 100 --mode label-average --no-center --exclude test.txt --exclude dev.csv --skip-source code"
+    done = run(*f"select bank train.jsonl --out new/out.parquet {options}".split())
+    expected = bank.select(TASK, 100, mode="label-average", center=False, exclude=best, skip_source="code")
+    assert pq.read_table("new/out.parquet") == expected.table
+    assert "Wrote 100 rows" in done.stdout
+    assert "2  copies or near-copies of excluded texts" in done.stdout
+    replayed = call("replay new/out.parquet.manifest.json --out again.parquet --json")
+    assert json.loads(replayed.stdout) == expected.summary.model_dump()
+    assert pq.read_table("again.parquet") == expected.table
+
+
+def test_index_from_standard_input_then_info_remove_and_verify(here):
+    lines = "".join(json.dumps(row) + "\n" for row in TASK + TASK[:3])
+    built = run("index", "-", "--out", "new", "--encoder", "bank", "--workers", 1, input=lines).stdout
+    assert all(line in built for line in ("23  read", "3  dropped: repeats", "20  kept"))
+    toys.write_lines(here / "gone.txt", [TASK[2]["text"]])
+    assert "Removed 3 rows" in call(f"remove new --id 0 --text '{TASK[1]['text']}' --text-file gone.txt").stdout
+    assert json.loads(call("info new --json").stdout)["sources"] == [{"name": "stdin", "rows": 17}]
+    assert "17  stdin" in call("info new").stdout
+    assert "is sound" in call("verify new").stdout
+    (victim := next(here.glob("new/shards/*.faiss"))).unlink()
+    assert (damaged := call("verify new")).exit_code == 2
+    assert f"{victim.name} is missing" in damaged.stderr
+
+
+def test_warnings_go_to_standard_error_and_labels_cannot_steer_the_terminal(here):
+    toys.write_jsonl(here / "odd.jsonl", [{"text": "cookba", "label": "\x1b[2Jx"}, {"text": "", "label": "y"}])
+    done = run("select", "bank", "odd.jsonl", "--size", 3, "--out", "out.txt")
+    assert done.stderr.startswith("warning: Left out 1 example")
+    assert r"3  \x1b[2Jx" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("select nowhere train.jsonl --size 5 --out a.txt", "nowhere is not a bank"),
+        ("select bank missing.csv --size 5 --out a.txt", "missing.csv matches no file"),
+        ("select bank train.jsonl --size 5 --out a.txt --exclude missing.csv", "missing.csv matches no file"),
+        ("select bank train.jsonl --size 5 --out a.xls", ".parquet, .jsonl, .csv, .txt"),
+        ("select bank train.jsonl --size 5 --out train.jsonl", "would be overwritten"),
+        ("select bank train.jsonl --size 5 --out train.jsonl/a.txt", "Check the path"),
+        ("select bank train.jsonl --size -5 --out a.txt", "size"),
+        ("select bank train.jsonl --out a.txt", "--size N"),
+        ("select bank train.jsonl --size 5 --out a.txt --label-field kind", "found: text, label"),
+        ("select bank train.jsonl --size 5 --out a.txt --encoding klingon", "klingon"),
+        ("index bank --out new", "is a bank, not text"),
+        ("index train.jsonl --out new --encoder ./missing", "does not exist"),
+        ("index train.jsonl --out new --shard-rows 0", "shard_rows"),
+        ("replay train.jsonl --out a.txt", "not a selection's manifest"),
+        ("remove bank", "Nothing to remove"),
+        ("demo --out .", "holds other files"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_leaves_nothing(here, line, message):
+    done = call(line)
+    assert (done.exit_code, done.stdout.count("Wrote")) == (2, 0)
+    assert message in done.stderr
+    assert sorted(path.name for path in here.iterdir()) == ["bank", "train.jsonl"]
+
+
+def test_the_demo_finds_its_topics_and_can_run_again(tmp_path):
+    for _ in range(2):
+        assert "Random" in run("demo", cwd=tmp_path).stdout
+    rows = pq.read_table(tmp_path / "sentsift-demo/selected.parquet").to_pylist()
+    networking = [row["text"].lower() for row in rows if row["query_label"] == "networking"]
+    assert len(rows) == 300
+    assert sum(any(word in text for word in ("server", "socket", "connect", "host")) for text in networking) > 70

@@ -1,0 +1,60 @@
+import itertools
+
+import pytest
+import toys
+from hypothesis import HealthCheck, settings
+
+from sentsift import Bank
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return toys.save_word_encoder(tmp_path_factory.mktemp("word-encoder"))
+
+
+@pytest.fixture(scope="session")
+def byte_encoder(tmp_path_factory):
+    return toys.save_byte_encoder(tmp_path_factory.mktemp("byte-encoder"))
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """A file of 6,000 sentences for each topic."""
+    folder = tmp_path_factory.mktemp("corpus")
+    for topic in toys.TOPICS:
+        toys.write_lines(folder / f"{topic}.txt", toys.sentences(topic, 6000))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpus_texts():
+    return [text for topic in sorted(toys.TOPICS) for text in toys.sentences(topic, 6000)]
+
+
+@pytest.fixture(scope="session")
+def bank_path(tmp_path_factory, corpus, encoder):
+    path = tmp_path_factory.mktemp("banks") / "bank"
+    Bank.build(corpus, path, encoder=encoder, shard_rows=5000)
+    return path
+
+
+@pytest.fixture(scope="session")
+def bank(bank_path):
+    return Bank.open(bank_path)
+
+
+@pytest.fixture
+def bank_of(tmp_path, encoder):
+    """Build a new bank from a path, or from data in memory."""
+    numbers = itertools.count()
+
+    def build(data, **options):
+        make = Bank.build if hasattr(data, "__fspath__") else Bank.from_texts
+        return make(data, tmp_path / f"bank-{next(numbers)}", **{"encoder": encoder, **options})
+
+    return build

@@ -1,0 +1,96 @@
+"""Real processes that die part way. benchmarks/crashes.py kills many more, at random times."""
+
+import random
+import resource
+import shutil
+import subprocess
+import sys
+
+import pytest
+import toys
+from toys import everything, sentences, write_lines
+
+from sentsift import Bank, BankError, SentsiftWarning
+
+# Sends itself a signal just before its Nth change to a file's name, and otherwise prints how many there were.
+DOOMED = """
+import itertools, os, signal, sys
+from sentsift.cli.main import main
+at, name, steps = int(sys.argv.pop(1)), sys.argv.pop(1), itertools.count(1)
+def hook(event, arguments):
+    if event in ("os.rename", "os.remove") and "__pycache__" not in str(arguments) and next(steps) == at:
+        os.kill(os.getpid(), getattr(signal, name))
+sys.addaudithook(hook)
+main(standalone_mode=False)
+print(next(steps) - 1)
+"""
+
+
+def die(at, command, how="SIGKILL"):
+    return subprocess.run(
+        [sys.executable, "-c", DOOMED, str(at), how, *map(str, command)], capture_output=True, text=True
+    )
+
+
+def state(folder):
+    return everything(Bank.open(folder)) if (folder / "manifest.json").exists() else None
+
+
+@pytest.fixture
+def build(tmp_path, encoder):
+    first = write_lines(tmp_path / "first.txt", sentences("cook", 300))
+    return ["index", first, "--out", tmp_path / "bank", "--encoder", encoder, "--shard-rows", 100]
+
+
+@pytest.mark.parametrize("kind", ["build", "append", "purge"])
+def test_a_killed_command_leaves_before_or_after_and_then_finishes(tmp_path, build, kind):
+    folder, start = tmp_path / "bank", tmp_path / "start"
+    second = write_lines(tmp_path / "second.txt", sentences("sail", 200))
+    command = {
+        "build": build,
+        "append": ["index", second, "--out", folder, "--append", "--shard-rows", 100],
+        "purge": ["remove", folder, "--id", 5, "--id", 250, "--purge"],
+    }[kind]
+    folder.mkdir() if kind == "build" else toys.run(*build)
+    shutil.copytree(folder, start)
+    steps = int(die(0, command).stdout.split()[-1])
+    before, after, files = state(start), state(folder), toys.contents(folder)
+    for at in [*random.Random(kind).sample(range(1, steps), 3), steps]:
+        shutil.rmtree(folder)
+        shutil.copytree(start, folder)
+        assert die(at, command).returncode == -9
+        assert state(folder) in (before, after)
+        toys.run(*command)
+        assert toys.contents(folder) == files
+
+
+def test_ctrl_c_says_so_and_finished_work_is_not_redone(tmp_path, build):
+    stopped = die(22, build, "SIGINT")
+    assert (stopped.returncode, stopped.stderr) == (130, "interrupted: Run the same command to resume.\n")
+    with pytest.raises(BankError, match="has not finished"):
+        Bank.open(tmp_path / "bank")
+    first = next(tmp_path.glob("bank/shards/000000000000-*.arrow"))
+    written = first.stat().st_mtime_ns
+    toys.run(*build)
+    assert first.stat().st_mtime_ns == written
+
+
+def test_an_input_that_changed_before_the_resume_is_noticed(tmp_path, build, encoder):
+    die(22, build)
+    with pytest.raises(BankError, match="unfinished build of other inputs"):
+        Bank.build(write_lines(tmp_path / "other.txt", ["the film"]), tmp_path / "bank", encoder=encoder)
+    write_lines(tmp_path / "first.txt", sentences("sail", 250))
+    with pytest.warns(SentsiftWarning, match="Changed since the interrupted build.*first.txt"):
+        bank = Bank.build(tmp_path / "first.txt", tmp_path / "bank", encoder=encoder, shard_rows=100)
+    assert [row["text"] for row in everything(bank)] == sentences("sail", 250)
+
+
+@pytest.mark.parametrize("room", [5_000, 60_000])
+def test_a_write_that_finds_no_room_is_reported_and_resumes(tmp_path, build, room):
+    failed = toys.run(*build, expect=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
+    assert "Free some space" in failed.stderr
+    toys.run(*build)
+    resumed = toys.contents(tmp_path / "bank")
+    shutil.rmtree(tmp_path / "bank")
+    toys.run(*build)
+    assert resumed == toys.contents(tmp_path / "bank")

@@ -1,0 +1,73 @@
+"""Damage is named, and the command that built a shard mends it."""
+
+import os
+
+import pytest
+import toys
+from toys import everything, sentences, write_lines
+
+from sentsift import Bank, BankError
+
+DAMAGE = {
+    "is missing": lambda path: path.unlink(),
+    "bytes, not": lambda path: os.truncate(path, 500),
+    "checksum": lambda path: path.write_bytes(bytes(b ^ (at == 900) for at, b in enumerate(path.read_bytes()))),
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "bank"
+
+
+@pytest.fixture
+def commands(tmp_path, folder, encoder):
+    """A build of three shards, and an append that repeats some of its rows."""
+    first = write_lines(tmp_path / "first.txt", sentences("cook", 300))
+    second = write_lines(tmp_path / "second.txt", sentences("cook", 50) + sentences("sail", 100))
+    build = lambda: Bank.build(first, folder, encoder=encoder, shard_rows=100)  # noqa: E731
+    append = lambda: Bank.build(second, folder, append=True)  # noqa: E731
+    build()
+    append()
+    return build, append
+
+
+@pytest.mark.parametrize("how", DAMAGE)
+@pytest.mark.parametrize("suffix", ["arrow", "faiss"])
+def test_a_damaged_shard_is_named_and_mended_alone(folder, commands, suffix, how):
+    before = toys.contents(folder / "shards")
+    victim = next(folder.glob(f"shards/000000000100-*.{suffix}"))
+    others = {path: path.stat().st_mtime_ns for path in folder.glob("shards/*") if path != victim}
+    assert Bank.verify(folder) == []
+    DAMAGE[how](victim)
+    assert [victim.name in problem and how in problem for problem in Bank.verify(folder)] == [True]
+    with pytest.raises(BankError, match=victim.name):
+        everything(Bank.open(folder))
+    assert commands[0]().build_summary.mended == [f"shards/{victim.name}"]
+    assert toys.contents(folder / "shards") == before
+    assert {path: path.stat().st_mtime_ns for path in others} == others
+
+
+def test_an_appended_shard_is_mended_by_its_own_command_and_stays_purged(folder, commands):
+    Bank.open(folder).remove(ids=[310], purge=True)
+    Bank.open(folder).remove(ids=[5])
+    before = toys.contents(folder / "shards")
+    next(folder.glob("shards/000000000300-*.arrow")).unlink()
+    with pytest.raises(BankError, match="Another index command added those rows"):
+        commands[0]()
+    commands[1]()
+    assert toys.contents(folder / "shards") == before
+
+
+def test_changed_inputs_never_mend_a_bank(tmp_path, folder, commands):
+    next(folder.glob("shards/000000000100-*.arrow")).unlink()
+    write_lines(tmp_path / "first.txt", sentences("farm", 300))
+    with pytest.raises(BankError, match="no longer give the same rows"):
+        commands[0]()
+
+
+@pytest.mark.parametrize("change", [lambda text: text[:-9], lambda text: text.replace('"rows": 100', '"rows": 101')])
+def test_a_damaged_manifest_is_named(folder, commands, change):
+    (folder / "manifest.json").write_text(change((folder / "manifest.json").read_text()))
+    with pytest.raises(BankError, match="manifest.json is damaged"):
+        Bank.open(folder)

@@ -1,0 +1,51 @@
+"""Stored formats: the recipe in the docs, and samples that every later release must open."""
+
+import re
+import shutil
+
+import pytest
+import toys
+from toys import ROOT
+
+from sentsift import Bank, Selection
+
+SAMPLES = ROOT / "tests/samples/v1"
+
+
+def test_the_docs_recipe_reads_a_shard_without_sentsift(bank_path, corpus_texts, monkeypatch):
+    recipe = re.search(r"```python\n(.*?)```", (ROOT / "docs/format.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    assert "sentsift" not in recipe
+    monkeypatch.chdir(bank_path.parent)
+    exec(recipe, names := {})
+    assert [names["text"](row) for row in (0, 4999)] == [corpus_texts[0], corpus_texts[4999]]
+    query = toys.vectors(bank_path / "encoder", corpus_texts[77:78])
+    assert names["index"].search(query, 1)[1].tolist() == [[77]]
+
+
+def test_a_version_1_bank_opens_whole(tmp_path):
+    folder = shutil.copytree(SAMPLES / "bank", tmp_path / "bank")
+    assert Bank.verify(folder) == []
+    bank = Bank.open(folder)
+    rows = [(row["id"], row["text"], row["line"], row["start"], row["url"]) for row in toys.everything(bank)]
+    assert rows == [
+        (0, "The film is good.", 1, 0, "a"),
+        (1, "It was not bad.", 1, 18, "a"),
+        (2, "One two three.", 2, 16, "b"),
+        (5, "Do not do it.", 1, 0, None),
+    ]
+    with pytest.warns(UserWarning, match="Only 3 of"):
+        assert "It was not bad.\nOne two three." in toys.texts(bank.select(["a film"], 9, documents=True))
+    assert toys.everything(Bank.from_texts(["Ten films."], folder, append=True))[-1]["id"] == 6
+
+
+def test_a_version_1_index_still_ranks_as_its_encoder_does():
+    """The file holds only the rotation's seed, so this would catch a FAISS that derives another from it."""
+    shard = Bank.open(SAMPLES / "bank")._store.shards[0]
+    scores, rows = shard.index.search(toys.vectors(SAMPLES / "bank/encoder", ["The film is good."]), 1)
+    assert rows[0, 0] == 0
+    assert scores[0, 0] > 0.7
+
+
+def test_a_version_1_manifest_replays(tmp_path):
+    Selection.replay(SAMPLES / "selected.jsonl.manifest.json").write(tmp_path / "again.jsonl")
+    assert (tmp_path / "again.jsonl").read_bytes() == (SAMPLES / "selected.jsonl").read_bytes()

@@ -1,0 +1,39 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sentsift.arrays import KeySet, best_first, firsts
+from sentsift.indexer.idset import IdSet
+
+small_sets = st.sets(st.integers(0, 40))
+
+
+def array(values, kind=np.int64):
+    return np.array(list(values), kind)
+
+
+@given(st.lists(st.integers(0, 9)))
+def test_firsts(values):
+    assert firsts(array(values)).tolist() == sorted(map(values.index, set(values)))
+
+
+@given(st.dictionaries(st.integers(0, 2**53), st.sampled_from([-1, -0.25, -0.0, 0.0, 1e-30, 0.5, 1])))
+def test_best_first_orders_by_score_and_then_id(scores):
+    ids = array(scores)
+    assert ids[best_first(ids, array(scores.values(), "f4"))].tolist() == sorted(scores, key=lambda i: (-scores[i], i))
+
+
+@given(st.lists(st.integers(0, 2**64 - 1)), st.lists(st.integers(0, 2**64 - 1)))
+def test_key_set(keys, others):
+    asked = [*keys, *others]
+    assert KeySet(array(keys, "u8")).contains(array(asked, "u8")).tolist() == [key in keys for key in asked]
+
+
+@given(small_sets, small_sets)
+def test_id_set_is_a_set(one, other):
+    first, second, span = IdSet.from_ids(array(one)), IdSet.from_ids(array(other)), np.arange(45)
+    assert len(first) == len(one)
+    assert set(span[IdSet.from_ranges(first.ranges() + second.ranges()).contains(span)]) == one | other
+    assert set(span[first.without(second).contains(span)]) == one - other
+    assert first.mask(7, 20).tolist() == [row in one for row in range(7, 27)]
+    assert first.below(span).tolist() == [sum(member < row for member in one) for row in span]

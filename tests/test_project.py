@@ -1,0 +1,99 @@
+"""The layout, the packaging and the README."""
+
+import ast
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+import toys
+from toys import ROOT
+
+import sentsift
+
+LAYERS = ["sentsift", "corpus", "encoders", "indexer", "selection", "clients", "service", "cli"]
+
+
+def source_files():
+    return [path for layer in LAYERS for path in (ROOT / layer).rglob("*") if "__pycache__" not in path.parts]
+
+
+def imported_layers(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom | ast.Import):
+            assert not getattr(node, "level", 0), f"{path} has a relative import"
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for name in ((prefix + alias.name).split(".") for alias in node.names):
+                if name[0] == "sentsift":
+                    public = len(name) == 1 or name[1] in ("Bank", "Request", "Selection")
+                    yield "selection" if public else name[1] if name[1] in LAYERS else "sentsift"
+
+
+def test_a_folder_imports_only_from_those_below_it():
+    modules = [path for path in source_files() if path.suffix == ".py" and path != ROOT / "sentsift/__init__.py"]
+    edges = {(path.relative_to(ROOT).parts[0], layer) for path in modules for layer in imported_layers(path)}
+    assert ("selection", "indexer") in edges
+    assert [edge for edge in edges if LAYERS.index(edge[1]) > LAYERS.index(edge[0])] == []
+
+
+def test_mypy_is_shown_every_module():
+    wanted = {path.name for path in (ROOT / "sentsift").glob("*.py")} | set(LAYERS[1:])
+    assert wanted <= {path.name for path in (ROOT / ".typing/sentsift").iterdir() if path.exists()}
+
+
+def test_the_wheel_holds_every_source_file(tmp_path):
+    project = tmp_path / "project"
+    for layer in LAYERS:
+        shutil.copytree(ROOT / layer, project / layer, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in "pyproject.toml", "README.md", "LICENSE":
+        shutil.copy(ROOT / name, project)
+    subprocess.run([sys.executable, "-m", "build", "--no-isolation", project], check=True, capture_output=True)
+    with zipfile.ZipFile(next(project.glob("dist/*.whl"))) as wheel:
+        packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
+    names = (path.relative_to(ROOT).as_posix() for path in source_files() if path.is_file())
+    assert packed == {"sentsift/" + name.removeprefix("sentsift/") for name in names}
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["select", "--help"], ["index", "--help"]])
+def test_help_imports_neither_faiss_nor_a_model(arguments):
+    log = toys.run(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imported = {line.split("|")[-1].strip().partition(".")[0] for line in log.splitlines()}
+    assert "click" in imported
+    assert imported.isdisjoint({"faiss", "model2vec", "model2vec_rs", "onnxruntime", "torch", "numpy", "pyarrow"})
+
+
+def test_every_public_name_resolves():
+    assert [getattr(sentsift, name).__name__ for name in sentsift.__all__] == sentsift.__all__
+
+
+def test_the_docs_name_every_option():
+    from sentsift.cli.main import main
+
+    docs = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
+    options = [option for command in main.commands.values() for option in command.params]
+    flags = {(option.secondary_opts or option.opts)[0] for option in options}
+    assert [flag for flag in flags if flag.startswith("--") and not re.search(f"{flag}(?![a-z-])", docs)] == []
+
+
+def test_the_readmes_examples_run(tmp_path):
+    """With the real default encoder. The commands that install are what CI itself runs."""
+    section = (ROOT / "README.md").read_text(encoding="utf-8").split("## Use")[1].split("\n## ")[0]
+    shell, python, service = (code for _, code in re.findall(r"```(sh|python)\n(.*?)```", section, re.DOTALL))
+    (tmp_path / "corpus").mkdir()
+    for topic in toys.TOPICS:
+        toys.write_lines(tmp_path / "corpus" / f"{topic}.txt", toys.sentences(topic, 1200))
+    toys.write_jsonl(tmp_path / "train.jsonl", toys.examples("cook", "sail"))
+    toys.write_jsonl(tmp_path / "test.jsonl", toys.examples("farm"))
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    options = {"cwd": tmp_path, "env": environment, "encoding": "utf-8"}
+
+    assert "Wrote 1,000 rows" in subprocess.check_output(["sh", "-ec", shell], **options)
+    assert "query_label" in subprocess.check_output([sys.executable, "-c", python], **options)
+    start, request = service.split("\n", 1)
+    with toys.serving(*start.rstrip(" &").split()[2:], cwd=tmp_path) as url:
+        answer = subprocess.check_output(["sh", "-ec", request.replace("http://127.0.0.1:8000", url)], **options)
+    assert answer.count('"query_label"') == 3

@@ -1,0 +1,104 @@
+"""Made-up text in four topics, encoders that know it, and answers worked out without sentsift."""
+
+import json
+import random
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from model2vec import StaticModel
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+ROOT = Path(__file__).parent.parent
+SENTSIFT = str(Path(sys.executable).with_name("sentsift"))
+TOPICS = ["cook", "sail", "code", "farm"]
+_ENDINGS = [consonant + vowel for consonant in "bdfgklmnprst" for vowel in "aeiou"]
+WORDS = {topic: [topic + ending for ending in _ENDINGS] for topic in [*TOPICS, "any"]}
+PLAIN_WORDS = "the a it is was not film good bad one two three four five six seven eight nine ten s do n t . ' ,"
+
+
+def sentences(topic, count, seed=0):
+    chance = random.Random(f"{topic}{seed}")
+    made = {}
+    while len(made) < count:
+        words = chance.choices(WORDS[topic], k=chance.randint(4, 8)) + chance.choices(WORDS["any"], k=4)
+        chance.shuffle(words)
+        made[" ".join(words).capitalize() + "."] = None
+    return list(made)
+
+
+def examples(*topics, count=10):
+    return [{"text": text, "label": topic} for topic in topics for text in sentences(topic, count, seed="examples")]
+
+
+def save_word_encoder(folder, dimensions=128, **options):
+    vocabulary = ["[UNK]", *PLAIN_WORDS.split(), *(word for words in WORDS.values() for word in words)]
+    chance = np.random.default_rng(0)
+    centres = {topic: chance.normal(size=dimensions) for topic in WORDS}
+    vectors = [chance.normal(size=dimensions) + 0.5 * centres.get(word[:-2], 0) for word in vocabulary]
+    tokenizer = Tokenizer(models.WordPiece({word: place for place, word in enumerate(vocabulary)}, unk_token="[UNK]"))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
+    StaticModel(np.array(vectors, np.float32), tokenizer, **options).save_pretrained(folder)
+    return str(folder)
+
+
+def save_byte_encoder(folder):
+    """Reads any script."""
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    tokenizer = Tokenizer(models.BPE({byte: place for place, byte in enumerate(alphabet)}, []))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    StaticModel(np.random.default_rng(0).normal(size=(256, 32)).astype(np.float32), tokenizer).save_pretrained(folder)
+    return str(folder)
+
+
+def vectors(encoder, texts):
+    return StaticModel.from_pretrained(encoder).encode(list(texts), normalize=True).astype(np.float64)
+
+
+def write_lines(path, lines):
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def write_jsonl(path, rows):
+    return write_lines(path, map(json.dumps, rows))
+
+
+def texts(selection):
+    return selection.table["text"].to_pylist()
+
+
+def ids(selection):
+    return selection.table["id"].to_pylist()
+
+
+def everything(bank, **options):
+    """All rows of a bank, in the order of their ids."""
+    unfiltered = {"mode": "all-average", "dedupe": "off", "exclude_examples": False, "center": False}
+    return bank.select(["the film"], len(bank), **unfiltered, **options).table.sort_by("id").to_pylist()
+
+
+def contents(folder):
+    """Every file of a folder but its lock."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != ".lock")
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def run(*arguments, expect=0, **options):
+    done = subprocess.run([SENTSIFT, *map(str, arguments)], capture_output=True, encoding="utf-8", **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == expect, done.stderr
+    return done
+
+
+@contextmanager
+def serving(*arguments, **options):
+    command = [SENTSIFT, "serve", *map(str, arguments), "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", **options) as server:
+        try:
+            yield re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
+        finally:
+            server.terminate()
