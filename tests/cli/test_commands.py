@@ -25,7 +25,7 @@ def call(line):
 
 
 def test_select_and_replay_give_what_the_library_does(here, bank):
-    best = toys.texts(bank.select(TASK, 2, mode="label-average"))
+    best = toys.texts(bank.select(TASK, 2, mode="label-average", center=False))
     toys.write_lines(here / "test.txt", best[:1])
     toys.write_lines(here / "dev.csv", ["sentence", best[1]])
     options = "--size 100 --mode label-average --no-center --exclude test.txt --exclude dev.csv --skip-source code"
