@@ -9,7 +9,7 @@ import click
 
 import sentsift
 from sentsift.cli.options import PATH, given, options_of
-from sentsift.cli.output import complain, print_build, print_info, say
+from sentsift.cli.output import complain, print_build, print_info, print_json, say
 from sentsift.errors import BankError, InputError, counted
 from sentsift.indexer.options import BuildOptions
 
@@ -33,7 +33,7 @@ def index(inputs: tuple[str, ...], out: Path, as_json: bool, **options: Any) -> 
     bank = sentsift.Bank.build(inputs, out, **given(options))
     assert bank.build_summary is not None
     if as_json:
-        click.echo(bank.build_summary.model_dump_json(indent=2))
+        print_json(bank.build_summary)
     else:
         print_build(bank.build_summary, bank.info(), out, time.perf_counter() - started)
 
@@ -45,7 +45,7 @@ def info(bank: Path, as_json: bool) -> None:
     """Show a bank's size, encoder and sources."""
     facts = sentsift.Bank.open(bank).info()
     if as_json:
-        click.echo(facts.model_dump_json(indent=2))
+        print_json(facts)
     else:
         print_info(facts, bank)
 

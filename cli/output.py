@@ -1,10 +1,13 @@
 """What the commands print. Results go to standard output; warnings go to standard error."""
 
+import json
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
+from pydantic import BaseModel
 
 from sentsift.errors import counted
 from sentsift.indexer.report import BankInfo, BuildSummary
@@ -30,6 +33,10 @@ def say(text: str = "", *, bold: bool = False) -> None:
 def complain(kind: str, message: object) -> None:
     colour = "red" if kind == "error" else "yellow"
     click.echo(f"{click.style(kind + ':', colour, bold=True)} {_inert(str(message))}", err=True)
+
+
+def print_json(model: BaseModel) -> None:
+    click.echo(json.dumps(model.model_dump(mode="json"), indent=2))
 
 
 def print_build(summary: BuildSummary, info: BankInfo, bank: Path, seconds: float) -> None:
@@ -87,5 +94,7 @@ def _bytes(count: int) -> str:
 
 
 def _inert(text: str) -> str:
-    """A label or a file name must not steer the terminal."""
-    return re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], text)
+    """A label or a file name must neither steer the terminal nor fail in its encoding."""
+    visible = re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return visible.encode(encoding, "backslashreplace").decode(encoding)

@@ -10,7 +10,7 @@ import click
 import sentsift
 from sentsift.cli.banks import json_flag
 from sentsift.cli.options import PATH, given, options_of
-from sentsift.cli.output import print_selection, say
+from sentsift.cli.output import print_json, print_selection, say
 from sentsift.corpus.options import ExampleOptions
 from sentsift.errors import InputError
 from sentsift.selection.request import Request
@@ -84,6 +84,6 @@ def _check_out(out: Path, inputs: Iterable[str]) -> None:
 def _write(selection: "sentsift.Selection", out: Path, as_json: bool, started: float) -> None:
     manifest = selection.write(out)
     if as_json:
-        click.echo(selection.summary.model_dump_json(indent=2))
+        print_json(selection.summary)
     else:
         print_selection(selection.summary, out, manifest, time.perf_counter() - started)

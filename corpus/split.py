@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import sentencex
 
 from sentsift.arrays import Ints
-from sentsift.corpus.normalise import SPACES, trim
+from sentsift.corpus.normalise import SPACES
 
 GAPS = ("", " ", "\n", "\n\n")
 """What stands before a sentence in its document, simplified."""
@@ -25,6 +25,7 @@ _PIECE = re.compile(
     rf"(?s).{{1,{_PIECE_CHARACTERS}}}(?:\Z|(?:[。！？][”’」]?|[a-z]{{4}}[.!?]\s+(?=[A-Z])))"
     rf"|.{{1,{_PIECE_CHARACTERS}}}\s|.{{1,{_PIECE_CHARACTERS}}}"
 )
+_segment = partial(sentencex.segment, "en")  # its rules for English know Chinese punctuation too
 
 
 class Sentences(NamedTuple):
@@ -42,30 +43,31 @@ def split_sentences(documents: pa.Array | pa.ChunkedArray) -> Sentences:
     cut = list(map(_split, documents.to_pylist()))
     pieces = pa.array(list(chain.from_iterable(cut)), pa.string())
     record = np.repeat(np.arange(len(cut)), np.fromiter(map(len, cut), np.int64, len(cut)))
-    text = trim(pieces)
-    size, kept_size = _lengths(pieces), _lengths(text)
-    start = np.cumsum(size) - _lengths(pc.utf8_ltrim(pieces, SPACES))
+    begun = pc.utf8_ltrim(pieces, SPACES)
+    text = pc.utf8_rtrim(begun, SPACES)
+    kept = _sizes(text) > 0
 
-    # Positions count from the start of the batch until the last step.
-    kept = kept_size > 0
-    record, start, stop = record[kept], start[kept], (start + kept_size)[kept]
-    line_ends = _line_ends(pieces)
-    before = np.cumsum(line_ends) - _line_ends(pc.utf8_ltrim(pieces, SPACES))
-    breaks = (before[kept] - np.roll((before + _line_ends(text))[kept], 1)).clip(0, 2)
-    gap = np.where(breaks > 0, breaks + 1, start > np.roll(stop, 1))
-    sizes = _lengths(documents)
-    return Sentences(text.filter(kept), record, start - (np.cumsum(sizes) - sizes)[record], gap)
+    # Gaps are measured in bytes from the start of the batch, and places in characters.
+    first = (np.cumsum(_sizes(pieces)) - _sizes(begun))[kept]
+    previous = np.roll(first + _sizes(text)[kept], 1)
+    line_ends = np.flatnonzero(np.frombuffer(pieces.buffers()[2], np.uint8) == ord("\n"))
+    breaks = (np.searchsorted(line_ends, first) - np.searchsorted(line_ends, previous)).clip(0, 2)
+    gap = np.where(breaks > 0, breaks + 1, first > previous)
+    lengths = _lengths(pieces)
+    ends = np.cumsum(lengths)
+    start = ends - _lengths(begun) - (ends - lengths)[np.searchsorted(record, record)]
+    return Sentences(text.filter(kept), record[kept], start[kept], gap)
 
 
 def _split(document: str) -> list[str]:
     """Pieces that join up to the document again."""
     paragraphs = [document]
-    if "\n" in document:
+    if document.find("\n", 0, -1) >= 0:
         ends = [match.end() for match in _PARAGRAPH_END.finditer(document)]
         paragraphs = list(map(document.__getitem__, map(slice, [0, *ends], [*ends, None])))
     if len(document) > _PIECE_CHARACTERS:
         paragraphs = list(chain.from_iterable(map(_PIECE.findall, paragraphs)))
-    sentences = list(chain.from_iterable(map(partial(sentencex.segment, "en"), paragraphs)))
+    sentences = list(chain.from_iterable(map(_segment, paragraphs)))
     return sentences if sum(map(len, sentences)) == len(document) else paragraphs
 
 
@@ -73,5 +75,5 @@ def _lengths(texts: pa.Array) -> Ints:
     return np.asarray(pc.utf8_length(texts), np.int64)
 
 
-def _line_ends(texts: pa.Array) -> Ints:
-    return np.asarray(pc.count_substring(texts, "\n"), np.int64)
+def _sizes(texts: pa.Array) -> Ints:
+    return np.asarray(pc.binary_length(texts), np.int64)

@@ -1,8 +1,9 @@
 """The examples as the bank sees them: redacted and split as its text was, and encoded."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow as pa
 from sentsift.arrays import Floats, Ints, slices
 from sentsift.corpus.clean import redact
 from sentsift.corpus.split import split_sentences
-from sentsift.errors import InputError, counted
+from sentsift.errors import InputError, counted, listed
 from sentsift.indexer.carried import MULTILINGUAL
 from sentsift.indexer.manifest import Manifest
 from sentsift.indexer.store import Store
@@ -55,7 +56,7 @@ class Task:
         places = {label: place for place, label in enumerate(labels)}
         groups = np.array([places.get(example.label, NO_LABEL) for example in request.examples])
 
-        left_out, warnings = len(request.examples) - len(used), []
+        left_out, warnings = len(request.examples) - len(used), _lookalikes(labels)
         if left_out:
             warnings.append(f"Left out {counted(left_out, 'example')}: empty, or unknown to the bank's encoder.")
         if counts[None] and labels != [None]:
@@ -92,6 +93,15 @@ def stored_forms(texts: Sequence[str], manifest: Manifest) -> list[str]:
 
 def _redact(texts: Sequence[str]) -> list[str]:
     return list(redact(pa.array(texts, pa.large_string())).to_pylist())
+
+
+def _lookalikes(labels: list[str | None]) -> list[str]:
+    """Warn of labels such as "Spam" and "spam.", which are kept apart but are likely a slip."""
+    spellings = defaultdict(list)
+    for label in filter(None, labels):
+        spellings[normalize("NFKC", label).casefold().rstrip(".")].append(f'"{label}"')
+    twins = [" and ".join(group) for group in spellings.values() if group[1:]]
+    return [f"These count as different labels: {listed(twins, 5)}. If they are one, spell them alike."] if twins else []
 
 
 def _check_labels(labels: list[str | None], request: Request) -> None:

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pyarrow.parquet as pq
 import pytest
@@ -54,10 +55,12 @@ def test_index_from_standard_input_then_info_remove_and_verify(here):
 
 
 def test_warnings_go_to_standard_error_and_labels_cannot_steer_the_terminal(here):
-    toys.write_jsonl(here / "odd.jsonl", [{"text": "cookba", "label": "\x1b[2Jx"}, {"text": "", "label": "y"}])
-    done = run("select", "bank", "odd.jsonl", "--size", 3, "--out", "out.txt")
+    toys.write_jsonl(here / "odd.jsonl", [{"text": "cookba", "label": "\x1b[2Jx好"}, {"text": "", "label": "y"}])
+    done = run(
+        "select", "bank", "odd.jsonl", "--size", 3, "--out", "out.txt", env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
     assert done.stderr.startswith("warning: Left out 1 example")
-    assert r"3  \x1b[2Jx" in done.stdout
+    assert r"3  \x1b[2Jx\u597d" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -187,6 +187,11 @@ def test_unusable_examples_are_left_out_and_counted(bank):
         bank.select(junk, 50)
 
 
+def test_labels_that_differ_by_a_slip_are_pointed_out(bank):
+    with pytest.warns(SentsiftWarning, match='different labels: "Cook." and "cook"'):
+        assert list(bank.select([*TASK, ("cookba", "Cook.")], 50).summary.labels) == ["Cook.", "cook", "sail"]
+
+
 def test_a_missing_label_is_reported_and_is_no_class(bank):
     with pytest.warns(SentsiftWarning, match="No label on 2 examples"):
         selection = bank.select([*TASK, ("cookba", float("nan")), ("cookbe", None)], 50, shares="equal")
