@@ -86,6 +86,10 @@ def remove(
     named = [Source.from_data(texts, "--text"), *(find_sources(files) if files else [])]
     count = opened.remove(ids=ids, texts=named, source=source, purge=purge)
     say(f"Removed {counted(count, 'row')}. {bank} has {len(opened):,} left.", bold=True)
+    if not count and (ids or texts or files or source):
+        complain("warning", "Nothing that was named is in the bank. It may have been removed before.")
+    if count and ids and opened.info().split:
+        complain("warning", "An id is one sentence. To remove a whole document, give its text.")
     if purge:
         say("The text of every removed row is erased.")
     elif count:

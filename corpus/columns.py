@@ -15,6 +15,7 @@ from sentsift.errors import InputError, listed
 
 TEXT_NAMES = ("text", "sentence", "content", "body", "document", "utterance", "文本", "句子", "内容")
 LABEL_NAMES = ("label", "labels", "class", "category", "target", "intent", "标签", "类别")
+RECORDS_REMEDY = 'Give each record one string as its text (in pandas, save with orient="records")'
 FIELD_PREFIX = "field:"
 """Marks a user's own column, which may have any name, among the columns of a batch or a shard."""
 
@@ -27,6 +28,7 @@ class MissingColumnError(InputError):
 class Columns:
     """The columns wanted from one source, by its own names for them."""
 
+    source: str
     text: list[str]
     label: str | None
     fields: dict[str, str]
@@ -48,7 +50,7 @@ class Columns:
             label: str | None = named(reading.labels, "Pass --label-field with one of those")
         else:
             label = _match(LABEL_NAMES, names, reading) if reading.labels else None
-        return cls(text, label, {name: named(name, "Name one of those") for name in reading.fields})
+        return cls(reading.name, text, label, {name: named(name, "Name one of those") for name in reading.fields})
 
     @property
     def names(self) -> list[str]:
@@ -57,6 +59,9 @@ class Columns:
 
     def batch(self, columns: Mapping[str, Any], lines: Ints) -> pa.Table:
         """Rows as every reader gives them: `text`, `line`, perhaps `label`, and the fields, as strings."""
+        for name in self.text:
+            if _is_nested(columns[name]):
+                raise InputError(f'The column "{name}" of {self.source} holds lists or objects. {RECORDS_REMEDY}.')
         parts = [pc.fill_null(as_strings(columns[name]), "") for name in self.text]
         text = parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, "\n")
         batch = {"text": text, "line": lines}
@@ -69,9 +74,18 @@ class Columns:
 
 
 def has_text(names: Sequence[str], reading: Reading) -> bool:
-    """Whether a row of a sheet names a text column, and so is the header."""
     wanted = set(map(_plain, reading.options.text_field or TEXT_NAMES))
     return not wanted.isdisjoint(map(_plain, names))
+
+
+def header_place(rows: Sequence[Sequence[str]], reading: Reading) -> int | None:
+    """Which of a sheet's first rows names the text column. A title or a cell may be such a name by chance."""
+    widths = [sum(map(bool, row)) for row in rows]
+    named = [place for place, row in enumerate(rows) if has_text(row, reading)]
+    telling = {*LABEL_NAMES, "text", *map(_plain, reading.options.text_field)}
+    certain = [place for place in named if widths[place] > 1 and telling & set(map(_plain, rows[place]))]
+    below_titles = [place for place in named if max(widths[:place], default=0) < max(widths[place], 2)]
+    return next(iter(certain or below_titles), None)
 
 
 def nested_names(schema: pa.Schema) -> list[str]:
@@ -112,6 +126,12 @@ def as_labels(column: pa.Array | list[Any]) -> pa.Array:
     """Numbers agree however they were saved. Words and codes such as 007 stay as typed."""
     labels = pc.replace_substring_regex(trim(as_strings(column)), r"^(-?(?:0|[1-9][0-9]*))\.0+$", r"\1")
     return pc.if_else(pc.equal(labels, ""), None, labels)
+
+
+def _is_nested(column: pa.Array | list[Any]) -> bool:
+    if isinstance(column, list):
+        return not {list, dict}.isdisjoint(map(type, column))
+    return bool(pa.types.is_nested(column.type))
 
 
 def _match(wanted: Sequence[str], names: list[str], reading: Reading) -> str | None:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from sentsift.corpus.columns import Columns, has_text
+from sentsift.corpus.columns import Columns, has_text, header_place
 from sentsift.corpus.lines import ENCODING_REMEDY, Block, read_blocks, undecodable
 from sentsift.corpus.normalise import as_mask
 from sentsift.corpus.reading import MAX_RECORD_BYTES, Reading
@@ -42,16 +42,20 @@ def read_delimited(stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
             yield _parse(block, header, columns, reading)
 
 
+def cells(line: str, reading: Reading) -> tuple[list[str], str]:
+    """Split a line that may be a header, by the delimiter that suits it best."""
+    splits = [(next(csv.reader([line], delimiter=d, skipinitialspace=True), []), d) for d in DELIMITERS]
+    return max(splits, key=lambda split: (has_text(split[0], reading), len(split[0])))
+
+
 def _find_header(block: Block, reading: Reading) -> Header:
-    """Take the first row that names a text column, or else the widest, which the error will list."""
+    """Find the row that names the text column, or else a wide one, which the error will list."""
     rows = []
     for count, data in enumerate(block.data.split(b"\n", HEADER_ROWS)[:-1], 1):
-        line = data[: 1 << 16].decode(errors="replace").replace("\0", "")
-        splits = [
-            Header(next(csv.reader([line], delimiter=d, skipinitialspace=True), []), d, count) for d in DELIMITERS
-        ]
-        rows += sorted(splits, key=lambda row: -len(row.names))
-    if header := next((row for row in rows if has_text(row.names, reading)), None):
+        names, delimiter = cells(data[: 1 << 16].decode(errors="replace"), reading)
+        rows.append(Header(names, delimiter, count))
+    if (place := header_place([row.names for row in rows], reading)) is not None:
+        header = rows[place]
         # With one column, a comma is part of the text.
         return header if len(header.names) > 1 else header._replace(delimiter=_NO_DELIMITER)
     header = next((row for row in rows if len(row.names) > 1), rows[0])
@@ -119,11 +123,11 @@ def _parse(block: Block, header: Header, columns: Columns, reading: Reading) -> 
         f"does not have the header's {len(header.names)} cells",
         "Put quotes around a cell that holds the delimiter",
     )
-    cells = {name: table.column(header.names.index(name)) for name in columns.names}
-    batch = columns.batch(cells, lines[regular])
+    values = {name: table.column(header.names.index(name)) for name in columns.names}
+    batch = columns.batch(values, lines[regular])
 
     # Files that were joined end to end repeat their header.
-    again = np.all([as_mask(pc.equal(cells[name], name)) for name in columns.names], axis=0)
+    again = np.all([as_mask(pc.equal(values[name], name)) for name in columns.names], axis=0)
     reading.dropped["header"] += int((again & sound[regular]).sum())
     return batch.filter(sound[regular] & ~again)
 

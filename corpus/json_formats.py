@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from sentsift.arrays import Ints, slices
-from sentsift.corpus.columns import Columns, MissingColumnError, as_string, nested_column
+from sentsift.corpus.columns import RECORDS_REMEDY, Columns, MissingColumnError, as_string, nested_column
 from sentsift.corpus.lines import ENCODING_REMEDY, as_utf8, read_lines
 from sentsift.corpus.normalise import SPACES, as_mask
 from sentsift.corpus.reading import Reading
@@ -94,8 +94,11 @@ def _parse(lines: pa.Array, numbers: Ints, columns: Columns, schema: pa.Schema, 
     """Let Arrow parse all that it can. Only the stretch around a line that it refuses goes to Python."""
     with suppress(pa.ArrowException, KeyError):
         table = _parse_with_arrow(lines, schema)
-        yield columns.batch({name: nested_column(table, name) for name in columns.names}, numbers)
-        return
+        values = {name: nested_column(table, name) for name in columns.names}
+        # Arrow cannot tell a null text, which is blank, from a record that lacks the key, which is damaged.
+        if not np.all([as_mask(values[name].is_null()) for name in columns.text], axis=0).any():
+            yield columns.batch(values, numbers)
+            return
     if len(lines) <= 256:
         yield _batch(list(map(_load, lines.to_pylist())), numbers, columns, reading)
         return
@@ -142,19 +145,26 @@ def _keys(records: Sequence[Record | None]) -> list[str]:
 
 
 def _batch(records: Sequence[Record | None], numbers: Ints, columns: Columns, reading: Reading) -> pa.Table:
-    rows = [None if record is None else _values(record, columns.names) for record in records]
+    rows = [None if record is None else _values(record, columns) for record in records]
     sound = np.array([row is not None for row in rows])
-    reading.damaged(numbers[~sound].tolist(), "is not a JSON object with valid text")
+    reading.damaged(numbers[~sound].tolist(), f'is not a JSON object with a string "{columns.text[0]}"', RECORDS_REMEDY)
     values = {name: [row[name] for row in rows if row is not None] for name in columns.names}
     return columns.batch(values, numbers[sound])
 
 
-def _values(record: Record, names: list[str]) -> dict[str, str | None] | None:
-    values = {}
-    for name in names:
+def _values(record: Record, columns: Columns) -> dict[str, str | None] | None:
+    """The wanted values, or None if the record has no text key, or one that holds no valid text."""
+    found = {}
+    for name in columns.names:
         outer, _, inner = name.partition(".")
-        nested = record.get(outer) if inner else None
-        values[name] = as_string(record.get(name, nested.get(inner) if isinstance(nested, dict) else None))
+        if name in record:
+            found[name] = record[name]
+        elif isinstance(record.get(outer), dict) and inner in record[outer]:
+            found[name] = record[outer][inner]
+    texts = [found[name] for name in columns.text if name in found]
+    if not texts or any(isinstance(text, list | dict) for text in texts):
+        return None
+    values = {name: as_string(found.get(name)) for name in columns.names}
     try:
         "".join(filter(None, values.values())).encode()
     except UnicodeEncodeError:

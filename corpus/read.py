@@ -8,8 +8,8 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.corpus.columns import Columns
-from sentsift.corpus.delimited import read_delimited
+from sentsift.corpus.columns import Columns, has_text
+from sentsift.corpus.delimited import cells, read_delimited
 from sentsift.corpus.json_formats import read_json_array, read_json_lines
 from sentsift.corpus.lines import BYTE_ORDER_MARKS, ENCODING_REMEDY, read_lines
 from sentsift.corpus.normalise import as_mask
@@ -80,7 +80,11 @@ def _format(head: bytes, reading: Reading) -> Format:
     for magic, certain in _MAGIC.items():
         if re.match(magic, head):
             return certain
-    suffixes = [suffix for suffix in PurePath(reading.name.lower()).suffixes if suffix not in COMPRESSED_SUFFIXES]
+    suffixes = [
+        suffix
+        for suffix in PurePath(reading.name.lower().partition("?")[0]).suffixes
+        if suffix not in COMPRESSED_SUFFIXES
+    ]
     named = reading.options.format or _SUFFIXES.get(suffixes[-1] if suffixes else "")
     if named in ("xlsx", "parquet", "arrow"):
         return named
@@ -93,8 +97,11 @@ def _format(head: bytes, reading: Reading) -> Format:
         return "json"
     if reading.options.format is None and named in (None, "text") and re.match(r'\{\s*"[^"]*"\s*:', start):
         return "jsonl"
-    if named is None and (reading.options.text_field or reading.fields):
-        return "csv"
+    if reading.options.format is None and named in (None, "text"):
+        names, _ = cells(re.split(r"[\r\n]", start[:1000])[0], reading)
+        is_header = has_text(names, reading) and len(names) > 1 and all(len(name.split()) <= 2 for name in names)
+        if is_header or (named is None and (reading.options.text_field or reading.fields)):
+            return "csv"
     return named or "text"
 
 

@@ -11,6 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import xxhash
+
 from sentsift.errors import InputError
 from sentsift.files import StrPath, printable
 
@@ -70,7 +72,7 @@ def _local(name: str) -> Iterator[Source]:
                 raise InputError(f"{name} is a bank, not text. Name the files that hold the text.")
         elif path.is_dir():
             yield from (replace(_file(inner), in_folder=True) for inner in _walk(path, {path.resolve()}))
-        elif exists or not (path.absolute().parent.parent / BANK_MARKER).exists():
+        elif exists or not any((folder / BANK_MARKER).exists() for folder in path.absolute().parents):
             yield _file(path)
 
 
@@ -78,7 +80,7 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if _hidden(path.name):
             continue
-        if path.is_file():
+        if path.is_file() or not path.exists():  # a broken link is reported when it is opened
             yield path
         elif path.is_dir() and path.resolve() not in seen and not (path / BANK_MARKER).exists():
             seen.add(path.resolve())
@@ -88,7 +90,7 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
 def _file(path: Path) -> Source:
     name, absolute, status = printable(path), printable(path.resolve()), path.stat()
     if not path.is_file():  # a pipe
-        return Source(name, absolute, None, secrets.token_hex(8), lambda: path.open("rb"))
+        return Source(name, name, None, secrets.token_hex(8), lambda: path.open("rb"))
     stamp = f"{status.st_size}-{status.st_mtime_ns}"
     return Source(name, absolute, status.st_size, stamp, lambda: path.open("rb"))
 
@@ -104,7 +106,8 @@ def _remote(url: str) -> Iterator[Source]:
             for path, details in sorted(files.items()):
                 if folder and any(map(_hidden, path.removeprefix(match).split("/"))):
                     continue
-                name = store.unstrip_protocol(path).partition("?")[0]  # a query may hold a secret
+                name, _, query = store.unstrip_protocol(path).partition("?")
+                name += f"?{xxhash.xxh32_hexdigest(query.encode())}" if query else ""  # a query may hold a secret
                 stamp = "-".join(str(details[key]) for key in _REMOTE_STAMP if key in details)
                 opener = partial(store.open, path, "rb")
                 yield Source(name, name, details.get("size"), stamp, opener, in_folder=folder)

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sentsift.corpus.columns import Columns, as_string, has_text, nested_column, nested_names
+from sentsift.corpus.columns import Columns, as_string, header_place, nested_column, nested_names
 from sentsift.corpus.delimited import HEADER_ROWS
 from sentsift.corpus.lines import BLOCK_BYTES
 from sentsift.corpus.reading import Reading
@@ -27,6 +27,9 @@ def read_parquet(stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
         columns = Columns.find(nested_names(file.schema_arrow), reading)
         size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
         rows = _batch_rows(file.metadata.num_rows, size)
+        # Repeated values take far more room once decoded than the file says.
+        for probe in islice(file.iter_batches(64, columns=columns.names, use_threads=False), 1):
+            rows = min(rows, _batch_rows(len(probe), probe.nbytes))
         yield from _batches(file.iter_batches(rows, columns=columns.names, use_threads=False), columns)
 
 
@@ -142,9 +145,9 @@ def _sheet_header(book: Any, reading: Reading) -> tuple[Iterator[Any], list[str]
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # some programs record them wrongly
         rows = sheet.iter_rows(values_only=True)
-        for line, row in enumerate(islice(rows, HEADER_ROWS), 1):
-            names = [as_string(cell) or "" for cell in row]
-            if has_text(names, reading):
-                return rows, names, line
-            widest = max(widest, list(filter(None, names)), key=len)
+        top = list(islice(rows, HEADER_ROWS))
+        names = [[as_string(cell) or "" for cell in row] for row in top]
+        if (place := header_place(names, reading)) is not None:
+            return chain(top[place + 1 :], rows), names[place], place + 1
+        widest = max([widest, *(list(filter(None, row)) for row in names)], key=len)
     return iter(()), widest, 0

@@ -3,7 +3,6 @@
 import json
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +11,9 @@ import pyarrow as pa
 from sentsift.corpus.sources import Source
 from sentsift.corpus.where import Condition
 from sentsift.encoders.protocol import Encoder
-from sentsift.errors import BankError, EncoderError, InputError, SentsiftError, listed
+from sentsift.errors import BankError, InputError, SentsiftError, listed
 from sentsift.files import write_whole
+from sentsift.indexer.append import cautions, inherited, new_sources
 from sentsift.indexer.carried import (
     FIT_ROWS,
     carry,
@@ -45,14 +45,18 @@ def build(bank: Path, sources: Sequence[Source], options: BuildOptions) -> Build
         raise BankError(f"{bank} is not a finished bank, so there is nothing to add to. Leave out --append.")
     is_new = not bank.exists()
     with writing(bank):
-        earlier = None
+        earlier, notes = None, []
         if (bank / MANIFEST).exists():
             earlier = Store(bank, Manifest.read(bank))
-            if not options.append or not (new := _new_sources(earlier, sources)):
+            if not options.append:
                 return mend(earlier, sources, options)
-            sources, options = new, _inherited(options, earlier)
+            options, new = inherited(options, earlier), new_sources(earlier, sources)
+            notes = cautions(earlier, sources, options)
+            if not new:
+                return mend(earlier, sources, options).with_warnings(notes)
+            sources = new
         claim = claim_file(bank, earlier.manifest.generation if earlier else 0)
-        notes = _claim(claim, sources)
+        notes += _claim(claim, sources)
         try:
             summary = _add(bank, sources, options, earlier)
         except SentsiftError:
@@ -61,7 +65,7 @@ def build(bank: Path, sources: Sequence[Source], options: BuildOptions) -> Build
             if is_new and not any(bank.glob(f"{WORK}/*/tally.json")):
                 shutil.rmtree(bank)
             raise
-    return summary.model_copy(update={"warnings": notes + summary.warnings})
+    return summary.with_warnings(notes)
 
 
 def _add(bank: Path, sources: Sequence[Source], options: BuildOptions, earlier: Store | None) -> BuildSummary:
@@ -137,24 +141,6 @@ def _advice(sample: list[str], options: BuildOptions) -> list[str]:
     if options.split or not sample or np.median(list(map(len, sample))) < 600:
         return []
     return ["The rows look like whole documents, of which the encoder reads only the start. Consider --split."]
-
-
-def _new_sources(earlier: Store, sources: Sequence[Source]) -> list[Source]:
-    """Leave out what the bank already has, and keep apart files that were given the same name."""
-    counts = earlier.source_rows()
-    have = {(old.path, old.stamp) for old, rows in zip(earlier.sources, counts, strict=True) if rows or not old.rows}
-    paths = {old.name: old.path for old in earlier.sources}
-    new = [source for source in sources if (source.path, source.stamp) not in have]
-    return [s if paths.get(s.name, s.path) == s.path else replace(s, name=s.path) for s in new]
-
-
-def _inherited(options: BuildOptions, earlier: Store) -> BuildOptions:
-    """An append uses the bank's encoder, and splits and redacts if the bank does."""
-    manifest = earlier.manifest
-    if options.encoder not in (None, manifest.builds[0].options.get("encoder")):
-        raise EncoderError(f"{earlier.folder} keeps its encoder ({manifest.encoder.name}). Leave out --encoder.")
-    split, redact = options.split or manifest.split, options.redact or manifest.redacted
-    return options.model_copy(update={"encoder": None, "split": split, "redact": redact})
 
 
 def _claim(path: Path, sources: Sequence[Source]) -> list[str]:

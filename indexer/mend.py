@@ -92,8 +92,9 @@ def _difference(store: Store, sources: Sequence[Source], options: BuildOptions) 
         return f"{store.folder} is already a bank, and {listed(changed, 3)} changed since it was built"
     if not {source.path for source in first.sources} <= {source.path for source in sources}:
         return f"{store.folder} is already a bank, of more inputs than these"
-    if options.recipe() != first.options:
-        return f"{store.folder} is already a bank, built with other options ({first.options or 'none'})"
+    recipe = options.recipe()
+    if others := [f"{name}={value}" for name, value in first.options.items() if recipe[name] != value]:
+        return f"{store.folder} is already a bank, built with other options ({listed(others)})"
     return None
 
 
@@ -120,8 +121,9 @@ def _restaged(store: Store, build: BuildEntry, sources: list[Source], lost: set[
         if start in wanted and digest(rows) == wanted[start].digest
     ]
     if len(texts) < len(wanted):
+        sweep(bank, manifest)  # the scratch files may hold purged text
         raise BankError(
-            f"{bank} cannot be mended, because its inputs no longer give the same rows. "
+            f"{bank} cannot be mended: its inputs no longer give the same rows, or repeat one that was purged. "
             "Restore it from a copy, or build into a new folder."
         )
     return texts

@@ -37,5 +37,5 @@ class BuildOptions(ReadOptions):
     """How many cores to use. By default, all."""
 
     def recipe(self) -> dict[str, Any]:
-        """The options that shape the bank, as JSON, leaving out those at their defaults."""
-        return self.model_dump(mode="json", exclude={"append", "strict", "workers"}, exclude_defaults=True)
+        """The options that shape the bank, as JSON."""
+        return self.model_dump(mode="json", exclude={"append", "strict", "workers"})

@@ -25,6 +25,9 @@ class BuildSummary(BaseModel):
     """Damaged files that were made again."""
     warnings: list[str] = []
 
+    def with_warnings(self, warnings: list[str]) -> "BuildSummary":
+        return self.model_copy(update={"warnings": warnings + self.warnings})
+
     @classmethod
     def from_tallies(cls, tallies: Sequence["Tally"], kept: int) -> "BuildSummary":
         dropped = sum((tally.dropped for tally in tallies), Counter[str]())

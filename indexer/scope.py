@@ -1,6 +1,5 @@
 """The rows that a search may return. They are ruled in or out before it, so a narrow scope costs no depth."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from sentsift.arrays import Ints, Mask, firsts, slices
 from sentsift.corpus.columns import FIELD_PREFIX
+from sentsift.corpus.streams import COMPRESSED_SUFFIXES
 from sentsift.corpus.where import Condition, satisfying
 from sentsift.errors import InputError, listed
 from sentsift.indexer.idset import IdSet
@@ -111,7 +111,7 @@ def source_ids(store: Store, patterns: Sequence[str]) -> IdSet:
 def _matches(source: SourceEntry, pattern: str) -> bool:
     """By name, path, file name with or without suffixes, or folder; literally or with wildcards."""
     path = PurePath(source.name)
-    stems = [path.name[: dot.start()] for dot in re.finditer(r"\.", path.name)]
+    stems = [path.stem, PurePath(path.stem).stem if path.suffix in COMPRESSED_SUFFIXES else path.stem]
     names = [source.name, source.path, path.name, *stems, *map(str, path.parents[:-1])]
     pattern = pattern.removeprefix("./").removesuffix("/")
     return any(name == pattern or fnmatchcase(name, pattern) for name in names)

@@ -85,13 +85,18 @@ def write_text_shard(bank: Path, first_id: int, rows: pa.Table) -> TextShard:
 
 
 def digest(rows: pa.Table) -> str:
-    """Hash the rows' texts and lines. Unlike a file's checksum, this outlives a new version of zstd."""
+    """Hash the rows' texts, places and fields. Unlike a file's checksum, this outlives a new version of zstd."""
     hasher = xxhash.xxh3_128()
-    for chunk in rows["text"].chunks:
-        _, offsets, data = chunk.buffers()
-        start, stop = np.frombuffer(offsets, np.int32)[[chunk.offset, chunk.offset + len(chunk)]].tolist()
-        hasher.update(data[start:stop])
-    hasher.update(rows["line"].to_numpy().tobytes())
+    for column in rows.columns:
+        if column.type == pa.string():
+            column = column.fill_null("") if column.null_count else column
+            for chunk in filter(len, column.chunks):
+                _, offsets, data = chunk.buffers()
+                start, stop = np.frombuffer(offsets, np.int32)[[chunk.offset, chunk.offset + len(chunk)]].tolist()
+                hasher.update(data[start:stop])
+            column = pc.binary_length(column)
+        if pa.types.is_integer(column.type):
+            hasher.update(column.to_numpy().astype("<i8").tobytes())
     return hasher.hexdigest()
 
 

@@ -12,7 +12,7 @@ import xxhash
 
 from sentsift.arrays import Floats, Ints, Mask, slices
 from sentsift.corpus.write import write_rows
-from sentsift.errors import BankError, counted, warn
+from sentsift.errors import BankError, InputError, counted, warn
 from sentsift.files import StrPath, printable
 from sentsift.indexer.manifest import MANIFEST
 from sentsift.indexer.store import Store
@@ -79,6 +79,8 @@ class Selection:
     def write(self, path: StrPath) -> Path:
         """Stream the rows to a .parquet, .jsonl, .csv or .txt file. Returns the manifest written beside it."""
         path, store = Path(path), self._rows.store
+        if str(path.resolve()) in {source.path for source in store.sources}:
+            raise InputError(f"{path} is a source of the bank, and would be overwritten. Name another file.")
         checksums: list[int] = []
 
         def checked(batch: pa.Table) -> pa.Table:

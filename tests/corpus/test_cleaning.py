@@ -47,6 +47,7 @@ def test_a_long_document_is_cut_only_between_sentences():
         ("Call +44 20 7946 0958, or 020 7946 0958", "Call [PHONE], or [PHONE]"),
         ("电话13800138000或010-12345678", "电话[PHONE]或[PHONE]"),
         ("Card 4111 1111 1111 1111, 4111111111111111, 3782-822463-10005", "Card [CARD], [CARD], [CARD]"),
+        ("Call 415\xa0555–0132, card 4111 1111\n1111 1111", "Call [PHONE], card [CARD]"),
         ("Years 1998 1999 2000 2002, on 2024-01-02 10:30", None),
         ("It cost 1,234,567,890.12 at pi 3.14159265358979 @ noon", None),
     ],

@@ -98,6 +98,8 @@ FILES = {
     "joined.csv": as_csv(ROWS[:1]) + as_csv(ROWS[1:]),
     "excel.csv": as_csv().encode("utf-8-sig"),
     "unicode.tsv": as_csv(delimiter="\t").encode("utf-16"),
+    "unicode-text.txt": as_csv(delimiter="\t").encode("utf-16"),
+    "title-like-a-name.csv": "Document\n" + as_csv(),
     "plain.jsonl": as_jsonl(),
     "spaced.jsonl": "\ufeff" + as_jsonl().replace("}\n", "}\r\n\r\n"),
     "lines.json": as_jsonl(),
@@ -207,6 +209,8 @@ def test_a_unicode_file_among_others_is_not_garbled(saved):
         ("a.jsonl", b'{"text": "half \\udc00 a pair"}'),
         ("a.jsonl", b'{"text": "one"}{"text": "two"}'),
         ("a.jsonl", b"null"),
+        ("a.jsonl", b'{"sentence": "another key"}'),
+        ("a.jsonl", b'{"text": ["a", "list"]}'),
         ("a.jsonl", b"[" * 100_000),
         ("a.csv", b"bad \xff byte,x"),
         ("a.csv", b"too,many,cells"),
@@ -233,6 +237,17 @@ def test_a_truncated_file_is_refused(saved, suffix):
         numbered(saved(f"a.txt.{suffix}", whole[: len(whole) * 3 // 4]))
 
 
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+def test_damage_at_the_start_of_a_later_stream_is_not_taken_for_the_end(saved, suffix):
+    stream = COMPRESSORS[suffix](LINES.encode())
+    with pytest.raises(InputError, match="corrupt"):
+        numbered(saved(f"a.txt.{suffix}", stream + b"!" + stream[1:] + stream))
+
+
+def test_padding_between_xz_streams(saved):
+    assert len(numbered(saved("a.txt.xz", (lzma.compress(LINES.encode()) + bytes(4)) * 2))[0]) == 4
+
+
 def test_a_huge_line_is_refused_or_skipped_in_bounded_memory(saved):
     path = saved("a.txt.gz", gzip.compress(b"before\n" + b"x" * 150_000_000 + b"\nafter\n", 1))
     with pytest.raises(InputError, match=r"line 2 is longer than the limit of 16 MiB"):
@@ -254,6 +269,9 @@ def test_a_huge_line_is_refused_or_skipped_in_bounded_memory(saved):
         ("a.jsonl", '{"review": "x", "stars": 1}', r"found: review, stars"),
         ("a.xlsx", as_xlsx([["Title"], ["review", "stars"]]), r"found: review, stars"),
         ("a.csv", "text,text\na,b\n", 'has 2 columns named "text"'),
+        ("a.csv", "review,type\nCold,service\nNice,content\nLate,delivery\n", "found: review, type"),
+        ("a.json", pd.DataFrame(ROWS).to_json(), 'orient="records"'),
+        ("a.json", json.dumps(TABLE.to_pydict(), indent=1), 'orient="records"'),
         ("a.txt", "", "a.txt is empty"),
         ("a.csv", "text,label\n", "a.csv holds no examples"),
         ("a.jsonl", "just words\n", "is not JSON Lines"),
@@ -306,8 +324,9 @@ def test_parquet_strings_of_any_kind_with_nulls(tmp_path, kind):
     assert numbered(tmp_path / "a.parquet")[0] == [(1, "a"), (3, "b")]
 
 
-def test_one_huge_row_group_is_read_in_bounded_memory(tmp_path):
-    texts = pa.array(f"{n:0200}" for n in range(400_000))
+@pytest.mark.parametrize("repeated", [False, True])
+def test_one_huge_row_group_is_read_in_bounded_memory(tmp_path, repeated):
+    texts = pa.array(["x" * 20_000] * 4000 if repeated else [f"{n:0200}" for n in range(400_000)])
     pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet", row_group_size=len(texts), compression="none")
     before, source = pa.total_allocated_bytes(), find_sources(tmp_path / "a.parquet")[0]
     seen = [(len(batch), pa.total_allocated_bytes() - before) for batch in read(source, Reading("a", ExampleOptions()))]

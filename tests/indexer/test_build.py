@@ -96,6 +96,27 @@ def test_an_append_needs_a_bank_and_keeps_its_encoder(tmp_path, corpus, bank_of,
         Bank.build(corpus, tmp_path / "bank-0", append=True, encoder=byte_encoder)
 
 
+def test_an_append_does_not_bring_a_removed_source_back(tmp_path, encoder):
+    paths = [write_lines(tmp_path / f"{name}.txt", [f"the {name}"]) for name in ("good", "bad", "bad.v2", "one")]
+    Bank.build(paths[:3], tmp_path / "bank", encoder=encoder).remove(source="bad", purge=True)
+    grown = Bank.build(paths, tmp_path / "bank", append=True)
+    assert [row["text"] for row in everything(grown)] == ["the good", "the bad.v2", "the one"]
+    with pytest.raises(InputError, match="is a source of the bank"):
+        grown.select(["a film"], 1).write(paths[0])
+
+
+def test_an_append_that_may_surprise_says_so(tmp_path, bank_of):
+    path = write_jsonl(tmp_path / "a.jsonl", [{"text": "the film", "lang": "en"}])
+    bank_of(path, where="lang=en", keep_field="lang")
+    with pytest.raises(InputError, match="not redacted"):
+        Bank.build(path, tmp_path / "bank-0", append=True, redact=True)
+    with pytest.warns(SentsiftWarning, match="Skipped.*other options"):
+        Bank.build(path, tmp_path / "bank-0", append=True, where="lang=de")
+    write_jsonl(path, [{"text": "the other film"}])
+    with pytest.warns(SentsiftWarning, match="Changed since"), pytest.warns(SentsiftWarning, match="lack fields.*lang"):
+        Bank.build(path, tmp_path / "bank-0", append=True)
+
+
 def test_nothing_is_built_over_a_bank_or_other_files(tmp_path, encoder):
     one, other = (write_lines(tmp_path / name, [f"the {name}"]) for name in ("one.txt", "other.txt"))
     Bank.build(one, tmp_path / "bank", encoder=encoder)

@@ -35,7 +35,8 @@ def test_a_version_1_bank_opens_whole(tmp_path):
     ]
     with pytest.warns(UserWarning, match="Only 3 of"):
         assert "It was not bad.\nOne two three." in toys.texts(bank.select(["a film"], 9, documents=True))
-    assert toys.everything(Bank.from_texts(["Ten films."], folder, append=True))[-1]["id"] == 6
+    with pytest.warns(UserWarning, match="lack fields"):
+        assert toys.everything(Bank.from_texts(["Ten films."], folder, append=True))[-1]["id"] == 6
 
 
 def test_a_version_1_index_still_ranks_as_its_encoder_does():

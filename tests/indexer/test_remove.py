@@ -11,7 +11,8 @@ COOK, SAIL = sentences("cook", 3000), sentences("sail", 100)
 @pytest.fixture
 def two_sources(tmp_path, bank_of):
     bank_of([{"text": text, "url": f"page-{place}-end"} for place, text in enumerate(COOK)], keep_field="url")
-    return Bank.from_texts(SAIL, tmp_path / "bank-0", name="sailing", append=True)
+    rows = [{"text": text, "url": None} for text in SAIL]
+    return Bank.from_texts(rows, tmp_path / "bank-0", name="sailing", append=True, keep_field="url")
 
 
 @pytest.mark.parametrize("purge", [False, True])
@@ -25,7 +26,8 @@ def test_removed_rows_are_never_returned(tmp_path, two_sources, encoder, purge):
             assert sorted(toys.texts(bank.select(toys.examples("sail"), 5000, **options))) == sorted(left)
     assert (bank.info().removed, [source.rows for source in bank.info().sources]) == (103, [2997, 0])
     assert Store.open(tmp_path / "bank-0").mean == pytest.approx(toys.vectors(encoder, left).mean(axis=0), abs=1e-6)
-    assert everything(Bank.from_texts(SAIL[:1], tmp_path / "bank-0", append=True))[-1]["id"] == 3100
+    again = Bank.from_texts({"text": SAIL[:1], "url": ["x"]}, tmp_path / "bank-0", append=True, keep_field="url")
+    assert everything(again)[-1]["id"] == 3100
 
 
 def test_a_purge_erases_text_and_fields_from_disk(tmp_path, bank_of):

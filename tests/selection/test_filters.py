@@ -100,7 +100,8 @@ def test_kept_fields_are_exported_and_filter_with_exactly_n(tmp_path, bank_of):
         {"text": t, "year": 2000 + n % 20, "label": "x", "source": "web"} for n, t in enumerate(sentences("cook", 2000))
     ]
     bank_of(rows, keep_field=["year", "label", "source"], shard_rows=700)
-    bank = Bank.from_texts(sentences("cook", 500, seed=1), tmp_path / "bank-0", append=True)
+    with pytest.warns(UserWarning, match="lack fields"):
+        bank = Bank.from_texts(sentences("cook", 500, seed=1), tmp_path / "bank-0", append=True)
     selection = bank.select(TASK, 150, where=["year>=2018", "source=web"])
     assert selection.table.schema.names[4:] == ["source", "line", "year", "input_label", "input_source"]
     assert [row["year"] for row in selection.table.to_pylist()] == [str(2000 + row % 20) for row in ids(selection)]
