@@ -19,7 +19,7 @@ def options_of(model: type[BaseModel], *, without: tuple[str, ...] = ()) -> Call
         for name, field in reversed(model.model_fields.items()):
             if name in without:
                 continue
-            flag, text = name.replace("_", "-"), field.description or ""
+            flag, text = name.replace("_", "-"), " ".join((field.description or "").split())
             if field.annotation is bool:
                 flags = f"--{flag}/--no-{flag}" if field.default else f"--{flag}"
                 text += " On by default." if field.default else ""

@@ -21,7 +21,7 @@ from sentsift.corpus.tables import read_arrow, read_data, read_parquet, read_xls
 from sentsift.errors import InputError
 from sentsift.progress import Advance
 
-_SUFFIXES: dict[str, Format] = {
+SUFFIXES: dict[str, Format] = {
     ".txt": "text",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
@@ -85,7 +85,7 @@ def _format(head: bytes, reading: Reading) -> Format:
         for suffix in PurePath(reading.name.lower().partition("?")[0]).suffixes
         if suffix not in COMPRESSED_SUFFIXES
     ]
-    named = reading.options.format or _SUFFIXES.get(suffixes[-1] if suffixes else "")
+    named = reading.options.format or SUFFIXES.get(suffixes[-1] if suffixes else "")
     if named in ("xlsx", "parquet", "arrow"):
         return named
     marked = next((name for mark, name in BYTE_ORDER_MARKS.items() if head.startswith(mark)), None)

@@ -50,7 +50,7 @@ def split_sentences(documents: pa.Array | pa.ChunkedArray) -> Sentences:
     # Gaps are measured in bytes from the start of the batch, and places in characters.
     first = (np.cumsum(_sizes(pieces)) - _sizes(begun))[kept]
     previous = np.roll(first + _sizes(text)[kept], 1)
-    line_ends = np.flatnonzero(np.frombuffer(pieces.buffers()[2], np.uint8) == ord("\n"))
+    line_ends = np.flatnonzero(np.frombuffer(pieces.buffers()[2] or b"", np.uint8) == ord("\n"))
     breaks = (np.searchsorted(line_ends, first) - np.searchsorted(line_ends, previous)).clip(0, 2)
     gap = np.where(breaks > 0, breaks + 1, first > previous)
     lengths = _lengths(pieces)

@@ -1,5 +1,6 @@
 """Writing rows, a batch at a time, in the format that a file's suffix names."""
 
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import BinaryIO
@@ -24,6 +25,9 @@ def check_destination(path: Path) -> None:
         raise InputError(f"The format of {path} is not known. End its name in {', '.join(_WRITERS)}.")
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file.")
+    folder = next(folder for folder in path.absolute().parents if folder.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{path} cannot be written in {folder}. Check the path and its permissions.")
 
 
 def write_rows(path: Path, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:

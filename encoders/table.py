@@ -40,8 +40,9 @@ class TokenTable:
             model = StaticModel.from_pretrained(name, force_download=False)
         except Exception as error:  # the hub, safetensors and tokenizers share no base class
             cause = str(error).strip().partition("\n")[0]
+            where = "from that folder" if name.exists() else "from the hub, and is no folder here"
             raise EncoderError(
-                f"The encoder {name} cannot be loaded ({cause}). Name a model2vec folder, a model2vec model "
+                f"The encoder {name} cannot be loaded {where} ({cause}). Name a model2vec folder, a model2vec model "
                 "on the Hugging Face hub, or another bank."
             ) from None
         tensors = {"embeddings": model.embedding, "weights": model.weights, "mapping": model.token_mapping}

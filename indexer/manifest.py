@@ -118,7 +118,8 @@ class Manifest(Entry):
         if not path.is_file():
             if (folder / BANK_MARKER).exists():
                 raise BankError(f"The build of {folder} has not finished. Run its index command again.")
-            raise BankError(f"{folder} is not a bank. Make one with: sentsift index INPUT --out {folder}")
+            what = "a file, not a bank" if folder.is_file() else "not a bank"
+            raise BankError(f"{folder} is {what}. Name a folder that was made by: sentsift index INPUT --out BANK")
         try:
             content = json.loads(path.read_bytes())
             if content.pop("format", None) != FORMAT:

@@ -1,8 +1,9 @@
 """How a bank is to be built."""
 
+import os
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from sentsift.corpus.options import ReadOptions
 from sentsift.options import Names
@@ -35,6 +36,11 @@ class BuildOptions(ReadOptions):
     """Rows in a shard. It has no effect on what is selected."""
     workers: int | None = Field(None, ge=1, le=1024)
     """How many cores to use. By default, all."""
+
+    @field_validator("encoder", mode="before")
+    @classmethod
+    def _from_path(cls, value: Any) -> Any:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
 
     def recipe(self) -> dict[str, Any]:
         """The options that shape the bank, as JSON."""

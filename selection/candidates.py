@@ -1,4 +1,10 @@
-"""Pulling rows from a search, through the filters, until every label has its quota."""
+"""Pulling rows from a search, through the filters, until every label has its quota.
+
+Depth is counted in *turns* of a label. In each turn the label's queries offer one row between them, each at its own
+*pace*: a label's average offers a row every turn, and each of ten examples offers one every tenth turn. A blend has
+both kinds, and so offers two. A label with a quota of 100 needs 100 turns if every offer is taken, and more as
+offers are filtered out, repeat each other, or go to another label.
+"""
 
 from dataclasses import dataclass
 
@@ -17,6 +23,9 @@ from sentsift.selection.rows import Ranking, Rows
 
 SLACK = 1.15
 """Searching a little too deep is cheaper than searching again."""
+SPARE_TURNS = 10
+UNION_PAIRS = 500_000
+"""Pairs of an example and a neighbour that are searched for at once."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +42,10 @@ class _Offer:
 
     @classmethod
     def merge(cls, hits: list[Hits], queries: Queries, quotas: Ints, picked: Ints) -> "_Offer":
-        lists = [Hits(ids[:limit], scores[:limit]) for (ids, scores), limit in zip(hits, queries.limits, strict=True)]
-        entries = Picks.from_hits(lists, queries.groups)
+        entries = Picks.from_hits(hits, queries.groups)
         labels = np.maximum(entries.groups, 0)
         turns = np.concatenate(
-            [(np.arange(len(ids)) + 0.5) / pace for (ids, _), pace in zip(lists, queries.paces, strict=True)]
+            [(np.arange(len(ids)) + 0.5) / pace for (ids, _), pace in zip(hits, queries.paces, strict=True)]
         )
         by_score = best_first(np.arange(len(entries)), entries.scores)
         order = by_score[best_first(np.arange(len(entries)), -(turns / quotas[labels])[by_score])]
@@ -79,8 +87,7 @@ class Collector:
             short = np.isinf(full_at)
             if not self._can_deepen(queries, turns, short):
                 break
-            counts = np.bincount(offer.labels[taken], minlength=len(quotas))
-            turns = turns * np.where(short, np.clip(SLACK * quotas / np.maximum(counts, 1), 1.25, 8), 1)
+            turns = turns * _growth(offer.labels[taken], quotas)
         self.used_up = bool((self._depths(queries, turns) == self._scope.rows)[short[queries.labels]].any())
         self.picks += offer.entries[taken]
         reached = offer.rows[offer.turns <= full_at[offer.labels]]
@@ -90,7 +97,7 @@ class Collector:
         """Take what passes of every query's best rows. A row goes to the query that scores it highest."""
         found = Picks()
         with progress("Finding neighbours", len(vectors), " examples") as advance:
-            for part in slices(len(vectors), max(1, min(MAX_QUERIES, 500_000 // depth))):
+            for part in slices(len(vectors), max(1, min(MAX_QUERIES, UNION_PAIRS // depth))):
                 hits = rows.search(self._scope, vectors[part], exact).best(np.full(len(vectors[part]), depth))
                 found = (found + Picks.from_hits(hits, groups[part])).best_first()
                 found = found[firsts(found.ids)]
@@ -107,14 +114,18 @@ class Collector:
 
     def _forecast(self, ranking: Ranking, queries: Queries, quotas: Ints) -> Floats:
         """How many turns each label will need, given how the lists overlap. No text is read for this."""
-        turns = np.where(quotas > 0, SLACK * quotas + 10, 0)
+        turns = np.where(quotas > 0, SLACK * quotas + SPARE_TURNS, 0)
         while True:
-            offer = _Offer.merge(ranking.roughly(self._depths(queries, turns)), queries, quotas, self.picks.ids)
-            _, full_at = offer.take(quotas, self._unpicked(offer))
+            # A scan finds more than it is asked for, and looking at some of that often saves a round.
+            hits = ranking.roughly(self._depths(queries, turns))
+            lists = zip(hits, self._depths(queries, 2 * turns), strict=True)
+            hits = [Hits(ids[:depth], scores[:depth]) for (ids, scores), depth in lists]
+            offer = _Offer.merge(hits, queries, quotas, self.picks.ids)
+            taken, full_at = offer.take(quotas, self._unpicked(offer))
             short = np.isinf(full_at)
             if not self._can_deepen(queries, turns, short):
-                return np.where(short | (quotas == 0), turns, SLACK * full_at + 10)
-            turns = turns * np.where(short, 8, 1)
+                return np.where(short | (quotas == 0), turns, SLACK * full_at + SPARE_TURNS)
+            turns = turns * _growth(offer.labels[taken], quotas) * np.where(short, 2, 1)
 
     def _depths(self, queries: Queries, turns: Floats) -> Ints:
         wanted = np.minimum(np.ceil(turns[queries.labels] * queries.paces), self._scope.rows)
@@ -126,3 +137,9 @@ class Collector:
 
     def _unpicked(self, offer: _Offer) -> Mask:
         return np.arange(len(offer.distinct)) >= len(self.picks)
+
+
+def _growth(taken: Ints, quotas: Ints) -> Floats:
+    """How much deeper each label must go, judging by the labels of the rows taken: from a quarter to eightfold."""
+    counts = np.bincount(taken, minlength=len(quotas))
+    return np.where(counts < quotas, np.clip(SLACK * quotas / np.maximum(counts, 1), 1.25, 8), 1)

@@ -1,13 +1,19 @@
 """What keeps a candidate out: its length, and being a copy or near-copy of something."""
 
+import html
+import re
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import compress
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from sentsift.arrays import NO_IDS, Hashes, Ints, KeySet, Mask, changes, firsts, ranges, slices
-from sentsift.corpus.words import CopyKeys, copy_keys
+from sentsift.corpus.split import split_sentences
+from sentsift.corpus.words import CopyKeys, copy_keys, word_counts
+from sentsift.indexer.manifest import Manifest
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
 from sentsift.selection.request import Request
@@ -15,6 +21,11 @@ from sentsift.selection.rows import Rows
 from sentsift.selection.task import stored_forms
 
 Verdicts = NDArray[np.int8]
+
+MIN_PART_WORDS = 4
+"""On a bank that is not split, a shorter sentence of a longer text, such as "Thanks.", bars nothing."""
+# Brackets as the Penn Treebank writes them, and HTML entities, which some data sets have without the "&".
+_ESCAPE = re.compile(r"-[lLrR][rRsScC][bB]-|&?#[0-9]{1,6};|&[A-Za-z]{2,8};|\b(?:quot|amp);")
 
 
 class Verdict(IntEnum):
@@ -29,8 +40,15 @@ class Verdict(IntEnum):
 
 
 class Blocklist:
-    def __init__(self, texts: Sequence[str]) -> None:
-        keys = copy_keys(texts)
+    """Texts in every form that a row might have them in: whole, by sentence, and with escapes undone."""
+
+    def __init__(self, texts: Sequence[str], manifest: Manifest) -> None:
+        forms = stored_forms([*texts, *map(_unescaped, filter(_ESCAPE.search, texts))], manifest)
+        if not manifest.split:  # its rows may have been cut into sentences by other means
+            sentences = split_sentences(pa.array(forms, pa.large_string()))
+            parts = sentences.text.filter(np.bincount(sentences.record)[sentences.record] > 1).to_pylist()
+            forms += compress(parts, word_counts(parts) >= MIN_PART_WORDS)
+        keys = copy_keys(forms)
         self._whole, self._near = KeySet(keys.whole), KeySet(keys.near)
 
     def blocks(self, keys: CopyKeys) -> Mask:
@@ -46,8 +64,8 @@ class Filters:
     def __init__(self, request: Request, rows: Rows) -> None:
         self._request, self._rows = request, rows
         examples = [example.text for example in request.examples] if request.exclude_examples else []
-        self._examples = Blocklist(stored_forms(examples, rows.store.manifest))
-        self.excluded = Blocklist(stored_forms(request.exclude, rows.store.manifest))
+        self._examples = Blocklist(examples, rows.store.manifest)
+        self.excluded = Blocklist(request.exclude, rows.store.manifest)
         # One entry for each row seen so far, but for `_near`, which has `_near_counts` for each.
         self._ids, self._near_counts = NO_IDS, NO_IDS
         self._verdicts: Verdicts = np.empty(0, np.int8)
@@ -95,6 +113,10 @@ class Filters:
         needed = np.flatnonzero((verdicts == Verdict.PASSED)[keys.near_text] & (request.dedupe == "near-copies"))
         needed = needed[np.argsort(keys.near_text[needed], kind="stable")]
         return (ids, verdicts, keys.whole, np.bincount(keys.near_text[needed], minlength=len(ids)), keys.near[needed])
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda match: " " if match[0][0] == "-" else html.unescape("&" + match[0].lstrip("&")), text)
 
 
 def _near_copies(keys: Hashes, rows: Ints) -> Ints:

@@ -10,9 +10,10 @@ import pyarrow as pa
 from sentsift.corpus.columns import MissingColumnError
 from sentsift.corpus.normalise import trim
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.read import read
+from sentsift.corpus.read import SUFFIXES, read
 from sentsift.corpus.reading import Reading
 from sentsift.corpus.sources import Source, find_sources
+from sentsift.corpus.streams import COMPRESSED_SUFFIXES
 from sentsift.errors import InputError
 from sentsift.selection.request import MAX_EXAMPLES, MAX_EXCLUDED, Request
 
@@ -75,9 +76,16 @@ def _sources(given: Any, name: str) -> list[Source]:
             return [found for item in given for found in ([item] if isinstance(item, Source) else find_sources(item))]
         if any(isinstance(item, os.PathLike) for item in given):
             raise InputError(f"{name} mixes paths with other things. Pass paths only, or texts only.")
-        if all(isinstance(item, str) and "." in item and os.path.isfile(item) for item in given):  # noqa: PTH113
-            raise InputError(f"{name} is a list of file names, which would be taken as texts. Wrap each in Path.")
+    if isinstance(given, list | tuple | set) and given and all(map(_looks_like_a_path, given)):
+        raise InputError(f"{name} is a list of file names, which would be taken as texts. Wrap each in Path.")
     return [Source.from_data(given, name)]
+
+
+def _looks_like_a_path(item: Any) -> bool:
+    if not isinstance(item, str):
+        return False
+    named_like_one = Path(item).suffix.lower() in {*SUFFIXES, *COMPRESSED_SUFFIXES} and len(item.split()) == 1
+    return named_like_one or (any(mark in item.strip(".") for mark in "./") and os.path.exists(item))  # noqa: PTH110
 
 
 def _check_count(count: int, limit: int, what: str) -> None:

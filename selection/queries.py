@@ -17,6 +17,10 @@ BLEND_QUERIES = 64
 MAX_SENTENCE_PAIRS = 1_000_000
 """Sentence queries times their depth. Their lists overlap, so going deeper finds ever fewer new rows."""
 MAX_LABEL_PAIRS = 8_000_000
+MIN_TYPICAL = 20
+"""Fewer examples cannot show that they are typical of the bank: their mean is mostly noise whatever they are."""
+TYPICAL_NOISE = 1.4
+"""Random rows' squared distance from the bank's mean stays under this many times its expectation."""
 UNBOUNDED = 1 << 62
 TASK_WEIGHT = 1.0
 """How much of the task's vector a blend adds to each query."""
@@ -78,8 +82,8 @@ class QueryMaker:
         if not self._typical or self._request.mode in ("per-sentence", "random"):
             return []
         return [
-            f"{self._typical[0]} are typical of the whole bank, so the selection is barely more specific "
-            "than random text. Give examples that are more alike, or use a bank of more varied text."
+            f"{self._typical[0]} are typical of the whole bank, so their rows are barely more specific than random "
+            "text. Give examples that are more alike, or use a bank of more varied text."
         ]
 
     def _sentences(self, most: int) -> Queries:
@@ -109,8 +113,8 @@ class QueryMaker:
         """The unit mean, less the bank's mean unless what would remain is mere sampling noise."""
         mean = vectors.mean(axis=0, dtype=np.float64)
         centred = mean - self._store.mean
-        noise = (1 - mean @ mean) / len(vectors) if len(vectors) >= 20 else 0
-        if self._request.center and centred @ centred > max(1.4 * noise, 1e-6):
+        noise = (1 - mean @ mean) / len(vectors) if len(vectors) >= MIN_TYPICAL else 0
+        if self._request.center and centred @ centred > max(TYPICAL_NOISE * noise, 1e-6):
             blending = self._request.mode == "blend"
             return unit(Background.of(self._store).whiten(centred, len(vectors)) if blending else centred)
         if self._request.center:

@@ -1,5 +1,6 @@
 """What is asked of a bank: the library's argument, the HTTP body, the command's options and the record."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
@@ -34,6 +35,8 @@ class Example(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _from_text(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {str(key).strip().lower(): item for key, item in value.items()} | value
         return {"text": value} if isinstance(value, str) else value
 
     @field_validator("label", mode="before", json_schema_input_type=str | float | bool | None)
@@ -42,7 +45,9 @@ class Example(BaseModel):
         """Spell a label as a file's reader would, so that 1, 1.0 and "1" are one label."""
         if isinstance(value, bool | int | float):
             return None if value != value else str(value).lower().removesuffix(".0")
-        return value.strip() or None if isinstance(value, str) else value
+        if isinstance(value, str):
+            return re.sub(r"^(-?(?:0|[1-9][0-9]*))\.0+$", r"\1", value.strip()) or None
+        return value
 
 
 class Request(Options):
@@ -55,7 +60,8 @@ class Request(Options):
     neighbours: Count | None = None
     """In place of a size: the union of this many nearest rows for each example, as in kNN-TAPT."""
     mode: Mode = "blend"
-    """How examples become queries. With neighbours, the default is per-sentence."""
+    """What to search by: each example, each label's average, the average of all, or a blend of the first two that
+    also weighs the wording. Neighbours are searched per-sentence unless a mode is given."""
     shares: Literal["examples", "equal"] = "examples"
     """Give each label its share of the examples, or an equal share."""
     exclude: tuple[Text, ...] = Field((), max_length=MAX_EXCLUDED, repr=False)
@@ -87,10 +93,18 @@ class Request(Options):
 
     @model_validator(mode="before")
     @classmethod
-    def _default_mode(cls, values: Any) -> Any:
-        if isinstance(values, dict) and values.get("neighbours") is not None:
-            return {"mode": "per-sentence", **values}
-        return values
+    def _defaults(cls, values: Any) -> Any:
+        """A null stands for the default."""
+        if not isinstance(values, dict):
+            return values
+        given = {name: value for name, value in values.items() if value is not None}
+        return {"mode": "per-sentence", **given} if "neighbours" in given else given
+
+    @field_validator("exclude", mode="before")
+    @classmethod
+    def _texts(cls, rows: Any) -> Any:
+        """A test set's rows may be given as the examples are."""
+        return [row.get("text") if isinstance(row, dict) else row for row in rows] if isinstance(rows, list) else rows
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

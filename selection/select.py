@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from sentsift.arrays import Floats, Ints
+from sentsift.corpus.split import split_sentences
 from sentsift.corpus.words import copy_keys
 from sentsift.errors import InputError, counted
 from sentsift.indexer.scope import Scope
@@ -31,10 +33,11 @@ def select(store: Store, request: Request) -> Selection:
     filters = Filters(request, rows)
     collector = Collector(scope, filters)
 
-    size, notes = None, []
+    size = None
     if request.neighbours and request.searches_neighbours:
         collector.union(rows, maker.every_example(), task.groups, request.neighbours, request.exact)
         picks = collector.picks
+        notes = [] if picks else ["No neighbour passed the filters. Loosen one, or ask for more neighbours."]
     else:
         size = _size(request, task)
         quotas = apportion(size, task.counts if request.shares == "examples" else np.ones_like(task.counts))
@@ -62,7 +65,7 @@ def select(store: Store, request: Request) -> Selection:
 
 
 def _size(request: Request, task: Task) -> int:
-    size = request.size or (request.neighbours or 0) * len(task.texts)
+    size = request.size or (request.neighbours or 0) * task.examples
     if size > MAX_SIZE:
         raise InputError(f"That is {size:,} rows, and the limit is {MAX_SIZE:,}. Ask for fewer neighbours.")
     return size
@@ -110,10 +113,12 @@ class _Shuffle:
 
 
 def _added_examples(request: Request, filters: Filters) -> list[int]:
-    """Which examples go into the export: all but the blank ones, and those that are excluded."""
+    """Which examples go into the export: all but the blank ones, and those that hold an excluded text."""
     texts = [example.text for example in request.examples] if request.with_examples else []
-    allowed = np.flatnonzero(~filters.excluded.blocks(copy_keys(texts))).tolist()
-    return [place for place in allowed if texts[place].strip()]
+    sentences = split_sentences(pa.array(texts, pa.large_string()))
+    allowed = ~filters.excluded.blocks(copy_keys(texts)) & np.isin(np.arange(len(texts)), sentences.record)
+    allowed[sentences.record[filters.excluded.blocks(copy_keys(sentences.text.to_pylist()))]] = False
+    return list(np.flatnonzero(allowed).tolist())
 
 
 def _shortfall(rows: int, size: int, store: Store, removed: dict[str, int]) -> str:

@@ -30,8 +30,10 @@ def describe(problems: Iterable[Mapping[str, Any]], known: Iterable[str] = ()) -
         place = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
             return f"{place} is not an option (options: {', '.join(known)})"
-        message = problem["msg"].removeprefix("Value error, ")
+        message = problem["msg"].removeprefix("Value error, ").replace("tuple", "list").replace("Tuple", "List")
         return f"{place}: {message}" if place else str(message)
 
-    sentences = list(map(sentence, problems))
+    found = list(problems)
+    # A list whose items all failed is also reported as too short.
+    sentences = list(map(sentence, [problem for problem in found if problem["type"] != "too_short"] or found))
     return "; ".join(sentences[:3]) + (f"; and {len(sentences) - 3:,} more" if sentences[3:] else "")

@@ -145,8 +145,9 @@ def test_plain_texts_in_python(make):
 def test_a_list_of_file_names_is_not_mistaken_for_texts(saved):
     path = saved("test.txt", "one\n")
     assert read_texts([path], ExampleOptions()) == ["one"]
-    with pytest.raises(InputError, match="list of file names"):
-        read_texts([str(path)], ExampleOptions())
+    for names in [str(path), "missing.jsonl"], {"test*.csv.gz"}, [str(path.parent)]:
+        with pytest.raises(InputError, match="list of file names"):
+            read_texts(names, ExampleOptions())
 
 
 def test_an_object_store():

@@ -107,7 +107,7 @@ def test_a_hub_name_is_looked_up_in_the_hubs_cache(tmp_path, encoder):
 def test_any_model2vec_folder_gives_model2vecs_own_cosines(tmp_path, bank_of, encoder, options):
     StaticModel.from_pretrained(encoder, **options).save_pretrained(tmp_path / "variant")
     example = toys.sentences("sail", 1)
-    bank = bank_of(toys.sentences("cook", 300), encoder=str(tmp_path / "variant"))
+    bank = bank_of(toys.sentences("cook", 300), encoder=tmp_path / "variant")
     selection = bank.select(example, 5, mode="per-sentence")
     for folder in tmp_path / "variant", tmp_path / "bank-0/encoder":
         expected = np.sort(toys.vectors(folder, toys.sentences("cook", 300)) @ toys.vectors(folder, example)[0])

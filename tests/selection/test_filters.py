@@ -61,6 +61,26 @@ def test_a_test_sentence_in_any_guise_is_excluded(bank_of, through):
     assert selection.summary.removed["excluded" if through == "exclude" else "examples"] == 7
 
 
+@pytest.mark.parametrize(
+    "test",
+    [
+        "The film -LRB- a good one -RRB- is n't bad",
+        "The film, a good one, isn #39;t bad &amp; &quot;",
+        "One two three four five six seven. The film (a good one) isn't bad. It is.",
+        "One two three four five six seven\nThe film (a good one) isn't bad",
+    ],
+)
+def test_escaped_and_longer_test_texts_bar_their_sentences(bank_of, test):
+    bank = bank_of(["The film (a good one) isn't bad.", "It is."])
+    with pytest.warns(UserWarning, match="Only 1 of"):
+        assert texts(bank.select(TASK, 2, exclude=[test])) == ["It is."]
+
+
+def test_an_added_example_may_not_hold_an_excluded_sentence(bank):
+    task = ["The film is good. It was not bad.", "The film is bad."]
+    assert texts(bank.select(task, 1, with_examples=True, exclude=["it was not bad"]))[:-1] == task[1:]
+
+
 @pytest.mark.parametrize(("dedupe", "rows"), [("near-copies", 2), ("copies", 3), ("off", 4)])
 def test_dedupe_levels(bank_of, dedupe, rows):
     bank = bank_of(

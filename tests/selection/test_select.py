@@ -64,6 +64,8 @@ def test_neighbours_are_the_union_and_are_never_refilled(bank, vectors, task_vec
     assert sorted(ids(selection)) == sorted(expected - {gone})
     assert (selection.summary.removed["excluded"], selection.summary.shortfall) == (1, None)
     assert len(bank.select(TASK, neighbours=5, mode="random")) == 100
+    with pytest.warns(SentsiftWarning, match="No neighbour passed"):
+        bank.select(TASK, neighbours=5, source="cook", skip_source="cook")
 
 
 def test_with_examples_puts_the_task_first_but_not_what_is_excluded(bank):

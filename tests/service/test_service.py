@@ -25,6 +25,12 @@ def test_concurrent_answers_equal_the_librarys(client, bank, corpus_texts):
         assert answer == {"rows": selection.table.to_pylist(), "summary": selection.summary.model_dump()}
 
 
+def test_rows_labels_and_nulls_are_read_as_the_library_reads_them(client, bank):
+    task = [{"Text": "cookba", "Label": "1.0"}, {"Text": "cookbe", "Label": 1}]
+    body = {"examples": task, "size": 3, "mode": None, "exclude": bank.select(task, 3).table.to_pylist()}
+    assert client.post("/v1/select", json=body).json()["rows"] == bank.select(**body).table.to_pylist()
+
+
 def test_a_shortfall_is_an_answer(client):
     answer = client.post("/v1/select", json={"examples": ["cookba"], "size": 5, "min_words": 99}).json()
     assert answer["rows"] == []
