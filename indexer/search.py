@@ -22,7 +22,7 @@ MARGIN = 2.2
 That takes more candidates where rows lie densely, as in a larger bank, and so holds recall steady.
 """
 DEEPEST = 4
-"""A scan that ends inside the margin is repeated this many times as deep, and that bounds the candidates."""
+"""A scan that ends inside the margin is repeated deeper, up to this many times the first guess."""
 ROUNDING = 1e-5
 """The margin of an exact scan, since a matrix product rounds differently by its shape."""
 
@@ -49,17 +49,16 @@ class Search:
         self._store, self._scope, self._exact = store, scope, exact
         self._queries = np.ascontiguousarray(queries, np.float32)
         self._margin = ROUNDING if exact else MARGIN * Coder(queries.shape[1]).noise
-        self._scans: dict[int, Scanned] = {}
+        self._scans = [Scanned(0)] * len(queries)
         self._scored = [(NO_IDS, np.empty(0, np.float32))] * len(queries)
 
     def best(self, counts: Ints) -> list[Hits]:
         """Give each query its count of rows, or all that are in scope."""
         counts = np.minimum(counts, self._scope.rows)
-        cuts = self._scan(counts)
-        fresh = []
-        for query, (scored, _) in enumerate(self._scored):
-            ids = self._scans[query].ids[self._scans[query].scores >= cuts[query]] if counts[query] else NO_IDS
-            fresh.append(ids[np.isin(ids, scored, assume_unique=True, invert=True)] if len(scored) else ids)
+        fresh = [
+            ids[np.isin(ids, scored, assume_unique=True, invert=True)] if len(scored) else ids
+            for ids, (scored, _) in zip(self._candidates(counts), self._scored, strict=True)
+        ]
         scores = cosines(self._queries, fresh, self._store.vectors)
         self._scored = [
             (np.concatenate([ids, new_ids]), np.concatenate([old, new]))
@@ -68,36 +67,42 @@ class Search:
         return [Hits.best(*scored, count) for scored, count in zip(self._scored, counts, strict=True)]
 
     def roughly(self, counts: Ints) -> list[Hits]:
-        """Like `best`, but by scan score, and with the further rows that the scan for it has found."""
-        self._scan(np.minimum(counts, self._scope.rows))
-        scans = [self._scans.get(query, Scanned(0)) for query in range(len(counts))]
-        return [Hits.best(scan.ids, scan.scores, len(scan.ids)) for scan in scans]
+        """Like `best`, but by scan score. A scan that is deep enough for this serves about half the count exactly."""
+        counts, rows = np.minimum(counts, self._scope.rows), self._scope.rows
+        while short := [query for query, scan in enumerate(self._scans) if len(scan.ids) < counts[query]]:
+            self._scan({query: max(_scan_depth(counts[query] / 2, rows), 2 * counts[query]) for query in short})
+        return [Hits.best(scan.ids, scan.scores, count) for scan, count in zip(self._scans, counts, strict=True)]
 
-    def _scan(self, counts: Ints) -> dict[int, float]:
-        """Scan until every query has its candidates, and give the lowest scan score of each one's."""
-        cuts: dict[int, float] = {}
-        while True:
-            wanted = defaultdict(list)
-            for query in set(np.flatnonzero(counts).tolist()) - set(cuts):
-                count, scan = int(counts[query]), self._scans.get(query)
-                depth = _scan_depth(count, self._scope.rows)
-                if scan is not None and len(scan.ids) >= count:
+    def _candidates(self, counts: Ints) -> list[Ints]:
+        """Each query's rows within the margin, scanning deeper where that is needed."""
+        found = dict.fromkeys(np.flatnonzero(counts == 0).tolist(), NO_IDS)
+        while len(found) < len(counts):
+            depths = {}
+            for query in sorted(set(range(len(counts))) - set(found)):
+                count, scan = counts[query], self._scans[query]
+                depths[query] = _scan_depth(count, self._scope.rows)
+                if len(scan.ids) >= count:
                     cut = np.partition(scan.scores, -count)[-count] - self._margin
-                    if scan.floor < cut or (scan.depth >= DEEPEST * depth and not self._exact):
-                        cuts[query] = cut
-                        continue
-                depth = depth if scan is None else max(DEEPEST * depth, 2 * scan.depth)
-                wanted[depth.bit_length() // 2].append((query, depth))  # like depths share a scan
-            if not wanted:
-                return cuts
-            for pairs in wanted.values():
-                group, depth = [query for query, _ in pairs], max(depth for _, depth in pairs)
-                vectors = self._queries[group]
-                if self._exact:
-                    scans = scan_exactly(self._store, self._scope, vectors, depth)
-                else:
-                    scans = scan_codes(self._scope, vectors, depth)
-                self._scans.update(zip(group, scans, strict=True))
+                    if scan.floor < cut or (scan.depth >= DEEPEST * depths[query] and not self._exact):
+                        found[query] = scan.ids[scan.scores >= cut]
+                        del depths[query]
+            self._scan(depths)
+        return [found[query] for query in range(len(counts))]
+
+    def _scan(self, depths: dict[int, int]) -> None:
+        """Scan for these queries, at least twice as deep as before. Like depths share a pass."""
+        passes: dict[int, dict[int, int]] = defaultdict(dict)
+        for query, wanted in depths.items():
+            depth = int(max(wanted, 2 * self._scans[query].depth))
+            passes[depth.bit_length() // 2][query] = depth
+        for group in passes.values():
+            vectors, depth = self._queries[list(group)], max(group.values())
+            if self._exact:
+                scans = scan_exactly(self._store, self._scope, vectors, depth)
+            else:
+                scans = scan_codes(self._scope, vectors, depth)
+            for query, scan in zip(group, scans, strict=True):
+                self._scans[query] = scan
 
 
 def cosines(
@@ -125,7 +130,7 @@ def cosines(
     return np.split(scores, np.cumsum(sizes)[:-1])
 
 
-def _scan_depth(count: int, rows: int) -> int:
+def _scan_depth(count: float, rows: int) -> int:
     """A guess at the candidates for a count of rows. The rarer they are in the bank, the more rivals they have."""
     return int(1.3 * count * (rows / count) ** 0.25) + 200
 

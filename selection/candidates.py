@@ -114,18 +114,15 @@ class Collector:
 
     def _forecast(self, ranking: Ranking, queries: Queries, quotas: Ints) -> Floats:
         """How many turns each label will need, given how the lists overlap. No text is read for this."""
-        turns = np.where(quotas > 0, SLACK * quotas + SPARE_TURNS, 0)
+        turns = np.where(quotas > 0, 2 * (SLACK * quotas + SPARE_TURNS), 0)
         while True:
-            # A scan finds more than it is asked for, and looking at some of that often saves a round.
             hits = ranking.roughly(self._depths(queries, turns))
-            lists = zip(hits, self._depths(queries, 2 * turns), strict=True)
-            hits = [Hits(ids[:depth], scores[:depth]) for (ids, scores), depth in lists]
             offer = _Offer.merge(hits, queries, quotas, self.picks.ids)
             taken, full_at = offer.take(quotas, self._unpicked(offer))
             short = np.isinf(full_at)
             if not self._can_deepen(queries, turns, short):
                 return np.where(short | (quotas == 0), turns, SLACK * full_at + SPARE_TURNS)
-            turns = turns * _growth(offer.labels[taken], quotas) * np.where(short, 2, 1)
+            turns = turns * _growth(offer.labels[taken], quotas) * np.where(short, 1.5, 1)
 
     def _depths(self, queries: Queries, turns: Floats) -> Ints:
         wanted = np.minimum(np.ceil(turns[queries.labels] * queries.paces), self._scope.rows)

@@ -25,7 +25,7 @@ class Ranking(Protocol):
         """Each query's best rows. A count of the whole scope gives all that there are."""
 
     def roughly(self, counts: Ints) -> list[Hits]:
-        """A cheap forecast of `best`, which may go deeper than was asked."""
+        """A cheap forecast of `best`."""
 
 
 class Inner(NamedTuple):
