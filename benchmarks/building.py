@@ -49,9 +49,19 @@ def transformer_rate(bench):
 def main():
     bench = Workbench(__doc__)
     out, encoder, ten_million = bench.work / "bank-timed", ("--encoder", bench.bank(1)), bench.corpus(10)
-    transformer, bare = transformer_rate(bench), model2vec_rate(bench)
-    print(f"sentence-transformers MiniLM, fp32: {transformer:.0f} rows/s. Bare model2vec: {bare:,.0f} rows/s.")
-    header("Build", "Time", "Rows/s", "× MiniLM", "÷ model2vec", "Peak memory", "Disk a row", "Memory a row")
+    transformer = transformer_rate(bench)
+    print(f"sentence-transformers MiniLM, fp32: {transformer:.0f} rows/s.")
+    header(
+        "Build",
+        "Time",
+        "Rows/s",
+        "× MiniLM",
+        "Bare model2vec",
+        "÷ model2vec",
+        "Peak memory",
+        "Disk a row",
+        "Memory a row",
+    )
     with tempfile.TemporaryDirectory() as empty:
         cases = [
             ("1 million, cold", bench.corpus(1), (), {"SENTSIFT_CACHE": empty, "HF_HOME": empty}),
@@ -59,12 +69,21 @@ def main():
             ("10 million, encoder at hand", ten_million, encoder, {}),
         ]
         for name, corpus, options, environment in cases:
+            # A shared machine's speed drifts, so the peer is timed just before and just after.
+            before = model2vec_rate(bench)
             run = bench.index(corpus, out, *options, **environment)
+            bare = (before + model2vec_rate(bench)) / 2
             rows = len(Bank.open(out))
             rate = rows / run.seconds
             disk = sum(path.stat().st_size for path in out.rglob("*") if path.parent.name != "encoder") / rows
             memory = float(subprocess.check_output([sys.executable, "-c", _RESIDENT, out]))
-            speed = f"{run.seconds:.1f} s", f"{rate:,.0f}", f"{rate / transformer:.0f}", f"{rate / bare:.2f}"
+            speed = (
+                f"{run.seconds:.1f} s",
+                f"{rate:,.0f}",
+                f"{rate / transformer:.0f}",
+                f"{bare:,.0f}",
+                f"{rate / bare:.2f}",
+            )
             row(name, *speed, f"{run.peak_bytes / 1e9:.2f} GB", f"{disk:.1f} B", f"{memory:.1f} B")
     shutil.rmtree(out)
 

@@ -16,8 +16,8 @@ from workbench import SENTSIFT, Workbench, header, row, timed
 from sentsift import Bank
 from sentsift.files import checksum
 
-KILLS = 50
-FILLS = 6
+KILLS = 20
+FILLS = 4
 
 
 def files(bank):

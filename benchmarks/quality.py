@@ -40,15 +40,28 @@ def dsir_selectors(sentences, size):
     return {"DSIR": selector(1), "DSIR, top-k": selector(0)}
 
 
+def grown_bank(bench):
+    """A bank of 15 rows, too few to fit the encoder on, to which the million is then appended."""
+    folder = bench.work / "bank-grown"
+    if not (folder / "manifest.json").exists():
+        Bank.from_texts(bench.sentences[:15], folder)
+    bank = Bank.build(bench.corpus(1), folder, append=True)
+    examples = bench.task("sst2")[: bench.yardstick.EXAMPLES]
+    found, exact = (bank.select(examples, 10_000, mode="all-average", exact=e).table["id"] for e in (False, True))
+    print(f"Grown from 15 rows: all-average shares {np.isin(exact, found).mean():.4f} of its rows with --exact.")
+    return bank
+
+
 def main():
     bench = Workbench(__doc__, tune="score blend alone, on training rows that are not examples; never on test text")
     yardstick, bank = bench.yardstick, Bank.open(bench.bank(1))
 
-    def ours(mode):
+    def ours(mode, bank=bank):
         return lambda examples: bank.select(examples, yardstick.ROWS, mode=mode).table["text"].to_pylist()
 
     selectors = {mode: ours(mode) for mode in MODES[: 1 if bench.args.tune else None]}
     if not bench.args.tune:
+        selectors["blend, bank grown from 15 rows"] = ours("blend", grown_bank(bench))
         selectors |= dsir_selectors(bench.sentences, yardstick.ROWS)
     header("Selection", "In-domain share", "Perplexity ratio", *yardstick.DOMAINS)
     for name, select in selectors.items():

@@ -47,7 +47,7 @@ def read_blocks(stream: BinaryIO, reading: Reading) -> Iterator[Block]:
         if last := data.rfind(b"\n") + 1:
             block = Block(line, rest + data[:last])
             yield block
-            line, rest = line + block.data.count(b"\n"), b""
+            line, rest = line + int(np.count_nonzero(np.frombuffer(block.data, np.uint8) == ord("\n"))), b""
         rest += data[last:]
     if rest:
         yield Block(line, rest + b"\n")

@@ -1,5 +1,6 @@
 """Each query's nearest rows by cosine: scan for candidates, then score those exactly."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
@@ -132,7 +133,8 @@ def cosines(
 
 def _scan_depth(count: float, rows: int) -> int:
     """A guess at the candidates for a count of rows. The rarer they are in the bank, the more rivals they have."""
-    return int(1.3 * count * (rows / count) ** 0.25) + 200
+    rarity = rows / count
+    return int(count * min(1.3 * rarity**0.25, 1.3 + math.log(rarity))) + 200
 
 
 def _dot_pairs(left: Floats, left_rows: Ints, right: Floats, right_rows: Ints) -> Floats:

@@ -24,7 +24,7 @@ from sentsift.corpus.words import word_counts
 from sentsift.files import replacing
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.workspace import once, scratch
-from sentsift.parallel import in_parallel
+from sentsift.parallel import cores, in_parallel
 from sentsift.progress import Advance, progress
 
 GROUP_BYTES = 2 << 20
@@ -80,7 +80,8 @@ def spool_sources(bank: Path, sources: Sequence[Source], options: BuildOptions) 
 
     sizes = [source.size for source in sources if source.size is not None]
     with progress("Reading", sum(sizes) if len(sizes) == len(sources) else None, "B") as advance:
-        return list(in_parallel(spool, _groups(sources), options.workers))
+        # One thread more than cores, since each waits for the disk when it ends a file.
+        return list(in_parallel(spool, _groups(sources), options.workers or cores() + 1))
 
 
 def _groups(sources: Sequence[Source]) -> Iterator[list[Source]]:

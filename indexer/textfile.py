@@ -19,7 +19,7 @@ MAGIC = b"\x28\xb5\x2f\xfd"
 """Every zstd frame starts with these bytes, so they are not stored."""
 LEVEL = 3
 DICTIONARY_BYTES = 256 << 10
-TRAINING_BYTES = 4 << 20
+TRAINING_BYTES = 5 << 19
 
 
 def serialised_text(rows: pa.Table) -> memoryview:
@@ -59,9 +59,7 @@ class TextFile:
     def _decompress(self, stored: pa.Array) -> list[str]:
         if not len(stored):
             return []
-        _, offsets, data = pc.binary_replace_slice(stored, 0, 0, MAGIC).buffers()
-        bounds = np.frombuffer(offsets, np.int32, len(stored) + 1).astype(np.uint64)
-        frames = zstandard.BufferWithSegments(data, np.stack([bounds[:-1], np.diff(bounds)], axis=1).tobytes())
+        frames = _segments(pc.binary_replace_slice(stored, 0, 0, MAGIC))
         plain = zstandard.ZstdDecompressor(self._dictionary).multi_decompress_to_buffer(frames)
         return list(map(str, plain, repeat("utf-8")))  # type: ignore[call-overload]
 
@@ -71,11 +69,18 @@ def _compress(texts: pa.ChunkedArray, compressor: zstandard.ZstdCompressor) -> p
     present = np.flatnonzero(pc.binary_length(texts))
     lengths, data = np.zeros(len(texts) + 1, np.int32), b""
     if len(present):
-        plain = texts.to_numpy()[present].tolist()
+        plain = _segments(texts.take(present).combine_chunks())
         frames = list(compressor.multi_compress_to_buffer(plain, threads=0))  # type: ignore[call-overload]
         lengths[present + 1], data = list(map(len, frames)), b"".join(frames)
     buffers = [None, pa.py_buffer(np.cumsum(lengths, dtype=np.int32)), pa.py_buffer(data)]
     return pc.binary_replace_slice(pa.Array.from_buffers(pa.binary(), len(texts), buffers), 0, len(MAGIC), b"")
+
+
+def _segments(values: pa.Array) -> zstandard.BufferWithSegments:
+    """Show zstandard a whole binary array, with no copy."""
+    _, offsets, data = values.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(values) + 1).astype(np.uint64)
+    return zstandard.BufferWithSegments(data, np.stack([bounds[:-1], np.diff(bounds)], axis=1).tobytes())
 
 
 def _train(texts: pa.ChunkedArray) -> bytes:
