@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from sentsift.arrays import Ints
 from sentsift.corpus.normalise import trim
+from sentsift.corpus.options import WHOLE_NUMBER
 from sentsift.corpus.reading import Reading
 from sentsift.errors import InputError, listed
 
@@ -124,7 +125,7 @@ def as_string(value: Any) -> str | None:
 
 def as_labels(column: pa.Array | list[Any]) -> pa.Array:
     """Numbers agree however they were saved. Words and codes such as 007 stay as typed."""
-    labels = pc.replace_substring_regex(trim(as_strings(column)), r"^(-?(?:0|[1-9][0-9]*))\.0+$", r"\1")
+    labels = pc.replace_substring_regex(trim(as_strings(column)), WHOLE_NUMBER, r"\1")
     return pc.if_else(pc.equal(labels, ""), None, labels)
 
 

@@ -12,7 +12,7 @@ import pyarrow.json
 
 from sentsift.arrays import Ints, slices
 from sentsift.corpus.columns import RECORDS_REMEDY, Columns, MissingColumnError, as_string, nested_column
-from sentsift.corpus.lines import ENCODING_REMEDY, as_utf8, read_lines
+from sentsift.corpus.lines import ENCODING_REMEDY, as_utf8, joined_bytes, read_lines
 from sentsift.corpus.normalise import SPACES, as_mask
 from sentsift.corpus.reading import Reading
 from sentsift.errors import InputError
@@ -109,11 +109,10 @@ def _parse(lines: pa.Array, numbers: Ints, columns: Columns, schema: pa.Schema, 
 def _parse_with_arrow(lines: pa.Array, schema: pa.Schema) -> pa.Table:
     if not pc.all(pc.starts_with(lines, "{")).as_py():
         raise pa.ArrowInvalid("a line is no object")
-    _, offsets, data = lines.buffers()
-    start, stop = np.frombuffer(offsets, np.int32)[[lines.offset, lines.offset + len(lines)]].tolist()
+    data = joined_bytes(lines)
     table = pyarrow.json.read_json(
-        pa.BufferReader(data[start:stop]),
-        pyarrow.json.ReadOptions(use_threads=False, block_size=stop - start + 1),
+        pa.BufferReader(data),
+        pyarrow.json.ReadOptions(use_threads=False, block_size=data.size + 1),
         pyarrow.json.ParseOptions(schema, unexpected_field_behavior="ignore"),
     )
     table.validate(full=True)  # an escape can spell half a surrogate pair

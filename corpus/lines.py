@@ -80,6 +80,13 @@ def undecodable(block: Block, reading: Reading) -> Mask:
     return bad
 
 
+def joined_bytes(texts: pa.Array) -> pa.Buffer:
+    """The bytes of a string array's values, end to end, with no copy."""
+    _, offsets, data = texts.buffers()
+    start, stop = np.frombuffer(offsets, np.int32)[[texts.offset, texts.offset + len(texts)]].tolist()
+    return data[start:stop]
+
+
 def _cut(data: bytes) -> pa.Array:
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
     offsets = np.concatenate([[0], ends]).astype(np.int32)

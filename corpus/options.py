@@ -9,6 +9,9 @@ from sentsift.options import Names, Options
 
 Format = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx"]
 
+WHOLE_NUMBER = r"^(-?(?:0|[1-9][0-9]*))\.0+$"
+"""A label such as 1.0, whose group is its spelling. Files and requests must agree on it."""
+
 
 class ReadOptions(Options):
     text_field: Names = ()

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 import xxhash
 
 from sentsift.arrays import Ints, changes
+from sentsift.corpus.lines import joined_bytes
 from sentsift.corpus.sources import Source
 from sentsift.indexer.documents import REPEATS
 from sentsift.indexer.manifest import SourceEntry, TextShard
@@ -91,9 +92,7 @@ def digest(rows: pa.Table) -> str:
         if column.type == pa.string():
             column = column.fill_null("") if column.null_count else column
             for chunk in filter(len, column.chunks):
-                _, offsets, data = chunk.buffers()
-                start, stop = np.frombuffer(offsets, np.int32)[[chunk.offset, chunk.offset + len(chunk)]].tolist()
-                hasher.update(data[start:stop])
+                hasher.update(joined_bytes(chunk))
             column = pc.binary_length(column)
         if pa.types.is_integer(column.type):
             hasher.update(column.to_numpy().astype("<i8").tobytes())

@@ -84,7 +84,7 @@ def _segments(values: pa.Array) -> zstandard.BufferWithSegments:
 
 
 def _train(texts: pa.ChunkedArray) -> bytes:
-    """A dictionary pays from about a hundred times its own size in text."""
+    """A dictionary of at most a fiftieth of the text, or none for a small shard."""
     size = pc.sum(pc.binary_length(texts)).as_py()
     if size < 100_000:
         return b""

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from sentsift.corpus.options import WHOLE_NUMBER
 from sentsift.options import Names, Options
 
 MAX_EXAMPLES = 1_000_000
@@ -46,7 +47,7 @@ class Example(BaseModel):
         if isinstance(value, bool | int | float):
             return None if value != value else str(value).lower().removesuffix(".0")
         if isinstance(value, str):
-            return re.sub(r"^(-?(?:0|[1-9][0-9]*))\.0+$", r"\1", value.strip()) or None
+            return re.sub(WHOLE_NUMBER, r"\1", value.strip()) or None
         return value
 
 
