@@ -39,6 +39,11 @@ class Coder:
         """The standard deviation of a scan score's error, for a unit query."""
         return float(np.sqrt(DISTORTION * (1 - DISTORTION) / self.width))
 
+    @property
+    def centroids(self) -> Floats:
+        """(16, 2): what four bits stand for."""
+        return np.asarray(_CENTROIDS / np.sqrt(self.width), np.complex64).view(np.float32).reshape(-1, 2)
+
     def rotate(self, vectors: Floats) -> Floats:
         rotated: Floats = self._template.chain.at(0).apply(vectors)
         return rotated
@@ -56,8 +61,7 @@ class Coder:
     def serialised_index(self, codes: NDArray[np.uint8]) -> memoryview:
         """A FAISS index of these rows that takes queries as the encoder gives them."""
         plain = faiss.IndexPQ(self.width, self.width // 2, 4, faiss.METRIC_INNER_PRODUCT)
-        centroids = np.tile(_CENTROIDS / np.sqrt(self.width), self.width // 2).astype(np.complex64)
-        faiss.copy_array_to_vector(centroids.view(np.float32), plain.pq.centroids)
+        faiss.copy_array_to_vector(np.tile(self.centroids.ravel(), self.width // 2), plain.pq.centroids)
         plain.is_trained = True
         plain.add_sa_codes(codes)
         packed = faiss.IndexPQFastScan(plain)

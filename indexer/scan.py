@@ -33,6 +33,14 @@ class Scanned:
         self._waiting: list[tuple[Ints, Floats]] = []
         self._waiting_rows = 0
 
+    @classmethod
+    def of(cls, ids: Ints, scores: Floats, depth: int) -> "Scanned":
+        """From rows among which are the `depth` best."""
+        scanned = cls(depth)
+        scanned.add(ids, scores)
+        scanned.merge()
+        return scanned
+
     def add(self, ids: Ints, scores: Floats) -> None:
         keep = np.flatnonzero(scores > self.floor)
         self._waiting.append((ids[keep], scores[keep]))

@@ -30,10 +30,13 @@ class Part:
     bitmap: NDArray[np.uint8] | None
     """A bit for each row of the shard, lowest first. None stands for all."""
 
-    def ids(self) -> Ints:
+    def mask(self) -> Mask:
         if self.bitmap is None:
-            return np.arange(self.rows) + self.shard.first_id
-        return np.flatnonzero(np.unpackbits(self.bitmap, bitorder="little")) + self.shard.first_id
+            return np.ones(self.rows, bool)
+        return np.unpackbits(self.bitmap, count=self.shard.rows, bitorder="little").view(bool)
+
+    def ids(self) -> Ints:
+        return (np.arange(self.rows) if self.bitmap is None else np.flatnonzero(self.mask())) + self.shard.first_id
 
 
 class Scope:

@@ -100,6 +100,10 @@ class Search:
             vectors, depth = self._queries[list(group)], max(group.values())
             if self._exact:
                 scans = scan_exactly(self._store, self._scope, vectors, depth)
+            elif self._store.devices:
+                from sentsift.indexer.resident import Resident
+
+                scans = Resident.of(self._store).scan(self._scope, vectors, depth)
             else:
                 scans = scan_codes(self._scope, vectors, depth)
             for query, scan in zip(group, scans, strict=True):

@@ -43,10 +43,13 @@ class Shard:
     def index(self) -> Any:
         with self._lock:
             if self._index is None:
-                # FAISS takes a path only as UTF-8, and a folder's name need not be that.
-                with sound_path(self._bank, self.entry.index).open("rb") as file:
-                    self._index = faiss.read_index(faiss.PyCallbackIOReader(file.read))
+                self._index = self.read_index()
             return self._index
+
+    def read_index(self) -> Any:
+        # FAISS takes a path only as UTF-8, and a folder's name need not be that.
+        with sound_path(self._bank, self.entry.index).open("rb") as file:
+            return faiss.read_index(faiss.PyCallbackIOReader(file.read))
 
 
 class ShardBuilder:

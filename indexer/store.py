@@ -19,8 +19,10 @@ from sentsift.indexer.shard import Shard, sound_path
 class Store:
     """One generation of a bank. It never changes, and is safe to share between threads."""
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, devices: tuple[str, ...] = ()) -> None:
         self.folder, self.manifest = folder, manifest
+        self.devices = devices
+        """The PyTorch devices that scan the codes. With none, FAISS does."""
         self.shards = [Shard(folder, entry) for entry in manifest.shards]
         self.removed = IdSet.from_ranges(pair for removal in manifest.removals for pair in removal.ranges)
         self.rows = manifest.next_id - len(self.removed)
@@ -29,12 +31,12 @@ class Store:
         self._source_starts = np.array([source.first_id for source in self.sources])
 
     @classmethod
-    def open(cls, folder: Path) -> "Store":
+    def open(cls, folder: Path, devices: tuple[str, ...] = ()) -> "Store":
         manifest = Manifest.read(folder)
         for shard in manifest.shards:
             sound_path(folder, shard.text, thorough=False)
             sound_path(folder, shard.index, thorough=False)
-        return cls(folder.absolute(), manifest)
+        return cls(folder.absolute(), manifest, devices)
 
     @cached_property
     def encoder(self) -> Encoder:

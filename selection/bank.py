@@ -6,6 +6,7 @@ from typing import Any
 
 from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.sources import Source, find_sources
+from sentsift.devices import Device, search_devices
 from sentsift.errors import InputError, counted, warn
 from sentsift.files import StrPath
 from sentsift.indexer.build import build
@@ -24,14 +25,15 @@ from sentsift.selection.task import stored_forms
 class Bank:
     """A folder of indexed sentences, as it stood when opened. Threads may share one."""
 
-    def __init__(self, store: Store, build_summary: BuildSummary | None = None) -> None:
-        self._store = store
+    def __init__(self, store: Store, build_summary: BuildSummary | None = None, device: Device = "auto") -> None:
+        self._store, self._device = store, device
         self.build_summary = build_summary
         """What became of every input row, on a bank that `build` or `from_texts` returned."""
 
     @classmethod
-    def open(cls, path: StrPath) -> "Bank":
-        return cls(Store.open(Path(path)))
+    def open(cls, path: StrPath, *, device: Device = "auto") -> "Bank":
+        """With the device "cuda", the bank is searched on all GPUs."""
+        return cls(Store.open(Path(path), search_devices(device)), device=device)
 
     @classmethod
     def build(cls, inputs: StrPath | Iterable[StrPath], out: StrPath, **options: Any) -> "Bank":
@@ -86,5 +88,5 @@ class Bank:
         store = self._store
         forms = stored_forms(read_texts(texts, ExampleOptions(), "remove"), store.manifest)
         count = remove(store.folder, list(ids), forms, [source] if isinstance(source, str) else source, purge)
-        self._store = Store.open(store.folder)
+        self._store = Store.open(store.folder, store.devices)
         return count

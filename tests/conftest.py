@@ -58,3 +58,12 @@ def bank_of(tmp_path, encoder):
         return make(data, tmp_path / f"bank-{next(numbers)}", **{"encoder": encoder, **options})
 
     return build
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    import torch
+
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("there is no GPU")
+    return request.param

@@ -1,0 +1,59 @@
+"""Where the work runs. PyTorch is imported only when it is needed, or could find a GPU."""
+
+import ctypes
+import sys
+from functools import cache
+from importlib.util import find_spec
+from typing import Literal, get_args
+
+from sentsift.errors import InputError
+
+Device = Literal["auto", "cpu", "cuda"]
+
+DEVICE_HELP = "Where to run. auto puts models on a GPU if there is one; cuda also searches there."
+
+
+def need_pytorch(purpose: str, alternative: str) -> None:
+    if not _has_pytorch():
+        raise InputError(
+            f'{purpose} needs PyTorch and transformers. In the project\'s folder, run pip install ".[train]". '
+            f"Or {alternative}."
+        )
+
+
+def model_device(device: Device) -> Literal["cpu", "cuda"]:
+    if device not in get_args(Device):
+        raise InputError(f"The device {device!r} is not known. Choose auto, cpu or cuda.")
+    if device == "cpu" or (device == "auto" and not (_has_driver() and _has_pytorch())):
+        return "cpu"
+    need_pytorch("--device cuda", "pass --device cpu")
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    if device == "auto":
+        return "cpu"
+    cause = "it finds no GPU" if torch.version.cuda else "it was built without CUDA"
+    raise InputError(f"PyTorch {torch.__version__} cannot use --device cuda: {cause}. Pass --device cpu.")
+
+
+def search_devices(device: Device) -> tuple[str, ...]:
+    """The GPUs to spread a bank over. Starting CUDA takes longer than most searches, so auto takes none."""
+    if device == "auto" or model_device(device) == "cpu":
+        return ()
+    import torch
+
+    return tuple(f"cuda:{number}" for number in range(torch.cuda.device_count()))
+
+
+def _has_pytorch() -> bool:
+    return all(map(find_spec, ("torch", "transformers")))
+
+
+@cache
+def _has_driver() -> bool:
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
