@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from sentsift.cli import banks, selections
+from sentsift.cli import banks, selections, training
 from sentsift.cli.demo import demo
 from sentsift.cli.output import complain
 from sentsift.errors import SentsiftError, SentsiftWarning
@@ -39,7 +39,7 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             if ctx.invoked_subcommand == "serve":
                 sys.exit(0)
-            resumes = ctx.invoked_subcommand in ("index", "demo")
+            resumes = ctx.invoked_subcommand in ("index", "demo", "self-train", "compare")
             complain("interrupted", "Run the same command to resume." if resumes else "No file is half written.")
             sys.exit(130)
         sys.exit(2)
@@ -52,6 +52,9 @@ class Commands(click.Group):
         banks.index,
         selections.select,
         selections.replay,
+        training.compare,
+        training.self_train,
+        training.predict,
         selections.serve,
         banks.info,
         banks.verify,

@@ -7,9 +7,15 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 import click
 from pydantic import BaseModel
 
+from sentsift.devices import DEVICE_HELP, Device
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path)
+
+device_option = click.option(
+    "--device", type=click.Choice(get_args(Device)), default="auto", show_default=True, help=DEVICE_HELP
+)
 
 
 def options_of(model: type[BaseModel], *, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
@@ -30,7 +36,7 @@ def options_of(model: type[BaseModel], *, without: tuple[str, ...] = ()) -> Call
                 text += "" if "Repeat" in text else " May be repeated."
             elif field.default is not None:
                 text += f"  [default: {field.default}]"
-            metavar = {click.INT: "N", click.STRING: "TEXT"}.get(kind)
+            metavar = {click.INT: "N", click.FLOAT: "X", click.STRING: "TEXT"}.get(kind)
             command = click.option(f"--{flag}", type=kind, multiple=repeated, metavar=metavar, help=text)(command)
         return command
 
@@ -46,4 +52,4 @@ def _type(annotation: Any) -> Any:
         return click.Choice(get_args(annotation))
     if get_args(annotation):  # optional, repeated or annotated
         return _type(get_args(annotation)[0])
-    return click.INT if annotation is int else click.STRING
+    return {int: click.INT, float: click.FLOAT}.get(annotation, click.STRING)

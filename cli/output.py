@@ -26,8 +26,8 @@ DROPS = {
 }
 
 
-def say(text: str = "", *, bold: bool = False) -> None:
-    click.secho(_inert(text), bold=bold or None)
+def say(text: str = "", *, bold: bool = False, err: bool = False) -> None:
+    click.secho(_inert(text), bold=bold or None, err=err)
 
 
 def complain(kind: str, message: object) -> None:
@@ -48,7 +48,7 @@ def print_build(summary: BuildSummary, info: BankInfo, bank: Path, seconds: floa
         say(f"Indexed {counted(summary.kept, 'row')} into {bank} in {seconds:.1f} s.", bold=True)
         origin = f", from {counted(summary.records, 'record')}" if summary.records != summary.read else ""
         drops = [(count, f"dropped: {DROPS[reason]}") for reason, count in summary.dropped.items()]
-        _counts([(summary.read, f"read{origin}"), *drops, (summary.kept, "kept")])
+        print_counts([(summary.read, f"read{origin}"), *drops, (summary.kept, "kept")])
     say(f"The bank has {counted(info.rows, 'row')}. Next: sentsift select {bank} EXAMPLES --size N --out FILE")
 
 
@@ -57,10 +57,11 @@ def print_selection(summary: Summary, out: Path, manifest: Path, seconds: float)
     say(f"Wrote {counted(summary.rows, 'row')}{added} to {out} in {seconds:.1f} s.", bold=True)
     say(f"Mode {summary.mode}, from {counted(summary.examples, 'example')}. Manifest: {manifest}")
     if summary.labels:
-        say("Rows by label")
-        _counts([(count, label) for label, count in summary.labels.items()])
+        pool = f", from {counted(summary.pool or 0, 'candidate')} that {summary.teacher} labelled"
+        say("Rows by label" + pool * bool(summary.teacher))
+        print_counts([(count, label) for label, count in summary.labels.items()])
     say("Removed by the filters")
-    _counts([(count, FILTERS[name]) for name, count in summary.removed.items()])
+    print_counts([(count, FILTERS[name]) for name, count in summary.removed.items()])
 
 
 def print_info(info: BankInfo, bank: Path) -> None:
@@ -77,10 +78,10 @@ def print_info(info: BankInfo, bank: Path) -> None:
         if fact:
             say(f"  {name:8} {fact}")
     say("Rows by source")
-    _counts([(source.rows, source.name) for source in info.sources])
+    print_counts([(source.rows, source.name) for source in info.sources])
 
 
-def _counts(rows: Sequence[tuple[int, str]]) -> None:
+def print_counts(rows: Sequence[tuple[int, str]]) -> None:
     width = max(len(f"{count:,}") for count, _ in rows)
     for count, name in rows[:LISTED]:
         say(f"  {count:>{width},}  {name}")

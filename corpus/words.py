@@ -93,6 +93,18 @@ class Folded:
         hashes = np.stack([tokens, pairs], axis=1) >> np.uint64(64 - NGRAM_BITS)
         return hashes.astype(np.uint32), self._per_text(starts)
 
+    def letter_runs(self) -> tuple[NDArray[np.uint32], Ints]:
+        """Hash each run of four characters within a word, a word's edge counting as one.
+
+        Returns the hashes (runs,) and each text's count of runs.
+        """
+        letters = (self._points * (self._kinds >= _LETTER)).astype(np.uint64)
+        seconds = np.flatnonzero((letters[:-1] > 0) & (letters[1:] > 0))
+        hashes = np.zeros(len(seconds), np.uint64)
+        for offset in range(-1, 3):  # the batch ends in a line end, so -1 is an edge for its first word too
+            hashes = _mix(hashes + letters[seconds + offset])
+        return (hashes >> np.uint64(64 - NGRAM_BITS)).astype(np.uint32), self._per_text(seconds)
+
     def _per_text(self, positions: Ints) -> Ints:
         return np.diff(np.searchsorted(positions, self._ends), prepend=0)
 

@@ -11,6 +11,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 from pydantic_core import to_json
 
+from sentsift.corpus.columns import as_strings
 from sentsift.errors import InputError
 from sentsift.files import replacing
 
@@ -23,6 +24,10 @@ def check_destination(path: Path) -> None:
     """Refuse, before any work is done, a file that could not be written after it."""
     if path.suffix.lower() not in _WRITERS:
         raise InputError(f"The format of {path} is not known. End its name in {', '.join(_WRITERS)}.")
+    check_writable(path)
+
+
+def check_writable(path: Path) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file.")
     folder = next(folder for folder in path.absolute().parents if folder.exists())
@@ -43,7 +48,7 @@ def _write_parquet(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table
             writer.write_table(batch)
 
 
-def _write_json_lines(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:
+def write_json_lines(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:
     for batch in batches:
         data = b"\n".join([*map(to_json, batch.to_pylist()), b""])
         for character in "\x85\u2028\u2029":  # JSON allows these, but some readers end a line at them
@@ -59,10 +64,13 @@ def _write_csv(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table]) -
         guarded = pc.replace_substring_regex(column, r"^('*[=+\-@\t\r])", r"'\1")
         return pc.if_else(pc.match_substring_regex(column, r"^-[0-9]+(\.[0-9]+)?$"), column, guarded)
 
-    names = inert(pa.array(schema.names)).to_pylist()
-    with pyarrow.csv.CSVWriter(file, pa.schema(zip(names, schema.types, strict=True))) as writer:
+    def cells(batch: pa.Table) -> pa.Table:
+        flat = (as_strings(column) if pa.types.is_nested(column.type) else column for column in batch.columns)
+        return pa.table(list(map(inert, flat)), inert(pa.array(schema.names)).to_pylist())
+
+    with pyarrow.csv.CSVWriter(file, cells(schema.empty_table()).schema) as writer:
         for batch in batches:
-            writer.write_table(pa.table(list(map(inert, batch.columns)), names))
+            writer.write_table(cells(batch))
 
 
 def _write_lines(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:
@@ -73,7 +81,7 @@ def _write_lines(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table])
 
 _WRITERS: dict[str, Writer] = {
     ".parquet": _write_parquet,
-    ".jsonl": _write_json_lines,
+    ".jsonl": write_json_lines,
     ".csv": _write_csv,
     ".txt": _write_lines,
 }

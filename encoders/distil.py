@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, slices, unit
 from sentsift.encoders.minilm import MAX_TOKENS, MiniLM
+from sentsift.encoders.ridge import ridge
 from sentsift.encoders.table import TokenTable
 from sentsift.parallel import in_parallel
 
@@ -42,7 +43,9 @@ def fitted_table(teacher: MiniLM, sample: Sequence[str]) -> TokenTable:
     errors = targets - targets.mean(axis=0) - bags @ vectors
     seen = np.flatnonzero(frequencies)
     design = bags[:, seen]
-    corrections = in_parallel(lambda part: _ridge(design, errors[:, part]), slices(errors.shape[1], 32))
+    corrections = in_parallel(
+        lambda part: ridge(design, errors[:, part], RIDGE, RIDGE_STEPS), slices(errors.shape[1], 32)
+    )
     vectors[seen] += np.hstack(list(corrections))
     return _reduced(vectors, unit(bags @ vectors), teacher.tokenizer)
 
@@ -61,23 +64,6 @@ def _zipf(tokenizer: Tokenizer) -> Floats:
     ranks[[vocabulary[token] for token in ".,a"]] = 2
     frequencies: Floats = 1 / ranks / (1 / ranks).sum()
     return frequencies
-
-
-def _ridge(design: sparse.csr_array, targets: Floats) -> Floats:
-    """Solve (XᵀX + RIDGE·I) W = XᵀY by preconditioned conjugate gradients, for all columns of Y at once."""
-    scale = 1 / ((design * design).sum(axis=0) + RIDGE)[:, None]
-    residual = design.T @ np.ascontiguousarray(targets)
-    solution: Floats = np.zeros_like(residual)
-    direction = residual * scale
-    size = (residual * direction).sum(axis=0)
-    for _ in range(RIDGE_STEPS):
-        image = design.T @ (design @ direction) + RIDGE * direction
-        step = size / ((direction * image).sum(axis=0) + 1e-30)  # MiniLM has dimensions that are always zero
-        solution += step * direction
-        residual -= step * image
-        size, previous = (residual * residual * scale).sum(axis=0), size
-        direction = residual * scale + size / (previous + 1e-30) * direction
-    return solution
 
 
 def _reduced(vectors: Floats, typical: Floats, tokenizer: Tokenizer) -> TokenTable:

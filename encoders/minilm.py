@@ -1,12 +1,10 @@
-"""MiniLM through onnxruntime: the teacher that the default table is made from."""
+"""MiniLM through onnxruntime: what the default table is made from, and what `head` is fitted on."""
 
 import io
-import os
 import random
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +12,7 @@ from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, Ints, slices, unit
 from sentsift.errors import EncoderError
-from sentsift.files import write_whole
+from sentsift.files import cache_folder, write_whole
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
 
@@ -34,14 +32,15 @@ class MiniLM:
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """(texts, 384) unit vectors. Texts of one length go together, so nothing is padded."""
-        starts = [text[: MAX_TOKENS * 10] for text in texts]
-        encodings = self.tokenizer.encode_batch_fast(starts, add_special_tokens=False)
-        tokens = [encoding.ids[: MAX_TOKENS - 2] for encoding in encodings]
-        return self._run(tokens, "Fitting the encoder", " rows")
+        return self._run(self._tokens(texts), "Fitting the encoder", " rows")
+
+    def encode_each(self, texts: Sequence[str]) -> Floats:
+        """One text at a time. The model rounds to 8 bits by batch, so only then is a vector always the same."""
+        return self._run(self._tokens(texts), "Encoding", " rows", batch_tokens=1)
 
     def token_vectors(self) -> Floats:
         """(vocabulary, 384): each token encoded alone. Kept in the user's cache folder."""
-        path = _cache_folder() / f"minilm-{REVISION[:8]}-tokens.npy"
+        path = cache_folder() / f"minilm-{REVISION[:8]}-tokens.npy"
         try:
             vectors = np.load(path)
         except (OSError, ValueError, EOFError):
@@ -53,7 +52,14 @@ class MiniLM:
                 write_whole(path, buffer.getbuffer())
         return np.asarray(vectors, np.float32)
 
-    def _run(self, tokens: list[list[int]], description: str, unit_name: str) -> Floats:
+    def _tokens(self, texts: Sequence[str]) -> list[list[int]]:
+        starts = [text[: MAX_TOKENS * 10] for text in texts]
+        encodings = self.tokenizer.encode_batch_fast(starts, add_special_tokens=False)
+        return [encoding.ids[: MAX_TOKENS - 2] for encoding in encodings]
+
+    def _run(
+        self, tokens: list[list[int]], description: str, unit_name: str, batch_tokens: int = BATCH_TOKENS
+    ) -> Floats:
         session = self._session
         opening, closing = self.tokenizer.token_to_id("[CLS]"), self.tokenizer.token_to_id("[SEP]")
         lengths = np.array(list(map(len, tokens)))
@@ -61,7 +67,7 @@ class MiniLM:
             rows[part]
             for length in np.unique(lengths)
             for rows in [np.flatnonzero(lengths == length)]
-            for part in slices(len(rows), max(1, BATCH_TOKENS // (length + 2)))
+            for part in slices(len(rows), max(1, batch_tokens // (length + 2)))
         ]
         random.Random(0).shuffle(batches)  # short and long mixed, so that the bar's estimate is true
 
@@ -95,13 +101,7 @@ def _download(name: str) -> str:
         return hf_hub_download(REPOSITORY, name, revision=REVISION)
     except Exception as error:  # the hub passes on the errors of its HTTP library
         raise EncoderError(
-            f"The default encoder needs {REPOSITORY} (23 MB) from huggingface.co once, and the download "
+            f"The default encoder and head need {REPOSITORY} (23 MB) from huggingface.co once, and the download "
             f"failed ({type(error).__name__}). Connect to the network, or pass --encoder with another bank "
-            "or a model2vec folder."
+            "or a model2vec folder, or another --teacher."
         ) from None
-
-
-def _cache_folder() -> Path:
-    if folder := os.environ.get("SENTSIFT_CACHE"):
-        return Path(folder)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sentsift"

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, Mask
+from sentsift.corpus.scripts import GLANCE, not_latin
 from sentsift.errors import EncoderError
 from sentsift.files import write_whole
 
@@ -72,24 +73,14 @@ class TokenTable:
         return self._model.encode(texts).reshape(len(texts), self.dimensions)
 
     def reads(self, texts: Sequence[str]) -> Mask:
-        """A tokenizer drops what it does not know without a word, so look at the texts in other scripts."""
         array = pa.array(texts, pa.large_string())
-        readable: Mask = np.array(pc.string_is_ascii(array), bool)
-        others = np.flatnonzero(~readable)
-        starts = pc.utf8_slice_codeunits(array.take(others), 0, 300)
-        foreign, latin = (
-            np.asarray(pc.utf8_length(pc.replace_substring_regex(starts, unwanted, "")))
-            for unwanted in (r"[\PL\p{Latin}]+", r"\P{Latin}+")
-        )
-        # A word takes about three times the characters in Latin letters that it does in Chinese.
-        mostly_foreign = 3 * foreign > latin
-        readable[others] = ~mostly_foreign
-        if mostly_foreign.any() and not self.config.get("latin_only"):
+        foreign = not_latin(array)
+        readable = ~foreign
+        if foreign.any() and not self.config.get("latin_only"):
             unknown = self._model.tokenizer.unk_token_id
-            doubtful = starts.filter(mostly_foreign).to_pylist()
+            doubtful = pc.utf8_slice_codeunits(array.filter(foreign), 0, GLANCE).to_pylist()
             found = self._tokenizer.encode_batch_fast(doubtful, add_special_tokens=False)
-            known = [unknown is None or 3 * one.ids.count(unknown) <= len(one.ids) for one in found]
-            readable[others[mostly_foreign]] = known
+            readable[foreign] = [unknown is None or 3 * one.ids.count(unknown) <= len(one.ids) for one in found]
         return readable
 
     def rotated(self, rotate: Callable[[Floats], Floats]) -> "TokenTable":

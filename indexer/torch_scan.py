@@ -75,10 +75,10 @@ def merged(left: tuple[Tensor, Tensor] | None, right: tuple[Tensor, Tensor], dep
 def plain_scores(codes: Tensor, table: Tensor, queries: Tensor) -> Tensor:
     """(queries, rows) in int32. float32 holds these sums exactly up to 1,024 dimensions."""
     kind = torch.float32 if queries.shape[1] <= 1024 else torch.float64
-    table, queries = table.to(kind), queries.to(kind)
+    words, queries = table.view(torch.int32).ravel(), queries.to(kind)  # looking up rows of four is far slower
     scores = torch.empty((len(queries), len(codes)), dtype=torch.int32, device=codes.device)
     for part in slices(len(codes), DECODED_ROWS):
-        scores[:, part] = queries @ table[codes[part].int()].flatten(1).T
+        scores[:, part] = queries @ words[codes[part].int()].view(torch.int8).to(kind).T
     return scores
 
 

@@ -5,20 +5,19 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+ROWS = 128
+"""In one program's tile. On an H100, 64 and 256 are slower."""
 
-def fused_scores(
-    codes: Tensor, table: Tensor, queries: Tensor, rows: int = 128, warps: int = 4, most: int = 64
-) -> Tensor:
+
+def fused_scores(codes: Tensor, table: Tensor, queries: Tensor) -> Tensor:
     count, row_bytes = len(queries), codes.shape[1]
     scores = torch.empty((count, len(codes)), dtype=torch.int32, device=codes.device)
     # A byte stands for four dimensions, which the kernel takes as four planes.
     planes = queries.view(count, row_bytes, 4).transpose(1, 2).contiguous()
-    tile = 16 if count <= 16 else most
-    grid = triton.cdiv(len(codes), rows), triton.cdiv(count, tile)
+    tile = 16 if count <= 16 else 64
+    grid = triton.cdiv(len(codes), ROWS), triton.cdiv(count, tile)
     with torch.cuda.device(codes.get_device()):
-        _score[grid](
-            codes, table.view(torch.int32), planes, scores, len(codes), count, row_bytes, rows, tile, num_warps=warps
-        )
+        _score[grid](codes, table.view(torch.int32), planes, scores, len(codes), count, row_bytes, ROWS, tile)
     return scores
 
 

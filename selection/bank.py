@@ -1,6 +1,7 @@
 """A bank: the object through which Python programs build, select and remove."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,12 @@ from sentsift.indexer.remove import remove
 from sentsift.indexer.report import BankInfo, BuildSummary
 from sentsift.indexer.store import Store
 from sentsift.selection.inputs import make_request, read_texts
+from sentsift.selection.labelled import Labelled
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
 from sentsift.selection.select import select
 from sentsift.selection.task import stored_forms
+from sentsift.selection.teacher import Teacher, name_of
 
 
 class Bank:
@@ -63,18 +66,31 @@ class Bank:
     def info(self) -> BankInfo:
         return self._store.info()
 
-    def select(self, examples: Any, size: int | None = None, *, exclude: Any = None, **options: Any) -> Selection:
+    def select(
+        self, examples: Any, size: int | None = None, *, exclude: Any = None, teacher: Any = None, **options: Any
+    ) -> Selection:
         """Select `size` rows that look like the examples.
 
         Examples are a path, a table, or a list of texts, (text, label) pairs or dicts. So is `exclude`. The
         options are the fields of `Request`, with `text_field`, `label_field`, `format` and `encoding` for
         reading. A whole `Request` may be given in place of all these.
+
+        A `teacher` labels the rows. It is "head", what `sentsift.load_teacher` gives, a scikit-learn pipeline, or
+        a function from a list of texts to their probabilities.
         """
+        named = {} if teacher is None else {"teacher": name_of(teacher)}
         if not isinstance(examples, Request):
-            examples = make_request(examples, exclude, {"size": size, **options})
+            request = make_request(examples, exclude, {"size": size, **named, **options})
         elif size is not None or exclude is not None or options:
             raise InputError("A Request is complete as it is. Put the other arguments into it.")
-        selection = select(self._store, examples)
+        else:
+            request = (
+                examples.model_copy(update={"teacher": examples.teacher or name_of(teacher)}) if named else examples
+            )
+        if not isinstance(teacher, str | os.PathLike | None):
+            selection = select(self._store, request, lambda: teacher)
+        else:
+            selection = select(self._store, request, self._head(request) if request.teacher else None)
         warn(selection.summary.notices())
         return selection
 
@@ -90,3 +106,12 @@ class Bank:
         count = remove(store.folder, list(ids), forms, [source] if isinstance(source, str) else source, purge)
         self._store = Store.open(store.folder, store.devices)
         return count
+
+    def _head(self, request: Request) -> Callable[[], Teacher]:
+        if request.teacher != "head":
+            raise InputError(
+                f"A bank loads no model but head. Pass teacher=sentsift.load_teacher({request.teacher!r}, examples)."
+            )
+        from sentsift.selection.head import Head, minilm_on
+
+        return lambda: Head.fit(Labelled.from_examples(request.examples), minilm_on(self._device))

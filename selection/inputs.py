@@ -1,11 +1,12 @@
 """Examples and exclusions from files and Python objects, as the plain data that a request holds."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sentsift.corpus.columns import MissingColumnError
 from sentsift.corpus.normalise import trim
@@ -20,31 +21,59 @@ from sentsift.selection.request import MAX_EXAMPLES, MAX_EXCLUDED, Request
 
 def make_request(examples: Any, exclude: Any, options: dict[str, Any]) -> Request:
     """Read examples and exclusions as the options among `ExampleOptions` say. The rest go to the request."""
-    reading = ExampleOptions(**{name: options[name] for name in options if name in ExampleOptions.model_fields})
-    rest = {name: options[name] for name in options if name not in ExampleOptions.model_fields}
+    rest = dict(options)
+    reading = ExampleOptions.taken_from(rest)
     Request(examples=["checked before any file is read"], **rest)  # type: ignore[arg-type]
     return Request(examples=read_examples(examples, reading), exclude=read_texts(exclude, reading), **rest)  # type: ignore[arg-type]
 
 
 def read_examples(given: Any, options: ExampleOptions) -> list[dict[str, str]]:
-    examples: list[dict[str, str]] = []
-    for source in _sources(given, "examples"):
-        before = len(examples)
-        for batch in read(source, Reading(source.name, options, labels=options.label_field or True)):
-            # In a file, a blank line or row is no example.
-            rows = batch.drop_columns("line").set_column(0, "text", trim(batch["text"])).to_pylist()
-            examples += rows if source.open is None else filter(lambda row: any(row.values()), rows)
-            _check_count(len(examples), MAX_EXAMPLES, "examples")
-        if len(examples) == before:
-            raise InputError(f"{source.name} holds no examples. Give at least one text.")
-    return examples
+    return _listed(example_batches(given, options, "examples"), "examples")
+
+
+def read_test(given: Any, options: ExampleOptions) -> list[dict[str, str]]:
+    return _listed(example_batches(given, options, "test rows", _lenient_batches), "test rows")
+
+
+def _batches(source: Source, options: ExampleOptions, labels: bool = True) -> Iterator[pa.Table]:
+    return read(source, Reading(source.name, options, labels=labels and (options.label_field or True)))
+
+
+def example_batches(
+    given: Any,
+    options: ExampleOptions,
+    name: str,
+    batches: Callable[[Source, ExampleOptions], Iterator[pa.Table]] = _batches,
+) -> Iterator[pa.Table]:
+    """Batches of `text`, `line` and perhaps `label`."""
+    for source in _sources(given, name):
+        rows = 0
+        for batch in batches(source, options):
+            batch = batch.set_column(0, "text", trim(batch["text"]))
+            if source.open is not None:  # in a file, a blank line or row is no example
+                filled = pc.not_equal(batch["text"], "")
+                batch = batch.filter(
+                    pc.or_(filled, batch["label"].is_valid()) if "label" in batch.schema.names else filled
+                )
+            rows += len(batch)
+            yield batch
+        if not rows:
+            raise InputError(f"{source.name} holds no {name}. Give at least one text.")
+
+
+def _listed(batches: Iterator[pa.Table], name: str) -> list[dict[str, str]]:
+    rows: list[dict[str, str]] = []
+    for batch in batches:
+        rows += batch.drop_columns("line").to_pylist()
+        _check_count(len(rows), MAX_EXAMPLES, name)
+    return rows
 
 
 def read_texts(given: Any, options: ExampleOptions, name: str = "exclude") -> list[str]:
     texts: list[str] = []
     for source in [] if given is None else _sources(given, name):
         before = len(texts)
-        for batch in _text_batches(source, options):
+        for batch in _lenient_batches(source, options, labels=False):
             texts += filter(None, trim(batch["text"]).to_pylist())
             _check_count(len(texts), MAX_EXCLUDED, f"texts to {name}")
         if len(texts) == before and source.open is not None:
@@ -52,19 +81,26 @@ def read_texts(given: Any, options: ExampleOptions, name: str = "exclude") -> li
     return texts
 
 
-def _text_batches(source: Source, options: ExampleOptions) -> Iterator[pa.Table]:
-    """--text-field and --format describe the examples. A test set may have been saved another way."""
+def _lenient_batches(source: Source, options: ExampleOptions, labels: bool = True) -> Iterator[pa.Table]:
+    """--text-field, --label-field and --format describe the examples. A test set may have been saved another way."""
     if Path(source.name).suffix:
         options = options.model_copy(update={"format": None})
-    try:
-        yield from read(source, Reading(source.name, options))
-    except MissingColumnError as error:
-        if not options.text_field or (source.open is not None and source.size is None):
-            raise
+    changes: list[dict[str, Any]] = [
+        {},
+        {"text_field": ()},
+        {"label_field": None},
+        {"text_field": (), "label_field": None},
+    ]
+    errors = []
+    for tried in dict.fromkeys(options.model_copy(update=change) for change in changes):
         try:
-            yield from read(source, Reading(source.name, options.model_copy(update={"text_field": ()})))
-        except MissingColumnError:
-            raise error from None
+            yield from _batches(source, tried, labels)
+            return
+        except MissingColumnError as error:
+            errors.append(error)
+            if source.open is not None and source.size is None:  # a stream cannot be read again
+                break
+    raise errors[0]
 
 
 def _sources(given: Any, name: str) -> list[Source]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sentsift.arrays import NO_IDS, Ints, Mask
+from sentsift.arrays import NO_IDS, Floats, Ints, Mask
 
 ROUNDS = 100
 
@@ -14,6 +14,18 @@ def apportion(total: int, weights: Ints) -> Ints:
     shares, remainders = np.divmod(total * weights.astype(np.int64), weights.sum())
     shares[np.argsort(-remainders, kind="stable")[: total - shares.sum()]] += 1
     return np.asarray(shares)
+
+
+def fill(groups: Ints, merit: Floats, quotas: Ints) -> Ints:
+    """Each label's quota of its best rows. Where a label is short, the best of the rest stand in.
+
+    A row of the group -1 has no label. Among equals, the earlier row wins.
+    """
+    order = np.lexsort((-merit, groups))
+    ranked = groups[order]
+    rank = np.arange(len(groups)) - np.searchsorted(ranked, ranked)
+    spare = (ranked < 0) | (rank >= quotas[ranked])
+    return np.asarray(order[np.lexsort((-merit[order], spare))[: quotas.sum()]])
 
 
 def draft(wishes: Sequence[Ints], quotas: Ints, free: Mask) -> list[Ints]:

@@ -12,7 +12,8 @@ from sentsift.selection.request import Request
 from sentsift.selection.summary import Summary
 
 SUFFIX = ".manifest.json"
-VERSION = 1
+VERSION = 2
+"""Version 1 had no teacher, and is read as it is."""
 
 
 class BankRecord(BaseModel):
@@ -39,6 +40,9 @@ class Record(BaseModel):
     """Each row's place in `labels`, or -1."""
     checksums: list[int]
     """Each row's text, as XXH32. They tell a replay that it has the right bank."""
+    teacher_labels: list[str] = []
+    probabilities: list[float] = []
+    """Of each of `teacher_labels`, row after row."""
 
     @classmethod
     def read(cls, path: Path) -> "Record":
@@ -69,6 +73,7 @@ class Record(BaseModel):
     def _is_consistent(self) -> bool:
         return (
             len(self.ids) == len(self.scores) == len(self.groups) == len(self.checksums)
+            and len(self.probabilities) == len(self.ids) * len(self.teacher_labels)
             and all(0 <= row < 1 << 53 for row in self.ids)
             and all(-1 <= group < len(self.labels) for group in self.groups)
             and all(0 <= place < len(self.request.examples) for place in self.added_examples)

@@ -25,6 +25,16 @@ def _not_a_truth_value(value: Any) -> Any:
 
 
 Count = Annotated[int, Field(ge=1, le=MAX_SIZE), BeforeValidator(_not_a_truth_value)]
+Probability = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_truth_value)]
+
+
+def spelled(label: Any) -> Any:
+    """Spell a label as a file's reader would, so that 1, 1.0 and "1" are one label."""
+    if isinstance(label, bool | int | float):
+        return None if label != label else str(label).lower().removesuffix(".0")
+    if isinstance(label, str):
+        return re.sub(WHOLE_NUMBER, r"\1", label.strip()) or None
+    return label
 
 
 class Example(BaseModel):
@@ -43,16 +53,11 @@ class Example(BaseModel):
     @field_validator("label", mode="before", json_schema_input_type=str | float | bool | None)
     @classmethod
     def _spelled(cls, value: Any) -> Any:
-        """Spell a label as a file's reader would, so that 1, 1.0 and "1" are one label."""
-        if isinstance(value, bool | int | float):
-            return None if value != value else str(value).lower().removesuffix(".0")
-        if isinstance(value, str):
-            return re.sub(WHOLE_NUMBER, r"\1", value.strip()) or None
-        return value
+        return spelled(value)
 
 
 class Request(Options):
-    """Examples, and how many rows like them to select. Plain data: it names no file and no model."""
+    """Examples, and how many rows like them to select. Plain data: it holds no file and no model."""
 
     examples: tuple[Example, ...] = Field(min_length=1, max_length=MAX_EXAMPLES, repr=False)
     """Texts of the task, with or without labels."""
@@ -90,7 +95,19 @@ class Request(Options):
     exact: bool = False
     """Score every row, with no approximation."""
     seed: int = Field(0, ge=0, le=2**32)
-    """For random mode, and for sampling queries from many examples."""
+    """For random mode, for sampling queries from many examples, and for training."""
+    teacher: str | None = Field(None, min_length=1, max_length=4096)
+    """What labels the rows: head (a logistic head on MiniLM), a Hugging Face classifier, a saved model, or
+    fine-tune:MODEL."""
+    teacher_label: Names = ()
+    """The task's name for a label of the teacher. Repeat it for each, in the teacher's order."""
+    keep: Literal["confident", "all"] = "confident"
+    """Keep the teacher's most confident rows of each label from a larger pool, or label the nearest rows and keep
+    them all."""
+    pool: Count | None = None
+    """How many candidates the teacher labels for each row that is kept.  [default: 4]"""
+    min_confidence: Probability | None = None
+    """Leave out rows of which the teacher is less sure."""
 
     @model_validator(mode="before")
     @classmethod
@@ -113,8 +130,14 @@ class Request(Options):
             raise ValueError("Give either a size (--size N) or neighbours for each example (--neighbours K).")
         if self.min_words and self.max_words and self.min_words > self.max_words:
             raise ValueError("--min-words is above --max-words, so no row could pass. Swap them.")
-        if self.shares == "equal" and (self.mode in ("all-average", "random") or self.searches_neighbours):
+        unlabelled = self.mode in ("all-average", "random") and (not self.teacher or self.keep == "all")
+        if self.shares == "equal" and (unlabelled or self.searches_neighbours):
             raise ValueError("Equal shares need --size, and the mode blend, per-sentence or label-average.")
+        choosing = self.pool or self.min_confidence is not None
+        if not self.teacher and (choosing or self.teacher_label or self.keep == "all"):
+            raise ValueError("--keep, --pool, --min-confidence and --teacher-label need --teacher. Try --teacher head.")
+        if self.keep == "all" and choosing:
+            raise ValueError("--keep all drops no row, so --pool and --min-confidence do not apply. Leave one out.")
         return self
 
     @property

@@ -17,7 +17,9 @@ from sentsift.files import StrPath, printable
 from sentsift.indexer.manifest import MANIFEST
 from sentsift.indexer.store import Store
 from sentsift.progress import progress
+from sentsift.selection.labelled import one_hot, places_of
 from sentsift.selection.picks import Picks
+from sentsift.selection.pseudo import PseudoLabels
 from sentsift.selection.record import BankRecord, Record
 from sentsift.selection.request import Request
 from sentsift.selection.rows import Rows, rows_of
@@ -36,11 +38,13 @@ class Selection:
         picks: Picks,
         labels: Sequence[str | None],
         added_examples: Sequence[int],
+        pseudo: PseudoLabels | None,
         columns: Sequence[str] | None = None,
     ) -> None:
         self.request, self.summary = request, summary
         self._rows, self._picks, self._labels, self._added = rows, picks, list(labels), list(added_examples)
-        self._schema: pa.Schema = self._fetch(Picks()).schema
+        self._pseudo = pseudo
+        self._schema: pa.Schema = self._fetch(slice(0, 0)).schema
         if columns is not None:  # an append may have brought more
             self._schema = pa.schema(field for field in self._schema if field.name in columns)
 
@@ -53,6 +57,8 @@ class Selection:
         picks = Picks(
             np.array(record.ids, np.int64), np.array(record.scores, np.float32), np.array(record.groups, np.int64)
         )
+        names = record.teacher_labels
+        pseudo = PseudoLabels(names, np.reshape(record.probabilities, (-1, len(names)))) if names else None
         gone = _removed_since(record, rows, picks.ids)
         summary = record.summary
         if gone.any():
@@ -61,9 +67,13 @@ class Selection:
                 raise BankError(f"{message} Pass --skip-removed to have the rest.")
             warn([message])
             picks = picks[~gone]
-            labels = {label: int((picks.groups == record.labels.index(label)).sum()) for label in summary.labels}
+            if pseudo:
+                pseudo = pseudo[np.flatnonzero(~gone)]
+                labels = pseudo.counts()
+            else:
+                labels = {label: int((picks.groups == record.labels.index(label)).sum()) for label in summary.labels}
             summary = summary.model_copy(update={"rows": len(picks), "labels": labels, "shortfall": message})
-        return cls(rows, record.request, summary, picks, record.labels, record.added_examples, record.columns)
+        return cls(rows, record.request, summary, picks, record.labels, record.added_examples, pseudo, record.columns)
 
     def __len__(self) -> int:
         return len(self._added) + len(self._picks)
@@ -73,7 +83,7 @@ class Selection:
 
     @cached_property
     def table(self) -> pa.Table:
-        """All rows in memory: id, text, score, query_label, source, line, and any kept fields."""
+        """All rows in memory: id, text, score, query_label, source, line, any kept fields, and a teacher's columns."""
         return pa.concat_tables([self._schema.empty_table(), *self._batches()])
 
     def write(self, path: StrPath) -> Path:
@@ -81,6 +91,8 @@ class Selection:
         path, store = Path(path), self._rows.store
         if str(path.resolve()) in {source.path for source in store.sources}:
             raise InputError(f"{path} is a source of the bank, and would be overwritten. Name another file.")
+        if self._pseudo and path.suffix.lower() == ".txt":
+            warn([f"{path} holds only the texts. For the teacher's labels, replay it to .parquet, .jsonl or .csv."])
         checksums: list[int] = []
 
         def checked(batch: pa.Table) -> pa.Table:
@@ -106,19 +118,35 @@ class Selection:
             scores=_rounded(self._picks).tolist(),
             groups=self._picks.groups.tolist(),
             checksums=checksums[len(self._added) :],
+            teacher_labels=list(self._pseudo.labels) if self._pseudo else [],
+            probabilities=self._pseudo.probabilities.ravel().tolist() if self._pseudo else [],
         ).write(path)
 
     def _batches(self) -> Iterator[pa.Table]:
         for part in slices(len(self._added), 16 * self._rows.batch):
-            examples = [(place, self.request.examples[place]) for place in self._added[part]]
-            rows = [{"text": e.text, "query_label": e.label, "source": "examples", "line": n + 1} for n, e in examples]
-            yield pa.Table.from_pylist(rows, self._schema)
+            yield self._examples(self._added[part])
         with progress("Fetching", len(self._picks)) as advance:
             for part in slices(len(self._picks), 16 * self._rows.batch):
-                yield self._fetch(self._picks[part]).select(self._schema.names)
+                yield self._fetch(part).select(self._schema.names)
                 advance(part.stop - part.start)
 
-    def _fetch(self, picks: Picks) -> pa.Table:
+    def _examples(self, places: list[int]) -> pa.Table:
+        """An example keeps its own label, with full confidence."""
+        examples = [self.request.examples[place] for place in places]
+        columns = {
+            "text": [example.text for example in examples],
+            "query_label": [example.label for example in examples],
+            "source": ["examples"] * len(places),
+            "line": [place + 1 for place in places],
+        }
+        if self._pseudo:
+            own = places_of(examples, self._pseudo.labels)
+            gold = np.where(own[:, None] < 0, np.nan, one_hot(own, len(self._pseudo.labels)))
+            columns |= PseudoLabels.of(self._pseudo.labels, gold).columns()
+        return pa.table({name: columns.get(name, pa.nulls(len(places))) for name in self._schema.names}, self._schema)
+
+    def _fetch(self, part: slice) -> pa.Table:
+        picks = self._picks[part]
         return pa.table(
             {
                 "id": picks.ids,
@@ -126,6 +154,7 @@ class Selection:
                 "score": _rounded(picks),
                 "query_label": pa.array([None, *self._labels], pa.string()).take(picks.groups + 1),
                 **self._rows.provenance(picks.ids),
+                **(self._pseudo[part].columns() if self._pseudo else {}),
             }
         )
 

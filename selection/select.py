@@ -1,54 +1,40 @@
 """The main path: from a request to exactly as many rows as it asks for."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
 
-from sentsift.arrays import Floats, Ints
 from sentsift.corpus.split import split_sentences
 from sentsift.corpus.words import copy_keys
 from sentsift.errors import InputError, counted
-from sentsift.indexer.scope import Scope
-from sentsift.indexer.search import Hits, cosines
 from sentsift.indexer.store import Store
-from sentsift.selection.candidates import Collector
 from sentsift.selection.filters import Filters
-from sentsift.selection.queries import Queries, QueryMaker
-from sentsift.selection.quotas import apportion
+from sentsift.selection.labelled import labels_of
+from sentsift.selection.pseudo import Taught, teach
 from sentsift.selection.request import MAX_SIZE, Request
 from sentsift.selection.result import Selection
-from sentsift.selection.rows import Rows, rows_of
+from sentsift.selection.retrieval import Retrieval
+from sentsift.selection.rows import rows_of
 from sentsift.selection.summary import FILTERS, Summary
-from sentsift.selection.task import NO_LABEL, Task, redacted
-from sentsift.selection.wording import POOL, best_worded
+from sentsift.selection.task import Task, redacted
+from sentsift.selection.teacher import Matched
 
 
-def select(store: Store, request: Request) -> Selection:
+def select(store: Store, request: Request, get_teacher: Callable[[], object] | None = None) -> Selection:
+    """The teacher is got only once the request has proved usable, since that may mean training it."""
     request = redacted(request) if store.manifest.redacted else request
     rows = rows_of(store, request.documents)
-    scope = Scope(store, request.source, request.skip_source, request.where)
-    task = Task.from_request(request, store)
-    maker = QueryMaker(task, request, store)
-    filters = Filters(request, rows)
-    collector = Collector(scope, filters)
+    retrieval = Retrieval(rows, request)
+    task, size, taught = retrieval.task, _size(request, retrieval.task), None
+    if get_teacher:
+        teacher = Matched.of(get_teacher(), labels_of(request.examples), request.teacher_label)
+        taught = teach(retrieval.find, size, teacher, rows, request)
+    found = taught.found if taught else retrieval.find(size)
 
-    size = None
-    if request.neighbours and request.searches_neighbours:
-        collector.union(rows, maker.every_example(), task.groups, request.neighbours, request.exact)
-        picks = collector.picks
-        notes = [] if picks else ["No neighbour passed the filters. Loosen one, or ask for more neighbours."]
-    else:
-        size = _size(request, task)
-        quotas = apportion(size, task.counts if request.shares == "examples" else np.ones_like(task.counts))
-        wanted = quotas * POOL if request.mode == "blend" else quotas
-        notes = _collect(collector, maker.stages(wanted), wanted, rows, scope, request)
-        picks = best_worded(collector.picks, quotas, task.texts, rows)
-    picks = picks if request.mode == "random" else picks.best_first()
-
-    added = _added_examples(request, filters)
+    added, picks = _added_examples(request, retrieval.filters), found.picks
     counts = np.bincount(picks.groups + 1, minlength=len(task.labels) + 1)[1:].tolist()
-    removed = collector.removed()
+    by_query = {label: count for label, count in zip(task.labels, counts, strict=True) if label and any(counts)}
     summary = Summary(
         mode=request.mode,
         requested=size,
@@ -56,60 +42,24 @@ def select(store: Store, request: Request) -> Selection:
         added_examples=len(added),
         examples=task.examples,
         examples_left_out=task.left_out,
-        labels={label: count for label, count in zip(task.labels, counts, strict=True) if label and any(counts)},
-        removed=removed,
-        shortfall=_shortfall(len(picks), size, store, removed) if size and len(picks) < size else None,
-        warnings=[*task.warnings, *maker.warnings(), *notes],
+        labels=taught.pseudo.counts() if taught else by_query,
+        removed=found.removed,
+        shortfall=_shortfall(len(picks), size, store, found.removed, taught) if size and len(picks) < size else None,
+        warnings=[*task.warnings, *found.notes],
+        teacher=request.teacher,
+        pool=taught.pool if taught else None,
+        short_labels=taught.short_labels if taught else {},
     )
-    return Selection(rows, request, summary, picks, task.labels, added)
+    return Selection(rows, request, summary, picks, task.labels, added, taught.pseudo if taught else None)
 
 
-def _size(request: Request, task: Task) -> int:
+def _size(request: Request, task: Task) -> int | None:
+    if request.searches_neighbours:
+        return None
     size = request.size or (request.neighbours or 0) * task.examples
     if size > MAX_SIZE:
         raise InputError(f"That is {size:,} rows, and the limit is {MAX_SIZE:,}. Ask for fewer neighbours.")
     return size
-
-
-def _collect(
-    collector: Collector, stages: list[Queries], quotas: Ints, rows: Rows, scope: Scope, request: Request
-) -> list[str]:
-    """Fill the quotas from each stage's queries in turn, and say if a later stage had to help."""
-    notes = []
-    for stage, queries in enumerate(stages):
-        before = collector.picks
-        if queries.groups[0] == NO_LABEL:
-            missing = np.array([quotas.sum() - len(before)])
-        else:
-            missing = quotas - np.bincount(before.groups, minlength=len(quotas))
-        if collector.used_up or not missing.any():
-            break
-        if request.mode == "random":
-            collector.fill(_Shuffle(rows, scope, queries.vectors, request.seed), queries, missing)
-        else:
-            collector.fill(rows.search(scope, queries.vectors, request.exact), queries, missing)
-        if stage and (filled := len(collector.picks) - len(before)):
-            average = "the average of all examples" if queries.groups[0] == NO_LABEL else "each label's average"
-            notes.append(f"The search reached its bound, so {counted(filled, 'candidate')} came from {average}.")
-    return notes
-
-
-@dataclass(frozen=True)
-class _Shuffle:
-    """A seeded random order, with the rows' cosines to the task for comparison."""
-
-    rows: Rows
-    scope: Scope
-    query: Floats
-    seed: int
-
-    def roughly(self, counts: Ints) -> list[Hits]:
-        ids = self.rows.containing(self.scope.sample(int(counts[0]), self.seed))
-        return [Hits(ids, np.zeros(len(ids), np.float32))]
-
-    def best(self, counts: Ints) -> list[Hits]:
-        ids = self.roughly(counts)[0].ids
-        return [Hits(ids, cosines(self.query, [ids], self.rows.vectors, self.rows.batch)[0])]
 
 
 def _added_examples(request: Request, filters: Filters) -> list[int]:
@@ -121,9 +71,15 @@ def _added_examples(request: Request, filters: Filters) -> list[int]:
     return list(np.flatnonzero(allowed).tolist())
 
 
-def _shortfall(rows: int, size: int, store: Store, removed: dict[str, int]) -> str:
+def _shortfall(rows: int, size: int, store: Store, removed: dict[str, int], taught: Taught | None) -> str:
+    only = f"Only {rows:,} of {counted(size, 'row')}"
+    if taught and taught.pool >= size:
+        return (
+            f"{only}: the teacher was less confident than --min-confidence of the other candidates among "
+            f"{taught.pool:,}. Lower it, or ask for fewer."
+        )
     causes = ", ".join(f"{count:,} {FILTERS[name]}" for name, count in removed.items() if count)
-    used_up = f"Only {rows:,} of {counted(size, 'row')}: the bank is used up. It has {counted(store.rows, 'row')}"
+    used_up = f"{only}: the bank is used up. It has {counted(store.rows, 'row')}"
     if not causes:
         return f"{used_up}. Index more text, or ask for fewer."
     return f"{used_up}, and the filters removed {causes}. Loosen a filter, index more text, or ask for fewer."

@@ -12,6 +12,7 @@ FILTERS = {
     "examples": "copies or near-copies of the examples",
     "copies": "copies of a better row",
     "near_copies": "near-copies of a better row",
+    "unconfident": "below --min-confidence",
 }
 
 
@@ -28,12 +29,17 @@ class Summary(BaseModel):
     examples_left_out: int
     """Examples that were empty, or that the encoder cannot read."""
     labels: dict[str, int]
-    """Rows for each label."""
+    """Rows for each label: the teacher's if there is one, or else the queries'."""
     removed: dict[str, int]
     """Candidates that each filter removed. `source` and `where` count rows of the whole bank."""
     shortfall: str | None
     """Why there are fewer rows than requested."""
     warnings: list[str]
+    teacher: str | None = None
+    pool: int | None = None
+    """Candidates that the teacher labelled."""
+    short_labels: dict[str, int] = {}
+    """How many rows each label lacks of its share, if the teacher gave it to too few."""
 
     def notices(self) -> list[str]:
         """Everything that the user should be told."""

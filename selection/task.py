@@ -15,6 +15,7 @@ from sentsift.errors import InputError, counted, listed
 from sentsift.indexer.carried import MULTILINGUAL
 from sentsift.indexer.manifest import Manifest
 from sentsift.indexer.store import Store
+from sentsift.selection.labelled import too_many_labels
 from sentsift.selection.request import MAX_LABELS, Example, Request
 
 NO_LABEL = -1
@@ -112,7 +113,4 @@ def _check_labels(labels: list[str | None], request: Request) -> None:
             "that needs none: blend, per-sentence, all-average or random."
         )
     if len(labels) > MAX_LABELS:
-        raise InputError(
-            f"The examples have {len(labels):,} labels, and the limit is {MAX_LABELS:,}. "
-            "Check that --label-field names the right column."
-        )
+        raise too_many_labels(len(labels))

@@ -14,8 +14,8 @@ from sentsift.corpus.words import in_batches
 from sentsift.parallel import in_parallel
 from sentsift.selection.background import Background
 from sentsift.selection.picks import Picks
+from sentsift.selection.quotas import fill
 from sentsift.selection.rows import Rows
-from sentsift.selection.task import NO_LABEL
 
 POOL = 2
 """Blend finds this many candidates for each row that it returns."""
@@ -29,16 +29,12 @@ The bank's part favours what marks the task. The pool's part favours what the ca
 
 
 def best_worded(pool: Picks, quotas: Ints, examples: Sequence[str], rows: Rows) -> Picks:
-    """Keep each label's quota of the pool. Where a label is short, the best of the rest stand in."""
+    """Keep each label's quota of the pool."""
     if len(pool) <= quotas.sum():
         return pool
     nearness = -np.log(np.arange(len(pool)) + len(pool) / 30)
     merit = _standardised(nearness) + WORDING_WEIGHT * _standardised(_likeness(pool.ids, examples, rows))
-    order = np.lexsort((-merit, pool.groups))
-    groups = pool.groups[order]
-    rank = np.arange(len(pool)) - np.searchsorted(groups, groups)
-    spare = (groups == NO_LABEL) | (rank >= quotas[groups])
-    return pool[order[np.lexsort((-merit[order], spare))[: quotas.sum()]]]
+    return pool[fill(pool.groups, merit, quotas)]
 
 
 def _likeness(ids: Ints, examples: Sequence[str], rows: Rows) -> Floats:

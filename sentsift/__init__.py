@@ -10,6 +10,11 @@ if TYPE_CHECKING:
     from sentsift.selection.bank import Bank
     from sentsift.selection.request import Request
     from sentsift.selection.result import Selection
+    from sentsift.selection.teacher import Teacher
+    from sentsift.training.compare import compare
+    from sentsift.training.models import load_teacher
+    from sentsift.training.predict import predict
+    from sentsift.training.selftrain import self_train
 
 __version__ = VERSION
 __all__ = [
@@ -21,6 +26,11 @@ __all__ = [
     "Selection",
     "SentsiftError",
     "SentsiftWarning",
+    "Teacher",
+    "compare",
+    "load_teacher",
+    "predict",
+    "self_train",
 ]
 
 # Imported on first use, so that `sentsift --help` loads neither FAISS nor a model.
@@ -28,6 +38,11 @@ _LAZY = {
     "Bank": "sentsift.selection.bank",
     "Request": "sentsift.selection.request",
     "Selection": "sentsift.selection.result",
+    "Teacher": "sentsift.selection.teacher",
+    "compare": "sentsift.training.compare",
+    "load_teacher": "sentsift.training.models",
+    "predict": "sentsift.training.predict",
+    "self_train": "sentsift.training.selftrain",
 }
 
 

@@ -1,14 +1,19 @@
 """The base of the small frozen models that hold a user's options."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from sentsift.errors import InputError
 
-Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value or ())]
-"""A repeatable option. One name alone is taken too."""
+
+def several(value: Any) -> Any:
+    """For a repeatable option, one name alone is taken too."""
+    return (value,) if isinstance(value, str) else value or ()
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(several)]
 
 
 class Options(BaseModel):
@@ -21,6 +26,11 @@ class Options(BaseModel):
             super().__init__(**values)
         except ValidationError as error:
             raise InputError(describe(error.errors(), known=type(self).model_fields)) from None
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> Self:
+        """Made of those among the options that are its own, which are removed."""
+        return cls(**{name: options.pop(name) for name in cls.model_fields if name in options})
 
 
 def describe(problems: Iterable[Mapping[str, Any]], known: Iterable[str] = ()) -> str:

@@ -42,6 +42,8 @@ def create_app(store: Store, local_only: bool = True) -> FastAPI:
         """Return exactly `size` rows that look like the examples, or say why there are fewer."""
         if (request.size or (request.neighbours or 0) * len(request.examples)) > MAX_ROWS:
             raise InputError(f"One answer holds at most {MAX_ROWS:,} rows. For more, use sentsift select.")
+        if request.teacher:
+            raise InputError("This service has no teachers. Leave teacher out, or use sentsift select.")
         with showing_progress(False):
             selection = select(store, request)
             body = to_json({"rows": selection.table.to_pylist(), "summary": selection.summary})

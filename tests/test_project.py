@@ -15,7 +15,7 @@ from toys import ROOT
 
 import sentsift
 
-LAYERS = ["sentsift", "corpus", "encoders", "indexer", "selection", "clients", "service", "cli"]
+LAYERS = ["sentsift", "corpus", "encoders", "indexer", "selection", "training", "clients", "service", "cli"]
 
 
 def source_files():

@@ -1,0 +1,1 @@
+"""Using a selection: teachers, students, self-training and comparison."""

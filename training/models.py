@@ -1,0 +1,109 @@
+"""From a name such as head, ngram or fine-tune:MODEL to a teacher or a student."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sentsift.arrays import Floats
+from sentsift.corpus.options import ExampleOptions
+from sentsift.devices import Device, model_device, need_pytorch
+from sentsift.encoders.minilm import DIMENSIONS
+from sentsift.errors import InputError
+from sentsift.files import StrPath
+from sentsift.selection.head import Embed, Head, minilm_on
+from sentsift.selection.inputs import read_examples
+from sentsift.selection.labelled import Labelled
+from sentsift.selection.request import Example, Request
+from sentsift.selection.teacher import Teacher
+from sentsift.training import saved
+from sentsift.training.ngram import NgramModel
+from sentsift.training.options import FINE_TUNE, HEAD, MINILM, NGRAM, FineTuning
+
+
+def load_teacher(
+    spec: StrPath, examples: Any = None, *, device: Device = "auto", seed: int = 0, **options: Any
+) -> Teacher:
+    """Load a saved model or a Hugging Face classifier, or train head, ngram or fine-tune:MODEL on the examples.
+
+    The options are those for reading examples, and `epochs`, `learning_rate`, `batch_size` and `max_tokens`.
+    """
+    reading = ExampleOptions.taken_from(options)
+    tuning = FineTuning(**options)
+    if not is_trained_here(spec):
+        return saved.load(os.fspath(spec), device)
+    if examples is None:
+        raise InputError(f"{spec} is trained on labelled examples, and there are none. Name a saved model's folder.")
+    rows = [Example.model_validate(row) for row in read_examples(examples, reading)]
+    return Trainer(tuning, device).fit(str(spec), Labelled.from_examples(rows), seed)
+
+
+def teacher_for(request: Request, device: Device) -> Teacher:
+    """The teacher that a request names."""
+    assert request.teacher
+    if not is_trained_here(request.teacher):
+        return saved.load(request.teacher, device)
+    return Trainer(FineTuning(), device).fit(request.teacher, Labelled.from_examples(request.examples), request.seed)
+
+
+def is_trained_here(spec: object) -> bool:
+    return isinstance(spec, str) and (spec in (HEAD, NGRAM) or spec.partition(":")[0] == FINE_TUNE)
+
+
+def trainable(spec: str) -> str:
+    """The one spelling of a model that is to be trained."""
+    if spec in (HEAD, NGRAM):
+        return spec
+    return f"{FINE_TUNE}:{MINILM if spec == FINE_TUNE else spec.removeprefix(FINE_TUNE + ':')}"
+
+
+class Trainer:
+    """Fits models. The heads that one of these fits share their sentence vectors, if it `remembers`."""
+
+    def __init__(self, tuning: FineTuning, device: Device, remembers: bool = False) -> None:
+        self._tuning, self._device, self._remembers = tuning, device, remembers
+
+    def check(self, spec: str) -> None:
+        """Refuse now a model that could not be trained later."""
+        self._fitter(spec)
+
+    def fit(self, spec: str, data: Labelled, seed: int) -> Teacher:
+        return self._fitter(spec)(data, seed)
+
+    def _fitter(self, spec: str) -> Callable[[Labelled, int], Teacher]:
+        if spec == HEAD:
+            return lambda data, _: Head.fit(data, self._embed)
+        if spec == NGRAM:
+            return lambda data, _: NgramModel.fit(data)
+        name = trainable(spec).removeprefix(f"{FINE_TUNE}:")
+        need_pytorch(f"Fine-tuning {name}", "use ngram or head")
+        from sentsift.encoders.pretrained import check_model
+        from sentsift.training.finetune import fine_tune
+
+        check_model(name)
+        return lambda data, seed: fine_tune(name, data, self._tuning, model_device(self._device), seed)
+
+    @cached_property
+    def _embed(self) -> Embed:
+        return _Remembering(minilm_on(self._device)) if self._remembers else minilm_on(self._device)
+
+
+class _Remembering:
+    def __init__(self, embed: Embed) -> None:
+        self._embed = embed
+        self._vectors: dict[str, Floats] = {}
+
+    def __call__(self, texts: Sequence[str]) -> Floats:
+        new = list(filter(lambda text: text not in self._vectors, dict.fromkeys(texts)))
+        self._vectors.update(zip(new, self._embed(new), strict=True))
+        return np.array(list(map(self._vectors.__getitem__, texts)), np.float32).reshape(-1, DIMENSIONS)
+
+
+def stamp(spec: str) -> list[Any]:
+    """Changes when a model's folder does."""
+    folder = Path(spec.removeprefix(f"{FINE_TUNE}:"))
+    files = sorted(folder.glob("*")) if spec not in (HEAD, NGRAM) and folder.is_dir() else []
+    return [spec, *((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.is_file())]

@@ -1,0 +1,115 @@
+"""Teacher, selection, student: one or more rounds, into a folder."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from sentsift.errors import InputError, warn
+from sentsift.files import StrPath, write_whole
+from sentsift.selection.bank import Bank
+from sentsift.selection.record import SUFFIX
+from sentsift.selection.result import Selection
+from sentsift.selection.teacher import Teacher
+from sentsift.training import saved
+from sentsift.training.metrics import accuracy, macro_f1, truth_of
+from sentsift.training.options import SelfTraining
+from sentsift.training.plan import Plan, Trial
+from sentsift.training.reports import TEACHER, Score, TrainingReport
+
+REPORT = "report.json"
+
+
+def self_train(bank: Bank | StrPath, train: Any, out: StrPath, *, test: Any = None, **options: Any) -> TrainingReport:
+    """Train a student on rows of the bank that a teacher labelled, and save it in `out`.
+
+    `train` and `test` are given like the examples of `Bank.select`. The options are those of `sentsift self-train`,
+    and `teacher` may also be a function. The same call resumes an interrupted run.
+    """
+    plan, folder = Plan(SelfTraining, bank, train, test, options), Path(out)
+    with _claimed(folder, plan.key):
+        if not (folder / REPORT).exists():
+            write_whole(folder / REPORT, _run(plan, folder).model_dump_json(indent=2).encode())
+        report = TrainingReport.model_validate_json((folder / REPORT).read_bytes())
+    warn(report.warnings)
+    return report
+
+
+def _run(plan: Plan[SelfTraining], folder: Path) -> TrainingReport:
+    asked, splits = plan.asked, plan.splits
+    trial, truth = plan.trial(splits.train, splits.test, asked.seed), truth_of(splits.test, splits.labels)
+    scores, summaries = [], []
+
+    def step(name: str, place: Path | None, make: Callable[[], Teacher]) -> Teacher:
+        if place and saved.is_saved(place):
+            model = saved.load(str(place), asked.device)
+        else:
+            model = make()
+            if place:
+                saved.save(model, place)
+        if splits.test:
+            predicted = trial.predict(model)
+            scores.append(Score(name=name, accuracy=accuracy(truth, predicted), macro_f1=macro_f1(truth, predicted)))
+        return model
+
+    model = step(TEACHER, folder / TEACHER if plan.trains_teacher else None, trial.teacher)
+    for round_ in range(1, asked.rounds + 1):
+        selection = _selection(trial, model, round_, folder / f"round-{round_}.parquet")
+        summaries.append(selection.summary)
+        name, place = ("student", folder) if round_ == asked.rounds else (f"round {round_}", folder / f"round-{round_}")
+        model = step(name, place, partial(trial.student, selection))
+    if not asked.rounds:
+        step("student", folder, partial(trial.student, None))
+    return TrainingReport(
+        recipe=asked.recipe,
+        teacher=plan.teacher,
+        student=plan.student,
+        gold=asked.gold or not asked.rounds,
+        examples=len(trial.gold),
+        test_rows=len(truth),
+        warnings=list(dict.fromkeys([*splits.warnings, *(note for one in summaries for note in one.notices())])),
+        seed=asked.seed,
+        selections=summaries,
+        scores=scores,
+    )
+
+
+def _selection(trial: Trial, teacher: Teacher, round_: int, path: Path) -> Selection:
+    if path.with_name(path.name + SUFFIX).exists():
+        return Selection.replay(path, trial.plan.store.folder)
+    selection = trial.select(teacher, trial.plan.asked.mode, round_)
+    selection.write(path)
+    return selection
+
+
+@contextmanager
+def _claimed(folder: Path, key: str) -> Iterator[None]:
+    """Hold the folder for this run. What an unfinished other run left is cleared, and a finished one is refused."""
+    marker = folder / saved.RUN
+    if folder.exists() and not (folder.is_dir() and (_key_in(marker) or not any(folder.glob("[!.]*")))):
+        raise InputError(f"{folder} exists and holds other files. Name a new or empty folder for --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with filelock.FileLock(folder / ".lock", blocking=False):
+            if _key_in(marker) != key:
+                if saved.is_saved(folder):
+                    raise InputError(f"{folder} holds the model of another run. Name a new folder, or delete that one.")
+                for path in [*folder.glob(TEACHER), *folder.glob("round-[0-9]*")]:
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+                write_whole(marker, json.dumps({"format": "sentsift-run", "version": 1, "key": key}).encode())
+            yield
+    except filelock.Timeout:
+        raise InputError(f"Another command is training into {folder}. Wait for it to end.") from None
+
+
+def _key_in(marker: Path) -> str | None:
+    try:
+        content = json.loads(marker.read_bytes())
+        return str(content["key"]) if content["format"] == "sentsift-run" else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None

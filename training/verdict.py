@@ -1,0 +1,48 @@
+"""What a comparison comes to, in plain words."""
+
+from typing import NamedTuple
+
+from sentsift.training.reports import GOLD, RANDOM, TEACHER, Arm, Gain
+
+
+class Verdict(NamedTuple):
+    helped: bool
+    ship: str
+    verdict: list[str]
+
+
+def judge(arms: list[Arm], teacher: str, student: str) -> Verdict:
+    """Arms come simplest first, and the simpler of two equals wins."""
+    best = _best([arm for arm in arms if arm.name not in (TEACHER, GOLD, RANDOM)])
+    assert best.over_random
+    assert best.over_gold
+    helped = best.over_random.low > 0 and best.over_gold.low > 0
+    against = f"{_beside(best.over_random, 'random text')} and {_beside(best.over_gold, 'the examples alone')}"
+    opening = "Retrieval helped" if helped else "Retrieval did not clearly help"
+    if best.over_random.mean <= 0 or best.over_gold.mean <= 0:
+        opening = "Retrieval did not help"
+    lines = [f"{opening}. The best mode, {best.name}, is {against}."]
+
+    ship, runner_up = _best(arms), _best([arm for arm in arms if arm.name != TEACHER])
+    if ship.name == TEACHER:
+        lines.append(f"Ship the teacher, {teacher}: {ship.accuracy.mean:.1%} accuracy.")
+        if teacher != student:
+            lines.append(f"If it has to be {student}, train it on {_data(runner_up)}: {runner_up.accuracy.mean:.1%}.")
+    else:
+        lines.append(f"Ship {student} trained on {_data(ship)}: {ship.accuracy.mean:.1%} accuracy.")
+    return Verdict(helped, ship.name, lines)
+
+
+def _best(arms: list[Arm]) -> Arm:
+    return max(arms, key=lambda arm: round(arm.accuracy.mean, 9))
+
+
+def _beside(gain: Gain, baseline: str) -> str:
+    if gain.mean == 0:
+        return f"level with {baseline}"
+    doubt = "" if gain.low > 0 or gain.high < 0 else " (within the noise)"
+    return f"{100 * abs(gain.mean):.1f} points {'above' if gain.mean > 0 else 'below'} {baseline}{doubt}"
+
+
+def _data(arm: Arm) -> str:
+    return {GOLD: "the examples alone", RANDOM: "random text"}.get(arm.name, f"the {arm.name} selection")
