@@ -1,11 +1,14 @@
 """The search on a GPU, beside the same machine's CPU and the card's own memory bandwidth."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from search import query_sets
 from workbench import Workbench, header, row, timed
 
 from sentsift import Bank
+from sentsift.encoders.minilm_cuda import TorchMiniLM
 from sentsift.indexer import torch_scan
 from sentsift.indexer.resident import Resident
 from sentsift.indexer.scan import scan_codes
@@ -40,7 +43,7 @@ def scans(peak, rows=1_000_000_000):
     header("Random codes", "Queries", "Depth", "Scan", "Codes read", "Of the bandwidth")
     for count, depth in (2, 50_000), (64, 2000), (256, 1000):
         queries = torch.randint(-127, 128, (count, 256), dtype=torch.int8, device="cuda")
-        seconds, _ = warm(lambda: torch_scan.best_rows(codes, table, queries, depth, None), 3)  # noqa: B023
+        seconds, _ = warm(partial(torch_scan.best_rows, codes, table, queries, depth, None), 3)
         rate = codes.nbytes / seconds
         row(f"{rows:,}", count, f"{depth:,}", f"{seconds:.3f} s", f"{rate / 1e9:,.0f} GB/s", f"{rate / peak:.0%}")
 
@@ -70,11 +73,20 @@ def searches(bench):
     print(f"\nA default request for 10,000 rows takes {times[0]:.2f} s on the CPU and {times[1]:.2f} s on the GPU.")
 
 
+def encoding(bench):
+    texts, minilm = bench.sentences[::10], TorchMiniLM("cuda")
+    rates = [
+        len(texts) / warm(partial(model.encode, texts), 1)[0] for model in (minilm, Store.open(bench.bank(1)).encoder)
+    ]
+    print(f"MiniLM encodes {rates[0]:,.0f} rows a second on the GPU, and the token table {rates[1]:,.0f} on the CPU.")
+
+
 def main():
     bench = Workbench(__doc__)
     peak = bandwidth()
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}: a copy moves {peak / 1e9:,.0f} GB/s.")
     searches(bench)
+    encoding(bench)
     torch.cuda.empty_cache()
     scans(peak)
 

@@ -67,3 +67,8 @@ def device(request):
     if request.param == "cuda" and not torch.cuda.is_available():
         pytest.skip("there is no GPU")
     return request.param
+
+
+@pytest.fixture(scope="session")
+def transformer(tmp_path_factory):
+    return toys.save_transformer(tmp_path_factory.mktemp("transformer"))

@@ -102,3 +102,28 @@ def serving(*arguments, **options):
             yield re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
         finally:
             server.terminate()
+
+
+def topic_teacher(texts, topics=("cook", "sail")):
+    """Each topic's share of a text's words, smoothed."""
+    counts = np.array([[text.lower().count(topic) + 0.25 for topic in topics] for text in texts])
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+def save_transformer(folder, labels=None, **config):
+    """A tiny random BERT that knows the topics' words apart, with a classifier's head if it has labels."""
+    import torch
+    import transformers
+
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *PLAIN_WORDS.split()]
+    vocabulary += [word for words in WORDS.values() for word in words]
+    transformers.BertTokenizer({word: place for place, word in enumerate(vocabulary)}).save_pretrained(folder)
+    shape = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    config |= {"id2label": dict(enumerate(labels))} if labels else {}
+    config = transformers.BertConfig(vocab_size=len(vocabulary), max_position_embeddings=64, **shape, **config)
+    torch.manual_seed(0)
+    model = (transformers.BertForSequenceClassification if labels else transformers.BertModel)(config)
+    centres = {topic: 0.1 * torch.randn(32) for topic in WORDS}
+    model.get_input_embeddings().weight.data += torch.stack([centres.get(w[:-2], torch.zeros(32)) for w in vocabulary])
+    model.save_pretrained(folder)
+    return str(folder)
