@@ -29,7 +29,7 @@ def imported_layers(path):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             for name in ((prefix + alias.name).split(".") for alias in node.names):
                 if name[0] == "sentsift":
-                    public = len(name) == 1 or name[1] in ("Bank", "Request", "Selection")
+                    public = len(name) == 1 or name[1] in sentsift._LAZY
                     yield "selection" if public else name[1] if name[1] in LAYERS else "sentsift"
 
 

@@ -1,0 +1,226 @@
+import csv
+import json
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+import toys
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from toys import examples, sentences, topic_teacher
+
+from sentsift import InputError, Request, Selection, SentsiftWarning
+from sentsift.selection import pseudo
+from sentsift.selection.labelled import Labelled
+from sentsift.selection.linear import Linear
+from sentsift.selection.quotas import fill
+
+TASK = [*examples("cook", count=15), *examples("sail", count=5)]
+
+
+def column(selection, name):
+    return selection.table[name].to_pylist()
+
+
+class Named:
+    def __init__(self, labels, topics):
+        self.labels, self.topics = labels, topics
+
+    def probabilities(self, texts):
+        return topic_teacher(texts, self.topics)
+
+
+@pytest.mark.parametrize(("shares", "quotas"), [("examples", (150, 50)), ("equal", (100, 100))])
+def test_each_label_keeps_its_share_of_the_pools_most_confident_rows(bank, shares, quotas):
+    selection = bank.select(TASK, 200, teacher=topic_teacher, pool=3, shares=shares)
+    pool = bank.select(TASK, 600, shares=shares).table.to_pylist()
+    answers = topic_teacher([row["text"] for row in pool])
+    expected = set()
+    for label, quota in enumerate(quotas):
+        ranked = sorted((n for n in range(600) if answers[n].argmax() == label), key=lambda n: -answers[n, label])
+        expected |= {pool[n]["id"] for n in ranked[:quota]}
+    assert set(toys.ids(selection)) == expected
+    assert (selection.summary.labels, selection.summary.pool) == (dict(zip(["cook", "sail"], quotas, strict=True)), 600)
+    for row, (cook, sail) in zip(selection.table.to_pylist(), topic_teacher(toys.texts(selection)), strict=True):
+        assert row["probabilities"] == pytest.approx({"cook": cook, "sail": sail}, abs=1e-6)
+        assert (row["label"], row["confidence"]) == max(row["probabilities"].items(), key=lambda pair: pair[1])
+
+
+@pytest.mark.parametrize("options", [{"size": 300, "keep": "all"}, {"neighbours": 5}])
+def test_keeping_all_labels_the_rows_that_no_teacher_would_give(bank, options):
+    plain = bank.select(TASK, **{name: value for name, value in options.items() if name != "keep"}).table
+    assert bank.select(TASK, teacher=topic_teacher, **options).table.select(plain.schema.names) == plain
+
+
+def test_a_high_confidence_goes_deeper_for_exactly_n_and_labels_no_row_twice(bank):
+    asked = []
+
+    def teacher(texts):
+        asked.extend(texts)
+        return topic_teacher(texts)
+
+    selection = bank.select(TASK, 400, teacher=teacher, mode="random", pool=1, min_confidence=0.97)
+    assert Counter(column(selection, "label")) == {"cook": 300, "sail": 100}
+    assert min(column(selection, "confidence")) >= 0.97
+    assert len(set(asked)) == len(asked) == selection.summary.pool
+    assert selection.summary.removed["unconfident"] == (topic_teacher(asked).max(axis=1) < 0.97).sum()
+
+
+def test_a_confidence_out_of_reach_ends_early_and_says_so(bank, monkeypatch):
+    monkeypatch.setattr(pseudo, "HOPELESS", 500)
+    with pytest.warns(SentsiftWarning, match="Only 0 of 10 rows.*--min-confidence.*among 500"):
+        selection = bank.select(TASK, 10, teacher=topic_teacher, min_confidence=0.999)
+    assert (len(selection.table), selection.table.schema.names[-1]) == (0, "probabilities")
+
+
+def test_a_label_that_the_teacher_never_gives_is_reported_and_the_size_holds(bank):
+    with pytest.warns(SentsiftWarning, match='"sail" by 25 rows'):
+        selection = bank.select(TASK, 100, teacher=lambda texts: [[0.9, 0.1]] * len(texts))
+    assert (selection.summary.labels, selection.summary.short_labels) == ({"cook": 100, "sail": 0}, {"sail": 25})
+    assert selection.summary.shortfall is None
+
+
+def test_a_small_bank_is_used_up(bank_of):
+    with pytest.warns(SentsiftWarning) as caught:
+        selection = bank_of(sentences("cook", 30)).select(TASK, 100, teacher=topic_teacher)
+    assert len(selection) == 30
+    assert "the bank is used up" in str(caught[-1].message)
+
+
+@pytest.mark.parametrize(
+    "teacher",
+    [
+        Named(["sail", "cook"], ["sail", "cook"]),
+        Named(["SAIL", "Cook"], ["sail", "cook"]).probabilities,
+        lambda texts: [{"sail": sail, "cook": cook} for cook, sail in topic_teacher(texts)],
+        lambda texts: dict(zip(["sail", "cook"], topic_teacher(texts).T[::-1], strict=True)),
+        lambda texts: pd.DataFrame(topic_teacher(texts), columns=["cook", "sail"])[["sail", "cook"]],
+        lambda texts: pd.DataFrame(topic_teacher(texts)),
+        lambda texts: topic_teacher(texts).tolist(),
+    ],
+)
+def test_labels_are_matched_by_name_in_any_kind_of_answer(bank, teacher):
+    assert bank.select(TASK, 40, teacher=teacher).table == bank.select(TASK, 40, teacher=topic_teacher).table
+
+
+def test_numbers_are_in_scikit_learns_order(bank):
+    task = [(row["text"], {"cook": 2, "sail": 10}[row["label"]]) for row in TASK]
+    pipeline = make_pipeline(CountVectorizer(), LogisticRegression()).fit(*zip(*task, strict=True))
+    for teacher in pipeline, pipeline.predict_proba, lambda texts: pipeline.predict_proba(texts):
+        selection = bank.select(task, 40, teacher=teacher)
+        assert column(selection, "label") == list(map(str, pipeline.predict(toys.texts(selection))))
+
+
+def test_other_label_names_are_refused_with_both_lists_or_renamed(bank):
+    teacher = Named(["LABEL_0", "LABEL_1", "LABEL_2"], ["sail", "cook", "farm"])
+    with pytest.raises(InputError, match=r"\(LABEL_0, LABEL_1, LABEL_2\).*\(cook, sail\).*--teacher-label"):
+        bank.select(TASK, 10, teacher=teacher)
+    with pytest.raises(InputError, match="given 2 times.*3 labels"):
+        bank.select(TASK, 10, teacher=teacher, teacher_label=["sail", "cook"])
+    selection = bank.select(TASK, 10, teacher=teacher, teacher_label=["sail", "cook", "cook"])
+    sail = teacher.probabilities(toys.texts(selection))[:, 0]
+    assert [row["cook"] for row in column(selection, "probabilities")] == pytest.approx(1 - sail, abs=1e-6)
+
+
+def test_examples_with_no_labels_take_the_teachers_in_equal_shares(bank):
+    texts = [row["text"] for row in examples("cook", "sail")]
+    selection = bank.select(texts, 50, teacher=Named(["x", "y"], ["cook", "sail"]), with_examples=True)
+    assert Counter(column(selection, "label")) == {None: 20, "x": 25, "y": 25}
+    with pytest.raises(InputError, match="Neither the teacher nor the examples have labels"):
+        bank.select(texts, 50, teacher=topic_teacher)
+    with pytest.raises(InputError, match="two labels or more.*--label-field"):
+        bank.select(texts, 50, teacher="head")
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (lambda n: [[2.0, -1.0]] * n, "softmax"),
+        (lambda n: [[np.nan, 1]] * n, "NaN"),
+        (lambda n: [[0.2, 0.2]] * n, "add up"),
+        (lambda n: [0.5] * n, "a column for each label: cook, sail"),
+        (lambda n: [[0.5, 0.5]] * (n - 1), "shape"),
+        (lambda n: ["cook"] * n, "not a table of numbers"),
+        (lambda n: [{"label": "cook", "score": 0.9}] * n, "not a table of numbers"),
+    ],
+)
+def test_an_answer_that_is_not_probabilities_is_refused(bank, answer, message):
+    with pytest.raises(InputError, match=message):
+        bank.select(TASK, 10, teacher=lambda texts: answer(len(texts)))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"min_confidence": 0.5}, "need --teacher"),
+        ({"teacher": topic_teacher, "keep": "all", "min_confidence": 0.5}, "--keep all drops no row"),
+        ({"teacher": topic_teacher, "min_confidence": 90}, "less than or equal to 1"),
+        ({"teacher": "some/model"}, r"sentsift\.load_teacher\('some/model'"),
+        ({"teacher": 3}, "no teacher"),
+    ],
+)
+def test_options_that_cannot_hold(bank, options, message):
+    with pytest.raises(InputError, match=message):
+        bank.select(TASK, 10, **options)
+
+
+def test_every_format_and_replay_give_the_labels_without_the_teacher(tmp_path, bank):
+    selection = bank.select(Request(examples=TASK, size=30, with_examples=True), teacher=topic_teacher)
+    rows = selection.table.to_pylist()
+    assert [rows[0][name] for name in ("label", "confidence", "probabilities")] == ["cook", 1, {"cook": 1, "sail": 0}]
+    for suffix in "parquet", "jsonl", "csv":
+        Selection.replay(selection.write(tmp_path / f"a.{suffix}")).write(tmp_path / f"b.{suffix}")
+        assert (tmp_path / f"a.{suffix}").read_bytes() == (tmp_path / f"b.{suffix}").read_bytes()
+    assert pq.read_table(tmp_path / "a.parquet").to_pylist() == rows
+    assert list(map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines())) == rows
+    cells = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
+    assert [json.loads(row["probabilities"]) for row in cells] == column(selection, "probabilities")
+    with pytest.warns(SentsiftWarning, match="only the texts"):
+        selection.write(tmp_path / "a.txt")
+
+
+def test_a_replay_that_skips_removed_rows_keeps_each_label_with_its_row(tmp_path, bank_of):
+    bank = bank_of([*sentences("cook", 100), *sentences("sail", 100)])
+    selection = bank.select(TASK, 20, teacher=topic_teacher)
+    manifest, rows = selection.write(tmp_path / "out.csv"), selection.table.to_pylist()
+    bank.remove(ids=[rows.pop(3)["id"]])
+    with pytest.warns(SentsiftWarning, match="1 row"):
+        again = Selection.replay(manifest, skip_removed=True)
+    assert again.table.to_pylist() == rows
+    assert again.summary.labels == Counter(row["label"] for row in rows)
+
+
+def test_head_tells_real_topics_apart_and_refuses_chinese(bank_of, byte_encoder):
+    food = ["The soup was cold.", "Bake the bread for an hour.", "We ate pasta with basil."]
+    sport = ["He scored in the last minute.", "The referee stopped the match.", "She won the tennis final."]
+    rows = {"Fry the onions in butter.": "food", "The goalkeeper saved a penalty.": "sport"}
+    bank = bank_of(list(rows), encoder=byte_encoder)
+    selection = bank.select(
+        [*((text, "food") for text in food), *((text, "sport") for text in sport)], 2, teacher="head"
+    )
+    assert dict(zip(toys.texts(selection), column(selection, "label"), strict=True)) == rows
+    with pytest.raises(InputError, match="head reads English.*multilingual"):
+        bank.select([("送餐很快", "好"), ("太难吃了", "差")], 2, teacher="head")
+
+
+def test_the_head_is_scikit_learns_logistic_regression():
+    chance = np.random.default_rng(0)
+    features, places = chance.normal(size=(90, 5)).astype(np.float32), chance.integers(3, size=90)
+    data = Labelled.hard([""] * 90, ["a", "b", "c"], places)
+    data.repeats[:10] = 4
+    theirs = LogisticRegression(C=0.5, tol=1e-8).fit(features, places, data.repeats).predict_proba(features)
+    assert Linear.logistic(features, data, 2).probabilities(features) == pytest.approx(theirs, abs=1e-3)
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 5))), st.lists(st.integers(0, 6), min_size=3, max_size=3))
+def test_filling_gives_each_label_its_best_and_the_total(rows, quotas):
+    groups, merit = np.array(rows, np.int64).reshape(-1, 2).T
+    kept = fill(groups, merit.astype(float), np.array(quotas))
+    assert len(set(kept)) == len(kept) == min(len(rows), sum(quotas))
+    for label, quota in enumerate(quotas):
+        assert set(sorted(np.flatnonzero(groups == label), key=lambda row: -merit[row])[:quota]) <= set(kept)
