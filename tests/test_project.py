@@ -82,17 +82,22 @@ def test_the_docs_name_every_option():
 def test_the_readmes_examples_run(tmp_path):
     """With the real default encoder. The commands that install are what CI itself runs."""
     section = (ROOT / "README.md").read_text(encoding="utf-8").split("## Use")[1].split("\n## ")[0]
-    shell, python, service = (code for _, code in re.findall(r"```(sh|python)\n(.*?)```", section, re.DOTALL))
+    shell, training, python, service = (code for _, code in re.findall(r"```(sh|python)\n(.*?)```", section, re.DOTALL))
     (tmp_path / "corpus").mkdir()
     for topic in toys.TOPICS:
         toys.write_lines(tmp_path / "corpus" / f"{topic}.txt", toys.sentences(topic, 1200))
     toys.write_jsonl(tmp_path / "train.jsonl", toys.examples("cook", "sail"))
-    toys.write_jsonl(tmp_path / "test.jsonl", toys.examples("farm"))
+    toys.write_jsonl(
+        tmp_path / "test.jsonl",
+        [{"text": toys.sentences(topic, 1, "test")[0], "label": topic} for topic in ("cook", "sail")],
+    )
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     options = {"cwd": tmp_path, "env": environment, "encoding": "utf-8"}
 
     assert "Wrote 1,000 rows" in subprocess.check_output(["sh", "-ec", shell], **options)
-    assert "query_label" in subprocess.check_output([sys.executable, "-c", python], **options)
+    printed = subprocess.check_output(["sh", "-ec", training], **options)
+    assert all(part in printed for part in ("Gain over random", "Trained ngram", "Labelled 2 rows"))
+    assert "confidence" in subprocess.check_output([sys.executable, "-c", python], **options)
     start, request = service.split("\n", 1)
     with toys.serving(*start.rstrip(" &").split()[2:], cwd=tmp_path) as url:
         answer = subprocess.check_output(["sh", "-ec", request.replace("http://127.0.0.1:8000", url)], **options)
