@@ -17,6 +17,8 @@ def print_training(report: TrainingReport, out: Path, seconds: float) -> None:
         last = report.selections[-1]
         data.append(f"{counted(last.rows, 'row')} that {last.mode} selected and {last.teacher} labelled")
     say(f"It saw {' and '.join(data)}.")
+    if report.selections:
+        print_counts([(count, label) for label, count in report.selections[-1].labels.items()])
     if report.scores:
         teacher, student = report.scores[0], report.scores[-1]
         names = {TEACHER: f"teacher, {report.teacher}"}

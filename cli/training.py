@@ -91,10 +91,24 @@ def compare(bank: Path, train: str, plot: Path | None, as_json: bool, **options:
 @click.option(
     "--out", type=PATH, metavar="FILE", help="Ends in .parquet, .jsonl or .csv. By default, JSON Lines are printed."
 )
+@click.option(
+    "--teacher-label",
+    multiple=True,
+    metavar="TEXT",
+    help="Your name for a label of the model. Repeat it for each, in the model's order.",
+)
 @device_option
 @options_of(ExampleOptions)
 @json_flag
-def predict(model: str, file: str, out: Path | None, device: Device, as_json: bool, **options: Any) -> None:
+def predict(
+    model: str,
+    file: str,
+    out: Path | None,
+    teacher_label: tuple[str, ...],
+    device: Device,
+    as_json: bool,
+    **options: Any,
+) -> None:
     """Label the texts of a FILE with a MODEL: a saved student or teacher, or a Hugging Face classifier.
 
     If the file has labels, the predictions are scored against them.
@@ -110,7 +124,7 @@ def predict(model: str, file: str, out: Path | None, device: Device, as_json: bo
         check_out(out, (source.path for source in sources))
     elif as_json:
         raise InputError("--json prints a summary in place of the rows. Name a file for them with --out.")
-    labeller = Labeller(model, device)
+    labeller = Labeller(model, device, teacher_label)
     if out:
         write_rows(out, labeller.schema, labeller.batches(sources, reading))
     else:

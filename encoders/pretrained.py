@@ -124,11 +124,16 @@ def _loading(name: str) -> Iterator[None]:
         with quietly():
             yield
     except Exception as error:  # the hub, safetensors and tokenizers share no base class
-        cause = str(error).strip().partition("\n")[0][:200]
-        where = "from that folder" if Path(name).exists() else "from the hub, and is no folder here"
-        raise EncoderError(
-            f"The model {name} cannot be loaded {where} ({cause}). Check its name, and the network."
-        ) from None
+        cause, folder = str(error).strip().partition("\n")[0][:200], Path(name)
+        if folder.exists():
+            problem = (
+                f"cannot be loaded from that folder ({cause}). Name one that a transformer's save_pretrained wrote"
+            )
+        elif folder.is_absolute() or name.startswith(".") or len(folder.parts) > 2:
+            problem = "does not exist. Check the path"
+        else:
+            problem = f"is no folder here, and cannot be loaded from the hub ({cause}). Check its name, and the network"
+        raise EncoderError(f"The model {name} {problem}.") from None
 
 
 @contextmanager

@@ -35,7 +35,7 @@ class Head:
         if not_latin(pa.array(data.texts, pa.large_string())).mean() > 0.5:
             raise InputError(
                 "head reads English, and most of these texts are in another script. "
-                f"Use fine-tune:{MULTILINGUAL}, or ngram."
+                f"In its place name ngram (as in --teacher ngram) or fine-tune:{MULTILINGUAL}."
             )
         penalty = PENALTY * float(np.sqrt(data.repeats.sum()))
         return cls(data.labels, Linear.logistic(embed(data.texts), data, penalty), embed)

@@ -76,17 +76,17 @@ def teach(
 ) -> Taught:
     """Label what `find` gives. With no size, or with all to be kept, nothing is ranked by confidence."""
     pool = _Pool(teacher, rows, request.min_confidence or 0)
+    counts = np.bincount(places_of(with_labels(request.examples), teacher.labels), minlength=len(teacher.labels))
+    shares = counts if counts.any() and request.shares == "examples" else np.ones_like(counts)
     if size is None or request.keep == "all":
         pool.take(find(size))
-        return pool.keep(pool.sure, {})
+        return pool.keep(pool.sure, np.where(pool.have == 0, apportion(len(pool.found.picks), shares), 0))
 
-    counts = np.bincount(places_of(with_labels(request.examples), teacher.labels), minlength=len(teacher.labels))
-    quotas = apportion(size, counts if counts.any() and request.shares == "examples" else np.ones_like(counts))
+    quotas = apportion(size, shares)
     wanted = first = min(MAX_SIZE, size * (request.pool or POOL))
     while True:
         pool.take(find(wanted))
-        have = np.bincount(pool.pseudo.places[pool.sure], minlength=len(quotas))
-        limit = max(BALANCING * first, SMALL_POOL)
+        have, limit = pool.have, max(BALANCING * first, SMALL_POOL)
         if have.sum() < size:
             limit = max(limit, DEEPEST * size, LARGE_POOL) if have.any() else HOPELESS
         if (have >= quotas).all() or len(pool.found.picks) < wanted or wanted >= min(limit, MAX_SIZE):
@@ -94,8 +94,7 @@ def teach(
         growth = np.clip(1.2 * (quotas / np.maximum(have, 0.1)).max(), 1.5, 4)
         wanted = min(limit, MAX_SIZE, round(wanted * growth))
     kept = pool.sure[fill(pool.pseudo.places[pool.sure], pool.certainty[pool.sure], quotas)]
-    short = {label: int(gap) for label, gap in zip(teacher.labels, quotas - have, strict=True) if gap > 0}
-    return pool.keep(np.sort(kept), short)
+    return pool.keep(np.sort(kept), quotas - have)
 
 
 class _Pool:
@@ -114,17 +113,19 @@ class _Pool:
         self.found, self.pseudo = found, PseudoLabels.of(self._teacher.labels, probabilities)
         self.certainty = probabilities.max(axis=1)  # unrounded, since a transformer's best rows all round to one
         self.sure = np.flatnonzero(self.pseudo.confidences >= self._least)
+        self.have = np.bincount(self.pseudo.places[self.sure], minlength=len(self._teacher.labels))
 
-    def keep(self, kept: Ints, short: dict[str, int]) -> Taught:
+    def keep(self, kept: Ints, gaps: Ints) -> Taught:
         found, size = self.found, len(self.found.picks)
+        short = {label: int(gap) for label, gap in zip(self._teacher.labels, gaps, strict=True) if gap > 0}
         removed = found.removed | ({"unconfident": size - len(self.sure)} if self._least else {})
-        notes = [*found.notes, *[_short_labels(short, size, self._least)] * bool(short and len(kept))]
+        notes = [*found.notes, *[_short_labels(short, size, self._least)] * bool(short)]
         return Taught(Found(found.picks[kept], removed, notes), self.pseudo[kept], size, short)
 
 
 def _short_labels(short: dict[str, int], pool: int, least: float) -> str:
     gaps = listed((f'"{label}" by {counted(gap, "row")}' for label, gap in short.items()), 10)
-    remedy = "Lower --min-confidence, raise --pool" if least else "Raise --pool"
+    remedy = "Lower --min-confidence" if least else "Try another teacher"
     return (
         f"Labels fell short of their share: {gaps}. The teacher gave them to too few of {counted(pool, 'candidate')}, "
         f"so other labels' rows stand in where there are any. {remedy}, or give more examples of them."

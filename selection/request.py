@@ -136,6 +136,10 @@ class Request(Options):
         choosing = self.pool or self.min_confidence is not None
         if not self.teacher and (choosing or self.teacher_label or self.keep == "all"):
             raise ValueError("--keep, --pool, --min-confidence and --teacher-label need --teacher. Try --teacher head.")
+        if self.pool and self.searches_neighbours:
+            raise ValueError(
+                "The teacher labels all the neighbours, so --pool does not apply. Pass --size, or no --pool."
+            )
         if self.keep == "all" and choosing:
             raise ValueError("--keep all drops no row, so --pool and --min-confidence do not apply. Leave one out.")
         return self

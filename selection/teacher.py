@@ -37,6 +37,8 @@ class Matched:
     _ask: Callable[[list[str]], Any]
     _columns: Sequence[str]
     """What the columns of an answer are called, unless the answer says so itself."""
+    _renamed: bool
+    """Whether the user named them, which overrules the answer."""
 
     @classmethod
     def of(cls, teacher: Any, labels: Sequence[str], renamed: Sequence[str] = ()) -> "Matched":
@@ -58,8 +60,8 @@ class Matched:
             )
         columns = _names(renamed or own) or list(labels)
         if not columns:
-            raise InputError("Neither the teacher nor the examples have labels. Name them with teacher_label=[...].")
-        matched = cls(list(labels) or list(dict.fromkeys(columns)), ask, columns)
+            raise InputError("Nothing says what the teacher's labels are. Name them with teacher_label=[...].")
+        matched = cls(list(labels) or list(dict.fromkeys(columns)), ask, columns, bool(renamed))
         matched._matrix(columns)  # a mismatch is refused before any work is done
         return matched
 
@@ -79,7 +81,7 @@ class Matched:
                 "The teacher's answer is not a table of numbers. For each text, return a row of probabilities, or a "
                 "dict from every label to its probability."
             ) from None
-        columns = names or self._columns
+        columns = self._columns if self._renamed or not names else names
         if table.shape != (count, len(columns)):
             raise InputError(
                 f"For {counted(count, 'text')} the teacher gave the shape {table.shape}. Return a row for each text "
@@ -95,13 +97,14 @@ class Matched:
 
     def _matrix(self, columns: Sequence[str]) -> Floats:
         """(columns, labels). Names match exactly, or else whatever their case, with LABEL_0 standing for 0."""
-        for plain in str, _plain:
+        for plain in str, plain_label:
             places = {plain(label): place for place, label in enumerate(self.labels)}
             if len(places) == len(self.labels) and set(places) == set(map(plain, columns)):
                 return one_hot(np.array([places[plain(column)] for column in columns]), len(places))
         raise InputError(
             f"The teacher's labels ({listed(columns)}) are not the task's ({listed(self.labels)}). Say which of the "
-            "task's each stands for, by repeating --teacher-label in the teacher's order."
+            "task's each stands for, by repeating --teacher-label in the teacher's order. If the examples have only "
+            "some of its labels, give them with none."
         )
 
 
@@ -129,5 +132,6 @@ def _names(labels: Any) -> list[str]:
     return [str(spelled(label.item() if isinstance(label, np.generic) else label)) for label in labels]
 
 
-def _plain(label: str) -> str:
+def plain_label(label: str) -> str:
+    """How labels are compared when they do not match as they are."""
     return re.sub(r"^label_(?=[0-9]+$)", "", label.casefold())

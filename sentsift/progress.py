@@ -37,7 +37,7 @@ def progress(description: str, total: int | None, unit: str = " rows") -> Iterat
         desc=description,
         total=total,
         unit=unit,
-        unit_scale=True,
+        unit_scale=total is None or total >= 1000,
         disable=not visible,
         leave=not terminal,
         delay=0.7,

@@ -17,10 +17,11 @@ from sentsift.files import StrPath, cache_folder, write_whole
 from sentsift.progress import progress
 from sentsift.selection.bank import Bank
 from sentsift.selection.request import Example
+from sentsift.training import saved
 from sentsift.training.metrics import accuracy, gain, macro_f1, spread, truth_of
 from sentsift.training.options import Comparing, Retrieving
 from sentsift.training.plan import Plan, Trial
-from sentsift.training.reports import GOLD, RANDOM, TEACHER, Arm, Comparison
+from sentsift.training.reports import GOLD, RANDOM, TEACHER, Arm, Comparison, Gain
 from sentsift.training.splits import NO_FOLD, folds
 from sentsift.training.verdict import judge
 
@@ -42,6 +43,11 @@ def compare(bank: Bank | StrPath, train: Any, *, test: Any = None, **options: An
     asked, splits = plan.asked, plan.splits
     if not asked.rounds:
         raise InputError("With --rounds 0 nothing is selected, so there is nothing to compare. Pass 1 or more.")
+    if not splits.test and plan.given_teacher and saved.is_saved(Path(plan.teacher)):
+        raise InputError(
+            f"{plan.teacher} cannot be trained anew in each fold, and has probably seen the rows that would score it. "
+            "Pass --test, or name a teacher to train: head, ngram or fine-tune:MODEL."
+        )
     names = [TEACHER, GOLD, RANDOM, *dict.fromkeys(asked.mode or get_args(Retrieving))]
     seeds, scored = list(range(asked.seed, asked.seed + asked.seeds)), splits.test or _scorable(plan)
     truth, work = truth_of(scored, splits.labels), cache_folder() / "comparisons" / plan.key
@@ -64,6 +70,10 @@ def compare(bank: Bank | StrPath, train: Any, *, test: Any = None, **options: An
     warnings = [*splits.warnings, *(f"{', '.join(where)}: {note}" for note, where in notices.items())]
     if not splits.test and (unscored := len(splits.train) - len(scored)):
         warnings.append(f"Never scored: {counted(unscored, 'example')} with no label, or with no other of its label.")
+    if not splits.test and plan.given_teacher:
+        warnings.append(
+            f"{plan.teacher} is the same in every fold. If it was trained on these examples, the scores are too high."
+        )
     warn(warnings)
     return Comparison(
         recipe=asked.recipe,
@@ -76,7 +86,7 @@ def compare(bank: Bank | StrPath, train: Any, *, test: Any = None, **options: An
         seeds=seeds,
         folds=fold_count,
         arms=arms,
-        **judge(arms, plan.teacher, plan.student)._asdict(),
+        **judge(arms, partial(_gain, truth, predicted), plan.teacher, plan.student)._asdict(),
     )
 
 
@@ -125,10 +135,12 @@ def _outcomes(trial: Trial, names: list[str], work: Path) -> Iterator[_Outcome]:
         yield outcome
 
 
+def _gain(truth: Ints, predicted: dict[str, Ints], name: str, baseline: str, tries: int = 1) -> Gain:
+    return gain(truth, predicted[name], predicted[baseline], tries)
+
+
 def _arm(name: str, rows: int, truth: Ints, predicted: dict[str, Ints]) -> Arm:
-    gains = {
-        other: None if name == other else gain(truth, predicted[name], predicted[other]) for other in (RANDOM, GOLD)
-    }
+    gains = {other: None if name == other else _gain(truth, predicted, name, other) for other in (RANDOM, GOLD)}
     return Arm(
         name=name,
         rows=rows,

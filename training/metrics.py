@@ -32,8 +32,8 @@ def spread(values: Sequence[float]) -> Spread:
     return Spread(mean=float(np.mean(values)), deviation=deviation, values=list(values))
 
 
-def gain(truth: Ints, predicted: Ints, baseline: Ints) -> Gain:
-    """The gain in accuracy, from predictions (seeds, rows), with a 95% interval.
+def gain(truth: Ints, predicted: Ints, baseline: Ints, tries: int = 1) -> Gain:
+    """The gain in accuracy, from predictions (seeds, rows), with a 95% interval, widened if it is the best of `tries`.
 
     The difference is paired. It varies with the test rows and with the seed, so the two variances of its mean are
     added, with Welch's degrees of freedom. One made-up win and one loss join the rows, so that a few
@@ -44,5 +44,5 @@ def gain(truth: Ints, predicted: Ints, baseline: Ints) -> Gain:
     parts = [(sample.var(ddof=1) / len(sample), len(sample) - 1) for sample in (by_row, by_seed) if len(sample) > 1]
     variance = sum(part for part, _ in parts)
     freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
-    mean, margin = differences.mean(), stdtrit(freedom, 0.975) * np.sqrt(variance)
+    mean, margin = differences.mean(), stdtrit(freedom, 1 - 0.025 / tries) * np.sqrt(variance)
     return Gain(mean=mean, low=max(-1, mean - margin), high=min(1, mean + margin))

@@ -26,7 +26,7 @@ from sentsift.selection.select import select
 from sentsift.selection.teacher import Matched, Teacher, name_of
 from sentsift.training import saved
 from sentsift.training.models import Trainer, is_trained_here, stamp, trainable
-from sentsift.training.options import HEAD, NGRAM, RECIPES, SELECTING, FineTuning, Recipe
+from sentsift.training.options import HEAD, NGRAM, RECIPES, SELECTING, Comparing, FineTuning, Recipe
 from sentsift.training.splits import Splits, sampled
 from sentsift.version import VERSION
 
@@ -60,24 +60,24 @@ class Plan(Generic[Asked]):
         checked = Request(examples=["checked before any file is read"], teacher=self.teacher, **self._selecting)  # type: ignore[arg-type]
         if checked.shares == "equal" and checked.keep == "all":
             raise InputError("--shares equal balances the teacher's labels, which needs --keep confident. Pass that.")
-        self.renamed = checked.teacher_label
-        if self.renamed and self.trains_teacher:
+        if checked.teacher_label and self.trains_teacher:
             raise InputError(f"{self.teacher} learns the examples' own labels. Leave out --teacher-label.")
 
         self.store: Store = (bank if isinstance(bank, Bank) else Bank.open(bank, device=asked.device))._store
         Scope(self.store, checked.source, checked.skip_source, checked.where)
         self.splits = Splits.read(train, test, reading)
         self._barred = [*self.splits.test_texts, *read_texts(exclude, reading)]
-        self._tuning, self.trainer = tuning, Trainer(tuning, asked.device, remembers=True)
+        self._tuning, self.trainer = (
+            tuning,
+            Trainer(tuning, asked.device, remembers=kind is Comparing or asked.rounds > 1),
+        )
         model_device(asked.device)
         for spec in [self.student, *[self.teacher] * self.trains_teacher]:
             self.trainer.check(spec)
-
-    @cached_property
-    def given_teacher(self) -> Matched:
-        """The one that is not trained here."""
-        teacher = saved.load(self.teacher, self.asked.device) if self._own_teacher is None else self._own_teacher
-        return Matched.of(teacher, self.splits.labels, self.renamed)
+        self.given_teacher: Matched | None = None
+        if not self.trains_teacher:
+            teacher = saved.load(self.teacher, asked.device) if self._own_teacher is None else self._own_teacher
+            self.given_teacher = Matched.of(teacher, self.splits.labels, checked.teacher_label)
 
     @cached_property
     def key(self) -> str:
@@ -116,10 +116,7 @@ class Trial:
     _held_out: list[str]
 
     def teacher(self) -> Teacher:
-        plan = self.plan
-        return (
-            plan.trainer.fit(plan.teacher, self.gold, self.request.seed) if plan.trains_teacher else plan.given_teacher
-        )
+        return self.plan.given_teacher or self.plan.trainer.fit(self.plan.teacher, self.gold, self.request.seed)
 
     def select(self, teacher: Teacher, mode: str, round_: int) -> Selection:
         name = self.plan.teacher if round_ == 1 else f"the student of round {round_ - 1}"

@@ -1,7 +1,7 @@
 """Labelling texts with a model."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,26 +15,28 @@ from sentsift.errors import listed
 from sentsift.progress import progress
 from sentsift.selection.inputs import example_batches
 from sentsift.selection.pseudo import PseudoLabels
-from sentsift.selection.teacher import Matched
+from sentsift.selection.teacher import Matched, plain_label
 from sentsift.training.metrics import accuracy, macro_f1
 from sentsift.training.models import load_teacher
 from sentsift.training.reports import Predicted
 
 
-def predict(model: Any, texts: Any, *, device: Device = "auto", **options: Any) -> pa.Table:
+def predict(
+    model: Any, texts: Any, *, device: Device = "auto", teacher_label: Sequence[str] = (), **options: Any
+) -> pa.Table:
     """Label texts, given like examples, with a teacher or with a model by its folder or name."""
-    labeller = Labeller(model, device)
+    labeller = Labeller(model, device, teacher_label)
     return pa.concat_tables(labeller.batches(texts, ExampleOptions(**options)))
 
 
 class Labeller:
     """Labels a batch at a time, and keeps score on the rows that come with a label."""
 
-    def __init__(self, model: Any, device: Device) -> None:
-        self._model = Matched.of(
-            load_teacher(model, device=device) if isinstance(model, str | os.PathLike) else model, ()
-        )
+    def __init__(self, model: Any, device: Device, renamed: Sequence[str]) -> None:
+        teacher = load_teacher(model, device=device) if isinstance(model, str | os.PathLike) else model
+        self._model = Matched.of(teacher, (), renamed)
         self._places = {label: place for place, label in enumerate(self._model.labels)}
+        self._unknown: list[str] = []
         self._truth: list[Ints] = [NO_IDS]
         self._predicted: list[Ints] = [NO_IDS]
 
@@ -58,7 +60,7 @@ class Labeller:
         truth, predicted, labels = np.concatenate(self._truth), np.concatenate(self._predicted), self._model.labels
         counts = dict(zip(labels, np.bincount(predicted, minlength=len(labels)).tolist(), strict=True))
         rows, predicted, truth = len(predicted), predicted[truth >= 0], truth[truth >= 0]
-        unknown = list(self._places)[len(labels) :]
+        unknown = self._unknown
         scored = bool((truth < len(labels)).any())
         return Predicted(
             rows=rows,
@@ -83,6 +85,10 @@ class Labeller:
 
     def _numbered(self, labels: pa.ChunkedArray) -> Ints:
         """Each label's place, with those that the model lacks after its own, and -1 for none."""
+        own = {plain_label(label): place for place, label in enumerate(self._model.labels)}
         for label in labels.drop_null().unique().to_pylist():
-            self._places.setdefault(label, len(self._places))
-        return np.asarray(pc.index_in(labels, pa.array(list(self._places))).fill_null(-1), np.int64)
+            if label not in self._places:
+                self._places[label] = own.get(plain_label(label), len(self._model.labels) + len(self._unknown))
+                self._unknown += [label] * (plain_label(label) not in own)
+        found = pc.index_in(labels, pa.array(list(self._places))).fill_null(-1)
+        return np.array([*self._places.values(), -1], np.int64).take(np.asarray(found, np.int64))

@@ -18,7 +18,7 @@ from sentsift.selection.result import Selection
 from sentsift.selection.teacher import Teacher
 from sentsift.training import saved
 from sentsift.training.metrics import accuracy, macro_f1, truth_of
-from sentsift.training.options import SelfTraining
+from sentsift.training.options import FINE_TUNE, HEAD, NGRAM, SelfTraining
 from sentsift.training.plan import Plan, Trial
 from sentsift.training.reports import TEACHER, Score, TrainingReport
 
@@ -32,8 +32,16 @@ def self_train(bank: Bank | StrPath, train: Any, out: StrPath, *, test: Any = No
     and `teacher` may also be a function. The same call resumes an interrupted run.
     """
     plan, folder = Plan(SelfTraining, bank, train, test, options), Path(out)
+    for name in (
+        spec.removeprefix(f"{FINE_TUNE}:") for spec in (plan.teacher, plan.student) if spec not in (HEAD, NGRAM)
+    ):
+        if Path(name).exists() and Path(name).resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{name} lies in {folder}, and would be overwritten. Name another folder for --out.")
     with _claimed(folder, plan.key):
-        if not (folder / REPORT).exists():
+        if (folder / REPORT).exists():
+            saved.load(str(folder), plan.asked.device)  # says so if it has been damaged since
+            warn([f"{folder} already holds this run's model, so nothing was trained."])
+        else:
             write_whole(folder / REPORT, _run(plan, folder).model_dump_json(indent=2).encode())
         report = TrainingReport.model_validate_json((folder / REPORT).read_bytes())
     warn(report.warnings)

@@ -6,6 +6,8 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from sentsift.arrays import Ints
 from sentsift.corpus.options import ExampleOptions
@@ -21,7 +23,7 @@ NO_FOLD = -1
 @dataclass(frozen=True)
 class Splits:
     train: list[Example]
-    """No copy of a test text is among them."""
+    """No copy or near-copy of a test text is among them."""
     labels: list[str]
     test: list[Example]
     """The test rows that have a label."""
@@ -34,14 +36,18 @@ class Splits:
         examples = list(map(Example.model_validate, read_examples(train, reading)))
         tests = [] if test is None else list(map(Example.model_validate, read_test(test, reading)))
         texts, warnings = [row.text for row in tests], []
-        apart = ~np.isin(copy_keys([example.text for example in examples]).whole, copy_keys(texts).whole)
+        keys, barred = copy_keys([example.text for example in examples]), copy_keys(texts)
+        apart = ~np.isin(keys.whole, barred.whole)
+        apart[keys.near_text[np.isin(keys.near, barred.near)]] = False
         if not apart.any():
             raise InputError(
-                "Every training row is also a test row, so a score would mean nothing. Name another file for --test, "
-                "or leave it out of compare to cross-validate."
+                "Every training row is also a test row, or nearly, so a score would mean nothing. Name another file "
+                "for --test, or leave it out of compare to cross-validate."
             )
         if copies := int((~apart).sum()):
-            warnings.append(f"Left out {counted(copies, 'training row')} that the test set also has.")
+            warnings.append(
+                f"Left out {counted(copies, 'training row')} that the test set also has, or has one word apart."
+            )
         examples = list(compress(examples, apart))
         labels, scored = Labelled.from_examples(examples).labels, with_labels(tests)
         if test is not None:
@@ -58,13 +64,14 @@ def sampled(examples: Sequence[Example], shots: int | None, seed: int) -> list[E
 
 
 def folds(examples: Sequence[Example], labels: list[str], count: int, seed: int) -> Ints:
-    """Each example's fold. Labels are spread evenly and copies stay together.
+    """Each example's fold. Labels are spread evenly and copies and near-copies stay together.
 
     An example that cannot be scored has NO_FOLD: it has no label, or a fold without it would lack its label.
     """
     places = np.where([bool(example.text.strip()) for example in examples], places_of(examples, labels), -1)
-    keys = copy_keys([example.text for example in examples]).whole
-    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    _, firsts, groups = np.unique(
+        _families([example.text for example in examples]), return_index=True, return_inverse=True
+    )
     own = places[firsts]
     lone = np.flatnonzero(np.bincount(own[own >= 0], minlength=len(labels)) < 2)
     order = np.lexsort((_shuffled_ranks(own, seed), own))
@@ -72,6 +79,15 @@ def folds(examples: Sequence[Example], labels: list[str], count: int, seed: int)
     found[order] = np.arange(len(own)) % count
     found[groups[(places < 0) | np.isin(places, lone)]] = NO_FOLD
     return found[groups]
+
+
+def _families(texts: list[str]) -> Ints:
+    """A number for each text, shared by those that a chain of copies and near-copies joins."""
+    keys = copy_keys(texts)
+    owners = np.concatenate([np.arange(len(texts)), keys.near_text])
+    _, firsts, places = np.unique(np.concatenate([keys.whole, keys.near]), return_index=True, return_inverse=True)
+    links = sparse.coo_array((np.ones(len(owners), bool), (owners, owners[firsts[places]])), (len(texts), len(texts)))
+    return np.asarray(connected_components(links, directed=False)[1])
 
 
 def _shuffled_ranks(groups: Ints, seed: int) -> Ints:

@@ -1,5 +1,6 @@
 """A Hugging Face sequence classifier, as a teacher or a student."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,3 +48,5 @@ class Transformer:
         with quietly():
             self.pretrained.model.save_pretrained(folder)
             self.pretrained.tokenizer.save_pretrained(folder)
+        for weights in folder.glob("*.safetensors"):  # safetensors makes them private, whatever the umask
+            shutil.copymode(folder / "config.json", weights)

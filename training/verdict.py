@@ -1,5 +1,6 @@
 """What a comparison comes to, in plain words."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sentsift.training.reports import GOLD, RANDOM, TEACHER, Arm, Gain
@@ -11,15 +12,15 @@ class Verdict(NamedTuple):
     verdict: list[str]
 
 
-def judge(arms: list[Arm], teacher: str, student: str) -> Verdict:
-    """Arms come simplest first, and the simpler of two equals wins."""
-    best = _best([arm for arm in arms if arm.name not in (TEACHER, GOLD, RANDOM)])
-    assert best.over_random
-    assert best.over_gold
-    helped = best.over_random.low > 0 and best.over_gold.low > 0
-    against = f"{_beside(best.over_random, 'random text')} and {_beside(best.over_gold, 'the examples alone')}"
+def judge(arms: list[Arm], gain: Callable[[str, str, int], Gain], teacher: str, student: str) -> Verdict:
+    """Arms come simplest first, and the simpler of two equals wins. The more modes, the likelier a lucky one."""
+    modes = [arm for arm in arms if arm.name not in (TEACHER, GOLD, RANDOM)]
+    best = _best(modes)
+    over_random, over_gold = (gain(best.name, baseline, len(modes)) for baseline in (RANDOM, GOLD))
+    helped = over_random.low > 0 and over_gold.low > 0
+    against = f"{_beside(over_random, 'random text')} and {_beside(over_gold, 'the examples alone')}"
     opening = "Retrieval helped" if helped else "Retrieval did not clearly help"
-    if best.over_random.mean <= 0 or best.over_gold.mean <= 0:
+    if over_random.mean <= 0 or over_gold.mean <= 0:
         opening = "Retrieval did not help"
     lines = [f"{opening}. The best mode, {best.name}, is {against}."]
 

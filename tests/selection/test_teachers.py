@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from collections import Counter
 
 import numpy as np
@@ -73,14 +74,16 @@ def test_a_high_confidence_goes_deeper_for_exactly_n_and_labels_no_row_twice(ban
 
 def test_a_confidence_out_of_reach_ends_early_and_says_so(bank, monkeypatch):
     monkeypatch.setattr(pseudo, "HOPELESS", 500)
-    with pytest.warns(SentsiftWarning, match="Only 0 of 10 rows.*--min-confidence.*among 500"):
+    with pytest.warns(SentsiftWarning) as caught:
         selection = bank.select(TASK, 10, teacher=topic_teacher, min_confidence=0.999)
+    assert re.match("Only 0 of 10 rows.*--min-confidence.*among 500", str(caught[-1].message))
     assert (len(selection.table), selection.table.schema.names[-1]) == (0, "probabilities")
 
 
-def test_a_label_that_the_teacher_never_gives_is_reported_and_the_size_holds(bank):
+@pytest.mark.parametrize("keep", ["confident", "all"])
+def test_a_label_that_the_teacher_never_gives_is_reported_and_the_size_holds(bank, keep):
     with pytest.warns(SentsiftWarning, match='"sail" by 25 rows'):
-        selection = bank.select(TASK, 100, teacher=lambda texts: [[0.9, 0.1]] * len(texts))
+        selection = bank.select(TASK, 100, teacher=lambda texts: [[0.9, 0.1]] * len(texts), keep=keep)
     assert (selection.summary.labels, selection.summary.short_labels) == ({"cook": 100, "sail": 0}, {"sail": 25})
     assert selection.summary.shortfall is None
 
@@ -127,11 +130,21 @@ def test_other_label_names_are_refused_with_both_lists_or_renamed(bank):
     assert [row["cook"] for row in column(selection, "probabilities")] == pytest.approx(1 - sail, abs=1e-6)
 
 
+def test_renaming_overrules_the_names_in_an_answer(bank):
+    selection = bank.select(
+        TASK,
+        20,
+        teacher=lambda texts: [{"C": c, "S": s} for c, s in topic_teacher(texts)],
+        teacher_label=["cook", "sail"],
+    )
+    assert selection.table == bank.select(TASK, 20, teacher=topic_teacher).table
+
+
 def test_examples_with_no_labels_take_the_teachers_in_equal_shares(bank):
     texts = [row["text"] for row in examples("cook", "sail")]
     selection = bank.select(texts, 50, teacher=Named(["x", "y"], ["cook", "sail"]), with_examples=True)
     assert Counter(column(selection, "label")) == {None: 20, "x": 25, "y": 25}
-    with pytest.raises(InputError, match="Neither the teacher nor the examples have labels"):
+    with pytest.raises(InputError, match="Nothing says what the teacher's labels are"):
         bank.select(texts, 50, teacher=topic_teacher)
     with pytest.raises(InputError, match="two labels or more.*--label-field"):
         bank.select(texts, 50, teacher="head")

@@ -33,7 +33,8 @@ def test_it_says_that_retrieval_helped_when_only_retrieval_finds_the_tasks_words
 
     rows = [(f"{word} {other}", "ab"[n % 2]) for n, word in enumerate(words) for other in toys.WORDS["any"][:20]]
     bank = bank_of([*(f"the {text}" for text, _ in rows), *sentences("farm", 8000)])
-    found = sentsift.compare(bank, [rows[0], rows[20]], test=rows[40::2], teacher=teacher, size=150, seeds=3)
+    with pytest.warns(SentsiftWarning, match="^random: Labels fell short"):
+        found = sentsift.compare(bank, [rows[0], rows[20]], test=rows[40::2], teacher=teacher, size=150, seeds=3)
     arms = {arm.name: arm for arm in found.arms}
     assert list(arms) == ["teacher", "gold only", "random", "blend", "per-sentence", "label-average", "all-average"]
     assert (found.helped, found.ship, arms["teacher"].accuracy.values) == (True, "teacher", [1, 1, 1])
@@ -125,6 +126,22 @@ def test_every_fold_trains_on_every_label_and_on_no_copy_of_its_rows(rows, count
         kept, held = ([train[n] for n in np.flatnonzero(mask)] for mask in (places != fold, places == fold))
         assert labels_of(kept) == labels
         assert {row.text.lower() for row in kept}.isdisjoint(row.text.lower() for row in held)
+
+
+def test_near_copies_share_a_fold():
+    texts = sentences("cook", 20)
+    train = [
+        Example(text=text, label="ab"[n % 2]) for n, text in enumerate([*texts, *(f"So {text}" for text in texts)])
+    ]
+    places = folds(train, ["a", "b"], 5, seed=0)
+    assert places[:20].tolist() == places[20:].tolist()
+    assert np.bincount(places).tolist() == [8] * 5
+
+
+def test_the_best_of_several_modes_needs_a_clearer_gain():
+    truth, baseline = np.ones(200, int), np.r_[np.zeros(30, int), np.ones(170, int)][None]
+    lucky = np.r_[np.ones(30, int), np.zeros(15, int), np.ones(155, int)][None]
+    assert gain(truth, lucky, baseline).low > 0 > gain(truth, lucky, baseline, tries=4).low
 
 
 def test_shots_are_a_seeded_sample_of_each_label():

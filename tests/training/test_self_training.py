@@ -12,10 +12,12 @@ from toys import ROOT, examples, sentences, topic_teacher
 
 import sentsift
 from sentsift import InputError, Selection, SentsiftWarning
+from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.words import Folded
 from sentsift.selection.labelled import Labelled
 from sentsift.training import ngram
 from sentsift.training.models import Trainer
+from sentsift.training.predict import Labeller
 
 TASK = examples("cook", "sail", count=4)
 TEST = [(text, topic) for topic in ("cook", "sail") for text in sentences(topic, 40, "test")]
@@ -86,6 +88,7 @@ def test_test_text_is_never_trained_on_and_its_labels_change_no_model(tmp_path, 
     ("options", "message"),
     [
         ({"test": TASK}, "Every training row is also a test row"),
+        ({"test": [(row["text"] + " indeed", row["label"]) for row in TASK]}, "Every training row is also a test row"),
         ({"test": ["A text."]}, "test set has no labels"),
         ({"test": [("A text.", 0)]}, r"labels \(0\) are not the training set's \(cook, sail\)"),
         ({"source": "nothing"}, "No source of the bank"),
@@ -116,6 +119,8 @@ def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, bank, fitted, mo
             train("cut")
     with pytest.raises(InputError, match="has not finished"):
         sentsift.predict(tmp_path / "cut", ["A text."])
+    with pytest.raises(sentsift.EncoderError, match="does not exist"):
+        sentsift.self_train(bank, TASK, tmp_path / "cut", teacher=tmp_path / "mistyped")
     report = train("cut")
     assert len(fitted) == 3
     assert report == train("whole")
@@ -125,7 +130,12 @@ def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, bank, fitted, mo
 def test_no_file_of_the_users_and_no_finished_model_is_overwritten(tmp_path, bank):
     report = sentsift.self_train(bank, TASK, tmp_path / "model", **QUICK)
     before = toys.contents(tmp_path)
-    assert sentsift.self_train(bank, TASK, tmp_path / "model", **QUICK) == report
+    with pytest.warns(SentsiftWarning, match="nothing was trained"):
+        assert sentsift.self_train(bank, TASK, tmp_path / "model", **QUICK) == report
+    with pytest.raises(InputError, match="would be overwritten"):
+        sentsift.self_train(bank, TASK, tmp_path / "model", teacher=tmp_path / "model/teacher")
+    with pytest.raises(InputError, match="cannot be trained anew in each fold"):
+        sentsift.compare(bank, TASK, teacher=tmp_path / "model/teacher")
     with pytest.raises(InputError, match="model of another run"):
         sentsift.self_train(bank, TASK, tmp_path / "model", seed=1, **QUICK)
     with pytest.raises(InputError, match="holds other files"):
@@ -169,6 +179,15 @@ def test_the_ngram_model_reads_chinese_and_keeps_a_lists_blank_rows_in_place():
         "ngram", [("味道很好", "好"), ("送餐很快", "好"), ("太难吃了", "差"), ("等了太久", "差")]
     )
     assert sentsift.predict(model, ["很好", "", "太难吃"])["label"].to_pylist() == ["好", None, "差"]
+
+
+def test_predict_takes_a_function_and_scores_labels_in_another_case():
+    labeller = Labeller(topic_teacher, "cpu", ["COOK", "SAIL"])
+    list(labeller.batches([*TEST[:3], (TEST[-1][0], "farm"), (TEST[0][0], None)], ExampleOptions()))
+    summary = labeller.summary()
+    assert (summary.labels, summary.scored, summary.accuracy) == ({"COOK": 4, "SAIL": 1}, 4, 0.75)
+    assert "(farm)" in summary.warnings[0]
+    assert sentsift.predict(topic_teacher, TEST[-1:], teacher_label=["a", "b"])["label"].to_pylist() == ["b"]
 
 
 def test_the_base_install_trains_without_pytorch_and_names_the_extra(tmp_path, bank_path):

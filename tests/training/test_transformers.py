@@ -35,6 +35,7 @@ def test_a_student_learns_and_loads_with_plain_transformers(tmp_path, bank, tran
     report = sentsift.self_train(bank, TASK, tmp_path, test=test, recipe=recipe, **options)
     assert report.teacher == report.student == f"fine-tune:{transformer}"
     assert [score.accuracy >= 0.95 for score in report.scores] == [True, True]
+    assert (tmp_path / "model.safetensors").stat().st_mode == (tmp_path / "config.json").stat().st_mode
     texts = [*TEXTS, "cookba " * 5000]
     for folder in tmp_path, tmp_path / "teacher":
         found = sentsift.predict(folder, texts, device=device)["probabilities"].to_pylist()
