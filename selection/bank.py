@@ -84,9 +84,7 @@ class Bank:
         elif size is not None or exclude is not None or options:
             raise InputError("A Request is complete as it is. Put the other arguments into it.")
         else:
-            request = (
-                examples.model_copy(update={"teacher": examples.teacher or name_of(teacher)}) if named else examples
-            )
+            request = examples.model_copy(update=named)
         if not isinstance(teacher, str | os.PathLike | None):
             selection = select(self._store, request, lambda: teacher)
         else:

@@ -68,6 +68,7 @@ class Trainer:
 
     def check(self, spec: str) -> None:
         """Refuse now a model that could not be trained later."""
+        model_device(self._device)
         self._fitter(spec)
 
     def fit(self, spec: str, data: Labelled, seed: int) -> Teacher:

@@ -1,6 +1,6 @@
 """What is asked of a training run."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
@@ -61,6 +61,15 @@ class Recipe(Options):
     seed: int = Field(0, ge=0, lt=2**31)
     """For sampling and training."""
     device: Device = Field("auto", description=DEVICE_HELP)
+
+    def with_defaults(self) -> Self:
+        """Fill in what the recipe implies. A pool or a least confidence implies keeping the confident rows."""
+        defaults = dict(RECIPES[self.recipe])
+        if self.pool or self.min_confidence is not None:
+            defaults["keep"] = "confident"
+        if (self.keep or defaults["keep"]) == "all":
+            defaults.pop("pool", None)
+        return self.model_copy(update={name: value for name, value in defaults.items() if getattr(self, name) is None})
 
 
 class SelfTraining(Recipe):

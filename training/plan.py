@@ -12,7 +12,6 @@ import xxhash
 
 from sentsift.arrays import Ints
 from sentsift.corpus.options import ExampleOptions
-from sentsift.devices import model_device
 from sentsift.errors import InputError
 from sentsift.files import StrPath
 from sentsift.indexer.scope import Scope
@@ -26,7 +25,7 @@ from sentsift.selection.select import select
 from sentsift.selection.teacher import Matched, Teacher, name_of
 from sentsift.training import saved
 from sentsift.training.models import Trainer, is_trained_here, stamp, trainable
-from sentsift.training.options import HEAD, NGRAM, RECIPES, SELECTING, Comparing, FineTuning, Recipe
+from sentsift.training.options import HEAD, NGRAM, SELECTING, Comparing, FineTuning, Recipe
 from sentsift.training.splits import Splits, sampled
 from sentsift.version import VERSION
 
@@ -40,44 +39,38 @@ class Plan(Generic[Asked]):
     """Everything that can be refused is refused here, before anything is trained."""
 
     def __init__(self, kind: type[Asked], bank: Bank | StrPath, train: Any, test: Any, options: dict[str, Any]) -> None:
-        options = {
-            name: os.fspath(value) if name in ("teacher", "student") and isinstance(value, os.PathLike) else value
-            for name, value in options.items()
-        }
-        reading, tuning = ExampleOptions.taken_from(options), FineTuning.taken_from(options)
-        exclude, self._own_teacher = options.pop("exclude", None), None
-        if not isinstance(options.get("teacher"), str | None):
-            self._own_teacher, options["teacher"] = options["teacher"], name_of(options["teacher"])
-        passed = {name: options.pop(name) for name in SELECTING if name in options}
-        self.asked = asked = _with_defaults(kind(**options))
-        self.student = trainable(asked.student or NGRAM)
-        self.teacher = asked.teacher or (
-            HEAD if asked.recipe == "distillation" or self.student == NGRAM else self.student
-        )
+        reading, self._tuning = ExampleOptions.taken_from(options), FineTuning.taken_from(options)
+        exclude, teacher = options.pop("exclude", None), options.get("teacher")
+        filters = {name: options.pop(name) for name in SELECTING if name in options}
+        names = {role: name_of(options[role]) for role in ("teacher", "student") if options.get(role) is not None}
+        self.asked = asked = kind(**options | names).with_defaults()
+        self._own_teacher = None if isinstance(teacher, str | os.PathLike) else teacher
+        self.teacher, self.student = _models(asked)
         self.trains_teacher = self._own_teacher is None and is_trained_here(self.teacher)
-        self.teacher = trainable(self.teacher) if self.trains_teacher else self.teacher
-        self._selecting = passed | asked.model_dump(include={"size", "keep", "pool", "min_confidence"})
-        checked = Request(examples=["checked before any file is read"], teacher=self.teacher, **self._selecting)  # type: ignore[arg-type]
-        if checked.shares == "equal" and checked.keep == "all":
-            raise InputError("--shares equal balances the teacher's labels, which needs --keep confident. Pass that.")
-        if checked.teacher_label and self.trains_teacher:
-            raise InputError(f"{self.teacher} learns the examples' own labels. Leave out --teacher-label.")
+        self._selecting = filters | asked.model_dump(include={"size", "keep", "pool", "min_confidence"})
+        request = self._checked_request()
 
         self.store: Store = (bank if isinstance(bank, Bank) else Bank.open(bank, device=asked.device))._store
-        Scope(self.store, checked.source, checked.skip_source, checked.where)
+        Scope(self.store, request.source, request.skip_source, request.where)
         self.splits = Splits.read(train, test, reading)
         self._barred = [*self.splits.test_texts, *read_texts(exclude, reading)]
-        self._tuning, self.trainer = (
-            tuning,
-            Trainer(tuning, asked.device, remembers=kind is Comparing or asked.rounds > 1),
-        )
-        model_device(asked.device)
-        for spec in [self.student, *[self.teacher] * self.trains_teacher]:
-            self.trainer.check(spec)
+
+        self.trainer = Trainer(self._tuning, asked.device, remembers=kind is Comparing or asked.rounds > 1)
+        self.trainer.check(self.student)
         self.given_teacher: Matched | None = None
-        if not self.trains_teacher:
+        if self.trains_teacher:
+            self.trainer.check(self.teacher)
+        else:
             teacher = saved.load(self.teacher, asked.device) if self._own_teacher is None else self._own_teacher
-            self.given_teacher = Matched.of(teacher, self.splits.labels, checked.teacher_label)
+            self.given_teacher = Matched.of(teacher, self.splits.labels, request.teacher_label)
+
+    def _checked_request(self) -> Request:
+        request = Request(examples=["checked before any file is read"], teacher=self.teacher, **self._selecting)  # type: ignore[arg-type]
+        if request.shares == "equal" and request.keep == "all":
+            raise InputError("--shares equal balances the teacher's labels, which needs --keep confident. Pass that.")
+        if request.teacher_label and self.trains_teacher:
+            raise InputError(f"{self.teacher} learns the examples' own labels. Leave out --teacher-label.")
+        return request
 
     @cached_property
     def key(self) -> str:
@@ -85,15 +78,8 @@ class Plan(Generic[Asked]):
         rows = [[(row.text, row.label) for row in part] for part in (self.splits.train, self.splits.test)]
         teacher = stamp(self.teacher) if self._own_teacher is None else secrets.token_hex()
         options = [self.asked.model_dump(exclude={"device"}), self._tuning.model_dump(), self._selecting]
-        identity = [
-            VERSION,
-            self.store.manifest.model_dump_json(),
-            rows,
-            self._barred,
-            teacher,
-            stamp(self.student),
-            options,
-        ]
+        data = [self.store.manifest.model_dump_json(), rows, self._barred]
+        identity = [VERSION, data, teacher, stamp(self.student), options]
         return xxhash.xxh3_128_hexdigest(json.dumps(identity, default=list).encode())
 
     def trial(self, train: list[Example], held_out: list[Example], seed: int) -> "Trial":
@@ -101,9 +87,8 @@ class Plan(Generic[Asked]):
         exclude = list(dict.fromkeys([*self._barred, *(row.text for row in held_out)]))
         selecting = self._selecting | {"teacher": self.teacher, "teacher_label": (), "seed": seed}
         request = Request(examples=examples, exclude=exclude, **selecting)  # type: ignore[arg-type]
-        return Trial(
-            self, request, Labelled.from_examples(examples, self.splits.labels), [row.text for row in held_out]
-        )
+        gold = Labelled.from_examples(examples, self.splits.labels)
+        return Trial(self, request, gold, [row.text for row in held_out])
 
 
 @dataclass(frozen=True)
@@ -145,10 +130,8 @@ class Trial:
         return taught + replace(gold, repeats=gold.repeats * repeats) if self.plan.asked.gold else taught
 
 
-def _with_defaults(asked: Asked) -> Asked:
-    defaults = dict(RECIPES[asked.recipe])
-    if asked.pool or asked.min_confidence is not None:
-        defaults["keep"] = "confident"
-    if (asked.keep or defaults["keep"]) == "all":
-        defaults.pop("pool", None)
-    return asked.model_copy(update={name: value for name, value in defaults.items() if getattr(asked, name) is None})
+def _models(asked: Recipe) -> tuple[str, str]:
+    """The names of the teacher and the student."""
+    student = trainable(asked.student or NGRAM)
+    teacher = asked.teacher or (HEAD if asked.recipe == "distillation" or student == NGRAM else student)
+    return trainable(teacher) if is_trained_here(teacher) else teacher, student
