@@ -8,7 +8,6 @@ from search import query_sets
 from workbench import Workbench, header, row, timed
 
 from sentsift import Bank
-from sentsift.encoders.minilm_cuda import TorchMiniLM
 from sentsift.indexer import torch_scan
 from sentsift.indexer.resident import Resident
 from sentsift.indexer.scan import scan_codes
@@ -73,20 +72,11 @@ def searches(bench):
     print(f"\nA default request for 10,000 rows takes {times[0]:.2f} s on the CPU and {times[1]:.2f} s on the GPU.")
 
 
-def encoding(bench):
-    texts, minilm = bench.sentences[::10], TorchMiniLM("cuda")
-    rates = [
-        len(texts) / warm(partial(model.encode, texts), 1)[0] for model in (minilm, Store.open(bench.bank(1)).encoder)
-    ]
-    print(f"MiniLM encodes {rates[0]:,.0f} rows a second on the GPU, and the token table {rates[1]:,.0f} on the CPU.")
-
-
 def main():
     bench = Workbench(__doc__)
     peak = bandwidth()
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}: a copy moves {peak / 1e9:,.0f} GB/s.")
     searches(bench)
-    encoding(bench)
     torch.cuda.empty_cache()
     scans(peak)
 

@@ -1,6 +1,6 @@
 """Whether a selection trains a better student than random text does: `sentsift.compare` on four tasks.
 
-Distillation takes about an hour on two cores. The few-shot runs want a GPU.
+Distillation and the few-shot runs each take about an hour on two cores.
 """
 
 import multiprocessing
@@ -16,10 +16,7 @@ from sentsift.parallel import cores
 
 TASKS = ["sst2", "cr", "trec", "ag_news"]
 DISTILLATION = {"3,000 rows": {"size": 3000, "gold": False}, "30,000 rows": {"size": 30_000, "gold": False}}
-FEW_SHOT = {
-    "MiniLM teaches itself": {"recipe": "few-shot", "shots": 20},
-    "e5-small teaches MiniLM": {"recipe": "few-shot", "shots": 20, "teacher": "fine-tune:intfloat/e5-small-v2"},
-}
+FEW_SHOT = {"20 examples a label": {"recipe": "few-shot", "shots": 20}}
 
 
 def compared(bank, train, test, options):
@@ -46,7 +43,7 @@ def main():
     bench = Workbench(
         __doc__,
         few_shot="fine-tune MiniLM on 20 examples a label, in place of distilling",
-        small="only the first of the two experiments",
+        small="distil 3,000 rows only",
         tune="score on 800 rows of the training set, and leave the test set alone",
     )
     bank, splits = bench.bank(1), [(bench.task(task), bench.task(task, "test")) for task in TASKS]

@@ -42,8 +42,8 @@ class Plan(Generic[Asked]):
         reading, self._tuning = ExampleOptions.taken_from(options), FineTuning.taken_from(options)
         exclude, teacher = options.pop("exclude", None), options.get("teacher")
         filters = {name: options.pop(name) for name in SELECTING if name in options}
-        names = {role: name_of(options[role]) for role in ("teacher", "student") if options.get(role) is not None}
-        self.asked = asked = kind(**options | names).with_defaults()
+        options |= {role: name_of(options[role]) for role in ("teacher", "student") if options.get(role) is not None}
+        self.asked = asked = kind(**options).with_defaults()
         self._own_teacher = None if isinstance(teacher, str | os.PathLike) else teacher
         self.teacher, self.student = _models(asked)
         self.trains_teacher = self._own_teacher is None and is_trained_here(self.teacher)
