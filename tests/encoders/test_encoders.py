@@ -14,6 +14,7 @@ from sentsift.arrays import unit
 from sentsift.cli.demo import paragraphs
 from sentsift.encoders import distil
 from sentsift.encoders.minilm import MiniLM
+from sentsift.encoders.ridge import ridge
 
 ENGLISH = ["The soup needs more salt.", "The team won in extra time.", "Shares fell after weak earnings."]
 CHINESE = ["送餐速度很快，味道也不错。", "酒店的房间很干净。", "这个手机的电池不耐用。"]
@@ -57,7 +58,9 @@ def test_the_ridge_solver_agrees_with_the_closed_form():
     chance = np.random.default_rng(0)
     design, targets = chance.normal(size=(60, 12)), np.c_[chance.normal(size=(60, 3)), np.zeros(60)]
     expected = np.linalg.solve(design.T @ design + distil.RIDGE * np.eye(12), design.T @ targets)
-    assert distil._ridge(sparse.csr_array(design), targets) == pytest.approx(expected, abs=1e-8)
+    assert ridge(sparse.csr_array(design), targets, distil.RIDGE, distil.RIDGE_STEPS) == pytest.approx(
+        expected, abs=1e-8
+    )
 
 
 def test_chinese_with_the_english_encoder_names_the_right_one(bank_of):
