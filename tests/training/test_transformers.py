@@ -60,6 +60,7 @@ def test_a_seed_fixes_the_model_and_leaves_the_callers_generator_alone(transform
     assert torch.equal(state, torch.get_rng_state())
 
 
+@pytest.mark.filterwarnings("ignore:Labels fell short")  # a random classifier may give one label to all
 def test_a_classifier_is_matched_by_name_whatever_its_order_and_case(tmp_path, bank, device):
     folder = toys.save_transformer(tmp_path, ["SAIL", "COOK"], initializer_range=0.2)
     rows = bank.select(TASK, 20, teacher=sentsift.load_teacher(folder, device=device), keep="all").table.to_pylist()
