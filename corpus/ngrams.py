@@ -1,6 +1,6 @@
 """Which words, signs and pairs of them occur in which texts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,8 +27,8 @@ class Ngrams(NamedTuple):
         return cls((keys & (1 << NGRAM_BITS) - 1).astype(np.uint32), np.bincount(keys >> NGRAM_BITS), tokens)
 
     @classmethod
-    def of_rows(cls, ids: Ints, texts: Callable[[Ints], list[str]], batch: int) -> list["Ngrams"]:
-        return list(in_parallel(lambda part: cls.of(texts(ids[part])), slices(len(ids), batch)))
+    def of_rows(cls, ids: Ints, texts: Callable[[Ints], list[str]], batch: int) -> Iterator["Ngrams"]:
+        return in_parallel(lambda part: cls.of(texts(ids[part])), slices(len(ids), batch))
 
     def sums(self, weights: Floats) -> Floats:
         """Add up each text's n-grams' weights."""

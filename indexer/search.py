@@ -114,25 +114,24 @@ def cosines(
     queries: Floats, lists: list[Ints], vectors_of: Callable[[Ints], Floats], batch: int = ENCODE_ROWS
 ) -> list[Floats]:
     """Score each query's list of rows, encoding each distinct row once."""
-    queries, sizes = np.ascontiguousarray(queries, np.float32), list(map(len, lists))
-    ids, query = np.concatenate(lists), np.repeat(np.arange(len(lists)), sizes)
+    queries, ends = np.ascontiguousarray(queries, np.float32), np.cumsum(list(map(len, lists)))
+    ids = np.concatenate(lists)
     order = np.argsort(ids)
-    starts = changes(ids[order])
-    distinct, place = ids[order][starts], np.cumsum(starts) - 1
-    bounds = np.append(np.flatnonzero(starts), len(ids))
+    ids.sort()
+    bounds = np.append(np.flatnonzero(changes(ids)), len(ids))
     scores = np.empty(len(ids), np.float32)
 
     def score(rows: slice) -> int:
         single_threaded()
         pairs = slice(bounds[rows.start], bounds[rows.stop])
-        vectors = vectors_of(distinct[rows])
-        scores[order[pairs]] = _dot_pairs(queries, query[order[pairs]], vectors, place[pairs] - rows.start)
+        vectors, query = vectors_of(ids[bounds[rows]]), np.searchsorted(ends, order[pairs], "right")
+        scores[order[pairs]] = _dot_pairs(queries, query, vectors, np.cumsum(changes(ids[pairs])) - 1)
         return len(vectors)
 
-    with progress("Scoring candidates", len(distinct)) as advance:
-        for done in in_parallel(score, slices(len(distinct), batch)):
+    with progress("Scoring candidates", len(bounds) - 1) as advance:
+        for done in in_parallel(score, slices(len(bounds) - 1, batch)):
             advance(done)
-    return np.split(scores, np.cumsum(sizes)[:-1])
+    return np.split(scores, ends[:-1])
 
 
 def _scan_depth(count: float, rows: int) -> int:

@@ -6,19 +6,15 @@ both kinds, and so offers two. A label with a quota of 100 needs 100 turns if ev
 offers are filtered out, repeat each other, or go to another label.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
-import pyarrow as pa
 
-from sentsift.arrays import NO_IDS, Floats, Ints, Mask, best_first, firsts, slices
+from sentsift.arrays import NO_IDS, Floats, Ints, Mask, Places, firsts, slices
 from sentsift.indexer.scope import Scope
-from sentsift.indexer.search import Hits
 from sentsift.progress import progress
 from sentsift.selection.filters import Filters, Verdict, Verdicts
+from sentsift.selection.offer import Offer
 from sentsift.selection.picks import Picks
 from sentsift.selection.queries import MAX_QUERIES, Queries
-from sentsift.selection.quotas import draft
 from sentsift.selection.rows import Ranking, Rows
 
 SLACK = 1.15
@@ -26,45 +22,6 @@ SLACK = 1.15
 SPARE_TURNS = 10
 UNION_PAIRS = 500_000
 """Pairs of an example and a neighbour that are searched for at once."""
-
-
-@dataclass(frozen=True)
-class _Offer:
-    """The queries' lists, merged by how far into its label's quota each entry comes."""
-
-    entries: Picks
-    labels: Ints
-    turns: Floats
-    distinct: Ints
-    """The ids already picked, and then the others by their first entry."""
-    rows: Ints
-    """Each entry's place in `distinct`."""
-
-    @classmethod
-    def merge(cls, hits: list[Hits], queries: Queries, quotas: Ints, picked: Ints) -> "_Offer":
-        entries = Picks.from_hits(hits, queries.groups)
-        labels = np.maximum(entries.groups, 0)
-        turns = np.concatenate(
-            [(np.arange(len(ids)) + 0.5) / pace for (ids, _), pace in zip(hits, queries.paces, strict=True)]
-        )
-        by_score = best_first(np.arange(len(entries)), entries.scores)
-        order = by_score[best_first(np.arange(len(entries)), -(turns / quotas[labels])[by_score])]
-        numbered = pa.array(np.concatenate([picked, entries.ids[order]])).dictionary_encode()
-        rows = np.asarray(numbered.indices, np.int64)[len(picked) :]
-        return cls(entries[order], labels[order], turns[order], np.asarray(numbered.dictionary), rows)
-
-    def take(self, quotas: Ints, free: Mask) -> tuple[Ints, Floats]:
-        """Draft free rows. Give the entries taken, and the turn at which each label was full (inf if never)."""
-        once = firsts(self.rows * len(quotas) + self.labels)
-        once = once[np.argsort(self.labels[once].astype(np.int16), kind="stable")]
-        lists = np.split(once, np.cumsum(np.bincount(self.labels[once], minlength=len(quotas)))[:-1])
-        places = draft([self.rows[entries] for entries in lists], quotas, free)
-        taken = [entries[chosen] for entries, chosen in zip(lists, places, strict=True)]
-        full = [
-            self.turns[got].max(initial=0) if len(got) == quota else np.inf
-            for got, quota in zip(taken, quotas, strict=True)
-        ]
-        return np.sort(np.concatenate(taken)), np.array(full)
 
 
 class Collector:
@@ -81,16 +38,17 @@ class Collector:
         """Search ever deeper until the quotas are met, the queries reach their limits or the scope is used up."""
         turns = self._forecast(ranking, queries, quotas)
         while True:
-            offer = _Offer.merge(ranking.best(self._depths(queries, turns)), queries, quotas, self.picks.ids)
+            offer = Offer.merge(ranking.best(self._depths(queries, turns)), queries, quotas, self.picks.ids)
             verdicts = self._filters.judge(offer.distinct)
             taken, full_at = offer.take(quotas, (verdicts == Verdict.PASSED) & self._unpicked(offer))
             short = np.isinf(full_at)
             if not self._can_deepen(queries, turns, short):
                 break
             turns = turns * _growth(offer.labels[taken], quotas)
+            del offer  # the next is larger, and both would be held at once
         self.used_up = bool((self._depths(queries, turns) == self._scope.rows)[short[queries.labels]].any())
-        self.picks += offer.entries[taken]
-        reached = offer.rows[offer.turns <= full_at[offer.labels]]
+        self.picks += offer.picks(taken)
+        reached = offer.reached(full_at)
         self._judged.append((offer.distinct[reached], verdicts[reached]))
 
     def union(self, rows: Rows, vectors: Floats, groups: Ints, depth: int, exact: bool) -> None:
@@ -116,13 +74,13 @@ class Collector:
         """How many turns each label will need, given how the lists overlap. No text is read for this."""
         turns = np.where(quotas > 0, 2 * (SLACK * quotas + SPARE_TURNS), 0)
         while True:
-            hits = ranking.roughly(self._depths(queries, turns))
-            offer = _Offer.merge(hits, queries, quotas, self.picks.ids)
+            offer = Offer.merge(ranking.roughly(self._depths(queries, turns)), queries, quotas, self.picks.ids)
             taken, full_at = offer.take(quotas, self._unpicked(offer))
             short = np.isinf(full_at)
             if not self._can_deepen(queries, turns, short):
                 return np.where(short | (quotas == 0), turns, SLACK * full_at + SPARE_TURNS)
             turns = turns * _growth(offer.labels[taken], quotas) * np.where(short, 1.5, 1)
+            del offer
 
     def _depths(self, queries: Queries, turns: Floats) -> Ints:
         wanted = np.minimum(np.ceil(turns[queries.labels] * queries.paces), self._scope.rows)
@@ -132,11 +90,11 @@ class Collector:
         room = self._depths(queries, turns) < np.minimum(queries.limits, self._scope.rows)
         return bool(room[short[queries.labels]].any())
 
-    def _unpicked(self, offer: _Offer) -> Mask:
+    def _unpicked(self, offer: Offer) -> Mask:
         return np.arange(len(offer.distinct)) >= len(self.picks)
 
 
-def _growth(taken: Ints, quotas: Ints) -> Floats:
+def _growth(taken: Places, quotas: Ints) -> Floats:
     """How much deeper each label must go, judging by the labels of the rows taken: from a quarter to eightfold."""
     counts = np.bincount(taken, minlength=len(quotas))
     return np.where(counts < quotas, np.clip(SLACK * quotas / np.maximum(counts, 1), 1.25, 8), 1)

@@ -4,18 +4,19 @@ import html
 import re
 from collections.abc import Sequence
 from enum import IntEnum
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sentsift.arrays import NO_IDS, Hashes, Ints, KeySet, Mask, changes, firsts, ranges, slices
+from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, KeySet, Mask, changes, firsts, slices
 from sentsift.corpus.split import split_sentences
 from sentsift.corpus.words import CopyKeys, copy_keys, word_counts
 from sentsift.indexer.manifest import Manifest
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
+from sentsift.scratch import HELD_BYTES, Scratch
 from sentsift.selection.request import Request
 from sentsift.selection.rows import Rows
 from sentsift.selection.task import stored_forms
@@ -24,6 +25,8 @@ Verdicts = NDArray[np.int8]
 
 MIN_PART_WORDS = 4
 """On a bank that is not split, a shorter sentence of a longer text, such as "Thanks.", bars nothing."""
+MAX_SHARE_BITS = 4
+"""Each share reads all keys again, so their number is bounded."""
 # Brackets as the Penn Treebank writes them, and HTML entities, which some data sets have without the "&".
 _ESCAPE = re.compile(r"-[lLrR][rRsScC][bB]-|&?#[0-9]{1,6};|&[A-Za-z]{2,8};|\b(?:quot|amp);")
 
@@ -66,11 +69,12 @@ class Filters:
         examples = [example.text for example in request.examples] if request.exclude_examples else []
         self._examples = Blocklist(examples, rows.store.manifest)
         self.excluded = Blocklist(request.exclude, rows.store.manifest)
-        # One entry for each row seen so far, but for `_near`, which has `_near_counts` for each.
+        # One entry for each row seen so far.
         self._ids, self._near_counts = NO_IDS, NO_IDS
         self._verdicts: Verdicts = np.empty(0, np.int8)
-        self._whole: Hashes = np.empty(0, np.uint64)
-        self._near: Hashes = np.empty(0, np.uint64)
+        self._whole = NO_HASHES
+        self._near, self._batch_starts = Scratch(), [0]
+        """Each batch's near-copy keys: `_near_counts` for each of its rows."""
 
     def judge(self, ids: Ints) -> Verdicts:
         """Judge distinct rows, given best first: of two that are copies, the later one fails."""
@@ -84,20 +88,32 @@ class Filters:
             passed = passed[firsts(self._whole[seen[passed]].view(np.int64))]
             verdicts[passed] = Verdict.PASSED
         if self._request.dedupe == "near-copies":
-            counts = self._near_counts[seen[passed]]
-            starts = (np.cumsum(self._near_counts) - self._near_counts)[seen[passed]]
-            verdicts[_near_copies(self._near[ranges(starts, counts)], np.repeat(passed, counts))] = Verdict.NEAR_COPIES
+            places = np.full(len(self._ids), -1)
+            places[seen[passed]] = passed
+            keys, owners = self._shared_keys()
+            running = places[owners] >= 0
+            verdicts[_near_copies(keys[running], places[owners[running]])] = Verdict.NEAR_COPIES
         return verdicts
 
+    def _shared_keys(self) -> tuple[Hashes, Ints]:
+        """The near-copy keys that occur more than once, and their rows' places among those seen."""
+        shared, found = KeySet(_repeated(self._near)), [(NO_HASHES, NO_IDS)]
+        for keys, (start, stop) in zip(self._near, pairwise(self._batch_starts), strict=True):
+            places = np.flatnonzero(shared.contains(keys))
+            owners = np.searchsorted(np.cumsum(self._near_counts[start:stop]), places, "right")
+            found.append((keys[places], start + owners))
+        keys, owners = map(np.concatenate, zip(*found, strict=True))
+        return keys, owners
+
     def _examine(self, ids: Ints) -> None:
-        parts = [(self._ids, self._verdicts, self._whole, self._near_counts, self._near)]
+        parts = [(self._ids, self._verdicts, self._whole, self._near_counts)]
         with progress("Filtering", len(ids)) as advance:
             for part in in_parallel(self._examine_batch, (ids[rows] for rows in slices(len(ids), self._rows.batch))):
-                parts.append(part)
+                parts.append(part[:4])
+                self._near.append(part[4])
+                self._batch_starts.append(self._batch_starts[-1] + len(part[0]))
                 advance(len(part[0]))
-        self._ids, self._verdicts, self._whole, self._near_counts, self._near = map(
-            np.concatenate, zip(*parts, strict=True)
-        )
+        self._ids, self._verdicts, self._whole, self._near_counts = map(np.concatenate, zip(*parts, strict=True))
 
     def _examine_batch(self, ids: Ints) -> tuple[Ints, Verdicts, Hashes, Ints, Hashes]:
         request, keys = self._request, copy_keys(self._rows.texts(ids))
@@ -119,15 +135,23 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda match: " " if match[0][0] == "-" else html.unescape("&" + match[0].lstrip("&")), text)
 
 
+def _repeated(batches: Scratch) -> Hashes:
+    """The keys that occur more than once. Many are sorted a share at a time, by their leading bits."""
+    bits, found = min(MAX_SHARE_BITS, (batches.bytes // HELD_BYTES).bit_length()), []
+    for share in range(1 << bits):
+        keys = np.concatenate([NO_HASHES, *(keys[keys >> (64 - bits) == share] if bits else keys for keys in batches)])
+        keys.sort()
+        found.append(keys[~changes(keys)])
+    return np.concatenate(found)
+
+
 def _near_copies(keys: Hashes, rows: Ints) -> Ints:
     """The rows that a walk from first to last would drop for sharing a key with a row that it kept.
 
     Each round keeps the rows that come first under all their keys, and drops those that share a key with them.
     """
-    ordered = np.sort(keys)
-    shared = KeySet(ordered[~changes(ordered)]).contains(keys)
-    order = np.argsort(keys[shared], kind="stable")
-    keys, rows = keys[shared][order], rows[shared][order]
+    order = np.lexsort((rows, keys))
+    keys, rows = keys[order], rows[order]
     dropped = [NO_IDS]
     while len(keys):
         opens = changes(keys)

@@ -4,7 +4,7 @@ A sentence vector knows the topic, but little of the genre: a question, a headli
 Words, signs and their pairs tell those apart.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from sentsift.arrays import Floats, Ints
 from sentsift.corpus.ngrams import Ngrams, frequencies
 from sentsift.corpus.words import in_batches
 from sentsift.parallel import in_parallel
+from sentsift.progress import progress
+from sentsift.scratch import Scratch
 from sentsift.selection.background import Background
 from sentsift.selection.picks import Picks
 from sentsift.selection.quotas import fill
@@ -39,11 +41,21 @@ def best_worded(pool: Picks, quotas: Ints, examples: Sequence[str], rows: Rows) 
 
 def _likeness(ids: Ints, examples: Sequence[str], rows: Rows) -> Floats:
     """Each row's sum of log importance weights over its distinct n-grams, over the root of its length."""
-    pool = Ngrams.of_rows(ids, rows.texts, rows.batch)
-    wanted, pooled = frequencies(in_parallel(Ngrams.of, in_batches(examples))), frequencies(pool)
+    scratch = Scratch()
+    with progress("Weighing words", len(ids)) as advance:
+        for batch in Ngrams.of_rows(ids, rows.texts, rows.batch):
+            for array in batch:
+                scratch.append(array)
+            advance(len(batch.tokens))
+
+    def pool() -> Iterator[Ngrams]:
+        arrays = iter(scratch)
+        return map(Ngrams, arrays, arrays, arrays)
+
+    wanted, pooled = frequencies(in_parallel(Ngrams.of, in_batches(examples))), frequencies(pool())
     shares = POOL_SHARE * pooled / pooled.sum() + (1 - POOL_SHARE) * Background.of(rows.store).ngram_shares
     weights = np.log((wanted + 1) / (wanted.sum() * shares + 1))
-    return np.concatenate([batch.sums(weights) / np.sqrt(batch.tokens) for batch in pool])
+    return np.concatenate([batch.sums(weights) / np.sqrt(batch.tokens) for batch in pool()])
 
 
 def _standardised(values: Floats) -> Floats:

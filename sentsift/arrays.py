@@ -7,11 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
+Places = NDArray[np.signedinteger[Any]]
+"""Positions, in fewer bits where there are many."""
 Floats = NDArray[np.floating[Any]]
 Hashes = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 
 NO_IDS: Ints = np.empty(0, np.int64)
+NO_HASHES: Hashes = np.empty(0, np.uint64)
 
 
 def slices(count: int, size: int) -> Iterator[slice]:
@@ -32,7 +35,7 @@ def changes(values: NDArray[Any]) -> Mask:
     return starts
 
 
-def firsts(values: Ints) -> Ints:
+def firsts(values: Places) -> Ints:
     """The position at which each distinct value first appears, in order."""
     order = np.argsort(values)
     return np.sort(np.minimum.reduceat(order, np.flatnonzero(changes(values[order]))))
@@ -41,9 +44,17 @@ def firsts(values: Ints) -> Ints:
 def best_first(ids: Ints, scores: Floats) -> Ints:
     """The order of falling score, and of rising id among equals. Four times as fast as `lexsort`."""
     by_id = np.argsort(ids)
-    bits = (scores[by_id] + np.float32(0)).astype(np.float32).view(np.int32).astype(np.int64)
-    falling = np.where(bits < 0, bits & 0x7FFFFFFF, -bits)
-    return by_id.take(np.sort(falling << 32 | np.arange(len(ids))) & 0xFFFFFFFF)
+    keys = np.left_shift(falling(scores[by_id]), 32, dtype=np.int64)
+    keys |= np.arange(len(ids), dtype=np.uint32)
+    keys.sort()
+    keys &= 0xFFFFFFFF
+    return by_id.take(keys)
+
+
+def falling(scores: Floats) -> NDArray[np.int32]:
+    """Whole numbers that rise as the scores, in single precision, fall."""
+    bits = (scores + np.float32(0)).astype(np.float32, copy=False).view(np.int32)
+    return np.where(bits < 0, bits & 0x7FFFFFFF, -bits)
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:

@@ -1,0 +1,1 @@
+../../sentsift/scratch.py
