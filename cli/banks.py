@@ -10,10 +10,16 @@ import click
 import sentsift
 from sentsift.cli.options import PATH, given, options_of
 from sentsift.cli.output import complain, print_build, print_info, print_json, say
+from sentsift.clients.addresses import is_url
+from sentsift.devices import Device
 from sentsift.errors import BankError, InputError, counted
 from sentsift.indexer.options import BuildOptions
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def opened(bank: str, device: Device = "auto") -> "sentsift.Bank | sentsift.Client":
+    return sentsift.Client(bank) if is_url(bank) else sentsift.Bank.open(bank, device=device)
 
 
 @click.command()
@@ -39,11 +45,11 @@ def index(inputs: tuple[str, ...], out: Path, as_json: bool, **options: Any) -> 
 
 
 @click.command()
-@click.argument("bank", type=PATH)
+@click.argument("bank")
 @json_flag
-def info(bank: Path, as_json: bool) -> None:
-    """Show a bank's size, encoder and sources."""
-    facts = sentsift.Bank.open(bank).info()
+def info(bank: str, as_json: bool) -> None:
+    """Show a bank's size, encoder and sources. BANK is a folder, or the URL of a service."""
+    facts = opened(bank).info()
     if as_json:
         print_json(facts)
     else:

@@ -11,6 +11,7 @@ import click
 from sentsift.cli import banks, selections, training
 from sentsift.cli.demo import demo
 from sentsift.cli.output import complain
+from sentsift.cli.serve import serve
 from sentsift.errors import SentsiftError, SentsiftWarning
 from sentsift.progress import showing_progress
 from sentsift.version import VERSION
@@ -55,7 +56,7 @@ class Commands(click.Group):
         training.compare,
         training.self_train,
         training.predict,
-        selections.serve,
+        serve,
         banks.info,
         banks.verify,
         banks.remove,

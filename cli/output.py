@@ -64,7 +64,7 @@ def print_selection(summary: Summary, out: Path, manifest: Path, seconds: float)
     print_counts([(count, FILTERS[name]) for name, count in summary.removed.items()])
 
 
-def print_info(info: BankInfo, bank: Path) -> None:
+def print_info(info: BankInfo, bank: str) -> None:
     say(f"{bank}: {counted(info.rows, 'row')} in {counted(info.shards, 'shard')}", bold=True)
     facts = {
         "encoder": f"{info.encoder} ({info.dimensions} dimensions, fingerprint {info.fingerprint[:12]})",

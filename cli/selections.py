@@ -9,13 +9,14 @@ from typing import Any
 import click
 
 import sentsift
-from sentsift.cli.banks import json_flag
+from sentsift.cli.banks import json_flag, opened
 from sentsift.cli.options import PATH, device_option, given, options_of
-from sentsift.cli.output import print_json, print_selection, say
+from sentsift.cli.output import print_json, print_selection
 from sentsift.corpus.options import ExampleOptions
-from sentsift.devices import Device, search_devices
-from sentsift.errors import InputError, warn
+from sentsift.devices import Device
+from sentsift.errors import InputError
 from sentsift.selection.request import Request
+from sentsift.selection.summary import Summary
 
 out_option = click.option(
     "--out", type=PATH, required=True, metavar="FILE", help="Ends in .parquet, .jsonl, .csv or .txt."
@@ -29,7 +30,7 @@ exclude_option = click.option(
 
 
 @click.command()
-@click.argument("bank", type=PATH)
+@click.argument("bank")
 @click.argument("examples")
 @out_option
 @options_of(Request, without=("examples", "exclude"))
@@ -38,52 +39,38 @@ exclude_option = click.option(
 @options_of(ExampleOptions)
 @json_flag
 def select(
-    bank: Path, examples: str, out: Path, exclude: tuple[str, ...], device: Device, as_json: bool, **options: Any
+    bank: str, examples: str, out: Path, exclude: tuple[str, ...], device: Device, as_json: bool, **options: Any
 ) -> None:
     """Select exactly N rows that look like the EXAMPLES.
 
-    EXAMPLES is a file of texts, with or without labels: text, JSON Lines, JSON, CSV, TSV, Parquet, Arrow or
-    xlsx.
+    BANK is a folder, or the URL of a service. EXAMPLES is a file of texts, with or without labels: text, JSON Lines,
+    JSON, CSV, TSV, Parquet, Arrow or xlsx.
     """
     from sentsift.corpus.sources import find_sources
-    from sentsift.indexer.store import Store
     from sentsift.selection.inputs import make_request
-    from sentsift.selection.select import select as select_rows
 
-    started = time.perf_counter()
-    store = Store.open(bank, search_devices(device))
+    started, selector = time.perf_counter(), opened(bank, device)
     sources, excluded = find_sources(examples), find_sources(exclude) if exclude else []
     check_out(out, (source.path for source in [*sources, *excluded]))
     request = make_request(sources, excluded, given(options))
-    teacher = partial(_teacher, request, device) if request.teacher else None
-    selection = select_rows(store, request, teacher)
-    warn(selection.summary.notices())
-    _write(selection, out, as_json, started)
+    teaches_here = request.teacher and request.teacher not in selector._own_teachers()
+    summary = selector._write(request, partial(_teacher, request, device) if teaches_here else None, out)
+    _report(summary, out, as_json, started)
 
 
 @click.command()
 @click.argument("manifest", type=PATH)
 @out_option
-@click.option("--bank", type=PATH, metavar="BANK", help="Where the bank is, if it has moved.")
+@click.option("--bank", metavar="BANK", help="Where the bank is, if it has moved, or the URL of its service.")
 @click.option("--skip-removed", is_flag=True, help="Leave out rows that were removed from the bank since.")
 @json_flag
-def replay(manifest: Path, out: Path, bank: Path | None, skip_removed: bool, as_json: bool) -> None:
+def replay(manifest: Path, out: Path, bank: str | None, skip_removed: bool, as_json: bool) -> None:
     """Write an export's rows again from its MANIFEST, without searching."""
     started = time.perf_counter()
     check_out(out, [])
-    _write(sentsift.Selection.replay(manifest, bank, skip_removed=skip_removed), out, as_json, started)
-
-
-@click.command()
-@click.argument("bank", type=PATH)
-@click.option("--host", default="127.0.0.1", show_default=True)
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any.")
-@click.option("--allow-remote", is_flag=True, help="Let other machines in. Anyone who can connect can read the bank.")
-def serve(bank: Path, host: str, port: int, allow_remote: bool) -> None:
-    """Serve a bank over HTTP."""
-    from sentsift.service.server import serve
-
-    serve(bank, host, port, allow_remote, lambda url: say(f"Serving {bank} at {url} (Ctrl-C stops). Try {url}/docs"))
+    selection = (opened(bank) if bank else sentsift.Selection).replay(manifest, skip_removed=skip_removed)
+    selection.write(out)
+    _report(selection.summary, out, as_json, started)
 
 
 def _teacher(request: Request, device: Device) -> object:
@@ -100,9 +87,10 @@ def check_out(out: Path, inputs: Iterable[str]) -> None:
         raise InputError(f"{out} is also an input, and would be overwritten. Name another file for --out.")
 
 
-def _write(selection: "sentsift.Selection", out: Path, as_json: bool, started: float) -> None:
-    manifest = selection.write(out)
+def _report(summary: Summary, out: Path, as_json: bool, started: float) -> None:
+    from sentsift.selection.record import SUFFIX
+
     if as_json:
-        print_json(selection.summary)
+        print_json(summary)
     else:
-        print_selection(selection.summary, out, manifest, time.perf_counter() - started)
+        print_selection(summary, out, out.with_name(out.name + SUFFIX), time.perf_counter() - started)

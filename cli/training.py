@@ -15,6 +15,7 @@ from sentsift.cli.options import PATH, Command, device_option, given, options_of
 from sentsift.cli.output import complain, print_json, say
 from sentsift.cli.scores import print_comparison, print_predicted, print_training
 from sentsift.cli.selections import check_out, exclude_option
+from sentsift.clients.addresses import is_url
 from sentsift.corpus.options import ExampleOptions
 from sentsift.devices import Device
 from sentsift.errors import InputError
@@ -25,7 +26,7 @@ from sentsift.training.reports import GOLD, TEACHER, Comparison
 
 def _run_options(kind: type[Recipe], test_help: str) -> Callable[[Command], Command]:
     decorators = [
-        click.argument("bank", type=PATH),
+        click.argument("bank"),
         click.argument("train"),
         click.option("--test", metavar="FILE", help=test_help),
         options_of(kind),
@@ -44,6 +45,10 @@ def _run_options(kind: type[Recipe], test_help: str) -> Callable[[Command], Comm
     return decorate
 
 
+def _served(bank: str) -> "sentsift.Client | str":
+    return sentsift.Client(bank) if is_url(bank) else bank
+
+
 def _found(options: dict[str, Any]) -> dict[str, Any]:
     from sentsift.corpus.sources import find_sources
 
@@ -53,20 +58,20 @@ def _found(options: dict[str, Any]) -> dict[str, Any]:
 @click.command("self-train")
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="A new folder for the student and its teacher.")
 @_run_options(SelfTraining, "Labelled rows to score on. They are never retrieved, and choose nothing.")
-def self_train(bank: Path, train: str, out: Path, as_json: bool, **options: Any) -> None:
+def self_train(bank: str, train: str, out: Path, as_json: bool, **options: Any) -> None:
     """Train a student on rows of the BANK that a teacher labelled.
 
     TRAIN is a file of labelled examples. The same command resumes an interrupted run.
     """
     started = time.perf_counter()
-    report = sentsift.self_train(bank, train, out, **_found(options))
+    report = sentsift.self_train(_served(bank), train, out, **_found(options))
     print_json(report) if as_json else print_training(report, out, time.perf_counter() - started)
 
 
 @click.command()
 @click.option("--plot", type=PATH, metavar="FILE", help="Also draw the result, as .png, .svg or .pdf.")
 @_run_options(Comparing, "Labelled rows to score on. Without them, TRAIN is cross-validated.")
-def compare(bank: Path, train: str, plot: Path | None, as_json: bool, **options: Any) -> None:
+def compare(bank: str, train: str, plot: Path | None, as_json: bool, **options: Any) -> None:
     """Find out whether retrieval makes a better model.
 
     One student is trained on the examples in TRAIN alone, on random text, and on each mode's selection.
@@ -75,7 +80,7 @@ def compare(bank: Path, train: str, plot: Path | None, as_json: bool, **options:
         from sentsift.training.plot import check_plot
 
         check_plot(plot)
-    comparison = sentsift.compare(bank, train, **_found(options))
+    comparison = sentsift.compare(_served(bank), train, **_found(options))
     if as_json:
         print_json(comparison)
     else:
@@ -136,7 +141,7 @@ def predict(
     print_json(summary) if as_json else print_predicted(summary, out)
 
 
-def _shipping(comparison: Comparison, bank: Path, train: str, options: dict[str, Any]) -> str:
+def _shipping(comparison: Comparison, bank: str, train: str, options: dict[str, Any]) -> str:
     """The command that makes the model that the comparison names."""
     from sentsift.training.models import is_trained_here
 
@@ -144,7 +149,7 @@ def _shipping(comparison: Comparison, bank: Path, train: str, options: dict[str,
         return f"To use it: {shlex.join(['sentsift', 'predict', comparison.teacher, 'FILE'])}"
     kept = {name: value for name, value in options.items() if name not in ("mode", "seeds", "folds")}
     kept |= {"rounds": 0} if comparison.ship in (TEACHER, GOLD) else {"mode": comparison.ship}
-    words = ["sentsift", "self-train", str(bank), train]
+    words = ["sentsift", "self-train", bank, train]
     for name, value in kept.items():
         flag = name.replace("_", "-")
         for one in value if isinstance(value, tuple) else [value]:

@@ -1,1 +1,1 @@
-"""What travels between the service and its clients."""
+"""The Python client of the service, and what travels between the two."""

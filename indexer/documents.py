@@ -67,3 +67,15 @@ class Documents:
         sums = np.zeros((len(ids), vectors.shape[1]), np.float32)
         sums[document[starts]] = np.add.reduceat(vectors, starts)
         return unit(sums)
+
+
+def around(store: Store, row: int, count: int) -> tuple[Ints, Ints]:
+    """Up to `count` rows before and after one: in its document, or if the bank is not split in its source."""
+    if store.manifest.split:
+        near = Documents(store).sentences(np.array([row]))[1]
+    else:
+        source = store.sources[store.source_of(np.array([row]))[0]]
+        near = np.arange(max(source.first_id, row - count), min(source.first_id + source.rows, row + count + 1))
+        near = near[~store.removed.contains(near)]
+    place = int(np.argmax(near == row))
+    return near[max(0, place - count) : place], near[place + 1 : place + 1 + count]

@@ -118,6 +118,10 @@ class Manifest(Entry):
         if not path.is_file():
             if (folder / BANK_MARKER).exists():
                 raise BankError(f"The build of {folder} has not finished. Run its index command again.")
+            if folder.parts[:1] in [("http:",), ("https:",)]:
+                raise BankError(
+                    "This needs a bank's folder, and not a URL. In Python, a service is sentsift.Client(url)."
+                )
             what = "a file, not a bank" if folder.is_file() else "not a bank"
             raise BankError(f"{folder} is {what}. Name a folder that was made by: sentsift index INPUT --out BANK")
         try:

@@ -42,6 +42,16 @@ class BuildSummary(BaseModel):
         return cls(records=records, read=kept + dropped.total(), kept=kept, dropped=dropped, warnings=warnings)
 
 
+class BankStamp(BaseModel):
+    """The bank as it stood when rows were taken from it."""
+
+    generation: int
+    fingerprint: str
+    rows: int
+    removed: int
+    redacted: bool
+
+
 class SourceInfo(BaseModel):
     name: str
     rows: int

@@ -1,6 +1,8 @@
 """One shard's two files: writing them, encoding one from the other, and opening them when first needed."""
 
 import threading
+import weakref
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +26,13 @@ ENCODE_ROWS = 4096
 class Shard:
     """A file is checked against its checksum when it is opened. Safe to share between threads."""
 
-    def __init__(self, bank: Path, entry: ShardEntry) -> None:
-        self.entry = entry
+    def __init__(self, bank: Path, entry: ShardEntry, keeps_index: bool = True) -> None:
+        self.entry, self._keeps_index = entry, keeps_index
         self.first_id, self.rows = entry.first_id, entry.rows
         self._bank = bank
         self._lock = threading.Lock()
         self._text: TextFile | None = None
-        self._index: Any = None
+        self._index: Callable[[], Any] = lambda: None
 
     @property
     def text(self) -> TextFile:
@@ -42,9 +44,10 @@ class Shard:
     @property
     def index(self) -> Any:
         with self._lock:
-            if self._index is None:
-                self._index = self.read_index()
-            return self._index
+            if (index := self._index()) is None:
+                index = self.read_index()
+                self._index = (lambda: index) if self._keeps_index else weakref.ref(index)
+            return index
 
     def read_index(self) -> Any:
         # FAISS takes a path only as UTF-8, and a folder's name need not be that.

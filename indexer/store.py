@@ -12,18 +12,20 @@ from sentsift.encoders.protocol import Encoder
 from sentsift.indexer.carried import load_carried
 from sentsift.indexer.idset import IdSet
 from sentsift.indexer.manifest import VERSION, Manifest
-from sentsift.indexer.report import BankInfo, SourceInfo
+from sentsift.indexer.report import BankInfo, BankStamp, SourceInfo
 from sentsift.indexer.shard import Shard, sound_path
 
 
 class Store:
     """One generation of a bank. It never changes, and is safe to share between threads."""
 
-    def __init__(self, folder: Path, manifest: Manifest, devices: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, folder: Path, manifest: Manifest, devices: tuple[str, ...] = (), keeps_codes: bool = True
+    ) -> None:
         self.folder, self.manifest = folder, manifest
         self.devices = devices
         """The PyTorch devices that scan the codes. With none, FAISS does."""
-        self.shards = [Shard(folder, entry) for entry in manifest.shards]
+        self.shards = [Shard(folder, entry, keeps_codes) for entry in manifest.shards]
         self.removed = IdSet.from_ranges(pair for removal in manifest.removals for pair in removal.ranges)
         self.rows = manifest.next_id - len(self.removed)
         self.sources = manifest.sources
@@ -31,12 +33,22 @@ class Store:
         self._source_starts = np.array([source.first_id for source in self.sources])
 
     @classmethod
-    def open(cls, folder: Path, devices: tuple[str, ...] = ()) -> "Store":
+    def open(cls, folder: Path, devices: tuple[str, ...] = (), keeps_codes: bool = True) -> "Store":
+        """A store that does not keep its codes reads them again for each scan, one shard at a time."""
         manifest = Manifest.read(folder)
         for shard in manifest.shards:
             sound_path(folder, shard.text, thorough=False)
             sound_path(folder, shard.index, thorough=False)
-        return cls(folder.absolute(), manifest, devices)
+        return cls(folder.absolute(), manifest, devices, keeps_codes)
+
+    def reopened(self) -> "Store":
+        """The bank as it now stands. What has not changed is shared, and not read or held twice."""
+        store = Store.open(self.folder, self.devices)
+        known = {(shard.entry.text, shard.entry.index): shard for shard in self.shards}
+        store.shards = [known.get((shard.entry.text, shard.entry.index), shard) for shard in store.shards]
+        if store.manifest.encoder == self.manifest.encoder:
+            store.encoder = self.encoder
+        return store
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -78,6 +90,15 @@ class Store:
         """How many rows of each source have not been removed."""
         bounds = np.append(self._source_starts, self.manifest.next_id)
         return np.asarray(np.diff(bounds - self.removed.below(bounds)))
+
+    def stamp(self) -> BankStamp:
+        return BankStamp(
+            generation=self.manifest.generation,
+            fingerprint=self.manifest.encoder.fingerprint,
+            rows=self.rows,
+            removed=len(self.removed),
+            redacted=self.manifest.redacted,
+        )
 
     def info(self) -> BankInfo:
         manifest = self.manifest

@@ -1,6 +1,5 @@
 """A bank: the object through which Python programs build, select and remove."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,24 +7,26 @@ from typing import Any
 from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.sources import Source, find_sources
 from sentsift.devices import Device, search_devices
-from sentsift.errors import InputError, counted, warn
+from sentsift.errors import counted, warn
 from sentsift.files import StrPath
 from sentsift.indexer.build import build
 from sentsift.indexer.mend import verify
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.remove import remove
 from sentsift.indexer.report import BankInfo, BuildSummary
+from sentsift.indexer.scope import Scope
 from sentsift.indexer.store import Store
-from sentsift.selection.inputs import make_request, read_texts
-from sentsift.selection.labelled import Labelled
+from sentsift.selection.inputs import read_texts
+from sentsift.selection.record import Record
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
+from sentsift.selection.rows import Origin, rows_of
 from sentsift.selection.select import select
+from sentsift.selection.selector import Selector
 from sentsift.selection.task import stored_forms
-from sentsift.selection.teacher import Teacher, name_of
 
 
-class Bank:
+class Bank(Selector):
     """A folder of indexed sentences, as it stood when opened. Threads may share one."""
 
     def __init__(self, store: Store, build_summary: BuildSummary | None = None, device: Device = "auto") -> None:
@@ -66,32 +67,6 @@ class Bank:
     def info(self) -> BankInfo:
         return self._store.info()
 
-    def select(
-        self, examples: Any, size: int | None = None, *, exclude: Any = None, teacher: Any = None, **options: Any
-    ) -> Selection:
-        """Select `size` rows that look like the examples.
-
-        Examples are a path, a table, or a list of texts, (text, label) pairs or dicts. So is `exclude`. The
-        options are the fields of `Request`, with `text_field`, `label_field`, `format` and `encoding` for
-        reading. A whole `Request` may be given in place of all these.
-
-        A `teacher` labels the rows. It is "head", what `sentsift.load_teacher` gives, a scikit-learn pipeline, or
-        a function from a list of texts to their probabilities.
-        """
-        named = {} if teacher is None else {"teacher": name_of(teacher)}
-        if not isinstance(examples, Request):
-            request = make_request(examples, exclude, {"size": size, **named, **options})
-        elif size is not None or exclude is not None or options:
-            raise InputError("A Request is complete as it is. Put the other arguments into it.")
-        else:
-            request = examples.model_copy(update=named)
-        if not isinstance(teacher, str | os.PathLike | None):
-            selection = select(self._store, request, lambda: teacher)
-        else:
-            selection = select(self._store, request, self._head(request) if request.teacher else None)
-        warn(selection.summary.notices())
-        return selection
-
     def remove(
         self, *, ids: Iterable[int] = (), texts: Any = None, source: str | Sequence[str] = (), purge: bool = False
     ) -> int:
@@ -105,11 +80,14 @@ class Bank:
         self._store = Store.open(store.folder, store.devices)
         return count
 
-    def _head(self, request: Request) -> Callable[[], Teacher]:
-        if request.teacher != "head":
-            raise InputError(
-                f"A bank loads no model but head. Pass teacher=sentsift.load_teacher({request.teacher!r}, examples)."
-            )
-        from sentsift.selection.head import Head, minilm_on
+    def _select(self, request: Request, get_teacher: Callable[[], object] | None) -> Selection:
+        return select(self._store, request, get_teacher)
 
-        return lambda: Head.fit(Labelled.from_examples(request.examples), minilm_on(self._device))
+    def _origin(self, record: Record) -> Origin:
+        return rows_of(self._store, record.request.documents)
+
+    def _check_scope(self, request: Request) -> None:
+        Scope(self._store, request.source, request.skip_source, request.where)
+
+    def _identity(self) -> str:
+        return self._store.manifest.model_dump_json()

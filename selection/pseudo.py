@@ -12,7 +12,6 @@ from sentsift.selection.labelled import places_of, with_labels
 from sentsift.selection.quotas import apportion, fill
 from sentsift.selection.request import MAX_SIZE, Request
 from sentsift.selection.retrieval import Found
-from sentsift.selection.rows import Rows
 from sentsift.selection.teacher import Matched
 
 POOL = 4
@@ -25,7 +24,9 @@ DEEPEST = 100
 LARGE_POOL = 100_000
 HOPELESS = 5000
 """A confidence that none of this many candidates reaches is taken to be out of the teacher's reach."""
-FETCHED_ROWS = 1 << 18
+FETCHED_ROWS = 1 << 16
+
+Texts = Callable[[Ints], list[str]]
 
 
 @dataclass(frozen=True)
@@ -72,10 +73,10 @@ class Taught:
 
 
 def teach(
-    find: Callable[[int | None], Found], size: int | None, teacher: Matched, rows: Rows, request: Request
+    find: Callable[[int | None], Found], size: int | None, teacher: Matched, texts: Texts, request: Request
 ) -> Taught:
     """Label what `find` gives. With no size, or with all to be kept, nothing is ranked by confidence."""
-    pool = _Pool(teacher, rows, request.min_confidence or 0)
+    pool = _Pool(teacher, texts, request.min_confidence or 0)
     counts = np.bincount(places_of(with_labels(request.examples), teacher.labels), minlength=len(teacher.labels))
     shares = counts if counts.any() and request.shares == "examples" else np.ones_like(counts)
     if size is None or request.keep == "all":
@@ -100,13 +101,13 @@ def teach(
 class _Pool:
     """The candidates of the latest search, labelled. No row goes to the teacher twice."""
 
-    def __init__(self, teacher: Matched, rows: Rows, least: float) -> None:
-        self._teacher, self._rows, self._least = teacher, rows, least
+    def __init__(self, teacher: Matched, texts: Texts, least: float) -> None:
+        self._teacher, self._texts, self._least = teacher, texts, least
         self._ids, self._answers = NO_IDS, np.empty((0, len(teacher.labels)))
 
     def take(self, found: Found) -> None:
         new = np.setdiff1d(found.picks.ids, self._ids, assume_unique=True)
-        answers = [self._teacher.probabilities(self._rows.texts(new[part])) for part in slices(len(new), FETCHED_ROWS)]
+        answers = [self._teacher.probabilities(self._texts(new[part])) for part in slices(len(new), FETCHED_ROWS)]
         self._ids, self._answers = np.concatenate([self._ids, new]), np.vstack([self._answers, *answers])
         order = np.argsort(self._ids)
         probabilities = self._answers[order[np.searchsorted(self._ids[order], found.picks.ids)]]

@@ -1,13 +1,16 @@
 """The manifest written beside an export. docs/format.md describes it field by field."""
 
 import json
+import os
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
-from sentsift.errors import InputError, SentsiftError
-from sentsift.files import write_whole
+from sentsift.errors import BankError, InputError, SentsiftError
+from sentsift.files import printable, write_whole
+from sentsift.indexer.manifest import MANIFEST
+from sentsift.indexer.report import BankStamp
 from sentsift.selection.request import Request
 from sentsift.selection.summary import Summary
 
@@ -18,10 +21,28 @@ VERSION = 2
 
 class BankRecord(BaseModel):
     path: str
+    """A folder, or the URL of a service. A service leaves it empty."""
     relative_path: str
     """From the manifest's folder, for when the two are moved together."""
     generation: int
     fingerprint: str
+
+    @classmethod
+    def of(cls, bank: Path | str, stamp: BankStamp, export: Path) -> "BankRecord":
+        path, relative = str(bank), ""
+        if isinstance(bank, Path):
+            folder, start = bank.resolve(), export.resolve().parent
+            path = printable(folder)
+            relative = printable(os.path.relpath(folder, start)) if folder.anchor == start.anchor else path
+        return cls(path=path, relative_path=relative, generation=stamp.generation, fingerprint=stamp.fingerprint)
+
+    def find(self, manifest: Path) -> Path:
+        if not self.relative_path:  # a file must not decide where an API key is sent
+            raise BankError(f"The selection came from a service. Name it with --bank {self.path or 'URL'}.")
+        for folder in manifest.resolve().parent / self.relative_path, Path(self.path):
+            if (folder / MANIFEST).is_file():
+                return folder.resolve()
+        raise BankError(f"The selection's bank is no longer at {self.path}. Say where it is with --bank.")
 
 
 class Record(BaseModel):

@@ -1,6 +1,5 @@
 """A selection: ids and scores, whose text is fetched from the bank a batch at a time."""
 
-import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
@@ -13,8 +12,7 @@ import xxhash
 from sentsift.arrays import Floats, Ints, Mask, slices
 from sentsift.corpus.write import write_rows
 from sentsift.errors import BankError, InputError, counted, warn
-from sentsift.files import StrPath, printable
-from sentsift.indexer.manifest import MANIFEST
+from sentsift.files import StrPath
 from sentsift.indexer.store import Store
 from sentsift.progress import progress
 from sentsift.selection.labelled import one_hot, places_of
@@ -22,7 +20,7 @@ from sentsift.selection.picks import Picks
 from sentsift.selection.pseudo import PseudoLabels
 from sentsift.selection.record import BankRecord, Record
 from sentsift.selection.request import Request
-from sentsift.selection.rows import Rows, rows_of
+from sentsift.selection.rows import Origin, rows_of
 from sentsift.selection.summary import Summary
 from sentsift.version import VERSION
 
@@ -32,7 +30,7 @@ class Selection:
 
     def __init__(
         self,
-        rows: Rows,
+        rows: Origin,
         request: Request,
         summary: Summary,
         picks: Picks,
@@ -44,16 +42,19 @@ class Selection:
         self.request, self.summary = request, summary
         self._rows, self._picks, self._labels, self._added = rows, picks, list(labels), list(added_examples)
         self._pseudo = pseudo
-        self._schema: pa.Schema = self._fetch(slice(0, 0)).schema
+        self.schema: pa.Schema = self._fetch(slice(0, 0)).schema
         if columns is not None:  # an append may have brought more
-            self._schema = pa.schema(field for field in self._schema if field.name in columns)
+            self.schema = pa.schema(field for field in self.schema if field.name in columns)
 
     @classmethod
     def replay(cls, manifest: StrPath, bank: StrPath | None = None, *, skip_removed: bool = False) -> "Selection":
         """Fetch an export's rows again, without searching. Name the `bank` if it has moved."""
         record = Record.read(Path(manifest))
-        store = Store.open(Path(bank) if bank else _find_bank(record.bank, Path(manifest)))
-        rows = rows_of(store, record.request.documents)
+        store = Store.open(Path(bank) if bank else record.bank.find(Path(manifest)))
+        return cls._replayed(record, rows_of(store, record.request.documents), skip_removed)
+
+    @classmethod
+    def _replayed(cls, record: Record, rows: Origin, skip_removed: bool) -> "Selection":
         picks = Picks(
             np.array(record.ids, np.int64), np.array(record.scores, np.float32), np.array(record.groups, np.int64)
         )
@@ -62,10 +63,10 @@ class Selection:
         gone = _removed_since(record, rows, picks.ids)
         summary = record.summary
         if gone.any():
-            message = f"{counted(int(gone.sum()), 'row')} of the selection had been removed from {store.folder}."
+            message = f"{counted(int(gone.sum()), 'row')} of the selection had been removed from {rows.bank}."
             if not skip_removed:
                 raise BankError(f"{message} Pass --skip-removed to have the rest.")
-            warn([message])
+            warn([message], depth=2)
             picks = picks[~gone]
             if pseudo:
                 pseudo = pseudo[np.flatnonzero(~gone)]
@@ -84,34 +85,32 @@ class Selection:
     @cached_property
     def table(self) -> pa.Table:
         """All rows in memory: id, text, score, query_label, source, line, any kept fields, and a teacher's columns."""
-        return pa.concat_tables([self._schema.empty_table(), *self._batches()])
+        return pa.concat_tables([self.schema.empty_table(), *self.batches()])
 
     def write(self, path: StrPath) -> Path:
         """Stream the rows to a .parquet, .jsonl, .csv or .txt file. Returns the manifest written beside it."""
-        path, store = Path(path), self._rows.store
-        if str(path.resolve()) in {source.path for source in store.sources}:
+        path = Path(path)
+        return self._written(path, self._rows.bank).write(path)
+
+    def _written(self, path: Path, bank: Path | str) -> Record:
+        """Write the rows, and give their manifest."""
+        if str(path.resolve()) in self._rows.inputs():
             raise InputError(f"{path} is a source of the bank, and would be overwritten. Name another file.")
         if self._pseudo and path.suffix.lower() == ".txt":
-            warn([f"{path} holds only the texts. For the teacher's labels, replay it to .parquet, .jsonl or .csv."])
+            warn([f"{path} holds only the texts. For the teacher's labels, replay it to .parquet, .jsonl or .csv."], 2)
         checksums: list[int] = []
 
         def checked(batch: pa.Table) -> pa.Table:
             checksums.extend(_checksums(batch["text"].to_pylist()))
             return batch
 
-        write_rows(path, self._schema, map(checked, self._batches()))
-        bank = BankRecord(
-            path=printable(store.folder.resolve()),
-            relative_path=printable(_relative(store.folder.resolve(), path.resolve().parent)),
-            generation=store.manifest.generation,
-            fingerprint=store.manifest.encoder.fingerprint,
-        )
+        write_rows(path, self.schema, map(checked, self.batches()))
         return Record(
             sentsift=VERSION,
-            bank=bank,
+            bank=BankRecord.of(bank, self._rows.stamp(), path),
             summary=self.summary,
             request=self.request,
-            columns=self._schema.names,
+            columns=self.schema.names,
             added_examples=self._added,
             labels=self._labels,
             ids=self._picks.ids.tolist(),
@@ -120,14 +119,15 @@ class Selection:
             checksums=checksums[len(self._added) :],
             teacher_labels=list(self._pseudo.labels) if self._pseudo else [],
             probabilities=self._pseudo.probabilities.ravel().tolist() if self._pseudo else [],
-        ).write(path)
+        )
 
-    def _batches(self) -> Iterator[pa.Table]:
+    def batches(self) -> Iterator[pa.Table]:
+        """The rows of `table`, a part at a time."""
         for part in slices(len(self._added), 16 * self._rows.batch):
             yield self._examples(self._added[part])
         with progress("Fetching", len(self._picks)) as advance:
             for part in slices(len(self._picks), 16 * self._rows.batch):
-                yield self._fetch(part).select(self._schema.names)
+                yield self._fetch(part).select(self.schema.names)
                 advance(part.stop - part.start)
 
     def _examples(self, places: list[int]) -> pa.Table:
@@ -143,7 +143,7 @@ class Selection:
             own = places_of(examples, self._pseudo.labels)
             gold = np.where(own[:, None] < 0, np.nan, one_hot(own, len(self._pseudo.labels)))
             columns |= PseudoLabels.of(self._pseudo.labels, gold).columns()
-        return pa.table({name: columns.get(name, pa.nulls(len(places))) for name in self._schema.names}, self._schema)
+        return pa.table({name: columns.get(name, pa.nulls(len(places))) for name in self.schema.names}, self.schema)
 
     def _fetch(self, part: slice) -> pa.Table:
         picks = self._picks[part]
@@ -168,25 +168,16 @@ def _checksums(texts: list[str]) -> Iterator[int]:
     return map(xxhash.xxh32_intdigest, map(str.encode, texts))
 
 
-def _removed_since(record: Record, rows: Rows, ids: Ints) -> Mask:
+def _removed_since(record: Record, rows: Origin, ids: Ints) -> Mask:
     """Which rows have lost their text to a removal. Any other difference means that this is another bank."""
-    store = rows.store
-    other = BankError(f"{store.folder} is not the bank that the selection came from. Name that one with --bank.")
-    if ids.max(initial=0) >= store.manifest.next_id:
-        raise other
+    if not rows.has(ids):
+        raise other_bank(rows.bank)
     batches = (_checksums(rows.texts(ids[part])) for part in slices(len(ids), rows.batch))
     changed: Mask = np.fromiter(chain.from_iterable(batches), np.int64) != record.checksums
     if not rows.lost_text(ids[changed]).all():
-        raise other
+        raise other_bank(rows.bank)
     return changed
 
 
-def _find_bank(bank: BankRecord, manifest: Path) -> Path:
-    for folder in manifest.resolve().parent / bank.relative_path, Path(bank.path):
-        if (folder / MANIFEST).is_file():
-            return folder.resolve()
-    raise BankError(f"The selection's bank is no longer at {bank.path}. Say where it is with --bank.")
-
-
-def _relative(path: Path, start: Path) -> Path:
-    return Path(os.path.relpath(path, start)) if path.anchor == start.anchor else path
+def other_bank(bank: Path | str) -> BankError:
+    return BankError(f"{bank} is not the bank that the selection came from. Name that one with --bank.")

@@ -1,6 +1,7 @@
 """What a selection's rows are: sentences, or whole documents."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ from sentsift.arrays import NO_IDS, Floats, Ints, Mask, firsts
 from sentsift.corpus.columns import FIELD_PREFIX
 from sentsift.errors import InputError
 from sentsift.indexer.documents import Documents
+from sentsift.indexer.report import BankStamp
 from sentsift.indexer.scope import Scope
 from sentsift.indexer.search import Hits, Search, cosines
 from sentsift.indexer.store import Store
@@ -28,6 +30,30 @@ class Ranking(Protocol):
         """A cheap forecast of `best`."""
 
 
+class Origin(Protocol):
+    """Where a selection's text comes from: a bank's `Rows`, or what a service sent."""
+
+    batch: int
+
+    @property
+    def bank(self) -> Path | str:
+        """A folder, or a service's URL."""
+
+    def stamp(self) -> BankStamp: ...
+
+    def inputs(self) -> set[str]:
+        """The files on this machine that the bank was built from."""
+
+    def has(self, ids: Ints) -> bool:
+        """Whether the bank ever had all these rows."""
+
+    def texts(self, ids: Ints) -> list[str]: ...
+
+    def lost_text(self, ids: Ints) -> Mask: ...
+
+    def provenance(self, ids: Ints) -> dict[str, pa.Array]: ...
+
+
 class Inner(NamedTuple):
     texts: list[str]
     owners: Ints
@@ -40,6 +66,19 @@ class Rows:
 
     def __init__(self, store: Store) -> None:
         self.store = store
+
+    @property
+    def bank(self) -> Path:
+        return self.store.folder
+
+    def stamp(self) -> BankStamp:
+        return self.store.stamp()
+
+    def inputs(self) -> set[str]:
+        return {source.path for source in self.store.sources}
+
+    def has(self, ids: Ints) -> bool:
+        return bool(ids.max(initial=0) < self.store.manifest.next_id)
 
     def texts(self, ids: Ints) -> list[str]:
         return self.store.texts(ids)

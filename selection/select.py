@@ -1,6 +1,7 @@
 """The main path: from a request to exactly as many rows as it asks for."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -8,13 +9,14 @@ import pyarrow as pa
 from sentsift.corpus.split import split_sentences
 from sentsift.corpus.words import copy_keys
 from sentsift.errors import InputError, counted
+from sentsift.indexer.scope import Scope
 from sentsift.indexer.store import Store
 from sentsift.selection.filters import Filters
 from sentsift.selection.labelled import labels_of
 from sentsift.selection.pseudo import Taught, teach
 from sentsift.selection.request import MAX_SIZE, Request
 from sentsift.selection.result import Selection
-from sentsift.selection.retrieval import Retrieval
+from sentsift.selection.retrieval import Found, Retrieval
 from sentsift.selection.rows import rows_of
 from sentsift.selection.summary import FILTERS, Summary
 from sentsift.selection.task import Task, redacted
@@ -26,37 +28,49 @@ def select(store: Store, request: Request, get_teacher: Callable[[], object] | N
     request = redacted(request) if store.manifest.redacted else request
     rows = rows_of(store, request.documents)
     retrieval = Retrieval(rows, request)
-    task, size, taught = retrieval.task, _size(request, retrieval.task), None
+    task, size, taught = retrieval.task, size_of(request, retrieval.task.examples), None
     if get_teacher:
         teacher = Matched.of(get_teacher(), labels_of(request.examples), request.teacher_label)
-        taught = teach(retrieval.find, size, teacher, rows, request)
+        taught = teach(retrieval.find, size, teacher, rows.texts, request)
     found = taught.found if taught else retrieval.find(size)
 
     added, picks = _added_examples(request, retrieval.filters), found.picks
     counts = np.bincount(picks.groups + 1, minlength=len(task.labels) + 1)[1:].tolist()
     by_query = {label: count for label, count in zip(task.labels, counts, strict=True) if label and any(counts)}
+    fields: dict[str, Any] = {"labels": by_query, **outcome(request, size, found, taught, store.rows)}
     summary = Summary(
         mode=request.mode,
-        requested=size,
-        rows=len(picks),
         added_examples=len(added),
         examples=task.examples,
         examples_left_out=task.left_out,
-        labels=taught.pseudo.counts() if taught else by_query,
-        removed=found.removed,
-        shortfall=_shortfall(len(picks), size, store, found.removed, taught) if size and len(picks) < size else None,
         warnings=[*task.warnings, *found.notes],
-        teacher=request.teacher,
-        pool=taught.pool if taught else None,
-        short_labels=taught.short_labels if taught else {},
+        **fields,
     )
     return Selection(rows, request, summary, picks, task.labels, added, taught.pseudo if taught else None)
 
 
-def _size(request: Request, task: Task) -> int | None:
+def check(store: Store, request: Request) -> None:
+    """Refuse, without searching, a request that this bank cannot answer."""
+    rows_of(store, request.documents)
+    Scope(store, request.source, request.skip_source, request.where)
+    size_of(request, Task.from_request(request, store).examples)
+
+
+def outcome(request: Request, size: int | None, found: Found, taught: Taught | None, bank_rows: int) -> dict[str, Any]:
+    """The fields of a summary that a teacher has a say in."""
+    rows = len(found.picks)
+    shortfall = _shortfall(rows, size, bank_rows, found.removed, taught) if size and rows < size else None
+    fields: dict[str, Any] = {"requested": size, "rows": rows, "removed": found.removed, "shortfall": shortfall}
+    if taught:
+        fields |= {"teacher": request.teacher, "pool": taught.pool}
+        fields |= {"labels": taught.pseudo.counts(), "short_labels": taught.short_labels}
+    return fields
+
+
+def size_of(request: Request, examples: int) -> int | None:
     if request.searches_neighbours:
         return None
-    size = request.size or (request.neighbours or 0) * task.examples
+    size = request.size or (request.neighbours or 0) * examples
     if size > MAX_SIZE:
         raise InputError(f"That is {size:,} rows, and the limit is {MAX_SIZE:,}. Ask for fewer neighbours.")
     return size
@@ -71,7 +85,7 @@ def _added_examples(request: Request, filters: Filters) -> list[int]:
     return list(np.flatnonzero(allowed).tolist())
 
 
-def _shortfall(rows: int, size: int, store: Store, removed: dict[str, int], taught: Taught | None) -> str:
+def _shortfall(rows: int, size: int, bank_rows: int, removed: dict[str, int], taught: Taught | None) -> str:
     only = f"Only {rows:,} of {counted(size, 'row')}"
     if taught and taught.pool >= size:
         return (
@@ -79,7 +93,7 @@ def _shortfall(rows: int, size: int, store: Store, removed: dict[str, int], taug
             f"{taught.pool:,}. Lower it, or ask for fewer."
         )
     causes = ", ".join(f"{count:,} {FILTERS[name]}" for name, count in removed.items() if count)
-    used_up = f"{only}: the bank is used up. It has {counted(store.rows, 'row')}"
+    used_up = f"{only}: the bank is used up. It has {counted(bank_rows, 'row')}"
     if not causes:
         return f"{used_up}. Index more text, or ask for fewer."
     return f"{used_up}, and the filters removed {causes}. Loosen a filter, index more text, or ask for fewer."

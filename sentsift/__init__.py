@@ -3,10 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sentsift.errors import BankError, EncoderError, InputError, SentsiftError, SentsiftWarning
+from sentsift.errors import BankError, EncoderError, InputError, SentsiftError, SentsiftWarning, ServiceError
 from sentsift.version import VERSION
 
 if TYPE_CHECKING:
+    from sentsift.clients.client import Client
     from sentsift.selection.bank import Bank
     from sentsift.selection.request import Request
     from sentsift.selection.result import Selection
@@ -20,12 +21,14 @@ __version__ = VERSION
 __all__ = [
     "Bank",
     "BankError",
+    "Client",
     "EncoderError",
     "InputError",
     "Request",
     "Selection",
     "SentsiftError",
     "SentsiftWarning",
+    "ServiceError",
     "Teacher",
     "compare",
     "load_teacher",
@@ -36,6 +39,7 @@ __all__ = [
 # Imported on first use, so that `sentsift --help` loads neither FAISS nor a model.
 _LAZY = {
     "Bank": "sentsift.selection.bank",
+    "Client": "sentsift.clients.client",
     "Request": "sentsift.selection.request",
     "Selection": "sentsift.selection.result",
     "Teacher": "sentsift.selection.teacher",

@@ -20,14 +20,18 @@ class EncoderError(SentsiftError):
     """An encoder cannot be loaded, or cannot read the text."""
 
 
+class ServiceError(SentsiftError):
+    """A service cannot be reached, wants another key, stays too busy, or failed."""
+
+
 class SentsiftWarning(UserWarning):
     """The work was done, but something about the result should be known."""
 
 
-def warn(messages: Iterable[str]) -> None:
-    """Issue warnings from a public method, pointing at its caller."""
+def warn(messages: Iterable[str], depth: int = 1) -> None:
+    """Issue warnings that point at the caller of a public method, which is `depth` calls up."""
     for message in messages:
-        warnings.warn(message, SentsiftWarning, stacklevel=3)
+        warnings.warn(message, SentsiftWarning, stacklevel=2 + depth)
 
 
 def counted(count: int, noun: str) -> str:

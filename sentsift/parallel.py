@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -41,7 +42,18 @@ def in_parallel(
         pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def until(stopped: threading.Event) -> Iterator[None]:
+    """Let another thread end the work inside, at its next `checkpoint`."""
+    _worker.stopped = stopped
+    try:
+        checkpoint()
+        yield
+    finally:
+        del _worker.stopped
+
+
 def checkpoint() -> None:
-    """End this call of `in_parallel` if its result is no longer wanted."""
+    """End this thread's work if its result is no longer wanted."""
     if hasattr(_worker, "stopped") and _worker.stopped.is_set():
         raise CancelledError

@@ -11,8 +11,11 @@ from tqdm import tqdm
 from sentsift.parallel import checkpoint
 
 Advance = Callable[[int], None]
+Watcher = Callable[[str, int, int | None], None]
+"""Is told a bar's description, how much is done, and the total."""
 
 _visible: ContextVar[bool | None] = ContextVar("visible", default=None)
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
 @contextmanager
@@ -26,13 +29,23 @@ def showing_progress(visible: bool) -> Iterator[None]:
 
 
 @contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Report every move of a bar inside, whether or not it is drawn."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+@contextmanager
 def progress(description: str, total: int | None, unit: str = " rows") -> Iterator[Advance]:
     """Give a function, safe on any thread, that moves a bar. Work that ends quickly draws none."""
     terminal = sys.stderr is not None and sys.stderr.isatty()
     visible = _visible.get()
     if visible is None:
         visible = terminal or "ipykernel" in sys.modules
-    lock = threading.Lock()
+    lock, watcher, done = threading.Lock(), _watcher.get(), 0
     with tqdm(
         desc=description,
         total=total,
@@ -45,8 +58,12 @@ def progress(description: str, total: int | None, unit: str = " rows") -> Iterat
     ) as bar:
 
         def advance(amount: int) -> None:
+            nonlocal done
             checkpoint()
             with lock:
                 bar.update(amount)
+                done += amount
+                if watcher:
+                    watcher(description, done, total)
 
         yield advance

@@ -1,66 +1,91 @@
-"""The routes. They parse, call and answer."""
+"""The app: its guards, its routes and its description."""
 
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
-from fastapi import FastAPI, Response
-from pydantic_core import to_json
+from fastapi import APIRouter, FastAPI, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic.json_schema import models_json_schema
 
-from sentsift.clients.wire import ErrorAnswer, Health, SelectAnswer
-from sentsift.errors import InputError
-from sentsift.indexer.report import BankInfo
-from sentsift.indexer.store import Store
-from sentsift.progress import showing_progress
-from sentsift.selection.request import Request
-from sentsift.selection.select import select
-from sentsift.service.guards import LimitBody, LocalOnly, answer_errors
+from sentsift.clients.wire import Health, Ids, ServiceInfo
+from sentsift.errors import SentsiftError
+from sentsift.selection.request import Request as Selecting
+from sentsift.service import bank_routes, export_routes
+from sentsift.service.access import OPEN, Access
+from sentsift.service.options import Serving
+from sentsift.service.parts import Parts, Service
+from sentsift.service.problems import RefusedError, answer_errors, documented
+from sentsift.service.watch import Metrics, Watch
 from sentsift.version import VERSION
 
-MAX_ROWS = 500_000
-
-_ERRORS: dict[int | str, dict[str, Any]] = {
-    status: {"model": ErrorAnswer, "description": description}
-    for status, description in [
-        (400, "The body cannot be decoded."),
-        (403, "The Host or Origin header names another machine."),
-        (413, "The body is too large."),
-        (422, "The request cannot be used as given."),
-        (503, "The bank is damaged, or was purged since the service started."),
-    ]
-}
+router = APIRouter(tags=["Service"], responses=documented(403))
 
 
-def create_app(store: Store, local_only: bool = True) -> FastAPI:
-    app = FastAPI(title="sentsift", version=VERSION, summary="Select sentences that look like your task.")
+@router.get("/v1/service", responses=documented(401))
+async def describe_service(service: Service) -> ServiceInfo:
+    """Its version, teachers and limits."""
+    return ServiceInfo(version=VERSION, teachers=list(service.teachers.specs), limits=service.limits.model_dump())
+
+
+@router.head("/healthz", include_in_schema=False)
+@router.get("/healthz")
+async def check_health() -> Health:
+    """Answers as long as the process is alive."""
+    return Health()
+
+
+@router.head("/readyz", include_in_schema=False)
+@router.get("/readyz", responses=documented(503))
+def check_readiness(service: Service) -> Health:
+    """Answers once the bank is loaded, and for as long as it can be read."""
+    try:
+        if service.bank.is_ready():
+            return Health()
+        cause = "The bank is loading. Wait."
+    except (SentsiftError, OSError):
+        cause = "The bank cannot be read. Run sentsift verify on it."
+    raise RefusedError(503, cause, headers={"Retry-After": "1"})
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}} | documented(401))
+def read_metrics(http: Request) -> Response:
+    """For Prometheus."""
+    return Response(generate_latest(http.app.state.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+@router.get("/", include_in_schema=False)
+async def home() -> Response:
+    return Response(status_code=307, headers={"Location": "docs"})
+
+
+def create_app(parts: Parts, serving: Serving) -> FastAPI:
+    app = FastAPI(
+        title="sentsift",
+        version=VERSION,
+        summary="Select sentences that look like your task.",
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.parts, app.state.metrics = parts, Metrics(parts)
     answer_errors(app)
-    app.add_middleware(LimitBody)
-    if local_only:
-        app.add_middleware(LocalOnly)
-
-    # Not async, so that FastAPI runs it off the event loop.
-    @app.post("/v1/select", response_model=SelectAnswer, responses=_ERRORS)
-    def select_rows(request: Request) -> Response:
-        """Return exactly `size` rows that look like the examples, or say why there are fewer."""
-        if (request.size or (request.neighbours or 0) * len(request.examples)) > MAX_ROWS:
-            raise InputError(f"One answer holds at most {MAX_ROWS:,} rows. For more, use sentsift select.")
-        if request.teacher:
-            raise InputError("This service has no teachers. Leave teacher out, or use sentsift select.")
-        with showing_progress(False):
-            selection = select(store, request)
-            body = to_json({"rows": selection.table.to_pylist(), "summary": selection.summary})
-        return Response(body, media_type="application/json")
-
-    @app.get("/v1/bank")
-    def describe_bank() -> BankInfo:
-        """The bank's size, encoder and sources."""
-        return store.info()
-
-    @app.get("/healthz")
-    async def check_health() -> Health:
-        """Answers as long as the process is alive."""
-        return Health()
-
-    @app.get("/", include_in_schema=False)
-    async def home() -> Response:
-        return Response(status_code=307, headers={"Location": "docs"})
-
+    app.add_middleware(Access, serving)
+    app.add_middleware(Watch, app.state.metrics)
+    for routes in bank_routes.router, export_routes.router, router:
+        app.include_router(routes)
+    app.openapi = cache(partial(_completed, app.openapi, serving.api_key is not None))  # type: ignore[method-assign]
     return app
+
+
+def _completed(describe: Callable[[], dict[str, Any]], keyed: bool) -> dict[str, Any]:
+    """Add what FastAPI does not see: the bodies that routes read for themselves, and the key."""
+    description = describe()
+    models = [(Selecting, "validation"), (Ids, "validation")]
+    _, bodies = models_json_schema(models, ref_template="#/components/schemas/{model}")  # type: ignore[arg-type]
+    description["components"]["schemas"] |= bodies["$defs"]
+    if keyed:
+        description["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        for path in set(description["paths"]) - OPEN:
+            for operation in description["paths"][path].values():
+                operation["security"] = [{"key": []}]
+    return description

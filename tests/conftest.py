@@ -4,7 +4,7 @@ import pytest
 import toys
 from hypothesis import HealthCheck, settings
 
-from sentsift import Bank
+from sentsift import Bank, self_train
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -46,6 +46,20 @@ def bank_path(tmp_path_factory, corpus, encoder):
 @pytest.fixture(scope="session")
 def bank(bank_path):
     return Bank.open(bank_path)
+
+
+@pytest.fixture(scope="session")
+def saved_teacher(tmp_path_factory, bank):
+    folder = tmp_path_factory.mktemp("teacher") / "model"
+    self_train(bank, toys.examples("cook", "sail"), folder, teacher="ngram", rounds=0)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def server(bank_path, saved_teacher):
+    """With no key, and two teachers."""
+    with toys.serving(bank_path, "--teacher", "ngram", "--teacher", f"topics={saved_teacher}") as server:
+        yield server
 
 
 @pytest.fixture

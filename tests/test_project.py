@@ -1,6 +1,7 @@
 """The layout, the packaging and the README."""
 
 import ast
+import json
 import os
 import re
 import shutil
@@ -66,6 +67,17 @@ def test_help_imports_neither_faiss_nor_a_model(arguments):
     assert imported.isdisjoint({"faiss", "model2vec", "model2vec_rs", "onnxruntime", "torch", "numpy", "pyarrow"})
 
 
+def test_the_images_are_given_every_source_file_and_a_command_that_exists():
+    from sentsift.cli.main import main
+
+    wanted = re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
+    given = {path for pattern in wanted for found in ROOT.glob(pattern) for path in [found, *found.rglob("*")]}
+    assert set(source_files()) <= given
+    for name in "Dockerfile", "Dockerfile.cuda":
+        command, *arguments = json.loads(re.search(r"^CMD (.*)", (ROOT / "docker" / name).read_text(), re.MULTILINE)[1])
+        assert not main.commands[command].make_context(command, arguments).params["allow_remote"]
+
+
 def test_every_public_name_resolves():
     assert [getattr(sentsift, name).__name__ for name in sentsift.__all__] == sentsift.__all__
 
@@ -99,6 +111,6 @@ def test_the_readmes_examples_run(tmp_path):
     assert all(part in printed for part in ("Gain over random", "Trained ngram", "Labelled 2 rows"))
     assert "confidence" in subprocess.check_output([sys.executable, "-c", python], **options)
     start, request = service.split("\n", 1)
-    with toys.serving(*start.rstrip(" &").split()[2:], cwd=tmp_path) as url:
-        answer = subprocess.check_output(["sh", "-ec", request.replace("http://127.0.0.1:8000", url)], **options)
+    with toys.serving(*start.rstrip(" &").split()[2:], cwd=tmp_path) as server:
+        answer = subprocess.check_output(["sh", "-ec", request.replace("http://127.0.0.1:8000", server.url)], **options)
     assert answer.count('"query_label"') == 3

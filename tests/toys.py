@@ -5,10 +5,15 @@ import random
 import re
 import subprocess
 import sys
+import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
+import httpx
 import numpy as np
+import psutil
 from model2vec import StaticModel
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
@@ -94,14 +99,51 @@ def run(*arguments, expect=0, **options):
     return done
 
 
+class Server(NamedTuple):
+    url: str
+    process: subprocess.Popen
+    http: httpx.Client
+    log: Path
+
+    def worker(self):
+        """The process of the running export."""
+        return eventually(psutil.Process(self.process.pid).children)[0]
+
+    def ended(self, job):
+        return eventually(lambda: (found := self.http.get(f"/v1/exports/{job['id']}").json())["finished"] and found)
+
+
 @contextmanager
-def serving(*arguments, **options):
-    command = [SENTSIFT, "serve", *map(str, arguments), "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", **options) as server:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
-        finally:
-            server.terminate()
+def serving(*arguments, key=None, **options):
+    """A real service on 127.0.0.1. The arguments may name another port, and another folder for its exports."""
+    with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("wb") as errors:
+        command = [SENTSIFT, "serve", "--port", "0", "--exports", f"{folder}/exports", *map(str, arguments)]
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, encoding="utf-8", **options) as process:
+            try:
+                url = re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline() or log.read_text())
+                assert url, log.read_text()
+                with httpx.Client(base_url=url[0], headers=headers, timeout=60, trust_env=False) as http:
+                    yield Server(url[0], process, http, log)
+            finally:
+                process.terminate()
+        assert "Traceback" not in log.read_text(), log.read_text()
+
+
+def eventually(look, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.03)
+    return found
+
+
+def problem(answer):
+    """An error's status, type and message, having checked its format."""
+    assert answer.headers["content-type"] == "application/json"
+    ((name, error),) = answer.json().items()
+    assert name == "error"
+    return answer.status_code, error["type"], error["message"]
 
 
 def topic_teacher(texts, topics=("cook", "sail")):

@@ -15,8 +15,8 @@ from sentsift.arrays import Ints
 from sentsift.errors import InputError, counted, warn
 from sentsift.files import StrPath, cache_folder, write_whole
 from sentsift.progress import progress
-from sentsift.selection.bank import Bank
 from sentsift.selection.request import Example
+from sentsift.selection.selector import Selector
 from sentsift.training import saved
 from sentsift.training.metrics import accuracy, gain, macro_f1, spread, truth_of
 from sentsift.training.options import Comparing, Retrieving
@@ -34,7 +34,7 @@ class _Outcome(BaseModel):
     notices: list[str] = []
 
 
-def compare(bank: Bank | StrPath, train: Any, *, test: Any = None, **options: Any) -> Comparison:
+def compare(bank: Selector | StrPath, train: Any, *, test: Any = None, **options: Any) -> Comparison:
     """Find out whether rows of the bank make a better model than random text does. With no test set, cross-validate.
 
     The options are those of `sentsift compare`. The same call resumes an interrupted comparison.

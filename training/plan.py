@@ -14,14 +14,12 @@ from sentsift.arrays import Ints
 from sentsift.corpus.options import ExampleOptions
 from sentsift.errors import InputError
 from sentsift.files import StrPath
-from sentsift.indexer.scope import Scope
-from sentsift.indexer.store import Store
 from sentsift.selection.bank import Bank
 from sentsift.selection.inputs import read_texts
 from sentsift.selection.labelled import Labelled
 from sentsift.selection.request import Example, Request
 from sentsift.selection.result import Selection
-from sentsift.selection.select import select
+from sentsift.selection.selector import Selector
 from sentsift.selection.teacher import Matched, Teacher, name_of
 from sentsift.training import saved
 from sentsift.training.models import Trainer, is_trained_here, stamp, trainable
@@ -38,7 +36,9 @@ Asked = TypeVar("Asked", bound=Recipe)
 class Plan(Generic[Asked]):
     """Everything that can be refused is refused here, before anything is trained."""
 
-    def __init__(self, kind: type[Asked], bank: Bank | StrPath, train: Any, test: Any, options: dict[str, Any]) -> None:
+    def __init__(
+        self, kind: type[Asked], bank: Selector | StrPath, train: Any, test: Any, options: dict[str, Any]
+    ) -> None:
         reading, self._tuning = ExampleOptions.taken_from(options), FineTuning.taken_from(options)
         exclude, teacher = options.pop("exclude", None), options.get("teacher")
         filters = {name: options.pop(name) for name in SELECTING if name in options}
@@ -50,8 +50,8 @@ class Plan(Generic[Asked]):
         self._selecting = filters | asked.model_dump(include={"size", "keep", "pool", "min_confidence"})
         request = self._checked_request()
 
-        self.store: Store = (bank if isinstance(bank, Bank) else Bank.open(bank, device=asked.device))._store
-        Scope(self.store, request.source, request.skip_source, request.where)
+        self.bank = bank if isinstance(bank, Selector) else Bank.open(bank, device=asked.device)
+        self.bank._check_scope(request)
         self.splits = Splits.read(train, test, reading)
         self._barred = [*self.splits.test_texts, *read_texts(exclude, reading)]
 
@@ -78,7 +78,7 @@ class Plan(Generic[Asked]):
         rows = [[(row.text, row.label) for row in part] for part in (self.splits.train, self.splits.test)]
         teacher = stamp(self.teacher) if self._own_teacher is None else secrets.token_hex()
         options = [self.asked.model_dump(exclude={"device"}), self._tuning.model_dump(), self._selecting]
-        data = [self.store.manifest.model_dump_json(), rows, self._barred]
+        data = [self.bank._identity(), rows, self._barred]
         identity = [VERSION, data, teacher, stamp(self.student), options]
         return xxhash.xxh3_128_hexdigest(json.dumps(identity, default=list).encode())
 
@@ -106,7 +106,7 @@ class Trial:
     def select(self, teacher: Teacher, mode: str, round_: int) -> Selection:
         name = self.plan.teacher if round_ == 1 else f"the student of round {round_ - 1}"
         request = self.request.model_copy(update={"mode": mode, "teacher": name})
-        selection = select(self.plan.store, request, lambda: teacher)
+        selection = self.plan.bank._select(request, lambda: teacher)
         if not len(selection):
             raise InputError(f"There is nothing to train on. {selection.summary.shortfall}")
         return selection

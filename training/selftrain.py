@@ -12,9 +12,9 @@ import filelock
 
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath, write_whole
-from sentsift.selection.bank import Bank
 from sentsift.selection.record import SUFFIX
 from sentsift.selection.result import Selection
+from sentsift.selection.selector import Selector
 from sentsift.selection.teacher import Teacher
 from sentsift.training import saved
 from sentsift.training.metrics import accuracy, macro_f1, truth_of
@@ -25,7 +25,9 @@ from sentsift.training.reports import TEACHER, Score, TrainingReport
 REPORT = "report.json"
 
 
-def self_train(bank: Bank | StrPath, train: Any, out: StrPath, *, test: Any = None, **options: Any) -> TrainingReport:
+def self_train(
+    bank: Selector | StrPath, train: Any, out: StrPath, *, test: Any = None, **options: Any
+) -> TrainingReport:
     """Train a student on rows of the bank that a teacher labelled, and save it in `out`.
 
     `train` and `test` are given like the examples of `Bank.select`. The options are those of `sentsift self-train`,
@@ -89,7 +91,7 @@ def _run(plan: Plan[SelfTraining], folder: Path) -> TrainingReport:
 
 def _selection(trial: Trial, teacher: Teacher, round_: int, path: Path) -> Selection:
     if path.with_name(path.name + SUFFIX).exists():
-        return Selection.replay(path, trial.plan.store.folder)
+        return trial.plan.bank.replay(path)
     selection = trial.select(teacher, trial.plan.asked.mode, round_)
     selection.write(path)
     return selection

@@ -1,0 +1,97 @@
+"""The `select` that a bank and a service's client share."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from sentsift.devices import Device
+from sentsift.errors import InputError, warn
+from sentsift.files import StrPath
+from sentsift.indexer.report import BankInfo
+from sentsift.selection.inputs import make_request
+from sentsift.selection.labelled import Labelled
+from sentsift.selection.record import Record
+from sentsift.selection.request import Request
+from sentsift.selection.result import Selection
+from sentsift.selection.rows import Origin
+from sentsift.selection.summary import Summary
+from sentsift.selection.teacher import name_of
+
+
+class Selector(ABC):
+    _device: Device = "auto"
+
+    def select(
+        self, examples: Any, size: int | None = None, *, exclude: Any = None, teacher: Any = None, **options: Any
+    ) -> Selection:
+        """Select `size` rows that look like the examples.
+
+        Examples are a path, a table, or a list of texts, (text, label) pairs or dicts. So is `exclude`. The
+        options are the fields of `Request`, with `text_field`, `label_field`, `format` and `encoding` for
+        reading. A whole `Request` may be given in place of all these.
+
+        A `teacher` labels the rows. It is "head", what `sentsift.load_teacher` gives, a scikit-learn pipeline, or
+        a function from a list of texts to their probabilities. A client also takes the name of a service's teacher.
+        """
+        request = requested(examples, size, exclude, teacher, options)
+        named = isinstance(teacher, str | os.PathLike | None)
+        selection = self._select(request, self._named_teacher(request) if named else lambda: teacher)
+        warn(selection.summary.notices())
+        return selection
+
+    def replay(self, manifest: StrPath, *, skip_removed: bool = False) -> Selection:
+        """Fetch an export's rows again from this bank, without searching."""
+        record = Record.read(Path(manifest))
+        return Selection._replayed(record, self._origin(record), skip_removed)
+
+    @abstractmethod
+    def info(self) -> BankInfo:
+        """The bank's size, encoder and sources."""
+
+    @abstractmethod
+    def _select(self, request: Request, get_teacher: Callable[[], object] | None) -> Selection: ...
+
+    @abstractmethod
+    def _origin(self, record: Record) -> Origin: ...
+
+    @abstractmethod
+    def _check_scope(self, request: Request) -> None:
+        """Refuse sources and conditions that the bank does not have."""
+
+    @abstractmethod
+    def _identity(self) -> str:
+        """Changes when the bank does."""
+
+    def _own_teachers(self) -> list[str]:
+        """Those that need not be loaded here."""
+        return []
+
+    def _write(self, request: Request, get_teacher: Callable[[], object] | None, out: Path) -> Summary:
+        """Select into a file."""
+        selection = self._select(request, get_teacher)
+        warn(selection.summary.notices())
+        selection.write(out)
+        return selection.summary
+
+    def _named_teacher(self, request: Request) -> Callable[[], object] | None:
+        if not request.teacher:
+            return None
+        if request.teacher != "head":
+            raise InputError(
+                f"A bank loads no model but head. Pass teacher=sentsift.load_teacher({request.teacher!r}, examples)."
+            )
+        from sentsift.selection.head import Head, minilm_on
+
+        return lambda: Head.fit(Labelled.from_examples(request.examples), minilm_on(self._device))
+
+
+def requested(examples: Any, size: int | None, exclude: Any, teacher: Any, options: dict[str, Any]) -> Request:
+    """The request that the arguments of `select` stand for."""
+    named = {} if teacher is None else {"teacher": name_of(teacher)}
+    if not isinstance(examples, Request):
+        return make_request(examples, exclude, {"size": size, **named, **options})
+    if size is not None or exclude is not None or options:
+        raise InputError("A Request is complete as it is. Put the other arguments into it.")
+    return examples.model_copy(update=named)

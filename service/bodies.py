@@ -1,0 +1,81 @@
+"""From a body to a request within the limits."""
+
+import json
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from sentsift.clients.wire import JSON, Ids
+from sentsift.corpus.split import split_sentences
+from sentsift.errors import InputError
+from sentsift.options import Options
+from sentsift.selection.pseudo import POOL
+from sentsift.selection.request import Request
+from sentsift.selection.rows import SENTENCES_A_DOCUMENT
+from sentsift.service.options import Limits
+from sentsift.service.problems import RefusedError
+from sentsift.service.queue import Place
+
+Body = TypeVar("Body", bound=Options)
+
+PROMPT_BYTES = 32 << 10
+"""A smaller body is parsed sooner than it is handed to a thread."""
+SMALL_BYTES = 1 << 20
+SMALL_ROWS = 10_000
+
+_EXAMPLES: dict[type[Options], dict[str, Any]] = {
+    Request: {"examples": [{"text": "The film was not good.", "label": "negative"}], "size": 3},
+    Ids: {"ids": [0]},
+}
+
+
+async def read(kind: type[Body], place: Place, limits: Limits) -> Body:
+    body = await place.body()
+    if len(body) <= PROMPT_BYTES:
+        return _parsed(kind, body, limits)
+    return await place.run(lambda: _parsed(kind, body, limits), large=len(body) > SMALL_BYTES)
+
+
+def described(kind: type[Options]) -> dict[str, Any]:
+    """For the OpenAPI description of a route that reads its own body."""
+    schema = {"$ref": f"#/components/schemas/{kind.__name__}"}
+    return {"requestBody": {"required": True, "content": {JSON: {"schema": schema, "example": _EXAMPLES[kind]}}}}
+
+
+def is_large(request: Request, place: Place) -> bool:
+    """Whether it may take more than a second or two. Teachers always do, and so they never run side by side."""
+    rows = (request.size or (request.neighbours or 0) * len(request.examples)) * (
+        SENTENCES_A_DOCUMENT if request.documents else 1
+    )
+    return bool(rows > SMALL_ROWS or request.teacher or request.exact or place.bytes > SMALL_BYTES)
+
+
+def checked_rows(request: Request, limits: Limits, limit: str, split: bool = False) -> int:
+    """The most rows that the request can give, if that is within the limit of this name."""
+    rows, most = request.size or (request.neighbours or 0) * _queries(request, split), getattr(limits, limit)
+    remedy = "For more, use /v1/exports." if limit == "max_rows" else "Ask for fewer."
+    if rows > most:
+        raise RefusedError(422, f"That is up to {rows:,} rows, and this gives at most {most:,} rows. {remedy}", limit)
+    if rows * (request.pool or POOL) > POOL * most:
+        raise RefusedError(422, f"A teacher's pool may hold at most {POOL * most:,} rows here. {remedy}", limit)
+    return rows
+
+
+def _queries(request: Request, split: bool) -> int:
+    if not (split and request.searches_neighbours):
+        return len(request.examples)
+    return len(split_sentences(pa.array([example.text for example in request.examples], pa.large_string())).record)
+
+
+def _parsed(kind: type[Body], body: bytearray, limits: Limits) -> Body:
+    try:
+        values = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        where = f" (line {error.lineno}, column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
+        raise InputError(f"The body is not JSON in UTF-8{where}. Send a JSON object, as /docs shows.") from None
+    if not isinstance(values, dict):
+        raise InputError("The body is JSON, but no object. Send a JSON object, as /docs shows.")
+    for field, limit in ("examples", "max_examples"), ("exclude", "max_excluded"):
+        if isinstance(texts := values.get(field), list) and len(texts) > (most := getattr(limits, limit)):
+            raise RefusedError(422, f"{field} has {len(texts):,} texts, and the limit is {most:,}. Send fewer.", limit)
+    return kind(**values)

@@ -1,0 +1,59 @@
+"""What the operator decides."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from sentsift.clients.addresses import KEY_VARIABLE, checked_key, is_loopback
+from sentsift.devices import DEVICE_HELP, Device
+from sentsift.options import Names, Options
+from sentsift.selection.request import MAX_EXAMPLES, MAX_EXCLUDED, MAX_SIZE
+
+
+class Limits(Options):
+    max_body_mb: int = Field(64, ge=1, le=4096)
+    """The MiB in a request's body."""
+    max_examples: int = Field(100_000, ge=1, le=MAX_EXAMPLES)
+    """The examples in a request."""
+    max_excluded: int = Field(1_000_000, ge=0, le=MAX_EXCLUDED)
+    """The excluded texts in a request."""
+    max_rows: int = Field(500_000, ge=1, le=MAX_SIZE)
+    """The rows in an answer of /v1/select."""
+    max_queue: int = Field(128, ge=1, le=100_000)
+    """The requests that run or wait at one time."""
+    max_export_rows: int = Field(5_000_000, ge=1, le=MAX_SIZE)
+    """The rows in an export."""
+    max_export_queue: int = Field(16, ge=1, le=100_000)
+    """The exports that run or wait at one time."""
+    max_export_gb: float = Field(20, gt=0, le=1e6)
+    """The disk that all exports may take together."""
+    export_hours: float = Field(24, gt=0, le=1e6)
+    """How long an export is kept after it has ended."""
+
+
+class Serving(Options):
+    host: str = Field("127.0.0.1", min_length=1)
+    """The address to listen on."""
+    port: int = Field(8000, ge=0, le=65535)
+    """0 takes any that is free."""
+    api_key: str | None = Field(None, repr=False)
+    """The bearer token that every request for data must have. Better set SENTSIFT_API_KEY, which other users of the
+    machine cannot see."""
+    allow_remote: bool = False
+    """Listen beyond this machine with no key. Anyone who can connect can read the bank."""
+    allow_host: Names = ()
+    """With no key, a further name under which the service may be reached."""
+    teacher: Names = ()
+    """A teacher that requests may name: SPEC as in select, or NAME=SPEC."""
+    device: Device = Field("auto", description=DEVICE_HELP)
+
+    @model_validator(mode="after")
+    def _guarded(self) -> Self:
+        if self.api_key is not None:
+            checked_key(self.api_key)
+        elif not (is_loopback(self.host) or self.allow_remote):
+            raise ValueError(
+                f"On {self.host}, anyone on the network could read the bank. Set {KEY_VARIABLE} or pass --api-key. "
+                "If it is meant to be open, pass --allow-remote."
+            )
+        return self
