@@ -95,19 +95,19 @@ def sampling(measure, pause):
     running.result()
 
 
-def export_memory(service, small, large):
-    header("Export of 500,000 rows", "Seconds", "Peak memory above idle", "After it")
+def export_memory(service, small, tasks):
+    header("Export of 500,000 rows", "Task", "Seconds", "Peak memory above idle", "After it")
     for body in small:
         service.select(body)
-    for mode in MODES[:4]:
+    for mode, task in [*product(MODES[:1], TASKS), *product(MODES[1:4], ["trec"])]:
         idle, started = service.megabytes(), time.perf_counter()
         with sampling(service.megabytes, 0.02) as samples:
-            name = service.export(large | {"mode": mode})
+            name = service.export({"examples": tasks[TASKS.index(task)][:200], "size": 500_000, "mode": mode})
             while not (job := service.job(name))["finished"]:
                 time.sleep(0.1)
         assert job["summary"]["rows"] == 500_000
         seconds = time.perf_counter() - started
-        row(mode, f"{seconds:.0f}", f"{max(samples) - idle:.0f} MB", f"{service.megabytes() - idle:+.0f} MB")
+        row(mode, task, f"{seconds:.0f}", f"{max(samples) - idle:.0f} MB", f"{service.megabytes() - idle:+.0f} MB")
 
 
 def latency(service, bank, small, large):
@@ -180,7 +180,7 @@ def main():
     large = {"examples": tasks[0][:200], "size": 500_000}
     with serving(bench.bank(1)) as service:
         if "memory" in chosen:
-            export_memory(service, small, large)
+            export_memory(service, small, tasks)
         if "latency" in chosen:
             latency(service, bank, small, large)
         if "load" in chosen:

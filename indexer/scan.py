@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import faiss
 import numpy as np
 
-from sentsift.arrays import NO_IDS, Floats, Ints
+from sentsift.arrays import NO_IDS, Floats, Ints, narrowed
 from sentsift.indexer.codes import single_threaded
 from sentsift.indexer.scope import Part, Scope
 from sentsift.indexer.store import Store
@@ -53,7 +53,7 @@ class Scanned:
         if len(scores) >= self.depth:
             self.floor = max(self.floor, np.partition(scores, -self.depth)[-self.depth])
         keep = scores > self.floor
-        self.ids, self.scores, self._waiting, self._waiting_rows = ids[keep], scores[keep], [], 0
+        self.ids, self.scores, self._waiting, self._waiting_rows = narrowed(ids[keep]), scores[keep], [], 0
 
 
 def scan_exactly(store: Store, scope: Scope, queries: Floats, depth: int) -> list[Scanned]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import faiss
 import numpy as np
 
-from sentsift.arrays import NO_IDS, Floats, Ints, best_first, changes, slices
+from sentsift.arrays import NO_IDS, Floats, Ints, best_first, changes, narrowed, slices
 from sentsift.indexer.codes import Coder, single_threaded
 from sentsift.indexer.scan import Scanned, scan_codes, scan_exactly
 from sentsift.indexer.scope import Scope
@@ -36,11 +36,8 @@ class Hits(NamedTuple):
 
     @classmethod
     def best(cls, ids: Ints, scores: Floats, count: int) -> "Hits":
-        if len(ids) > count > 0:
-            keep = scores >= np.partition(scores, -count)[-count]
-            ids, scores = ids[keep], scores[keep]
-        order = best_first(ids, scores)[:count]
-        return cls(ids[order], scores[order])
+        places = _best_places(ids, scores, count)
+        return cls(ids[places], scores[places])
 
 
 class Search:
@@ -61,11 +58,7 @@ class Search:
             for ids, (scored, _) in zip(self._candidates(counts), self._scored, strict=True)
         ]
         scores = cosines(self._queries, fresh, self._store.vectors)
-        self._scored = [
-            (np.concatenate([ids, new_ids]), np.concatenate([old, new]))
-            for (ids, old), new_ids, new in zip(self._scored, fresh, scores, strict=True)
-        ]
-        return [Hits.best(*scored, count) for scored, count in zip(self._scored, counts, strict=True)]
+        return [self._best(query, fresh[query], scores[query], count) for query, count in enumerate(counts)]
 
     def roughly(self, counts: Ints) -> list[Hits]:
         """Like `best`, but by scan score. A scan that is deep enough for this serves about half the count exactly."""
@@ -73,6 +66,15 @@ class Search:
         while short := [query for query, scan in enumerate(self._scans) if len(scan.ids) < counts[query]]:
             self._scan({query: max(_scan_depth(counts[query] / 2, rows), 2 * counts[query]) for query in short})
         return [Hits.best(scan.ids, scan.scores, count) for scan, count in zip(self._scans, counts, strict=True)]
+
+    def _best(self, query: int, fresh: Ints, fresh_scores: Floats, count: int) -> Hits:
+        """Add to what a query has scored, and put its best in front, so that the answer is no second copy."""
+        ids, scores = np.append(self._scored[query][0], fresh), np.append(self._scored[query][1], fresh_scores)
+        best, rest = _best_places(ids, scores, count), np.ones(len(ids), bool)
+        rest[best] = False
+        order = np.concatenate([best, np.flatnonzero(rest)])
+        ids, scores = self._scored[query] = narrowed(ids[order]), scores[order]
+        return Hits(ids[:count], scores[:count])
 
     def _candidates(self, counts: Ints) -> list[Ints]:
         """Each query's rows within the margin, scanning deeper where that is needed."""
@@ -115,8 +117,8 @@ def cosines(
 ) -> list[Floats]:
     """Score each query's list of rows, encoding each distinct row once."""
     queries, ends = np.ascontiguousarray(queries, np.float32), np.cumsum(list(map(len, lists)))
-    ids = np.concatenate(lists)
-    order = np.argsort(ids)
+    ids = np.concatenate([narrowed(ids) for ids in lists])
+    order = narrowed(np.argsort(ids))
     ids.sort()
     bounds = np.append(np.flatnonzero(changes(ids)), len(ids))
     scores = np.empty(len(ids), np.float32)
@@ -124,7 +126,7 @@ def cosines(
     def score(rows: slice) -> int:
         single_threaded()
         pairs = slice(bounds[rows.start], bounds[rows.stop])
-        vectors, query = vectors_of(ids[bounds[rows]]), np.searchsorted(ends, order[pairs], "right")
+        vectors, query = vectors_of(ids[bounds[rows]].astype(np.int64)), np.searchsorted(ends, order[pairs], "right")
         scores[order[pairs]] = _dot_pairs(queries, query, vectors, np.cumsum(changes(ids[pairs])) - 1)
         return len(vectors)
 
@@ -132,6 +134,13 @@ def cosines(
         for done in in_parallel(score, slices(len(bounds) - 1, batch)):
             advance(done)
     return np.split(scores, ends[:-1])
+
+
+def _best_places(ids: Ints, scores: Floats, count: int) -> Ints:
+    if not len(ids) > count > 0:
+        return best_first(ids, scores)[:count]
+    near = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return near[best_first(ids[near], scores[near])[:count]]
 
 
 def _scan_depth(count: float, rows: int) -> int:

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from sentsift.arrays import Floats
+from sentsift.arrays import Floats, slices
 from sentsift.corpus.ngrams import Ngrams, frequencies
 from sentsift.indexer.scope import Scope
 from sentsift.indexer.store import Store
@@ -28,8 +28,10 @@ class Background:
         if store not in _known:
             ids = np.sort(Scope(store).sample(SAMPLE_ROWS, seed=0))
             counts = frequencies(Ngrams.of_rows(ids, store.texts, Rows.batch))
-            centred = store.vectors(ids) - store.mean
-            variances, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
+            # In single precision, the last digits would depend on the number of threads, and so would a selection.
+            parts = (store.vectors(ids[part]).astype(np.float64) - store.mean for part in slices(len(ids), Rows.batch))
+            none = np.zeros((len(store.mean), len(store.mean)))
+            variances, axes = np.linalg.eigh(sum((centred.T @ centred for centred in parts), none))
             _known[store] = cls(counts / max(counts.sum(), 1), variances.clip(0) / max(variances.mean(), 1e-9), axes)
         return _known[store]
 

@@ -7,8 +7,9 @@ offers are filtered out, repeat each other, or go to another label.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sentsift.arrays import NO_IDS, Floats, Ints, Mask, Places, firsts, slices
+from sentsift.arrays import NO_IDS, Floats, Ints, Mask, firsts, slices
 from sentsift.indexer.scope import Scope
 from sentsift.progress import progress
 from sentsift.selection.filters import Filters, Verdict, Verdicts
@@ -94,7 +95,7 @@ class Collector:
         return np.arange(len(offer.distinct)) >= len(self.picks)
 
 
-def _growth(taken: Places, quotas: Ints) -> Floats:
+def _growth(taken: NDArray[np.int16], quotas: Ints) -> Floats:
     """How much deeper each label must go, judging by the labels of the rows taken: from a quarter to eightfold."""
     counts = np.bincount(taken, minlength=len(quotas))
     return np.where(counts < quotas, np.clip(SLACK * quotas / np.maximum(counts, 1), 1.25, 8), 1)

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, KeySet, Mask, changes, firsts, slices
+from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, KeySet, Mask, changes, firsts, narrowed, slices
 from sentsift.corpus.split import split_sentences
 from sentsift.corpus.words import CopyKeys, copy_keys, word_counts
 from sentsift.indexer.manifest import Manifest
@@ -70,7 +70,7 @@ class Filters:
         self._examples = Blocklist(examples, rows.store.manifest)
         self.excluded = Blocklist(request.exclude, rows.store.manifest)
         # One entry for each row seen so far.
-        self._ids, self._near_counts = NO_IDS, NO_IDS
+        self._ids, self._near_counts = NO_IDS, narrowed(NO_IDS)
         self._verdicts: Verdicts = np.empty(0, np.int8)
         self._whole = NO_HASHES
         self._near, self._batch_starts = Scratch(), [0]
@@ -128,7 +128,13 @@ class Filters:
         )
         needed = np.flatnonzero((verdicts == Verdict.PASSED)[keys.near_text] & (request.dedupe == "near-copies"))
         needed = needed[np.argsort(keys.near_text[needed], kind="stable")]
-        return (ids, verdicts, keys.whole, np.bincount(keys.near_text[needed], minlength=len(ids)), keys.near[needed])
+        return (
+            ids,
+            verdicts,
+            keys.whole,
+            narrowed(np.bincount(keys.near_text[needed], minlength=len(ids))),
+            keys.near[needed],
+        )
 
 
 def _unescaped(text: str) -> str:

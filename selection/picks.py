@@ -19,7 +19,7 @@ class Picks:
     @classmethod
     def from_hits(cls, hits: list[Hits], groups: Ints) -> "Picks":
         ids, scores = map(np.concatenate, zip(*hits, strict=True))
-        return cls(ids, scores, np.repeat(groups, [len(found.ids) for found in hits]))
+        return cls(ids.astype(np.int64), scores, np.repeat(groups, [len(found.ids) for found in hits]))
 
     def __len__(self) -> int:
         return len(self.ids)

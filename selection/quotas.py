@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sentsift.arrays import NO_IDS, Floats, Ints, Mask, Places
+from sentsift.arrays import NO_IDS, Floats, Ints, Mask
 
 ROUNDS = 100
 
@@ -28,7 +28,7 @@ def fill(groups: Ints, merit: Floats, quotas: Ints) -> Ints:
     return np.asarray(order[np.lexsort((-merit[order], spare))[: quotas.sum()]])
 
 
-def draft(wishes: Sequence[Places], quotas: Ints, free: Mask) -> list[Ints]:
+def draft(wishes: Sequence[Ints], quotas: Ints, free: Mask) -> list[Ints]:
     """Let the labels take turns at the rows, each taking the next free ones on its list.
 
     Turns keep a large label from taking all that a small one wants. `wishes` index `free`, which is updated.
@@ -48,7 +48,7 @@ def draft(wishes: Sequence[Places], quotas: Ints, free: Mask) -> list[Ints]:
     return list(map(np.concatenate, taken))
 
 
-def _next_free(rows: Places, start: int, count: int, free: Mask) -> Ints:
+def _next_free(rows: Ints, start: int, count: int, free: Mask) -> Ints:
     window = 4 * count
     while len(places := np.flatnonzero(free[rows[start : start + window]])) < count and start + window < len(rows):
         window *= 4

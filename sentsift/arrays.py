@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
-Places = NDArray[np.signedinteger[Any]]
-"""Positions, in fewer bits where there are many."""
 Floats = NDArray[np.floating[Any]]
 Hashes = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
@@ -28,6 +26,11 @@ def slices_by_weight(weights: Ints, size: int) -> list[slice]:
     return list(map(slice, starts, [*starts[1:], len(weights)]))
 
 
+def narrowed(numbers: Ints) -> Ints:
+    """Ids or positions in half the memory, if they fit. They are for looking things up, and not for arithmetic."""
+    return numbers.astype(np.int32 if numbers.max(initial=0) < 1 << 31 else np.int64, copy=False)
+
+
 def changes(values: NDArray[Any]) -> Mask:
     """Where a run of equal values starts."""
     starts = np.ones(len(values), bool)
@@ -35,7 +38,7 @@ def changes(values: NDArray[Any]) -> Mask:
     return starts
 
 
-def firsts(values: Places) -> Ints:
+def firsts(values: Ints) -> Ints:
     """The position at which each distinct value first appears, in order."""
     order = np.argsort(values)
     return np.sort(np.minimum.reduceat(order, np.flatnonzero(changes(values[order]))))

@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-HELD_BYTES = 16 << 20
+HELD_BYTES = 8 << 20
 
 
 class Scratch:

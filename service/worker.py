@@ -25,7 +25,11 @@ from sentsift.service.failures import problem_of, whereabouts
 
 NICENESS = 10
 REPORT_SECONDS = 0.1
-ENVIRONMENT = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_MMAP_THRESHOLD_": str(1 << 20)}
+ENVIRONMENT = {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "MALLOC_MMAP_THRESHOLD_": str(2 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(8 << 20),
+}
 """Large arrays go back to the system as soon as they are freed."""
 
 
@@ -65,6 +69,8 @@ def _export(bank: Path, request: Request, out: Path, order: Order) -> Selected:
     from sentsift.indexer.store import Store
     from sentsift.selection.select import select
 
+    if not order.teacher:  # Arrow imports pandas wherever it is installed, at a cost of 40 MB
+        sys.modules["pandas"] = None  # type: ignore[assignment]
     store = Store.open(bank, search_devices(order.device), keeps_codes=False)
     for shard in store.shards:
         _ = shard.text  # once open, it outlives a purge

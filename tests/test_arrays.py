@@ -1,9 +1,12 @@
+from unittest.mock import patch
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentsift.arrays import KeySet, best_first, firsts
+from sentsift.arrays import KeySet, best_first, firsts, narrowed
 from sentsift.indexer.idset import IdSet
+from sentsift.scratch import Scratch
 
 small_sets = st.sets(st.integers(0, 40))
 
@@ -37,3 +40,19 @@ def test_id_set_is_a_set(one, other):
     assert set(span[first.without(second).contains(span)]) == one - other
     assert first.mask(7, 20).tolist() == [row in one for row in range(7, 27)]
     assert first.below(span).tolist() == [sum(member < row for member in one) for row in span]
+
+
+@given(st.lists(st.lists(st.integers(0, 2**31 - 1), max_size=9), max_size=9))
+def test_scratch_gives_back_what_it_held_and_what_it_filed(lists):
+    with patch("sentsift.scratch.HELD_BYTES", 64):
+        scratch, arrays = Scratch(), [np.array(one, ["u8", "i4"][len(one) % 2]) for one in lists]
+        for count, array in enumerate(arrays, 1):
+            scratch.append(array)
+            assert [(one.dtype, one.tolist()) for one in scratch] == [
+                (one.dtype, one.tolist()) for one in arrays[:count]
+            ]
+
+
+def test_ids_are_narrowed_only_if_they_fit():
+    assert [narrowed(np.array([top])).tolist() for top in (2**31 - 1, 2**31)] == [[2**31 - 1], [2**31]]
+    assert narrowed(np.array([5])).nbytes == 4

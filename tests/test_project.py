@@ -114,3 +114,4 @@ def test_the_readmes_examples_run(tmp_path):
     with toys.serving(*start.rstrip(" &").split()[2:], cwd=tmp_path) as server:
         answer = subprocess.check_output(["sh", "-ec", request.replace("http://127.0.0.1:8000", server.url)], **options)
     assert answer.count('"query_label"') == 3
+    assert "Wrote 1,000 rows" in answer

@@ -164,3 +164,15 @@ def test_quotas_add_up_and_are_within_one_of_fair(total, weights):
     quotas = apportion(total, np.array(weights))
     assert quotas.sum() == total
     assert np.abs(quotas - total * np.array(weights) / sum(weights)).max() < 1
+
+
+def test_a_selection_is_the_same_when_its_keys_and_words_lie_on_disk(bank_of, monkeypatch):
+    rows = toys.sentences("cook", 3000)
+    bank = bank_of([*rows, *(f"{row} Good." for row in rows[::3])])
+    held = bank.select(toys.examples("cook"), 1400)
+    for module in "scratch", "selection.filters":
+        monkeypatch.setattr(f"sentsift.{module}.HELD_BYTES", 1000)
+    monkeypatch.setattr("sentsift.selection.offer.CHUNK", 999)
+    filed = bank.select(toys.examples("cook"), 1400)
+    assert held.summary.removed["near_copies"] > 100
+    assert (filed.table, filed.summary) == (held.table, held.summary)
