@@ -56,6 +56,8 @@ def print_selection(summary: Summary, out: Path, manifest: Path, seconds: float)
     added = f" and {counted(summary.added_examples, 'example')}" if summary.added_examples else ""
     say(f"Wrote {counted(summary.rows, 'row')}{added} to {out} in {seconds:.1f} s.", bold=True)
     say(f"Mode {summary.mode}, from {counted(summary.examples, 'example')}. Manifest: {manifest}")
+    if summary.auto:
+        say(summary.auto.reason)
     if summary.labels:
         pool = f", from {counted(summary.pool or 0, 'candidate')} that {summary.teacher} labelled"
         say("Rows by label" + pool * bool(summary.teacher))

@@ -31,6 +31,8 @@ class Connection:
 
     def __init__(self, url: str, api_key: str | None, timeout: float | None, retries: int) -> None:
         base = _checked_url(url)
+        if (timeout is not None and not timeout > 0) or retries < 0:
+            raise InputError("timeout must be above 0 or None, and retries 0 or more. Pass other values.")
         self.url, self._timeout, self._retries = str(base).rstrip("/"), timeout, retries
         headers = {"User-Agent": f"sentsift/{VERSION}"}
         if api_key is not None:
@@ -129,8 +131,9 @@ def error_of(problem: Problem, status: int | None = None) -> SentsiftError:
     """The error that the library would raise."""
     if problem.limit == "max_rows":
         return TooManyRowsError(problem.message)
-    other = {404: MissingError, 409: InputError, 413: InputError}.get(status or 0, ServiceError)
-    return _TYPES.get(problem.type, other)(problem.message)
+    if (status, problem.type) == (404, "InputError"):
+        return MissingError(problem.message)
+    return _TYPES.get(problem.type, InputError if status in (409, 413) else ServiceError)(problem.message)
 
 
 def _checked_url(url: str) -> httpx.URL:

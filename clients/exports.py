@@ -16,11 +16,16 @@ from sentsift.clients.wire import JSON, Export, Progress
 from sentsift.corpus.write import write_rows
 from sentsift.errors import InputError, SentsiftError, ServiceError
 from sentsift.files import checksum, write_whole
+from sentsift.indexer.report import BankInfo
 from sentsift.progress import progress
 from sentsift.selection.record import Record
 from sentsift.selection.request import Request
 
 POLL_SECONDS = 0.02, 0.5
+
+
+class _SpoiltError(ServiceError):
+    pass
 
 
 def body_of(request: Request) -> bytes:
@@ -40,10 +45,9 @@ def export(connection: Connection, request: Request, out: Path, resumable: bool 
     A job that nobody will take up is deleted, however the call ends.
     """
     body = body_of(request)
-    identity = xxhash.xxh3_64_hexdigest(f"{connection.url}\n{out.name}\n".encode(errors="replace") + body)
-    note = out.with_name(f".{identity}.export")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    if not note.exists():
+    note = _beside(out, ".export", connection.url.encode() + body)
+    resumed = note.exists()
+    if not resumed:
         write_whole(note, secrets.token_hex(16).encode())
     headers = {"Content-Type": JSON, "Idempotency-Key": note.read_text()}
     try:
@@ -53,14 +57,18 @@ def export(connection: Connection, request: Request, out: Path, resumable: bool 
         raise
     try:
         job = finished(connection, job.id)
-        if job.state == "done":
+        stale = resumed and not _is_of_this_bank(connection, job)
+        if job.state == "done" and not stale:
             download(connection, job, out)
         note.unlink()
+    except (MissingError, _SpoiltError):
+        note.unlink()
+        raise
     finally:
         if not (resumable and note.exists()):
             with suppress(SentsiftError):  # it expires anyway
                 delete(connection, job.id)
-    return checked(job)
+    return export(connection, request, out) if stale else checked(job)
 
 
 def finished(connection: Connection, export_id: str) -> Export:
@@ -89,12 +97,14 @@ def checked(job: Export) -> Export:
 
 def download(connection: Connection, job: Export, out: Path) -> None:
     """Fetch the rows and their manifest. `out` changes only once both have come whole."""
-    out.parent.mkdir(parents=True, exist_ok=True)
-    part = out.with_name(f".{route(job.id).rpartition('/')[2]}.part")
-    _fetch_rest(connection, job, part)
-    if checksum(part) != job.checksum:
+    part = _beside(out, ".part")
+    for _ in range(1 + part.exists()):  # what was there may be of another job
+        _fetch_rest(connection, job, part)
+        if checksum(part) == job.checksum:
+            break
         part.unlink()
-        raise ServiceError(f"The export {job.id} does not match its checksum. Download it again.")
+    else:
+        raise _SpoiltError(f"The export {job.id} does not match its checksum. Start it again.")
     record = connection.read(Record, "GET", f"{route(job.id)}/manifest")
     record.bank.path = connection.url
     if out.suffix.lower() == ".parquet":
@@ -130,3 +140,13 @@ def _fetch_rest(connection: Connection, job: Export, part: Path) -> None:
                 break
         file.flush()
         os.fsync(file.fileno())
+
+
+def _is_of_this_bank(connection: Connection, job: Export) -> bool:
+    """Rows may have been added or removed since an earlier call started it."""
+    return not job.bank or job.bank.generation == connection.read(BankInfo, "GET", "/v1/bank").generation
+
+
+def _beside(out: Path, suffix: str, identity: bytes = b"") -> Path:
+    out.parent.mkdir(parents=True, exist_ok=True)
+    return out.with_name(f".{xxhash.xxh3_64_hexdigest(os.fsencode(out.name) + identity)}{suffix}")

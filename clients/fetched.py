@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from sentsift.arrays import Ints, Mask
 from sentsift.clients.wire import Selected
 from sentsift.indexer.report import BankStamp
+from sentsift.selection.fit import TRIAL_ROWS
 from sentsift.selection.labelled import labels_of
 from sentsift.selection.picks import Picks
 from sentsift.selection.pseudo import PseudoLabels, teach
@@ -101,9 +102,11 @@ def taught_here(ask: Callable[[Request], Answered], request: Request, get_teache
         plain = plain.model_copy(update={"shares": "examples"})
 
     def sized(size: int | None) -> Request:
-        return plain.model_copy(update={"size": size, "neighbours": None, "mode": plain.mode}) if size else plain
+        return plain.model_copy(update={"size": size, "neighbours": None}) if size else plain
 
-    latest = ask(sized(1))  # a request that cannot be used is refused before a teacher is trained
+    # A request that cannot be used is refused before a teacher is trained, and auto chooses once.
+    latest = ask(sized(min(request.size or 1, TRIAL_ROWS) if request.mode == "auto" else 1))
+    choice, plain = latest.about.summary.auto, plain.model_copy(update={"mode": latest.about.summary.mode})
 
     def find(size: int | None) -> Found:
         nonlocal latest
@@ -114,7 +117,7 @@ def taught_here(ask: Callable[[Request], Answered], request: Request, get_teache
     teacher = Matched.of(get_teacher(), labels_of(request.examples), request.teacher_label)
     taught = teach(find, size, teacher, lambda ids: latest.rows.texts(ids), request)
     bank = latest.about.bank
-    fields = outcome(request, size, taught.found, taught, bank.rows) | {"warnings": taught.found.notes}
+    fields = outcome(request, size, taught.found, taught, bank.rows) | {"warnings": taught.found.notes, "auto": choice}
     about = Selected(summary=latest.about.summary.model_copy(update=fields), bank=bank)
     return Answered(about, latest.rows, taught.found.picks, latest.labels, latest.added, taught.pseudo).selection(
         request

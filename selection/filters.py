@@ -68,7 +68,7 @@ class Filters:
         self._request, self._rows = request, rows
         examples = [example.text for example in request.examples] if request.exclude_examples else []
         self._examples = Blocklist(examples, rows.store.manifest)
-        self.excluded = Blocklist(request.exclude, rows.store.manifest)
+        self.excluded = Blocklist([*request.exclude, *request.unlike], rows.store.manifest)
         # One entry for each row seen so far.
         self._ids, self._near_counts = NO_IDS, narrowed(NO_IDS)
         self._verdicts: Verdicts = np.empty(0, np.int8)

@@ -7,6 +7,7 @@ import numpy as np
 from sentsift.arrays import Floats, Ints, unit
 from sentsift.indexer.store import Store
 from sentsift.selection.background import Background
+from sentsift.selection.feedback import Feedback
 from sentsift.selection.quotas import apportion
 from sentsift.selection.request import Request
 from sentsift.selection.task import NO_LABEL, Task
@@ -36,12 +37,15 @@ class Queries:
     """The rows that each query offers in one turn of its label."""
     limits: Ints
     """How deep each query may go."""
+    texts: Ints
+    """The place in the task's texts that each was made from, or -1 for an average."""
 
     @classmethod
-    def of(cls, vectors: Floats, groups: Ints, limit: int) -> "Queries":
+    def of(cls, vectors: Floats, groups: Ints, limit: int, texts: Ints | None = None) -> "Queries":
         """Queries that share their label's turns equally."""
         paces = 1 / np.bincount(groups + 1)[groups + 1]
-        return cls(unit(vectors).astype(np.float32), groups, paces, np.full(len(groups), limit))
+        texts = np.full(len(groups), -1) if texts is None else texts
+        return cls(unit(vectors).astype(np.float32), groups, paces, np.full(len(groups), limit), texts)
 
     @property
     def labels(self) -> Ints:
@@ -56,12 +60,13 @@ class QueryMaker:
     def __init__(self, task: Task, request: Request, store: Store) -> None:
         self._task, self._request, self._store = task, request, store
         self._typical: list[str] = []
+        self._feedback = Feedback.of(request, task, store)
         self._task_vector = self._average(task.vectors, "The examples")
         self._pull = TASK_WEIGHT * self._task_vector * (request.mode == "blend")
 
     def stages(self, quotas: Ints) -> list[Queries]:
         """The mode's own queries, and then those that fill in if these reach their limit."""
-        whole = Queries.of(self._task_vector[None], np.array([NO_LABEL]), UNBOUNDED)
+        whole = Queries.of(self._feedback.moved(self._task_vector[None]), np.array([NO_LABEL]), UNBOUNDED)
         match self._request.mode:
             case "label-average":
                 return [self._label_averages(), whole]
@@ -76,14 +81,15 @@ class QueryMaker:
                 return [whole]
 
     def every_example(self) -> Floats:
-        return unit(self._task.vectors + self._pull)
+        return unit(self._feedback.moved(self._task.vectors + self._pull))
 
     def warnings(self) -> list[str]:
         if not self._typical or self._request.mode in ("per-sentence", "random"):
-            return []
+            return self._feedback.warnings
         return [
+            *self._feedback.warnings,
             f"{self._typical[0]} are typical of the whole bank, so their rows are barely more specific than random "
-            "text. Give examples that are more alike, or use a bank of more varied text."
+            "text. Give examples that are more alike, or use a bank of more varied text.",
         ]
 
     def _sentences(self, most: int) -> Queries:
@@ -95,14 +101,15 @@ class QueryMaker:
             sizes = np.maximum(apportion(most, sizes), 1)
         rows = np.concatenate([random.permutation(rows)[:size] for rows, size in zip(members, sizes, strict=True)])
         rows.sort()
-        return Queries.of(task.vectors[rows] + self._pull, task.groups[rows], MAX_SENTENCE_PAIRS // len(rows))
+        vectors = self._feedback.moved(task.vectors[rows] + self._pull)
+        return Queries.of(vectors, task.groups[rows], MAX_SENTENCE_PAIRS // len(rows), rows)
 
     def _label_averages(self) -> Queries:
         task = self._task
         names = [f'The examples of the label "{label}"' for label in task.labels]
         averages = [self._average(task.vectors[rows], name) for rows, name in zip(self._members(), names, strict=True)]
         limit = max(MAX_LABEL_PAIRS, 8 * (self._request.size or 0)) // len(names) if names[1:] else UNBOUNDED
-        return Queries.of(np.array(averages) + self._pull, np.arange(len(names)), limit)
+        return Queries.of(self._feedback.moved(np.array(averages) + self._pull), np.arange(len(names)), limit)
 
     def _members(self) -> list[Ints]:
         groups = self._task.groups

@@ -23,9 +23,18 @@ def fill(groups: Ints, merit: Floats, quotas: Ints) -> Ints:
     """
     order = np.lexsort((-merit, groups))
     ranked = groups[order]
-    rank = np.arange(len(groups)) - np.searchsorted(ranked, ranked)
-    spare = (ranked < 0) | (rank >= quotas[ranked])
+    spare = (ranked < 0) | (_ranks(ranked) >= quotas[ranked])
     return np.asarray(order[np.lexsort((-merit[order], spare))[: quotas.sum()]])
+
+
+def shuffled_ranks(groups: Ints, seed: int) -> Ints:
+    """Each item's place in a seeded shuffle of its group."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(groups)), groups))
+    return _ranks(groups[order])[np.argsort(order)]
+
+
+def _ranks(ordered: Ints) -> Ints:
+    return np.asarray(np.arange(len(ordered)) - np.searchsorted(ordered, ordered))
 
 
 def draft(wishes: Sequence[Ints], quotas: Ints, free: Mask) -> list[Ints]:

@@ -15,8 +15,8 @@ from sentsift.selection.request import Request
 from sentsift.selection.summary import Summary
 
 SUFFIX = ".manifest.json"
-VERSION = 2
-"""Version 1 had no teacher, and is read as it is."""
+VERSION = 3
+"""Version 1 had no teacher, and 2 no feedback and no mode auto. Both are read as they are."""
 
 
 class BankRecord(BaseModel):

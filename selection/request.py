@@ -6,16 +6,18 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from sentsift.corpus.options import WHOLE_NUMBER
-from sentsift.options import Names, Options
+from sentsift.options import Names, Options, several
 
 MAX_EXAMPLES = 1_000_000
 MAX_EXCLUDED = 5_000_000
+MAX_MARKS = 10_000
 MAX_LABELS = 10_000
 MAX_CHARACTERS = 1 << 24
 MAX_SIZE = 20_000_000
 
-Mode = Literal["blend", "per-sentence", "label-average", "all-average", "random"]
+Mode = Literal["blend", "per-sentence", "label-average", "all-average", "random", "auto"]
 Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
+Marks = Annotated[tuple[Text, ...], BeforeValidator(several)]
 
 
 def _not_a_truth_value(value: Any) -> Any:
@@ -59,7 +61,7 @@ class Example(BaseModel):
 class Request(Options):
     """Examples, and how many rows like them to select. Plain data: it holds no file and no model."""
 
-    examples: tuple[Example, ...] = Field(min_length=1, max_length=MAX_EXAMPLES, repr=False)
+    examples: tuple[Example, ...] = Field(min_length=1, max_length=MAX_EXAMPLES, repr=False, fail_fast=True)
     """Texts of the task, with or without labels."""
     size: Count | None = None
     """How many rows to return."""
@@ -67,10 +69,15 @@ class Request(Options):
     """In place of a size: the union of this many nearest rows for each example, as in kNN-TAPT."""
     mode: Mode = "blend"
     """What to search by: each example, each label's average, the average of all, or a blend of the first two that
-    also weighs the wording. Neighbours are searched per-sentence unless a mode is given."""
+    also weighs the wording. auto tries these on a part of the examples. Neighbours are searched per-sentence unless a
+    mode is given."""
     shares: Literal["examples", "equal"] = "examples"
     """Give each label its share of the examples, or an equal share."""
-    exclude: tuple[Text, ...] = Field((), max_length=MAX_EXCLUDED, repr=False)
+    like: Marks = Field((), max_length=MAX_MARKS, repr=False)
+    """A sentence to move the search towards, such as a good row of an earlier selection."""
+    unlike: Marks = Field((), max_length=MAX_MARKS, repr=False)
+    """A sentence to move the search away from. It is also excluded."""
+    exclude: tuple[Text, ...] = Field((), max_length=MAX_EXCLUDED, repr=False, fail_fast=True)
     """Texts, such as the test set, whose copies and near-copies must not be returned."""
     exclude_examples: bool = True
     """Leave out copies and near-copies of the examples."""
@@ -118,16 +125,20 @@ class Request(Options):
         given = {name: value for name, value in values.items() if value is not None}
         return {"mode": "per-sentence", **given} if "neighbours" in given else given
 
-    @field_validator("exclude", mode="before")
+    @field_validator("exclude", "like", "unlike", mode="before")
     @classmethod
     def _texts(cls, rows: Any) -> Any:
-        """A test set's rows may be given as the examples are."""
+        """A test set's rows, or a selection's, may be given as they are."""
         return [row.get("text") if isinstance(row, dict) else row for row in rows] if isinstance(rows, list) else rows
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if (self.size is None) == (self.neighbours is None):
             raise ValueError("Give either a size (--size N) or neighbours for each example (--neighbours K).")
+        if self.mode == "auto" and self.neighbours:
+            raise ValueError("--mode auto compares selections of one size. Pass --size in place of --neighbours.")
+        if set(self.like) & set(self.unlike):
+            raise ValueError("A sentence is in both --like and --unlike. Take it out of one.")
         if self.min_words and self.max_words and self.min_words > self.max_words:
             raise ValueError("--min-words is above --max-words, so no row could pass. Swap them.")
         unlabelled = self.mode in ("all-average", "random") and (not self.teacher or self.keep == "all")

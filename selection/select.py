@@ -11,6 +11,7 @@ from sentsift.corpus.words import copy_keys
 from sentsift.errors import InputError, counted
 from sentsift.indexer.scope import Scope
 from sentsift.indexer.store import Store
+from sentsift.selection.auto import choose_mode
 from sentsift.selection.filters import Filters
 from sentsift.selection.labelled import labels_of
 from sentsift.selection.pseudo import Taught, teach
@@ -27,7 +28,9 @@ def select(store: Store, request: Request, get_teacher: Callable[[], object] | N
     """The teacher is got only once the request has proved usable, since that may mean training it."""
     request = redacted(request) if store.manifest.redacted else request
     rows = rows_of(store, request.documents)
-    retrieval = Retrieval(rows, request)
+    choice = choose_mode(rows, request) if request.mode == "auto" else None
+    mode = choice.mode if choice else request.mode
+    retrieval = Retrieval(rows, request.model_copy(update={"mode": mode}))
     task, size, taught = retrieval.task, size_of(request, retrieval.task.examples), None
     if get_teacher:
         teacher = Matched.of(get_teacher(), labels_of(request.examples), request.teacher_label)
@@ -39,7 +42,8 @@ def select(store: Store, request: Request, get_teacher: Callable[[], object] | N
     by_query = {label: count for label, count in zip(task.labels, counts, strict=True) if label and any(counts)}
     fields: dict[str, Any] = {"labels": by_query, **outcome(request, size, found, taught, store.rows)}
     summary = Summary(
-        mode=request.mode,
+        mode=mode,
+        auto=choice,
         added_examples=len(added),
         examples=task.examples,
         examples_left_out=task.left_out,

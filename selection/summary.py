@@ -16,8 +16,19 @@ FILTERS = {
 }
 
 
+class Choice(BaseModel):
+    """What the mode auto found."""
+
+    mode: Mode
+    reason: str
+    held_back: int
+    perplexities: dict[str, float]
+    """Of the held-back examples, under a bigram model of each mode's rows. Lower is better."""
+
+
 class Summary(BaseModel):
     mode: Mode
+    """In place of auto, the one that it chose."""
     requested: int | None
     """The size asked for. None for a union of neighbours."""
     rows: int
@@ -40,6 +51,7 @@ class Summary(BaseModel):
     """Candidates that the teacher labelled."""
     short_labels: dict[str, int] = {}
     """How many rows each label lacks of its share, if the teacher gave it to too few."""
+    auto: Choice | None = None
 
     def notices(self) -> list[str]:
         """Everything that the user should be told."""

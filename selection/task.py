@@ -26,6 +26,8 @@ class Task:
     texts: list[str]
     vectors: Floats
     """(texts, dimensions)"""
+    owners: Ints
+    """Each text's place among the request's examples."""
     groups: Ints
     """Each text's place in `labels`. A task with no labels has the one label None."""
     labels: list[str | None]
@@ -41,9 +43,7 @@ class Task:
         if store.manifest.split:
             sentences = split_sentences(pa.array(texts, pa.large_string()))
             texts, owners = sentences.text.to_pylist(), sentences.record
-        vectors = np.zeros((len(texts), store.encoder.dimensions), np.float32)
-        for part in slices(len(texts), 1 << 14):
-            vectors[part] = store.encoder.encode(texts[part]) * store.encoder.reads(texts[part])[:, None]
+        vectors = encoded(texts, store)
         usable = np.flatnonzero(vectors.any(axis=1))
         if not len(usable):
             raise InputError(
@@ -67,6 +67,7 @@ class Task:
         return cls(
             texts=[texts[row] for row in usable],
             vectors=vectors if len(usable) == len(texts) else vectors[usable],
+            owners=owners[usable],
             groups=groups[owners[usable]],
             labels=labels,
             counts=np.array([counts[label] for label in labels]),
@@ -76,10 +77,19 @@ class Task:
         )
 
 
+def encoded(texts: Sequence[str], store: Store) -> Floats:
+    """A text that the encoder cannot read gets the zero vector."""
+    vectors, texts = np.zeros((len(texts), store.encoder.dimensions), np.float32), list(texts)
+    for part in slices(len(texts), 1 << 14):
+        vectors[part] = store.encoder.encode(texts[part]) * store.encoder.reads(texts[part])[:, None]
+    return vectors
+
+
 def redacted(request: Request) -> Request:
     texts = _redact([example.text for example in request.examples])
     examples = [Example(text=text, label=old.label) for text, old in zip(texts, request.examples, strict=True)]
-    return request.model_copy(update={"examples": tuple(examples), "exclude": tuple(_redact(request.exclude))})
+    others = {name: tuple(_redact(getattr(request, name))) for name in ("exclude", "like", "unlike")}
+    return request.model_copy(update={"examples": tuple(examples), **others})
 
 
 def stored_forms(texts: Sequence[str], manifest: Manifest) -> list[str]:

@@ -29,7 +29,12 @@ def in_parallel(
     workers = workers or cores()
     stopped = threading.Event()
     running: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(workers, initializer=lambda: setattr(_worker, "stopped", stopped))
+
+    def check() -> None:
+        if stopped.is_set():
+            raise CancelledError
+
+    pool = ThreadPoolExecutor(workers, initializer=lambda: setattr(_worker, "check", check))
     try:
         for item in items:
             running.append(pool.submit(function, item))
@@ -43,17 +48,17 @@ def in_parallel(
 
 
 @contextmanager
-def until(stopped: threading.Event) -> Iterator[None]:
-    """Let another thread end the work inside, at its next `checkpoint`."""
-    _worker.stopped = stopped
+def checking(check: Callable[[], None]) -> Iterator[None]:
+    """Call `check` at each `checkpoint` of the work inside. It may wait, or raise CancelledError."""
+    outer, _worker.check = getattr(_worker, "check", None), check
     try:
-        checkpoint()
+        check()
         yield
     finally:
-        del _worker.stopped
+        _worker.check = outer
 
 
 def checkpoint() -> None:
     """End this thread's work if its result is no longer wanted."""
-    if hasattr(_worker, "stopped") and _worker.stopped.is_set():
-        raise CancelledError
+    if check := getattr(_worker, "check", None):
+        check()

@@ -68,7 +68,7 @@ def create_app(parts: Parts, serving: Serving) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.parts, app.state.metrics = parts, Metrics(parts)
-    answer_errors(app)
+    answer_errors(app, parts.bank.latest.folder)
     app.add_middleware(Access, serving)
     app.add_middleware(Watch, app.state.metrics)
     for routes in bank_routes.router, export_routes.router, router:

@@ -63,7 +63,9 @@ async def read_sentence(
     def answer(store: Store) -> SentenceAnswer:
         ids = np.array([id])
         if id >= store.manifest.next_id or store.removed.contains(ids)[0]:
-            raise RefusedError(404, f"The bank has no sentence {id}, or it was removed. Take an id from a selection.")
+            raise RefusedError.missing(
+                f"The bank has no sentence {id}, or it was removed. Take an id from a selection."
+            )
         before, after = (
             [{"id": row, "text": text} for row, text in zip(side.tolist(), store.texts(side), strict=True)]
             for side in around(store, id, context)
@@ -83,18 +85,18 @@ async def read_sentence(
 async def read_sentences(service: Service, place: Queued, accept: Accept = "") -> Response:
     """Rows by id, in the order given. A replay is made of these."""
     asked = await bodies.read(Ids, place, service.limits)
+    sentences = len(asked.ids) * (SENTENCES_A_DOCUMENT if asked.documents else 1)
 
     def answer(store: Store) -> Response:
         rows, ids = rows_of(store, asked.documents), np.array(asked.ids, np.int64)
         if not rows.has(ids):
-            raise RefusedError(
-                404, f"The bank has no sentence {ids.max()}. Take the ids from a selection of this bank."
+            raise RefusedError.missing(
+                f"The bank has no sentence {ids.max()}. Take the ids from a selection of this bank."
             )
         tables = (_table(rows, ids[part]) for part in slices(len(ids), rows.batch))
-        sentences = len(ids) * (SENTENCES_A_DOCUMENT if asked.documents else 1)
         return rows_answer(accept, {"bank": store.stamp()}, _table(rows, ids[:0]).schema, tables, sentences)
 
-    return await place.run(lambda: service.bank.use(answer))
+    return await place.run(lambda: service.bank.use(answer), large=sentences > bodies.SMALL_ROWS)
 
 
 def _table(rows: Rows, ids: Ints) -> pa.Table:

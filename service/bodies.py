@@ -1,18 +1,19 @@
 """From a body to a request within the limits."""
 
-import json
+import re
 from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from sentsift.clients.wire import JSON, Ids
 from sentsift.corpus.split import split_sentences
-from sentsift.errors import InputError
+from sentsift.errors import InputError, listed
 from sentsift.options import Options
 from sentsift.selection.pseudo import POOL
 from sentsift.selection.request import Request
 from sentsift.selection.rows import SENTENCES_A_DOCUMENT
 from sentsift.service.options import Limits
+from sentsift.service.parsing import bounded_object
 from sentsift.service.problems import RefusedError
 from sentsift.service.queue import Place
 
@@ -22,7 +23,11 @@ PROMPT_BYTES = 32 << 10
 """A smaller body is parsed sooner than it is handed to a thread."""
 SMALL_BYTES = 1 << 20
 SMALL_ROWS = 10_000
+MAX_ITEMS = 20_000
+"""In a list that has no limit of its own."""
 
+_LIMITED = {"examples": "max_examples", "exclude": "max_excluded"}
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _EXAMPLES: dict[type[Options], dict[str, Any]] = {
     Request: {"examples": [{"text": "The film was not good.", "label": "negative"}], "size": 3},
     Ids: {"ids": [0]},
@@ -43,7 +48,7 @@ def described(kind: type[Options]) -> dict[str, Any]:
 
 
 def is_large(request: Request, place: Place) -> bool:
-    """Whether it may take more than a second or two. Teachers always do, and so they never run side by side."""
+    """Whether it is likely to take more than a second or two. So no two requests use a teacher at once."""
     rows = (request.size or (request.neighbours or 0) * len(request.examples)) * (
         SENTENCES_A_DOCUMENT if request.documents else 1
     )
@@ -68,14 +73,15 @@ def _queries(request: Request, split: bool) -> int:
 
 
 def _parsed(kind: type[Body], body: bytearray, limits: Limits) -> Body:
-    try:
-        values = json.loads(body)
-    except (ValueError, RecursionError) as error:
-        where = f" (line {error.lineno}, column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
-        raise InputError(f"The body is not JSON in UTF-8{where}. Send a JSON object, as /docs shows.") from None
-    if not isinstance(values, dict):
-        raise InputError("The body is JSON, but no object. Send a JSON object, as /docs shows.")
-    for field, limit in ("examples", "max_examples"), ("exclude", "max_excluded"):
-        if isinstance(texts := values.get(field), list) and len(texts) > (most := getattr(limits, limit)):
-            raise RefusedError(422, f"{field} has {len(texts):,} texts, and the limit is {most:,}. Send fewer.", limit)
-    return kind(**values)
+    def most(field: str) -> int:
+        return int(getattr(limits, _LIMITED[field])) if field in _LIMITED else MAX_ITEMS
+
+    def too_many(field: str) -> RefusedError:
+        message = f"{listed([field])} has more than {most(field):,} items, which is the limit. Send fewer."
+        return RefusedError(422, message, _LIMITED.get(field))
+
+    parsed = kind(**bounded_object(body, most, too_many))
+    for field, value in parsed:  # names may be those of files, which need not be Unicode
+        if field not in _LIMITED and isinstance(value, tuple) and _SURROGATE.search("".join(map(str, value))):
+            raise InputError(f"{field} is not valid unicode. Check how it was encoded.")
+    return parsed

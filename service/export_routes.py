@@ -1,5 +1,6 @@
 """The routes of export jobs."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -125,11 +126,14 @@ def _file(service: Parts, name: str, file: str) -> Path:
     if job.state != "done":
         remedy = "Start another" if job.finished else "Wait until its state is done"
         raise RefusedError(409, f"The export has no rows to give: its state is {job.state}. {remedy}.")
-    return service.jobs.folder(job.id) / file
+    with suppress(FileNotFoundError):
+        if (service.jobs.folder(job.id) / ROWS).stat().st_size == job.bytes:
+            return service.jobs.folder(job.id) / file
+    raise _gone()
 
 
 def _gone() -> RefusedError:
-    return RefusedError(404, "The export's file is gone. Start the export again.")
+    return RefusedError.missing("The export's file is gone or cut short. Start the export again.")
 
 
 class _Download(FileResponse):

@@ -1,7 +1,6 @@
 """Running export jobs, one at a time and in order, within the limits on their number and their disk."""
 
 import json
-import logging
 import os
 import subprocess
 import sys
@@ -16,14 +15,12 @@ from sentsift.clients.wire import Export, Problem, Progress
 from sentsift.errors import InputError
 from sentsift.selection.request import Request
 from sentsift.service import worker
-from sentsift.service.failures import problem_of, whereabouts
+from sentsift.service.failures import log, problem_of, whereabouts
 from sentsift.service.jobs import REQUEST, ROWS, Jobs
 from sentsift.service.options import Limits
 from sentsift.service.problems import RefusedError
 from sentsift.service.teachers import Teachers
 from sentsift.service.worker import Order, Report
-
-log = logging.getLogger("sentsift.service")
 
 ATTEMPTS = 3
 """A job that was under way at this many crashes of the service may be their cause."""
@@ -95,7 +92,9 @@ class Exporter:
 
     def get(self, name: str) -> Export:
         if not (job := self._jobs.get(name)):
-            raise RefusedError(404, "There is no such export. It may have expired: GET /v1/exports lists the others.")
+            raise RefusedError.missing(
+                "There is no such export. It may have expired: GET /v1/exports lists the others."
+            )
         return self._with_progress(job)
 
     def newest(self, limit: int, offset: int) -> list[Export]:

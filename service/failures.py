@@ -1,16 +1,20 @@
 """What a user and the log are each told of an error."""
 
+import logging
 import traceback
 from pathlib import Path
 
 from sentsift.clients.wire import Problem
-from sentsift.errors import SentsiftError
+from sentsift.errors import InputError, SentsiftError
+
+log = logging.getLogger("sentsift.service")
 
 
-def problem_of(error: SentsiftError) -> Problem:
-    """Under the name of its public class."""
+def problem_of(error: SentsiftError, bank: Path | None = None) -> Problem:
+    """Under the name of its public class, and without the folders above the bank."""
     kind = next(kind for kind in type(error).__mro__ if kind.__module__ == SentsiftError.__module__)
-    return Problem(type=kind.__name__, message=str(error).encode(errors="replace").decode())
+    message = str(error).replace(str(bank), bank.name) if bank and not isinstance(error, InputError) else str(error)
+    return Problem(type=kind.__name__, message=message.encode(errors="replace").decode())
 
 
 def whereabouts(error: BaseException) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -11,7 +12,7 @@ from starlette.exceptions import HTTPException
 from sentsift.clients.wire import JSON, ErrorAnswer, Problem
 from sentsift.errors import InputError, SentsiftError
 from sentsift.options import describe
-from sentsift.service.failures import problem_of
+from sentsift.service.failures import log, problem_of
 
 _MEANINGS = {
     400: "The Range header cannot be read.",
@@ -40,6 +41,17 @@ class RefusedError(Exception):
         )
 
     @classmethod
+    def missing(cls, message: str) -> "RefusedError":
+        """Unlike an unknown route, this is an InputError."""
+        refusal = cls(404, message)
+        refusal.response = _response(404, Problem(type="InputError", message=message))
+        return refusal
+
+    @classmethod
+    def stopping(cls) -> "RefusedError":
+        return cls(503, "The service is stopping. Try again.", headers={"Retry-After": "5"})
+
+    @classmethod
     def busy(cls, message: str, limit: str, seconds: float) -> "RefusedError":
         return cls(429, message, limit, {"Retry-After": str(max(1, math.ceil(seconds)))})
 
@@ -49,14 +61,17 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": ErrorAnswer, "description": _MEANINGS[status]} for status in statuses}
 
 
-def answer_errors(app: FastAPI) -> None:
+def answer_errors(app: FastAPI, bank: Path) -> None:
     @app.exception_handler(RefusedError)
     async def refused(_: Request, error: RefusedError) -> Response:
         return error.response
 
     @app.exception_handler(SentsiftError)
     async def ours(_: Request, error: SentsiftError) -> Response:
-        return _response(422 if isinstance(error, InputError) else 503, problem_of(error))
+        if isinstance(error, InputError):
+            return _response(422, problem_of(error))
+        log.error("%s", error)
+        return _response(503, problem_of(error, bank))
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:
@@ -64,7 +79,8 @@ def answer_errors(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def http(_: Request, error: HTTPException) -> Response:
-        return RefusedError(error.status_code, f"{error.detail}. See /docs.", headers=error.headers).response
+        message = f"{error.detail}: the service has no such route. Check the URL and the method against /docs."
+        return RefusedError(error.status_code, message, headers=error.headers).response
 
 
 def _response(status: int, problem: Problem, headers: Mapping[str, str] | None = None) -> Response:

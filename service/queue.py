@@ -1,18 +1,16 @@
 """Turns at the processor. Small searches have a lane of their own, so that large ones cannot hold them up."""
 
 import asyncio
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
-import anyio
 from starlette.requests import ClientDisconnect, Request
 
-from sentsift.parallel import cores, until
-from sentsift.progress import showing_progress
+from sentsift.parallel import cores
 from sentsift.service.options import Limits
+from sentsift.service.pausable import Pausable
 from sentsift.service.problems import RefusedError
 
 Result = TypeVar("Result")
@@ -21,6 +19,7 @@ PATIENCE = 60
 """Seconds that a client may send or read nothing, in the middle of a body."""
 BODIES = 4
 """All bodies in memory may together be this many times the largest."""
+SMALL_SECONDS = 3
 LARGE_SHARE = 4
 """Large requests may take one in this many places."""
 
@@ -30,9 +29,10 @@ class Queue:
 
     def __init__(self, limits: Limits) -> None:
         self.limits, self.length, self.bytes = limits, 0, 0
-        self._small, self._large = anyio.CapacityLimiter(max(2, cores())), anyio.CapacityLimiter(1)
+        self._small, self._large = asyncio.Semaphore(max(2, cores())), asyncio.Semaphore(1)
+        self._threads = ThreadPoolExecutor(limits.max_queue)
         self._large_length = 0
-        self._stops: set[Callable[[], None]] = set()
+        self._tasks: set[asyncio.Task[Any]] = set()
 
     @contextmanager
     def place(self, http: Request) -> Iterator["Place"]:
@@ -48,48 +48,49 @@ class Queue:
 
     async def run(self, work: Callable[[], Result], large: bool, http: Request) -> Result:
         """On another thread, when its turn comes. It is dropped if the client leaves."""
-        if large and self._large_length >= max(1, self.limits.max_queue // LARGE_SHARE):
-            raise _full(f"{self._large_length} large requests", 10)
-        stopped, waiting = threading.Event(), anyio.CancelScope()
-
-        def stop() -> None:
-            stopped.set()
-            waiting.cancel()
-
-        async def stop_if_left() -> None:
-            while (await http.receive())["type"] != "http.disconnect":
-                pass
-            stop()
-
-        def run() -> list[Result]:
-            try:
-                with until(stopped), showing_progress(False):
-                    return [work()]
-            except CancelledError:
-                return []
-
-        results, leaving = [], asyncio.create_task(stop_if_left())
-        self._stops.add(stop)
-        self._large_length += large
+        turns, leaving = asyncio.create_task(self._take_turns(work, large)), asyncio.create_task(_departure(http))
+        self._tasks.add(turns)
         try:
-            with waiting:
-                results = await anyio.to_thread.run_sync(run, limiter=self._large if large else self._small)
+            await asyncio.wait([turns, leaving], return_when=asyncio.FIRST_COMPLETED)
         finally:
-            self._large_length -= large
-            self._stops.remove(stop)
-            stopped.set()
-            left = not leaving.cancel()
-        if not results:
-            raise (
-                _left()
-                if left
-                else RefusedError(503, "The service is stopping. Try again.", None, {"Retry-After": "5"})
-            )
-        return results[0]
+            self._tasks.remove(turns)
+            leaving.cancel()
+            turns.cancel()
+        if not turns.done():
+            await asyncio.wait([turns])
+            raise _left()
+        if turns.cancelled():
+            raise RefusedError.stopping()
+        return turns.result()
 
     def stop(self) -> None:
-        for stop in self._stops:
-            stop()
+        for task in self._tasks:
+            task.cancel()
+
+    async def _take_turns(self, work: Callable[[], Result], large: bool) -> Result:
+        """Work that was taken for small and is not pauses, and goes on in the other lane."""
+        run = Pausable(work, self._threads)
+        try:
+            if not large:
+                async with self._small:
+                    if await run.going_on(SMALL_SECONDS):
+                        return run.result()
+            if self._large_length >= max(1, self.limits.max_queue // LARGE_SHARE):
+                raise _full(f"{self._large_length} large requests", 10)
+            self._large_length += 1
+            try:
+                async with self._large:
+                    await run.going_on(None)
+            finally:
+                self._large_length -= 1
+            return run.result()
+        finally:
+            run.stop()
+
+
+async def _departure(http: Request) -> None:
+    while (await http.receive())["type"] != "http.disconnect":
+        pass
 
 
 class Place:

@@ -16,14 +16,13 @@ from sentsift.errors import InputError, SentsiftError
 from sentsift.progress import showing_progress
 from sentsift.service.app import create_app
 from sentsift.service.exporter import Exporter
+from sentsift.service.failures import log
 from sentsift.service.jobs import open_jobs
 from sentsift.service.live import LiveBank
 from sentsift.service.options import Limits, Serving
 from sentsift.service.parts import Parts
 from sentsift.service.queue import Queue
 from sentsift.service.teachers import Teachers
-
-log = logging.getLogger("sentsift.service")
 
 GRACE_SECONDS = 7
 """How long requests may go on after a signal. With a second for what is being sent, it is within Docker's ten."""
@@ -79,7 +78,7 @@ def _listener(serving: Serving) -> socket.socket:
 def _load(bank: LiveBank) -> None:
     try:
         with showing_progress(False):
-            log.info("ready: %d rows", bank.current().rows)
+            bank.current()
     except (SentsiftError, OSError) as error:
         log.error("not ready: %s", error)
 

@@ -1,7 +1,6 @@
 """Request ids, the log and the metrics. Of a request, they hold only its method and its route's pattern."""
 
 import asyncio
-import logging
 import re
 import secrets
 import time
@@ -16,12 +15,10 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sentsift.service.access import PROBES
-from sentsift.service.failures import whereabouts
+from sentsift.service.failures import log, whereabouts
 from sentsift.service.parts import Parts
 from sentsift.service.problems import RefusedError
 from sentsift.service.queue import PATIENCE
-
-log = logging.getLogger("sentsift.service")
 
 SECONDS = 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300
 
@@ -69,7 +66,10 @@ class Watch:
 
         try:
             await self.app(scope, receive, marked)
-        except (Exception, asyncio.CancelledError) as error:
+        except asyncio.CancelledError:  # by uvicorn, at the end of its grace
+            if not status:
+                await RefusedError.stopping().response(scope, receive, marked)
+        except Exception as error:
             log.error("request=%s failed: %s", name, whereabouts(error))
             if not status:
                 failure = RefusedError(500, f"The service failed. Its log says where, under request={name}.")

@@ -11,13 +11,14 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib.abc import MetaPathFinder
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from sentsift.clients.wire import Problem, Progress, Selected
 from sentsift.devices import Device, search_devices
-from sentsift.errors import SentsiftError, ServiceError
+from sentsift.errors import InputError, SentsiftError, ServiceError
 from sentsift.files import checksum
 from sentsift.progress import showing_progress, watching
 from sentsift.selection.request import Request
@@ -58,10 +59,10 @@ def main(bank: Path, request: Path, out: Path, order: Order) -> None:
                 selected = _export(bank, Request.model_validate_json(request.read_bytes()), out, order)
             tell(Report(selected=selected, checksum=checksum(out)))
         except SentsiftError as error:
-            tell(Report(error=problem_of(error)))
+            tell(Report(error=problem_of(error, bank), trace=None if isinstance(error, InputError) else str(error)))
         except Exception as error:
             cause = getattr(error, "strerror", None) or type(error).__name__
-            failure = ServiceError(f"The export failed ({cause}). Ask for fewer rows, or tell the service's operator.")
+            failure = ServiceError(f"The export failed ({cause}). The service's log says where.")
             tell(Report(error=problem_of(failure), trace=whereabouts(error)))
 
 
@@ -69,8 +70,8 @@ def _export(bank: Path, request: Request, out: Path, order: Order) -> Selected:
     from sentsift.indexer.store import Store
     from sentsift.selection.select import select
 
-    if not order.teacher:  # Arrow imports pandas wherever it is installed, at a cost of 40 MB
-        sys.modules["pandas"] = None  # type: ignore[assignment]
+    if not order.teacher:
+        sys.meta_path.insert(0, _NoPandas())
     store = Store.open(bank, search_devices(order.device), keeps_codes=False)
     for shard in store.shards:
         _ = shard.text  # once open, it outlives a purge
@@ -83,6 +84,14 @@ def _teacher(request: Request, order: Order) -> object:
     from sentsift.training.models import teacher_for
 
     return teacher_for(request.model_copy(update={"teacher": order.teacher}), order.device)
+
+
+class _NoPandas(MetaPathFinder):
+    """Arrow imports pandas wherever it is installed, at a cost of 40 MB."""
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
 
 
 class _Throttled:

@@ -15,6 +15,7 @@ from sentsift.corpus.words import copy_keys
 from sentsift.errors import InputError, counted, listed
 from sentsift.selection.inputs import read_examples, read_test
 from sentsift.selection.labelled import Labelled, places_of, with_labels
+from sentsift.selection.quotas import shuffled_ranks
 from sentsift.selection.request import Example
 
 NO_FOLD = -1
@@ -60,7 +61,7 @@ def sampled(examples: Sequence[Example], shots: int | None, seed: int) -> list[E
     if shots is None:
         return list(examples)
     names, places = np.unique([example.label or "" for example in examples], return_inverse=True)
-    return list(compress(examples, (_shuffled_ranks(places, seed) < shots) & (names[places] != "")))
+    return list(compress(examples, (shuffled_ranks(places, seed) < shots) & (names[places] != "")))
 
 
 def folds(examples: Sequence[Example], labels: list[str], count: int, seed: int) -> Ints:
@@ -74,7 +75,7 @@ def folds(examples: Sequence[Example], labels: list[str], count: int, seed: int)
     )
     own = places[firsts]
     lone = np.flatnonzero(np.bincount(own[own >= 0], minlength=len(labels)) < 2)
-    order = np.lexsort((_shuffled_ranks(own, seed), own))
+    order = np.lexsort((shuffled_ranks(own, seed), own))
     found = np.empty(len(own), np.int64)
     found[order] = np.arange(len(own)) % count
     found[groups[(places < 0) | np.isin(places, lone)]] = NO_FOLD
@@ -88,13 +89,6 @@ def _families(texts: list[str]) -> Ints:
     _, firsts, places = np.unique(np.concatenate([keys.whole, keys.near]), return_index=True, return_inverse=True)
     links = sparse.coo_array((np.ones(len(owners), bool), (owners, owners[firsts[places]])), (len(texts), len(texts)))
     return np.asarray(connected_components(links, directed=False)[1])
-
-
-def _shuffled_ranks(groups: Ints, seed: int) -> Ints:
-    """Each item's place in a seeded shuffle of its group."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(groups)), groups))
-    ranks = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    return np.asarray(ranks[np.argsort(order)])
 
 
 def _test_warnings(scored: list[Example], rows: int, labels: list[str]) -> list[str]:

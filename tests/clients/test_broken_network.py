@@ -65,15 +65,27 @@ def test_lost_answers_start_one_job_and_a_cut_download_goes_on(proxy, server, ba
 def test_the_same_call_takes_up_the_job_and_the_download_of_one_that_gave_up(proxy, server, bank, tmp_path):
     out = toys.write_lines(tmp_path / "rows.parquet", ["older"])
     before, proxy.faults = jobs_started(server), {"download": ["cut", "lost", "lost", "garbled"]}
-    for cause in "cannot be reached", "checksum":
-        with pytest.raises(ServiceError, match=cause):
-            proxy.client.export(TASK, 500, out=out)
-        assert out.read_text() == "older\n"
+    with pytest.raises(ServiceError, match="cannot be reached"):
+        proxy.client.export(TASK, 500, out=out)
+    assert out.read_text() == "older\n"
     proxy.client.export(TASK, 500, out=out)
     assert pq.read_table(out) == bank.select(TASK, 500).table
     assert jobs_started(server) == before + 1
     assert ranges(proxy) == ["bytes=0-", *["bytes=1000-"] * 3, "bytes=0-"]
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_job_that_is_stale_or_spoilt_is_not_taken_up_again(proxy, bank_of, tmp_path):
+    bank, out = bank_of(toys.sentences("cook", 600)), tmp_path / "out/rows.parquet"
+    with toys.serving(tmp_path / "bank-0") as server:
+        proxy.upstream, proxy.faults = server.http, {"download": ["garbled", "cut", "lost", "lost"]}
+        for cause in "checksum", "cannot be reached":
+            with pytest.raises(ServiceError, match=cause):
+                proxy.client.export(TASK, 500, out=out)
+        bank.remove(ids=toys.ids(bank.select(TASK, 500))[:1], purge=True)
+        proxy.client.export(TASK, 500, out=out)
+        assert pq.read_table(out) == bank.select(TASK, 500).table
+        assert (jobs_started(server), proxy.client.exports(), len(list(out.parent.iterdir()))) == (3, [], 2)
 
 
 @pytest.mark.parametrize(("fault", "calls"), [("lost", 3), ("cut", 3), (503, 3), (500, 1), (404, 1), ("garbled", 1)])

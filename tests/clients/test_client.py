@@ -134,3 +134,8 @@ def test_training_on_a_service_equals_training_on_its_bank(client, bank):
 def test_a_url_that_cannot_be_a_services_is_refused(url):
     with pytest.raises(InputError, match="looks like"):
         Client(url)
+
+
+def test_a_url_with_a_wrong_path_is_not_taken_for_a_missing_export(server):
+    with Client(f"{server.url}/v1") as client, pytest.raises(sentsift.ServiceError, match="Check the URL"):
+        client.delete("0")

@@ -49,10 +49,28 @@ def test_a_damaged_bank_is_not_ready_until_it_is_mended(bank_of, tmp_path):
     with toys.serving(tmp_path / "bank-0") as server:
         assert toys.problem(server.http.post("/v1/select", json=BODY))[:2] == (503, "BankError")
         assert [server.http.get(path).status_code for path in ("/healthz", "/readyz")] == [200, 503]
+        assert f"{shard} does not match" in server.log.read_text()
+        assert str(tmp_path) not in server.http.get("/v1/bank").text
         assert "shards" not in server.http.get("/readyz").text
         shard.write_bytes(sound)
         toys.eventually(lambda: server.http.get("/readyz").is_success)
         assert server.http.post("/v1/select", json=BODY).is_success
+
+
+def test_the_old_bank_stands_in_for_a_half_copied_append_but_not_for_a_removal(bank_of, tmp_path):
+    bank_of(toys.sentences("cook", 300))
+    with toys.serving(folder := tmp_path / "bank-0") as server:
+        assert server.http.get("/v1/bank").json()["rows"] == 300
+        bank = Bank.from_texts(toys.sentences("sail", 9), folder, name="more", append=True)
+        manifest = (folder / "manifest.json").read_bytes()
+        bank.remove(ids=[0])
+        removal = (folder / "manifest.json").read_bytes()
+        max(folder.glob("shards/*.faiss")).unlink()
+        (folder / "manifest.json").write_bytes(manifest)
+        assert server.http.get("/v1/bank").json()["rows"] == 300
+        assert "is missing" in server.log.read_text()
+        (folder / "manifest.json").write_bytes(removal)
+        toys.eventually(lambda: server.http.get("/v1/bank").status_code == 503)
 
 
 def test_a_split_and_redacted_bank_is_served_like_the_librarys(bank_of, tmp_path):

@@ -135,6 +135,10 @@ def test_jobs_queue_start_once_and_can_be_cancelled_and_deleted(bank_path, tmp_p
         assert is_gone(worker)
         assert {path.name for path in tmp_path.iterdir()} - {".lock"} == {"jobs.sqlite"}
 
+        cut = server.ended(start(server, size=7))
+        (tmp_path / cut["id"] / "rows.parquet").write_bytes(b"PAR1")
+        assert [toys.problem(get(server, cut, what))[0] for what in ("/download", "/rows")] == [404, 404]
+
         fourth, worker = held(server)
         worker.kill()
         assert "memory" in server.ended(fourth)["error"]["message"]

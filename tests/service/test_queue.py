@@ -46,3 +46,27 @@ def test_large_work_holds_up_no_small_work_and_ends_when_nobody_wants_it():
         assert await refusal(waiting) == 503
 
     asyncio.run(scene())
+
+
+def test_small_work_that_turns_out_long_makes_way_and_still_finishes(monkeypatch):
+    monkeypatch.setattr("sentsift.service.queue.SMALL_SECONDS", 0.05)
+    monkeypatch.setattr("sentsift.service.queue.cores", lambda: 2)
+    released = threading.Event()
+
+    def long():
+        while not released.wait(0.01):
+            checkpoint()
+        return "long"
+
+    async def scene():
+        queue = Queue(Limits())
+        slow = asyncio.gather(*(queue.run(long, False, caller()[0]) for _ in range(3)))
+        await asyncio.sleep(0.01)
+        monkeypatch.setattr("sentsift.service.queue.SMALL_SECONDS", 0.5)
+        try:
+            assert await asyncio.wait_for(queue.run(lambda: "small", False, caller()[0]), 30) == "small"
+        finally:
+            released.set()
+        assert await slow == ["long"] * 3
+
+    asyncio.run(scene())

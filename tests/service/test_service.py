@@ -107,18 +107,21 @@ def test_the_bank_health_and_openapi_pages(client, bank):
         (b'{"examples": ["cookba"], "size": 5, "where": "\\ud800"}', "where"),
         (b'{"examples": "train.jsonl", "size": 5}', "examples"),
         (b'{"examples": ["cookba"], "size": NaN}', "size"),
-        (b'{"examples": ["cookba"], "size": 600000}', "at most 500,000 rows"),
+        (b'{"examples": ["cookba"], "size": 6000000}', "000 rows, and this gives at most"),
+        (b'{"examples": ["cookba"], "size": 5, "teacher": "ngram", "teacher_label": "\\ud800"}', "teacher_label"),
+        pytest.param(b'{"source": [%s1]}' % (b"1," * 20_000), "more than 20,000", id="long"),
         (b'{"examples": ["cookba"], "size": 5, "mode": "label-average"}', '"label" field'),
         (b'{"examples": ["cookba"], "size": 5, "self": 1}', "self is not an option"),
         (b"[1]", "JSON object"),
         (b"{", "line 1, column 2"),
         (b"\xff", "UTF-8"),
         pytest.param(b"[" * 100_000, "JSON", id="deep"),
-        (b'{"examples": ["cookba"], "size": 5, "teacher": "ngram", "pool": 1000000}', "pool"),
+        (b'{"examples": ["cookba"], "size": 5, "teacher": "ngram", "pool": 10000000}', "pool"),
     ],
 )
-def test_a_mistake_is_a_422_in_one_format(client, body, message):
-    answer = client.post("/v1/select", content=body, headers={"Content-Type": "application/json"})
+@pytest.mark.parametrize("route", ["/v1/select", "/v1/exports"])
+def test_a_mistake_is_a_422_in_one_format(client, route, body, message):
+    answer = client.post(route, content=body, headers={"Content-Type": "application/json"})
     assert (answer.status_code, answer.json()["error"]["type"]) == (422, "InputError")
     assert message in answer.json()["error"]["message"]
 
