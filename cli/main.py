@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from sentsift.cli import banks, selections, training
+from sentsift.cli import banks, reports, selections, training
 from sentsift.cli.demo import demo
 from sentsift.cli.output import complain
 from sentsift.cli.serve import serve
@@ -52,11 +52,13 @@ class Commands(click.Group):
         demo,
         banks.index,
         selections.select,
+        reports.report,
         selections.replay,
         training.compare,
         training.self_train,
         training.predict,
         serve,
+        reports.overlap,
         banks.info,
         banks.verify,
         banks.remove,

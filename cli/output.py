@@ -4,7 +4,9 @@ import json
 import re
 import sys
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
+from unicodedata import east_asian_width
 
 import click
 from pydantic import BaseModel
@@ -89,6 +91,25 @@ def print_counts(rows: Sequence[tuple[int, str]]) -> None:
         say(f"  {count:>{width},}  {name}")
     if rows[LISTED:]:
         say(f"  and {len(rows) - LISTED:,} more (--json lists all)")
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(_width, column)) for column in zip(header, *rows, strict=True)]
+    for row in header, *rows:
+        first, *gaps = (" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
+        cells = [row[0] + first, *(gap + cell for gap, cell in zip(gaps, row[1:], strict=True))]
+        say("  ".join(["", *cells]).rstrip(), bold=row is header)
+
+
+def fitted(text: str, columns: int) -> str:
+    """Cut to so many columns of a terminal."""
+    if _width(text) <= columns:
+        return text
+    return text[: sum(width < columns for width in accumulate(map(_width, text[:columns])))] + "…"
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(east_asian_width(character) in "WF" for character in text)
 
 
 def _bytes(count: int) -> str:

@@ -1,9 +1,8 @@
 """What the training commands print."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from sentsift.cli.output import print_counts, say
+from sentsift.cli.output import print_counts, print_table, say
 from sentsift.errors import counted
 from sentsift.training.reports import TEACHER, Comparison, Gain, Predicted, Spread, TrainingReport
 
@@ -27,7 +26,7 @@ def print_training(report: TrainingReport, out: Path, seconds: float) -> None:
             for one in report.scores
         ]
         say()
-        _table([f"On {counted(report.test_rows, 'test row')}", "Accuracy", "Macro F1"], rows)
+        print_table([f"On {counted(report.test_rows, 'test row')}", "Accuracy", "Macro F1"], rows)
         say()
         behind = "The student is behind its teacher. " * (student.accuracy < teacher.accuracy)
         say(f"{behind}This is one run, with seed {report.seed}; sentsift compare gives the spread and the baselines.")
@@ -53,7 +52,7 @@ def print_comparison(comparison: Comparison) -> None:
         ]
         for arm in comparison.arms
     ]
-    _table(["", "Rows", "Accuracy", "Macro F1", "Gain over random", ""], rows)
+    print_table(["", "Rows", "Accuracy", "Macro F1", "Gain over random", ""], rows)
     seeds = comparison.seeds
     over = f"Mean ± standard deviation over seeds {seeds[0]} to {seeds[-1]}" if seeds[1:] else f"One seed, {seeds[0]}"
     say(f"{over}. Gains are in points of accuracy, with 95% intervals.")
@@ -86,10 +85,3 @@ def _interval(gain: Gain | None, least: float, most: float) -> str:
     cells[place(0)] = "|"
     cells[place(gain.mean if gain else 0)] = "o"
     return "".join(cells)
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    for row in header, *rows:
-        cells = [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]
-        say("  ".join(["", *cells]).rstrip(), bold=row is header)

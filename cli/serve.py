@@ -26,4 +26,10 @@ def serve(bank: Path, exports: Path | None, **options: Any) -> None:
 
     from sentsift.service.server import serve
 
-    serve(bank, exports, serving, limits, lambda url: say(f"Serving {bank} at {url} (Ctrl-C stops). Try {url}/docs"))
+    serve(
+        bank,
+        exports,
+        serving,
+        limits,
+        lambda url: say(f"Serving {bank} at {url} (Ctrl-C stops). Open it in a browser."),
+    )

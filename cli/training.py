@@ -77,9 +77,9 @@ def compare(bank: str, train: str, plot: Path | None, as_json: bool, **options: 
     One student is trained on the examples in TRAIN alone, on random text, and on each mode's selection.
     """
     if plot:
-        from sentsift.training.plot import check_plot
+        from sentsift.selection.pictures import check_picture
 
-        check_plot(plot)
+        check_picture(plot)
     comparison = sentsift.compare(_served(bank), train, **_found(options))
     if as_json:
         print_json(comparison)

@@ -26,6 +26,7 @@ from sentsift.clients.wire import (
     Ids,
     Selected,
     SentenceAnswer,
+    SentencesAnswer,
     ServiceInfo,
     Wire,
 )
@@ -35,6 +36,7 @@ from sentsift.files import StrPath
 from sentsift.indexer.report import BankInfo, BankStamp
 from sentsift.progress import progress
 from sentsift.selection.record import Record
+from sentsift.selection.report.model import Report, Subject
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection, other_bank
 from sentsift.selection.selector import Selector, requested
@@ -119,6 +121,14 @@ class Client(Selector):
 
     def delete(self, id: str) -> None:
         exports.delete(self._connection, id)
+
+    def _report(self, subject: Subject) -> Report:
+        body = exports.body_of(subject)
+        return self._connection.read(Report, "POST", "/v1/report", content=body, headers={"Content-Type": JSON})
+
+    def _sample(self, source: str, size: int) -> list[str]:
+        answer = self._connection.read(SentencesAnswer, "GET", "/v1/sentences", params={"source": source, "size": size})
+        return [row.text for row in answer.rows]
 
     def _origin(self, record: Record) -> Fetched:
         url, documents, tables = self._connection.url, record.request.documents, []

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sentsift.indexer.report import BankStamp
 from sentsift.options import Options
 from sentsift.selection.request import Mode
-from sentsift.selection.summary import Summary
+from sentsift.selection.summary import Finder, Summary
 
 JSON = "application/json"
 ARROW = "application/vnd.apache.arrow.stream"
@@ -84,6 +84,17 @@ class Selected(Wire):
 
 class SelectAnswer(Selected):
     rows: list[Row]
+    finders: list[Finder] | None = None
+    """With explain: what found each row of the bank."""
+
+
+class ReadExample(Wire):
+    text: str
+    label: str | None = None
+
+
+class ExamplesAnswer(Wire):
+    examples: list[ReadExample]
 
 
 class PartAnswer(Wire):

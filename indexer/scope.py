@@ -16,7 +16,6 @@ from sentsift.corpus.streams import COMPRESSED_SUFFIXES
 from sentsift.corpus.where import Condition, satisfying
 from sentsift.errors import InputError, listed
 from sentsift.indexer.idset import IdSet
-from sentsift.indexer.manifest import SourceEntry
 from sentsift.indexer.shard import ENCODE_ROWS, Shard
 from sentsift.indexer.store import Store
 
@@ -103,7 +102,7 @@ def source_ids(store: Store, patterns: Sequence[str]) -> IdSet:
     """The rows of the sources that match any pattern. A pattern that matches none is a mistake."""
     ranges = []
     for pattern in patterns:
-        found = [source for source in store.sources if _matches(source, pattern)]
+        found = [source for source in store.sources if matches(source.name, pattern, source.path)]
         if not found:
             names = listed(source.name for source in store.sources)
             raise InputError(f'No source of the bank matches "{pattern}". Its sources are: {names}.')
@@ -111,11 +110,11 @@ def source_ids(store: Store, patterns: Sequence[str]) -> IdSet:
     return IdSet.from_ranges(ranges)
 
 
-def _matches(source: SourceEntry, pattern: str) -> bool:
+def matches(source: str, pattern: str, full_path: str = "") -> bool:
     """By name, path, file name with or without suffixes, or folder; literally or with wildcards."""
-    path = PurePath(source.name)
+    path = PurePath(source)
     stems = [path.stem, PurePath(path.stem).stem if path.suffix in COMPRESSED_SUFFIXES else path.stem]
-    names = [source.name, source.path, path.name, *stems, *map(str, path.parents[:-1])]
+    names = [source, full_path or source, path.name, *stems, *map(str, path.parents[:-1])]
     pattern = pattern.removeprefix("./").removesuffix("/")
     return any(name == pattern or fnmatchcase(name, pattern) for name in names)
 

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from sentsift.errors import InputError, counted
+from sentsift.errors import counted
 from sentsift.progress import progress
 from sentsift.selection.fit import MIN_EXAMPLES, TRIAL_ROWS, holding_back, like_samples, perplexity
 from sentsift.selection.request import Mode, Request
@@ -14,20 +14,16 @@ from sentsift.selection.task import Task
 
 def choose_mode(rows: Rows, request: Request) -> Choice:
     """Random text is scored too, but only for comparison."""
-    labels = Task.from_request(request, rows.store).labels
-    if not (split := holding_back(request)):
+    task = Task.from_request(request, rows.store)
+    if not (split := holding_back(request, task)):
         return _default(f"it takes {MIN_EXAMPLES} examples, two of them with one label, to hold some back")
     trial, held = split
-    modes = [mode for mode in get_args(Mode) if mode != "auto" and (mode != "label-average" or labels[1:])]
+    modes = [mode for mode in get_args(Mode) if mode != "auto" and (mode != "label-average" or task.labels[1:])]
     modes = [mode for mode in modes if mode != "all-average" or request.shares == "examples"]
     size, found = min(request.size or 0, TRIAL_ROWS), []
     with progress("Trying modes", len(modes), " modes") as advance:
         for mode in modes:
-            try:
-                retrieval = Retrieval(rows, trial.model_copy(update={"mode": mode}))
-            except InputError:
-                Retrieval(rows, request.model_copy(update={"mode": mode}))  # raises, if the request is at fault
-                return _default("the encoder reads too few of the examples to hold some back")
+            retrieval = Retrieval(rows, trial.model_copy(update={"mode": mode}))
             found.append(rows.texts(retrieval.find(size).picks.ids))
             advance(1)
     if not all(found):

@@ -40,7 +40,7 @@ class Background:
 
         The fewer examples it is the mean of, the more of its own is noise, and the less it is turned.
         """
-        turned: Floats = self.axes @ (direction @ self.axes / np.sqrt(self.variances + SHRINKAGE / examples))
+        turned: Floats = direction @ self.axes / np.sqrt(self.variances + SHRINKAGE / examples) @ self.axes.T
         return turned
 
 

@@ -18,6 +18,8 @@ from sentsift.indexer.scope import Scope
 from sentsift.indexer.store import Store
 from sentsift.selection.inputs import read_texts
 from sentsift.selection.record import Record
+from sentsift.selection.report.make import make_report
+from sentsift.selection.report.model import Report, Subject
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
 from sentsift.selection.rows import Origin, rows_of
@@ -82,6 +84,12 @@ class Bank(Selector):
 
     def _select(self, request: Request, get_teacher: Callable[[], object] | None) -> Selection:
         return select(self._store, request, get_teacher)
+
+    def _report(self, subject: Subject) -> Report:
+        return make_report(self._store, subject)
+
+    def _sample(self, source: str, size: int) -> list[str]:
+        return self._store.texts(Scope(self._store, [source]).sample(size, seed=0))
 
     def _origin(self, record: Record) -> Origin:
         return rows_of(self._store, record.request.documents)

@@ -12,10 +12,8 @@ from sentsift.selection.background import Background
 from sentsift.selection.request import Request
 from sentsift.selection.task import Task, encoded
 
-TOWARDS, AWAY = 1.0, 0.5
-"""The lengths of the two shifts after many marks, beside a query's length of one."""
-HALF_WAY = 4
-"""This many marks give half of that."""
+TOWARDS, AWAY = 0.3, 0.35
+"""The lengths of the two shifts after many marks, beside a query's length of one. One mark gives half."""
 
 
 @dataclass(frozen=True)
@@ -47,4 +45,4 @@ def _pull(marked: Floats, origin: Floats, store: Store) -> Floats:
     if not len(marked):
         return np.zeros(len(origin))
     direction = Background.of(store).whiten(marked.mean(axis=0, dtype=np.float64) - origin, len(marked))
-    return unit(direction) * len(marked) / (len(marked) + HALF_WAY)
+    return unit(direction) * len(marked) / (len(marked) + 1)

@@ -8,6 +8,7 @@ from sentsift.arrays import Floats, Ints
 from sentsift.corpus.tokens import Tokens
 from sentsift.selection.quotas import shuffled_ranks
 from sentsift.selection.request import Request
+from sentsift.selection.task import Task
 
 MIN_EXAMPLES = 8
 """With fewer, none can be spared."""
@@ -21,16 +22,17 @@ UNSEEN_WORDS = 100_000
 """The probability that is left for new words is spread over this many."""
 
 
-def holding_back(request: Request) -> tuple[Request, list[str]] | None:
+def holding_back(request: Request, task: Task) -> tuple[Request, list[str]] | None:
     """The request without a seeded part of each label's examples, and those texts, which it must not return."""
-    examples = [example for example in request.examples if example.text.strip()]
-    groups = np.unique([example.label or "" for example in examples], return_inverse=True)[1]
-    share = max(HELD_SHARE, -(-len(examples) // MAX_HELD))
-    held = (shuffled_ranks(groups, request.seed) % share == 1).tolist()
-    if len(examples) < MIN_EXAMPLES or not any(held):
+    usable, firsts = np.unique(task.owners, return_index=True)
+    share = max(HELD_SHARE, -(-len(usable) // MAX_HELD))
+    held = shuffled_ranks(task.groups[firsts], request.seed) % share == 1
+    if len(usable) < MIN_EXAMPLES or not held.any():
         return None
-    kept = tuple(example for example, out in zip(examples, held, strict=True) if not out)
-    texts = [example.text for example, out in zip(examples, held, strict=True) if out]
+    kept, texts = (
+        tuple(request.examples[at] for at in usable[~held]),
+        [request.examples[at].text for at in usable[held]],
+    )
     return request.model_copy(update={"examples": kept, "exclude": (*request.exclude, *texts)}), texts
 
 

@@ -12,7 +12,7 @@ from sentsift.corpus.columns import MissingColumnError
 from sentsift.corpus.normalise import trim
 from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.read import SUFFIXES, read
-from sentsift.corpus.reading import Reading
+from sentsift.corpus.reading import NotTextError, Reading
 from sentsift.corpus.sources import Source, find_sources
 from sentsift.corpus.streams import COMPRESSED_SUFFIXES
 from sentsift.errors import InputError
@@ -79,6 +79,16 @@ def read_texts(given: Any, options: ExampleOptions, name: str = "exclude") -> li
         if len(texts) == before and source.open is not None:
             raise InputError(f"{source.name} holds no text to {name}. Check that it is the right file.")
     return texts
+
+
+def text_batches(given: Any, options: ExampleOptions, name: str) -> Iterator[pa.Table]:
+    """Any number of texts. As in a build, a damaged record is passed over, and so is a folder's file of no text."""
+    for source in _sources(given, name):
+        try:
+            yield from read(source, Reading(source.name, options, strict=False))
+        except NotTextError:
+            if not source.in_folder:
+                raise
 
 
 def _lenient_batches(source: Source, options: ExampleOptions, labels: bool = True) -> Iterator[pa.Table]:

@@ -49,7 +49,7 @@ class Retrieval:
             quotas = apportion(size, task.counts if request.shares == "examples" else np.ones_like(task.counts))
             wanted = quotas * POOL if request.mode == "blend" else quotas
             notes = self._collect(collector, self._maker.stages(wanted), wanted)
-            picks = best_worded(collector.picks, quotas, task.texts, self._rows)
+            picks = best_worded(collector.picks, quotas, [*task.texts, *request.like], self._rows)
         picks = picks if request.mode == "random" else picks.best_first()
         return Found(picks, collector.removed(), [*self._maker.warnings(), *notes])
 

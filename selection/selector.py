@@ -6,13 +6,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from sentsift.corpus.options import ExampleOptions
 from sentsift.devices import Device
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath
 from sentsift.indexer.report import BankInfo
-from sentsift.selection.inputs import make_request
+from sentsift.selection.inputs import make_request, read_texts
 from sentsift.selection.labelled import Labelled
 from sentsift.selection.record import Record
+from sentsift.selection.report.model import Report, Subject
+from sentsift.selection.report.subject import subject_of
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
 from sentsift.selection.rows import Origin
@@ -46,12 +49,27 @@ class Selector(ABC):
         record = Record.read(Path(manifest))
         return Selection._replayed(record, self._origin(record), skip_removed)
 
+    def report(self, selection: Selection, test: Any = None, **options: Any) -> Report:
+        """What a selection of this bank is like, beside a random one.
+
+        Its fit is measured on `test`, which is given like `exclude`, or else on examples that are held back.
+        """
+        texts = read_texts(test, ExampleOptions(**options), "test")
+        return self._report(subject_of(selection, texts))
+
     @abstractmethod
     def info(self) -> BankInfo:
         """The bank's size, encoder and sources."""
 
     @abstractmethod
     def _select(self, request: Request, get_teacher: Callable[[], object] | None) -> Selection: ...
+
+    @abstractmethod
+    def _report(self, subject: Subject) -> Report: ...
+
+    @abstractmethod
+    def _sample(self, source: str, size: int) -> list[str]:
+        """Texts in a seeded random order."""
 
     @abstractmethod
     def _origin(self, record: Record) -> Origin: ...

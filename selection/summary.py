@@ -1,6 +1,8 @@
 """What a selection holds, what the filters removed on the way, and why it fell short if it did."""
 
-from pydantic import BaseModel
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
 
 from sentsift.selection.request import Mode
 
@@ -24,6 +26,14 @@ class Choice(BaseModel):
     held_back: int
     perplexities: dict[str, float]
     """Of the held-back examples, under a bigram model of each mode's rows. Lower is better."""
+
+
+class Finder(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    by: Literal["example", "label-average", "all-average", "random"]
+    example: int
+    """The place among the request's examples of the one that found the row, or else of the nearest that had a part."""
 
 
 class Summary(BaseModel):

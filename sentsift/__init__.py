@@ -9,6 +9,7 @@ from sentsift.version import VERSION
 if TYPE_CHECKING:
     from sentsift.clients.client import Client
     from sentsift.selection.bank import Bank
+    from sentsift.selection.overlap import overlap
     from sentsift.selection.request import Request
     from sentsift.selection.result import Selection
     from sentsift.selection.teacher import Teacher
@@ -32,6 +33,7 @@ __all__ = [
     "Teacher",
     "compare",
     "load_teacher",
+    "overlap",
     "predict",
     "self_train",
 ]
@@ -45,6 +47,7 @@ _LAZY = {
     "Teacher": "sentsift.selection.teacher",
     "compare": "sentsift.training.compare",
     "load_teacher": "sentsift.training.models",
+    "overlap": "sentsift.selection.overlap",
     "predict": "sentsift.training.predict",
     "self_train": "sentsift.training.selftrain",
 }

@@ -39,8 +39,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def listed(names: Iterable[object], most: int = 20) -> str:
     """Join names for a message, cutting long names and long lists short."""
-    words = [word if len(word) <= 120 else f"{word[:119]}…" for word in map(str, names)]
+    words = [cut(str(name), 120) for name in names]
     rest = f" and {len(words) - most:,} more" if len(words) > most else ""
     return ", ".join(words[:most]) + rest

@@ -2,8 +2,9 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
@@ -61,3 +62,17 @@ def cache_folder() -> Path:
     if folder := os.environ.get("SENTSIFT_CACHE"):
         return Path(folder)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sentsift"
+
+
+def short_names(paths: Sequence[str]) -> list[str]:
+    """Without the folders and the suffixes that they all share."""
+    tails = ("/".join(parts) for parts in _trimmed([path.split("/") for path in paths]))
+    stems = _trimmed([tail.split(".")[::-1] for tail in tails])
+    return [".".join(parts[::-1]) or path for parts, path in zip(stems, paths, strict=True)]
+
+
+def _trimmed(lists: list[list[str]]) -> list[list[str]]:
+    """Without the start that they all share. None is left empty."""
+    columns = zip(*(own[:-1] for own in lists), strict=False)
+    shared = sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, columns))
+    return [own[shared:] for own in lists]

@@ -15,7 +15,7 @@ from sentsift.service.problems import RefusedError
 
 PROBES = {"/healthz", "/readyz"}
 OPEN = {*PROBES, "/", "/docs", "/redoc", "/openapi.json"}
-"""These give no data."""
+"""These give no data, and nor do the dashboard's files."""
 
 
 class Access:
@@ -34,7 +34,8 @@ class Access:
             remedy = "Give the service an --api-key, or name that site with --allow-host."
             return None if self._is_ours(headers) else RefusedError(403, f"Host or Origin names another site. {remedy}")
         scheme, _, token = headers.get("authorization", "").partition(" ")
-        if path in OPEN or (scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode(), self._key)):
+        is_open = path in OPEN or path.startswith("/static/")
+        if is_open or (scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode(), self._key)):
             return None
         cause = "The API key is wrong" if token else "This service needs an API key"
         remedy = f"Send Authorization: Bearer KEY. sentsift itself takes it from {KEY_VARIABLE}."

@@ -10,8 +10,9 @@ from pydantic.json_schema import models_json_schema
 
 from sentsift.clients.wire import Health, Ids, ServiceInfo
 from sentsift.errors import SentsiftError
+from sentsift.selection.report.model import Subject
 from sentsift.selection.request import Request as Selecting
-from sentsift.service import bank_routes, export_routes
+from sentsift.service import bank_routes, export_routes, page_routes
 from sentsift.service.access import OPEN, Access
 from sentsift.service.options import Serving
 from sentsift.service.parts import Parts, Service
@@ -54,11 +55,6 @@ def read_metrics(http: Request) -> Response:
     return Response(generate_latest(http.app.state.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
 
-@router.get("/", include_in_schema=False)
-async def home() -> Response:
-    return Response(status_code=307, headers={"Location": "docs"})
-
-
 def create_app(parts: Parts, serving: Serving) -> FastAPI:
     app = FastAPI(
         title="sentsift",
@@ -71,7 +67,7 @@ def create_app(parts: Parts, serving: Serving) -> FastAPI:
     answer_errors(app, parts.bank.latest.folder)
     app.add_middleware(Access, serving)
     app.add_middleware(Watch, app.state.metrics)
-    for routes in bank_routes.router, export_routes.router, router:
+    for routes in bank_routes.router, export_routes.router, page_routes.router, router:
         app.include_router(routes)
     app.openapi = cache(partial(_completed, app.openapi, serving.api_key is not None))  # type: ignore[method-assign]
     return app
@@ -80,9 +76,9 @@ def create_app(parts: Parts, serving: Serving) -> FastAPI:
 def _completed(describe: Callable[[], dict[str, Any]], keyed: bool) -> dict[str, Any]:
     """Add what FastAPI does not see: the bodies that routes read for themselves, and the key."""
     description = describe()
-    models = [(Selecting, "validation"), (Ids, "validation")]
+    models = [(Selecting, "validation"), (Ids, "validation"), (Subject, "validation")]
     _, bodies = models_json_schema(models, ref_template="#/components/schemas/{model}")  # type: ignore[arg-type]
-    description["components"]["schemas"] |= bodies["$defs"]
+    description["components"]["schemas"] = bodies["$defs"] | description["components"]["schemas"]
     if keyed:
         description["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         for path in set(description["paths"]) - OPEN:

@@ -8,9 +8,16 @@ from fastapi import APIRouter, Path, Query, Response
 
 from sentsift.arrays import Ints, slices
 from sentsift.clients.wire import MAX_ID, Ids, SelectAnswer, SentenceAnswer, SentencesAnswer
+from sentsift.errors import InputError
 from sentsift.indexer.documents import around
 from sentsift.indexer.report import BankInfo
+from sentsift.indexer.scope import Scope
 from sentsift.indexer.store import Store
+from sentsift.selection.explain import finders
+from sentsift.selection.overlap import SAMPLE_ROWS
+from sentsift.selection.report.make import make_report
+from sentsift.selection.report.model import READ_ROWS, Report, Subject
+from sentsift.selection.report.subject import subject_of
 from sentsift.selection.request import Request
 from sentsift.selection.rows import SENTENCES_A_DOCUMENT, Rows, rows_of
 from sentsift.selection.select import select
@@ -21,6 +28,8 @@ from sentsift.service.problems import RefusedError, documented
 
 MAX_CONTEXT = 50
 
+Explain = Annotated[bool, Query(description="Also say which example, or which average, found each row.")]
+
 router = APIRouter(prefix="/v1", tags=["Bank"], responses=documented(401, 403, 429, 503))
 
 
@@ -30,19 +39,55 @@ router = APIRouter(prefix="/v1", tags=["Bank"], responses=documented(401, 403, 4
     responses=EITHER | documented(408, 413, 422),
     openapi_extra=bodies.described(Request),
 )
-async def select_rows(service: Service, place: Queued, accept: Accept = "") -> Response:
+async def select_rows(service: Service, place: Queued, explain: Explain = False, accept: Accept = "") -> Response:
     """Exactly `size` rows that look like the examples, or fewer and the reason."""
     request = await bodies.read(Request, place, service.limits)
     teacher = service.teachers.getter(request)
     bodies.checked_rows(request, service.limits, "max_rows")
 
     def answer(store: Store) -> Response:
-        bodies.checked_rows(request, service.limits, "max_rows", store.manifest.split)
+        if bodies.checked_rows(request, service.limits, "max_rows", store.manifest.split) > READ_ROWS and explain:
+            raise InputError(f"explain is for up to {READ_ROWS:,} rows. Ask for fewer, or leave it out.")
         selection = select(store, request, teacher)
-        about = {"summary": selection.summary, "bank": store.stamp()}
+        about: dict[str, object] = {"summary": selection.summary, "bank": store.stamp()}
+        if explain:
+            about["finders"] = finders(store, selection)
         return rows_answer(accept, about, selection.schema, selection.batches(), len(selection))
 
     return await place.run(lambda: service.bank.use(answer), bodies.is_large(request, place))
+
+
+@router.post("/report", responses=documented(408, 413, 422), openapi_extra=bodies.described(Subject))
+async def report_on_rows(service: Service, place: Queued) -> Report:
+    """What a request's selection is like, beside a random one."""
+    subject = await bodies.read(Subject, place, service.limits)
+    teacher = None if subject.summary else service.teachers.getter(subject)
+
+    def answer(store: Store) -> Report:
+        if subject.summary:
+            return make_report(store, subject)
+        bodies.checked_rows(subject, service.limits, "max_rows", store.manifest.split)
+        request = Request(**{name: getattr(subject, name) for name in Request.model_fields})
+        return make_report(store, subject_of(select(store, request, teacher), subject.test))
+
+    return await place.run(lambda: service.bank.use(answer), not subject.summary and bodies.is_large(subject, place))
+
+
+@router.get("/sentences", response_model=SentencesAnswer, responses=EITHER | documented(422))
+async def sample_sentences(
+    service: Service,
+    place: Queued,
+    size: Annotated[int, Query(ge=1, le=SAMPLE_ROWS)] = 20,
+    source: Annotated[str | None, Query(description="Only from sources with this name.")] = None,
+    seed: Annotated[int, Query(ge=0, le=2**32)] = 0,
+    accept: Accept = "",
+) -> Response:
+    """A random sample of the bank."""
+
+    def answer(store: Store) -> Response:
+        return _rows_answer(accept, Rows(store), Scope(store, [source] if source else []).sample(size, seed), size)
+
+    return await place.run(lambda: service.bank.use(answer), large=size > bodies.SMALL_ROWS)
 
 
 @router.get("/bank")
@@ -93,10 +138,14 @@ async def read_sentences(service: Service, place: Queued, accept: Accept = "") -
             raise RefusedError.missing(
                 f"The bank has no sentence {ids.max()}. Take the ids from a selection of this bank."
             )
-        tables = (_table(rows, ids[part]) for part in slices(len(ids), rows.batch))
-        return rows_answer(accept, {"bank": store.stamp()}, _table(rows, ids[:0]).schema, tables, sentences)
+        return _rows_answer(accept, rows, ids, sentences)
 
     return await place.run(lambda: service.bank.use(answer), large=sentences > bodies.SMALL_ROWS)
+
+
+def _rows_answer(accept: str, rows: Rows, ids: Ints, sentences: int) -> Response:
+    tables = (_table(rows, ids[part]) for part in slices(len(ids), rows.batch))
+    return rows_answer(accept, {"bank": rows.stamp()}, _table(rows, ids[:0]).schema, tables, sentences)
 
 
 def _table(rows: Rows, ids: Ints) -> pa.Table:

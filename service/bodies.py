@@ -1,5 +1,6 @@
 """From a body to a request within the limits."""
 
+import json
 import re
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ from sentsift.corpus.split import split_sentences
 from sentsift.errors import InputError, listed
 from sentsift.options import Options
 from sentsift.selection.pseudo import POOL
+from sentsift.selection.report.model import Subject
 from sentsift.selection.request import Request
 from sentsift.selection.rows import SENTENCES_A_DOCUMENT
 from sentsift.service.options import Limits
@@ -30,6 +32,7 @@ _LIMITED = {"examples": "max_examples", "exclude": "max_excluded"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _EXAMPLES: dict[type[Options], dict[str, Any]] = {
     Request: {"examples": [{"text": "The film was not good.", "label": "negative"}], "size": 3},
+    Subject: {"examples": ["The film was not good."], "size": 100},
     Ids: {"ids": [0]},
 }
 
@@ -82,6 +85,6 @@ def _parsed(kind: type[Body], body: bytearray, limits: Limits) -> Body:
 
     parsed = kind(**bounded_object(body, most, too_many))
     for field, value in parsed:  # names may be those of files, which need not be Unicode
-        if field not in _LIMITED and isinstance(value, tuple) and _SURROGATE.search("".join(map(str, value))):
+        if field not in (*_LIMITED, "rows") and _SURROGATE.search(json.dumps(value, ensure_ascii=False, default=dict)):
             raise InputError(f"{field} is not valid unicode. Check how it was encoded.")
     return parsed

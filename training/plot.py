@@ -1,28 +1,18 @@
 """A comparison as a picture."""
 
-import warnings
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from sentsift.corpus.write import check_writable
-from sentsift.errors import InputError, counted
-from sentsift.files import replacing
+from sentsift.errors import counted
+from sentsift.selection.pictures import save_picture
 from sentsift.training.reports import GOLD, RANDOM, TEACHER, Comparison
 
-SUFFIXES = (".png", ".svg", ".pdf")
 _COLOURS = {TEACHER: "#b5651d", GOLD: "#6b7280", RANDOM: "#6b7280"}
 _MODE_COLOUR = "#1f6feb"
 
 
-def check_plot(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"The format of {path} is not known. End its name in {', '.join(SUFFIXES)}.")
-    check_writable(path)
-
-
 def plot(comparison: Comparison, path: Path) -> None:
-    check_plot(path)
     arms = comparison.arms
     figure = Figure((9.5, 1.7 + 0.38 * len(arms)), dpi=150, layout="constrained")
     scores, gains = figure.subplots(1, 2, sharey=True)
@@ -50,7 +40,4 @@ def plot(comparison: Comparison, path: Path) -> None:
         axes.spines[:].set_visible(False)
     title = f"{comparison.recipe.capitalize()}: {comparison.student}, taught by {comparison.teacher}"
     figure.suptitle(f"{title}\n{comparison.verdict[0]}", x=0.01, ha="left", fontsize=10, wrap=True, parse_math=False)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # a folder's name may be in a script that the font lacks
-        figure.savefig(file, format=path.suffix[1:].lower())
+    save_picture(figure, path)

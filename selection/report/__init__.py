@@ -1,0 +1,1 @@
+"""What a selection is like, beside a random one."""

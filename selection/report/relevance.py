@@ -1,0 +1,77 @@
+"""How like the task a sentence is, on one scale for every mode, and how many such sentences the bank has."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sentsift.arrays import Floats, unit
+from sentsift.errors import cut
+from sentsift.indexer.scope import Scope
+from sentsift.indexer.search import Search
+from sentsift.indexer.store import Store
+from sentsift.selection.background import Background
+from sentsift.selection.report.model import Map, Point, Relevance
+from sentsift.selection.report.subject import evenly
+from sentsift.selection.task import Task
+
+MIN_EXAMPLES = 5
+MEASURED_EXAMPLES = 2000
+SEARCHED, SAMPLED = 5000, 20_000
+"""The curve's head comes from a search, and its tail from a sample."""
+POINTS = 500
+
+
+class Yardstick:
+    def __init__(self, task: Task, store: Store) -> None:
+        self._store, count = store, len(task.vectors)
+        background, centred = Background.of(store), task.vectors.astype(np.float64) - store.mean
+        total = centred.sum(axis=0)
+        self._direction = unit(background.whiten(total, count))
+        chosen = np.sort(np.random.default_rng(0).permutation(count)[:MEASURED_EXAMPLES])
+        self._texts, self._vectors = [task.texts[place] for place in chosen], task.vectors[chosen]
+        # An example would otherwise be near a direction that it helped to make.
+        others = unit(background.whiten(total - centred[chosen], count)) if count > 1 else self._direction
+        self._own = (centred[chosen] * others).sum(axis=1)
+        self.bar = float(np.quantile(self._own, 0.25)) if count >= MIN_EXAMPLES else None
+        """What three in four examples reach."""
+
+    def of(self, vectors: Floats) -> Floats:
+        return np.asarray((vectors - self._store.mean) @ self._direction)
+
+    def curve(self, scope: Scope) -> Relevance | None:
+        if self.bar is None:
+            return None
+        (head,) = Search(self._store, scope, self._direction[None]).best(np.array([SEARCHED]))
+        sample = -np.sort(-self.of(self._store.vectors(np.sort(scope.sample(SAMPLED, seed=0)))))
+        ranks = np.arange(1, len(sample) + 1) * scope.rows / len(sample)
+        beyond = ranks > len(head.ids)
+        ranks = np.concatenate([np.arange(1, len(head.ids) + 1), ranks[beyond]])
+        scores = np.minimum.accumulate(np.append(head.scores - self._store.mean @ self._direction, sample[beyond]))
+        sizes = np.unique(np.geomspace(1, scope.rows, 60).round().astype(np.int64))
+        low, middle, high = np.quantile(self._own, [0.25, 0.5, 0.75]).round(4).tolist()
+        return Relevance(
+            sizes=sizes.tolist(),
+            scores=np.interp(np.log(sizes), np.log(ranks), scores).round(4).tolist(),
+            examples=(low, middle, high),
+            random=round(float(np.median(sample)), 4),
+            falls_off_at=round(ranks[scores >= self.bar].max(initial=0)),
+        )
+
+    def map(self, selection: tuple[Sequence[str], Floats], bank: tuple[Sequence[str], Floats]) -> Map:
+        groups = [(self._texts, self._vectors), selection, bank]
+        places = [evenly(len(texts), POINTS) for texts, _ in groups]
+        shown = [vectors[own].astype(np.float64) for (_, vectors), own in zip(groups, places, strict=True)]
+        near = np.vstack(shown[:2])
+        middle = near.mean(axis=0)
+        rest = near - middle - np.outer((near - middle) @ self._direction, self._direction)
+        axis = np.linalg.eigh(rest.T @ rest)[1][:, -1]
+        axis *= np.sign(axis[np.abs(axis).argmax()])
+        across = [self._own[places[0]], *map(self.of, shown[1:])]
+        examples, chosen, others = (
+            [
+                Point(x=round(x, 3), y=round(y, 3), text=cut(texts[place], 160))
+                for place, x, y in zip(own, xs.tolist(), ((vectors - middle) @ axis).tolist(), strict=True)
+            ]
+            for (texts, _), own, vectors, xs in zip(groups, places, shown, across, strict=True)
+        )
+        return Map(examples=examples, selection=chosen, bank=others)
