@@ -58,7 +58,7 @@ def demo(out: Path) -> None:
         _side_by_side(f"Selected for “{label}”", "Random", bold=True)
         for row in [row for row in rows if row["query_label"] == label][:SHOWN]:
             _side_by_side(f"• {row['text']}", f"• {next(random)}")
-    say(f"\nNext, on your own text: sentsift index FILES --out bank. Or: sentsift serve {bank_path}")
+    say(f"\nNext, on your own text: sentsift index FILES --out bank. For the dashboard: sentsift serve {bank_path}")
 
 
 def paragraphs() -> Iterator[str]:

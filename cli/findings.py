@@ -95,8 +95,8 @@ def _print_relevance(relevance: Relevance) -> None:
     sizes = [10**power for power in range(1, 10) if 10**power < relevance.sizes[-1]]
     scores = np.interp(np.log(sizes), np.log(relevance.sizes), relevance.scores)
     say()
-    cells = [f"{value:.2f}" for value in (*scores, relevance.examples[0], relevance.random)]
-    print_table(["Relevance at row", *(f"{size:,}" for size in sizes), "3 in 4 examples", "Random"], [["", *cells]])
+    cells = [f"{value:.2f}" for value in (*scores, relevance.examples[1], relevance.random)]
+    print_table(["Relevance at row", *(f"{size:,}" for size in sizes), "Examples", "Random"], [["", *cells]])
 
 
 def _print_samples(place: str, samples: Sequence[Sample]) -> None:

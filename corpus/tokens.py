@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentsift.arrays import Ints, Mask
+from sentsift.corpus.stopwords import STOP_WORDS
 
 GLANCED_CHARACTERS = 20_000
 """Of a longer text, only this much is counted."""
@@ -52,6 +53,10 @@ class Tokens:
 
     def are_words(self) -> Mask:
         return np.asarray(pc.match_substring_regex(self.vocabulary, r"\pL"))
+
+    def are_content_words(self) -> Mask:
+        stop_words = pc.is_in(self.vocabulary, pa.array(STOP_WORDS, pa.large_string()))
+        return np.asarray(self.are_words() & ~np.asarray(stop_words))
 
 
 def _split(texts: Sequence[str]) -> pa.Array:

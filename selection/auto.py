@@ -29,7 +29,7 @@ def choose_mode(rows: Rows, request: Request) -> Choice:
     if not all(found):
         return _default("no row passed the filters")
     samples, target = like_samples(found, held)
-    scores = {mode: round(perplexity(sample, target), 1) for mode, sample in zip(modes, samples, strict=True)}
+    scores = {mode: round(perplexity(sample, target), 2) for mode, sample in zip(modes, samples, strict=True)}
     best, second, *_ = sorted(modes[:-1], key=scores.__getitem__)
     reason = (
         f"its rows fit {counted(len(held), 'held-back example')} best, with a perplexity of {scores[best]:,.0f} "

@@ -14,7 +14,6 @@ from pydantic import BaseModel, ConfigDict
 from sentsift.arrays import Floats, Mask
 from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.sources import BANK_MARKER
-from sentsift.corpus.stopwords import STOP_WORDS
 from sentsift.corpus.tokens import GLANCED_CHARACTERS, Tokens
 from sentsift.errors import InputError, counted, listed, warn
 from sentsift.files import StrPath, printable, short_names
@@ -120,8 +119,8 @@ def _sampled(batches: Iterator[pa.Table]) -> list[str]:
 
 def _content_words(name: str, texts: list[str]) -> pa.Array:
     (tokens,) = Tokens.of_each(texts)
-    telling = tokens.are_words() & ~np.asarray(pc.is_in(tokens.vocabulary, pa.array(STOP_WORDS, pa.large_string())))
-    if not telling.any():
+    telling = tokens.are_content_words()
+    if not telling[tokens.numbers].any():
         raise InputError(f"{name} has no words but stop words. Leave it out.")
     return tokens.vocabulary.take(tokens.numbers[telling[tokens.numbers]])
 

@@ -65,8 +65,10 @@ def cache_folder() -> Path:
 
 
 def short_names(paths: Sequence[str]) -> list[str]:
-    """Without the folders and the suffixes that they all share."""
-    tails = ("/".join(parts) for parts in _trimmed([path.split("/") for path in paths]))
+    """Without the suffixes that they all share, and without folders unless those tell them apart."""
+    tails = [path.rpartition("/")[2] for path in paths]
+    if len(set(tails)) < len(set(paths)) or not all(tails):
+        tails = ["/".join(parts) for parts in _trimmed([path.split("/") for path in paths])]
     stems = _trimmed([tail.split(".")[::-1] for tail in tails])
     return [".".join(parts[::-1]) or path for parts, path in zip(stems, paths, strict=True)]
 

@@ -54,7 +54,7 @@ def telling_words(chosen: Tokens, random: Tokens) -> tuple[list[Beside], list[Be
     prior = 0.5 + 0.02 * (ours + theirs)
     floor = prior / (our_total + their_total)
     ratio = np.log((ours / our_total + floor) / (theirs / their_total + floor))
-    z = ratio / np.sqrt(1 / (ours + prior) + 1 / (theirs + prior))
+    z = ratio / np.sqrt(1 / (ours + prior) + 1 / (theirs + prior)) * chosen.are_content_words()
 
     def listed(sign: int) -> list[Beside]:
         telling = np.flatnonzero((sign * ratio >= np.log(WORD_RATIO)) & (sign * z >= CHANCE_Z))

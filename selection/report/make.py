@@ -27,8 +27,6 @@ from sentsift.selection.task import Task, redacted
 SHOWN = 3
 """Samples from each of the top, the middle and the tail."""
 SHOWN_LABELS = 20
-LITTLE = 0.5
-"""The bank holds little of a task if it has less than this share of the selection's size."""
 
 
 @dataclass(frozen=True)
@@ -178,10 +176,10 @@ def _findings(
     if relevance:
         count = relevance.falls_off_at
         about = f"about {round(count, 2 - len(str(count))):,}" if count >= 100 else str(count)
-        findings.append(f"Relevance falls off after {about} sentences: later ones are below three in four examples.")
-        if count < LITTLE * summary.rows and counts_sentences:
+        findings.append(f"Relevance falls off after {about} sentences: up to there, they match the examples' median.")
+        if count < summary.rows and counts_sentences:
             warnings.append(
-                f"The bank holds little that is like this task: {about} sentences, against the {summary.rows:,} "
+                f"The bank holds too little that is like this task: {about} sentences, against the {summary.rows:,} "
                 "selected. Ask for fewer, or index text that is closer to the task."
             )
     if (fit := figures.get("perplexity")) and fit.selection >= fit.random and summary.mode != "random":

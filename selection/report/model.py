@@ -87,7 +87,7 @@ class Relevance(Part):
     """The quartiles of the examples' own, each measured without itself."""
     random: float
     falls_off_at: int
-    """How many sentences reach the lowest of these quartiles. Above 5,000 it is estimated from a sample."""
+    """The largest set of sentences whose median is that of the examples. Above 10,000 it is an estimate."""
 
 
 class Point(Part):

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sentsift.arrays import Floats, unit
 from sentsift.errors import cut
@@ -12,7 +14,7 @@ from sentsift.indexer.store import Store
 from sentsift.selection.background import Background
 from sentsift.selection.report.model import Map, Point, Relevance
 from sentsift.selection.report.subject import evenly
-from sentsift.selection.task import Task
+from sentsift.selection.task import Task, encoded
 
 MIN_EXAMPLES = 5
 MEASURED_EXAMPLES = 2000
@@ -24,11 +26,12 @@ POINTS = 500
 class Yardstick:
     def __init__(self, task: Task, store: Store) -> None:
         self._store, count = store, len(task.vectors)
-        background, centred = Background.of(store), task.vectors.astype(np.float64) - store.mean
+        vectors = _without_markers(task, store)
+        background, centred = Background.of(store), vectors.astype(np.float64) - store.mean
         total = centred.sum(axis=0)
         self._direction = unit(background.whiten(total, count))
         chosen = np.sort(np.random.default_rng(0).permutation(count)[:MEASURED_EXAMPLES])
-        self._texts, self._vectors = [task.texts[place] for place in chosen], task.vectors[chosen]
+        self._texts, self._vectors = [task.texts[place] for place in chosen], vectors[chosen]
         # An example would otherwise be near a direction that it helped to make.
         others = unit(background.whiten(total - centred[chosen], count)) if count > 1 else self._direction
         self._own = (centred[chosen] * others).sum(axis=1)
@@ -54,7 +57,7 @@ class Yardstick:
             scores=np.interp(np.log(sizes), np.log(ranks), scores).round(4).tolist(),
             examples=(low, middle, high),
             random=round(float(np.median(sample)), 4),
-            falls_off_at=round(ranks[scores >= self.bar].max(initial=0)),
+            falls_off_at=min(2 * round(ranks[scores >= middle].max(initial=0)), scope.rows),
         )
 
     def map(self, selection: tuple[Sequence[str], Floats], bank: tuple[Sequence[str], Floats]) -> Map:
@@ -75,3 +78,13 @@ class Yardstick:
             for (texts, _), own, vectors, xs in zip(groups, places, shown, across, strict=True)
         )
         return Map(examples=examples, selection=chosen, bank=others)
+
+
+def _without_markers(task: Task, store: Store) -> Floats:
+    """Signs such as << >> around an entity would set the examples apart from any text that lacks them."""
+    texts = pa.array(task.texts, pa.large_string())
+    plain = pc.replace_substring_regex(texts, r"[<>\[\]{}@#*|]{2,}|</?\w+>", " ")
+    changed = np.flatnonzero(pc.not_equal(plain, texts))
+    vectors, again = task.vectors.copy(), encoded(plain.take(changed).to_pylist(), store)
+    vectors[changed[again.any(axis=1)]] = again[again.any(axis=1)]
+    return vectors

@@ -91,7 +91,7 @@ function showProgress(card, { finished, state, progress }) {
   if (progress?.total) meter.value = progress.done / progress.total;
   else meter.removeAttribute("value");
   const count = progress?.total ? `: ${number(progress.done)} of ${number(progress.total)}` : "";
-  text.textContent = progress ? progress.stage + count : state === "queued" ? "Waiting for its turn" : "Starting";
+  text.textContent = progress ? progress.stage + count : state === "queued" ? "Waiting for its turn" : "Searching";
 }
 
 /** A link cannot carry a key, so with one the file passes through the page. */

@@ -23,6 +23,7 @@ export class Form {
   #excluded = new FileSlot(field("excluded-file"), field("choose-excluded"), () => this.#edited());
   #sources = [];
   #unlisted = 0;
+  #sample;
   #changed;
   #pause;
 
@@ -53,13 +54,18 @@ export class Form {
     field("where").placeholder = `${bank.fields[0]}=…`;
   }
 
-  set({ texts, mode }) {
-    if (texts) {
-      field("pasted").value = texts.map((text) => text.replace(/\s+/g, " ")).join("\n");
-      this.#examples.take(null);
-      this.marks.clear();
-    }
-    if (mode) field("mode").value = mode;
+  /** Put a sample in place of the examples, unless the reader would rather keep their own. */
+  takeSample(texts) {
+    const own = this.#examples.file || this.marks.size || ![this.#sample, ""].includes(field("pasted").value);
+    if (own && !confirm("Replace your examples and marks with a sample?")) return false;
+    field("pasted").value = this.#sample = texts.map((text) => text.replace(/\s+/g, " ")).join("\n");
+    this.#examples.take(null);
+    this.marks.clear();
+    return true;
+  }
+
+  setMode(mode) {
+    field("mode").value = mode;
     this.#edited();
   }
 

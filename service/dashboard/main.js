@@ -80,11 +80,11 @@ async function select(view = ["Modes", "Report"].includes(tabs.opened) ? tabs.op
 }
 
 function tryOut(sample) {
-  sample.then((texts) => (form.set({ texts }), select()), (error) => form.complain(error));
+  sample.then((texts) => form.takeSample(texts) && select(), (error) => form.complain(error));
 }
 
 function useMode(mode) {
-  form.set({ mode });
+  form.setMode(mode);
   select("Rows");
 }
 

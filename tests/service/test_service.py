@@ -90,7 +90,7 @@ def test_a_shortfall_is_an_answer(client):
 def test_the_bank_health_and_openapi_pages(client, bank):
     assert client.get("/v1/bank").json() == bank.info().model_dump()
     assert client.get("/healthz").json() == {"status": "ok"}
-    assert "swagger" in client.get("/", follow_redirects=True).text
+    assert "swagger" in client.get("/docs").text
     description = client.get("/openapi.json").json()
     assert {"/v1/select", "/v1/exports", "/v1/sentences/{id}", "/readyz"} < set(description["paths"])
     assert description["components"]["schemas"]["Request"]["properties"]["size"]["description"]

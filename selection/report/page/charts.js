@@ -44,7 +44,7 @@ export function relevanceCurve({ sizes, scores, examples, random }, selected) {
     xTicks: Array.from({ length: Math.floor(end) + 1 }, (_, power) => power),
     xText: (power) => compact(10 ** power),
   };
-  return chart("Sentences of the bank, most relevant first", 260, axes, (x, y) => {
+  return chart("Sentences of the bank, most relevant first", 300, axes, (x, y) => {
     const here = x(Math.min(Math.log10(selected), end)), flipped = here > x(end / 2);
     return [
       svg("rect.band", { x: x(0), y: y(examples[2]), width: x(end) - x(0), height: y(examples[0]) - y(examples[2]) }),
@@ -99,7 +99,7 @@ function chart(title, height, axes, draw) {
     if (!width) return;
     const left = axes.yTicks?.length === 0 ? MARGIN.right : MARGIN.left, floor = height - MARGIN.bottom;
     const x = scale(axes.x, left, width - MARGIN.right), y = scale(axes.y, floor, MARGIN.top);
-    const lines = (axes.yTicks ?? ticks(axes.y, 4)).map((value) => [
+    const lines = (axes.yTicks ?? ticks(axes.y, 5)).map((value) => [
       svg("line.grid", { x1: left, x2: width - MARGIN.right, y1: y(value), y2: y(value) }),
       svg("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, (axes.yText ?? String)(value)),
     ]);

@@ -39,14 +39,15 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 export const compact = (value) => value.toLocaleString("en", { notation: "compact" });
 export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
 
-/** A function from a source to its name without the folders and the suffixes that all of these share. */
+/** A function from a source to its name, without shared suffixes, and without folders unless those tell them apart. */
 export function shortener(sources) {
   const trimmed = (lists) => {
     let shared = 0;
     while (lists.length && lists.every((list) => shared < list.length - 1 && list[shared] === lists[0][shared])) shared++;
     return lists.map((list) => list.slice(shared));
   };
-  const tails = trimmed(sources.map((source) => source.split("/"))).map((parts) => parts.join("/"));
+  const paths = sources.map((source) => source.split("/")), files = paths.map((parts) => parts.at(-1));
+  const tails = new Set(files).size === sources.length ? files : trimmed(paths).map((parts) => parts.join("/"));
   const names = trimmed(tails.map((tail) => tail.split(".").reverse())).map((parts) => parts.reverse().join("."));
   const short = new Map(sources.map((source, place) => [source, names[place]]));
   return (source) => short.get(source) || source;

@@ -47,7 +47,7 @@ function figure({ title, selection, random, is_share, better }) {
 
 function relevanceCard({ relevance, summary }) {
   if (!relevance) return card("Where relevance falls off", "It takes five examples to tell.");
-  return card("Where relevance falls off", "Rows are like the task for as long as the curve stays in the band or above it.",
+  return card("Where relevance falls off", "Where the curve sinks through the band, rows become less like the task than the examples are.",
     legend(["selection", "The bank"], ["band", "The middle half of the examples"], ["random", "A random sentence"]),
     relevanceCurve(relevance, summary.rows));
 }

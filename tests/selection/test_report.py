@@ -1,0 +1,123 @@
+"""Reports and overlaps."""
+
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+import toys
+
+import sentsift
+from sentsift import Client, InputError, SentsiftWarning
+
+EXAMPLES = toys.examples("cook", "sail", count=20)
+
+
+@pytest.fixture(scope="module")
+def selection(bank):
+    return bank.select(EXAMPLES, 600, min_words=9)
+
+
+@pytest.fixture(scope="module")
+def report(bank, selection):
+    return bank.report(selection)
+
+
+def test_every_figure_stands_beside_as_many_random_rows(bank, encoder, selection, report):
+    sides = {"selection": selection, "random": bank.select(EXAMPLES, 600, min_words=9, mode="random")}
+    for side, rows in sides.items():
+        sources = Counter(rows.table["source"].to_pylist())
+        assert {one.name: round(600 * getattr(one, side)) for one in report.sources if getattr(one, side)} == sources
+        lengths = [len(text.split()) for text in toys.texts(rows)]
+        wanted = np.histogram(lengths, report.lengths.edges)[0] / 600
+        assert getattr(report.lengths, side) == pytest.approx(wanted, abs=1e-5)
+        assert sum(getattr(report.scores, side)) == pytest.approx(1, abs=1e-3)
+        vectors = toys.vectors(encoder, toys.texts(rows))
+        cosines = (vectors @ vectors.T)[np.triu_indices(600, 1)]
+        assert getattr(report.figures["mean_cosine"], side) == pytest.approx(cosines.mean(), abs=1e-3)
+        removed = {one.name: getattr(one, side) for one in report.removed}
+        assert removed["too short or too long"] == rows.summary.removed["length"] > 0
+    assert report.figures["perplexity"].selection < report.figures["perplexity"].random
+    assert {word.name[:4] for word in report.commoner_words} <= {"cook", "sail"}
+    assert {word.name[:3] for word in report.rarer_words} - {"any"} == {"cod", "far"}
+    assert report.warnings == []
+
+
+def test_samples_come_from_the_top_middle_and_tail_of_each_label(selection, report):
+    assert [(group.label, group.rows) for group in report.samples] == [("cook", 300), ("sail", 300)]
+    for group in report.samples:
+        ids = [row["id"] for row in selection.table.to_pylist() if row["query_label"] == group.label]
+        shown = [[sample.id for sample in part] for part in (group.top, group.middle, group.tail)]
+        assert shown == [ids[:3], ids[148:151], ids[-3:]]
+
+
+@pytest.mark.parametrize("marked", ["{}", "<< >> [[ {} ]]"])
+def test_relevance_falls_off_where_the_topic_is_used_up(bank, marked):
+    examples = list(map(marked.format, toys.sentences("cook", 200, "examples")))
+    within, beyond = (bank.report(bank.select(examples, size, mode="all-average")) for size in (1000, 12_000))
+    assert 4500 < within.relevance.falls_off_at < 7500  # the bank has 6,000
+    assert (within.warnings, beyond.rows_read) == ([], 10_000)
+    assert "too little that is like this task" in beyond.warnings[0]
+    assert "too little" in bank.report(bank.select(examples, 100, skip_source="cook")).warnings[0]
+
+
+def test_the_fit_is_never_measured_on_text_that_was_seen(bank, selection):
+    seen, unseen = [EXAMPLES[0]["text"], toys.texts(selection)[0].upper()], toys.sentences("cook", 5, "test")
+    mixed, clean = bank.report(selection, test=seen + unseen), bank.report(selection, test=unseen)
+    assert mixed.figures == clean.figures
+    assert "The fit is to 5 test texts, leaving out 2 that are examples or rows." in mixed.findings
+    with pytest.raises(InputError, match="Every test text is also"):
+        bank.report(selection, test=seen)
+
+
+def test_one_example_and_one_row_give_a_report_without_nan(bank):
+    report = bank.report(bank.select(EXAMPLES[:1], 1))
+    assert (report.relevance, "perplexity" in report.figures) == (None, False)
+    json.dumps(report.model_dump(), allow_nan=False)
+
+
+def test_the_shell_and_the_service_give_the_librarys_report(server, selection, report, tmp_path):
+    selection.write(tmp_path / "rows.csv")
+    printed = toys.run("report", "rows.csv", "--out", "report.json", cwd=tmp_path).stdout
+    for part in "600 rows by blend", "Random", "sail (300)", report.samples[0].top[0].text[:50]:
+        assert part in printed
+    assert json.loads((tmp_path / "report.json").read_text()) == report.model_dump(mode="json")
+    assert "End its name in" in toys.run("report", "rows.csv", "--out", "a.pdf", cwd=tmp_path, expect=2).stderr
+    with Client(server.url) as client:
+        assert client.report(client.select(EXAMPLES, 600, min_words=9)) == report
+    asked = server.http.post("/v1/report", json={"examples": EXAMPLES, "size": 600, "min_words": 9})
+    assert asked.json() == report.model_dump(mode="json")
+
+
+def test_explain_names_the_example_that_found_each_row(server, encoder):
+    body = {"examples": EXAMPLES, "size": 200, "mode": "per-sentence"}
+    answer = server.http.post("/v1/select?explain=true", json=body).json()
+    rows = toys.vectors(encoder, [row["text"] for row in answer["rows"]])
+    finders = toys.vectors(encoder, [EXAMPLES[finder["example"]]["text"] for finder in answer["finders"]])
+    assert (rows * finders).sum(axis=1) == pytest.approx([row["score"] for row in answer["rows"]], abs=1e-4)
+    assert {finder["by"] for finder in answer["finders"]} == {"example"}
+
+
+def test_overlap_is_the_share_of_the_commonest_words_without_stop_words():
+    corpora = ["The cat, the dog and a COW: 12 hens."], ["cat dog of pig fox"], ["猫的狗", "cow owl"]
+    with pytest.warns(SentsiftWarning, match="Only the 4 commonest"):
+        found = sentsift.overlap(*corpora)
+    assert found.shares == [[1, 0.5, 0.25], [0.5, 1, 0], [0.25, 0, 1]]
+    with pytest.raises(InputError, match="2 to 60 corpora"):
+        sentsift.overlap(corpora[0])
+    with pytest.raises(InputError, match="no words but stop words"):
+        sentsift.overlap(corpora[0], ["the of"])
+
+
+def test_overlap_of_a_banks_sources_and_a_file(bank_path, server, tmp_path):
+    task = toys.write_lines(tmp_path / "$task$.txt", toys.sentences("sail", 500, "task"))
+    local, remote = (
+        json.loads(
+            toys.run("overlap", bank, task, "--source", "[cs]???", "--json", "--plot", tmp_path / "a.svg").stdout
+        )
+        for bank in (bank_path, server.url)
+    )
+    assert local == remote
+    assert local["names"] == ["code", "cook", "sail", "$task$"]
+    assert local["shares"][3] == [0.5, 0.5, 1, 1]  # each topic has 60 words of its own, and 60 of all
+    assert "$task$" in (tmp_path / "a.svg").read_text()
