@@ -81,11 +81,12 @@ class Pretrained:
 
     @contextmanager
     def precision(self) -> Iterator[None]:
-        """bfloat16 on a GPU that has it. Unlike float16 it cannot overflow, whatever the model."""
-        halved = self.model.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        """bfloat16 where the device has it. A CPU takes it only for training, so that predictions are the model's own."""
+        device = self.model.device.type
+        halved = has_bfloat16(device) and (device == "cuda" or self.model.training)
         # cuDNN's attention plans anew for each shape, and every batch here has its own.
         kernels = [getattr(SDPBackend, name) for name in ("FLASH_ATTENTION", "EFFICIENT_ATTENTION", "MATH")]
-        with enough_memory(), torch.autocast("cuda", torch.bfloat16) if halved else nullcontext(), sdpa_kernel(kernels):
+        with enough_memory(), torch.autocast(device, torch.bfloat16) if halved else nullcontext(), sdpa_kernel(kernels):
             yield
 
 
@@ -110,6 +111,13 @@ class Tokens:
         ids[mask] = self.ids[(self._starts[rows, None] + places)[mask]]
         arrays = {"input_ids": ids, "attention_mask": mask.astype(np.int64)}
         return {name: torch.from_numpy(array).to(self.device, non_blocking=True) for name, array in arrays.items()}
+
+
+def has_bfloat16(device: str) -> bool:
+    """In hardware. Unlike float16 it cannot overflow, whatever the model."""
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 @cache
