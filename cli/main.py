@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from sentsift.cli import banks, reports, selections, training
+from sentsift.cli import banks, encoders, reports, selections, training
 from sentsift.cli.demo import demo
 from sentsift.cli.output import complain
 from sentsift.cli.serve import serve
@@ -40,7 +40,7 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             if ctx.invoked_subcommand == "serve":
                 sys.exit(0)
-            resumes = ctx.invoked_subcommand in ("index", "demo", "self-train", "compare")
+            resumes = ctx.invoked_subcommand in ("index", "demo", "self-train", "compare", "encoder")
             complain("interrupted", "Run the same command to resume." if resumes else "No file is half written.")
             sys.exit(130)
         sys.exit(2)
@@ -59,6 +59,7 @@ class Commands(click.Group):
         training.predict,
         serve,
         reports.overlap,
+        encoders.encoder,
         banks.info,
         banks.verify,
         banks.remove,

@@ -70,10 +70,13 @@ def print_selection(summary: Summary, out: Path, manifest: Path, seconds: float)
 
 def print_info(info: BankInfo, bank: str) -> None:
     say(f"{bank}: {counted(info.rows, 'row')} in {counted(info.shards, 'shard')}", bold=True)
+    traits = {"split into sentences": info.split, "redacted": info.redacted, "multilingual": info.multilingual}
     facts = {
         "encoder": f"{info.encoder} ({info.dimensions} dimensions, fingerprint {info.fingerprint[:12]})",
-        "size": f"{_bytes(info.index_bytes + info.text_bytes)} on disk, {_bytes(info.index_bytes)} in memory",
-        "text": ", ".join(["split into sentences"] * info.split + ["redacted"] * info.redacted),
+        "size": f"{_bytes(info.index_bytes + info.text_bytes + info.vector_bytes)} on disk, {_bytes(info.index_bytes)} in memory",
+        "text": ", ".join(
+            ["split into sentences"] * info.split + ["redacted"] * info.redacted + ["multilingual"] * info.multilingual
+        ),
         "fields": ", ".join(info.fields),
         "removed": counted(info.removed, "row") if info.removed else "",
         "format": f"version {info.format_version}, generation {info.generation}",

@@ -54,7 +54,7 @@ def select(
     check_out(out, (source.path for source in [*sources, *excluded]))
     request = make_request(sources, excluded, given(options))
     teaches_here = request.teacher and request.teacher not in selector._own_teachers()
-    summary = selector._write(request, partial(_teacher, request, device) if teaches_here else None, out)
+    summary = selector._write(request, partial(_teacher, request, device, selector) if teaches_here else None, out)
     _report(summary, out, as_json, started)
 
 
@@ -73,10 +73,10 @@ def replay(manifest: Path, out: Path, bank: str | None, skip_removed: bool, as_j
     _report(selection.summary, out, as_json, started)
 
 
-def _teacher(request: Request, device: Device) -> object:
+def _teacher(request: Request, device: Device, selector: "sentsift.Bank | sentsift.Client") -> object:
     from sentsift.training.models import teacher_for
 
-    return teacher_for(request, device)
+    return teacher_for(request, device, selector.info().multilingual)
 
 
 def check_out(out: Path, inputs: Iterable[str]) -> None:

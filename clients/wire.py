@@ -150,6 +150,7 @@ class ServiceInfo(Wire):
     version: str
     teachers: list[str]
     """The names that a request may give as its teacher."""
+    rerankers: list[str] = []
     limits: dict[str, int | float]
 
 

@@ -36,3 +36,17 @@ class ReadOptions(Options):
 class ExampleOptions(ReadOptions):
     label_field: str | None = None
     """The column that holds the examples' labels."""
+
+
+class PairOptions(ReadOptions):
+    text_field: Names = ()
+    """The columns of a pair's texts. Repeat it for the second."""
+    score_field: str | None = None
+    """The column that holds a scored pair's similarity."""
+
+    @field_validator("text_field")
+    @classmethod
+    def _two(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if names and len(set(names)) != 2:
+            raise ValueError("a pair has two texts, so pass --text-field twice, with two names")
+        return names

@@ -1,5 +1,7 @@
 """Which texts an English vocabulary cannot read. A tokenizer drops what it does not know without a word."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,6 +10,7 @@ from sentsift.arrays import Mask
 
 GLANCE = 300
 """The characters of a text that tell its script."""
+MULTILINGUAL_SHARE = 0.05
 
 
 def not_latin(texts: pa.Array) -> Mask:
@@ -21,3 +24,8 @@ def not_latin(texts: pa.Array) -> Mask:
     # A word takes about three times the characters in Latin letters that it does in Chinese.
     found[found] = 3 * foreign > latin
     return found
+
+
+def is_multilingual(texts: Sequence[str], share: float = MULTILINGUAL_SHARE) -> bool:
+    """Whether enough of the texts are in other scripts that an English model will not do."""
+    return bool(not_latin(pa.array(texts, pa.large_string())).sum() > share * len(texts))

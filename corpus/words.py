@@ -105,6 +105,19 @@ class Folded:
             hashes = _mix(hashes + letters[seconds + offset])
         return (hashes >> np.uint64(64 - NGRAM_BITS)).astype(np.uint32), self._per_text(seconds)
 
+    def trigrams(self, bits: int) -> tuple[NDArray[np.uint32], Ints]:
+        """Hash each letter with its two neighbours, a word's edge counting as one. A Chinese character is a word.
+
+        Returns the hashes (letters,) and each text's count of letters.
+        """
+        letters = (self._points * (self._kinds == _LETTER)).astype(np.uint64)
+        middles = np.flatnonzero(self._kinds >= _LETTER)
+        inside = self._kinds[middles] == _LETTER
+        hashes = _mix(self._points[middles].astype(np.uint64))
+        for offset in -1, 1:
+            hashes = _mix(hashes + letters[middles + offset] * inside)
+        return (hashes >> np.uint64(64 - bits)).astype(np.uint32), self._per_text(middles)
+
     def _per_text(self, positions: Ints) -> Ints:
         return np.diff(np.searchsorted(positions, self._ends), prepend=0)
 

@@ -39,7 +39,7 @@ class Pretrained:
     @classmethod
     def load(cls, kind: Any, name: str, device: str, max_tokens: int = MAX_TOKENS, **options: Any) -> "Pretrained":
         """Load a folder or a model of the hub as an `AutoModel` class. Code that comes with it is never run."""
-        with _loading(name):
+        with loading(name):
             options |= {"trust_remote_code": False, "output_loading_info": True, "dtype": torch.float32}
             model, found = kind.from_pretrained(name, **options)
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
@@ -81,7 +81,7 @@ class Pretrained:
 
     @contextmanager
     def precision(self) -> Iterator[None]:
-        """bfloat16 where the device has it. A CPU takes it only for training, so that predictions are the model's own."""
+        """bfloat16 where the device has it. A CPU takes it only for training, so that predictions stay exact."""
         device = self.model.device.type
         halved = has_bfloat16(device) and (device == "cuda" or self.model.training)
         # cuDNN's attention plans anew for each shape, and every batch here has its own.
@@ -117,17 +117,17 @@ def has_bfloat16(device: str) -> bool:
     """In hardware. Unlike float16 it cannot overflow, whatever the model."""
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 @cache
 def check_model(name: str) -> None:
-    with _loading(name):
+    with loading(name):
         transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
+def loading(name: str) -> Iterator[None]:
     try:
         with quietly():
             yield
@@ -159,6 +159,14 @@ def quietly() -> Iterator[None]:
         if bars:
             with warnings.catch_warnings(action="ignore"):
                 logging.enable_progress_bar()
+
+
+@contextmanager
+def seeded(seed: int, device: str) -> Iterator[None]:
+    """The caller's own random numbers go on as they would have."""
+    with torch.random.fork_rng(range(torch.cuda.device_count()) if device == "cuda" else []):
+        torch.manual_seed(seed)
+        yield
 
 
 @contextmanager

@@ -1,34 +1,33 @@
 """A table of token vectors, averaged: any model in model2vec's format."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import model2vec_rs
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import safetensors.numpy
-from numpy.typing import NDArray
+from scipy import sparse
 from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, Mask
 from sentsift.corpus.scripts import GLANCE, not_latin
+from sentsift.encoders.bags import bags_of
+from sentsift.encoders.folders import TOKENIZER, Tensors, read_parts, write_parts
+from sentsift.encoders.protocol import Kind
 from sentsift.errors import EncoderError
-from sentsift.files import write_whole
-
-FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 
 @dataclass(frozen=True, eq=False)
 class TokenTable:
     """Runs on model2vec's Rust back end. Its Python layer, which is slow to import, only finds models."""
 
+    kind: ClassVar[Kind] = "token-table"
     config: dict[str, Any]
-    tensors: dict[str, NDArray[Any]]
+    tensors: Tensors
     """`embeddings`, and for a quantised vocabulary `weights` and `mapping`."""
     tokenizer_json: str
 
@@ -43,8 +42,8 @@ class TokenTable:
             cause = str(error).strip().partition("\n")[0]
             where = "from that folder" if name.exists() else "from the hub, and is no folder here"
             raise EncoderError(
-                f"The encoder {name} cannot be loaded {where} ({cause}). Name a model2vec folder, a model2vec model "
-                "on the Hugging Face hub, or another bank."
+                f"The encoder {name} cannot be loaded {where} ({cause}). Name an encoder's folder, a model2vec or "
+                "sentence-transformers model on the Hugging Face hub, or a bank."
             ) from None
         tensors = {"embeddings": model.embedding, "weights": model.weights, "mapping": model.token_mapping}
         if not np.isfinite(model.embedding).all():
@@ -55,33 +54,32 @@ class TokenTable:
     @classmethod
     def load(cls, folder: Path) -> "TokenTable":
         """Load what `save` wrote."""
-        config, tensors, tokenizer = ((folder / name).read_bytes() for name in FILES)
-        return cls(json.loads(config), safetensors.numpy.load(tensors), tokenizer.decode())
+        return cls(*read_parts(folder), (folder / TOKENIZER).read_bytes().decode())
 
     def save(self, folder: Path) -> None:
-        tensors = safetensors.numpy.save({key: np.ascontiguousarray(value) for key, value in self.tensors.items()})
-        contents = json.dumps(self.config, sort_keys=True).encode(), tensors, self.tokenizer_json.encode()
-        folder.mkdir(exist_ok=True)
-        for name, content in zip(FILES, contents, strict=True):
-            write_whole(folder / name, content)
+        write_parts(folder, self.config, self.tensors, self.tokenizer_json)
 
     @property
     def dimensions(self) -> int:
         return int(self.tensors["embeddings"].shape[1])
 
-    def encode(self, texts: Sequence[str]) -> Floats:
+    @property
+    def table(self) -> Floats:
+        """(tokens, dimensions), with a row for each token and its weight in that row."""
+        rows = self.tensors["embeddings"].astype(np.float32)[self.tensors.get("mapping", slice(None))]
+        return np.asarray(rows * self.tensors.get("weights", np.ones(1))[:, None], np.float32)
+
+    def encode(self, texts: Sequence[str], *, query: bool = False) -> Floats:
         return self._model.encode(texts).reshape(len(texts), self.dimensions)
 
     def reads(self, texts: Sequence[str]) -> Mask:
-        array = pa.array(texts, pa.large_string())
-        foreign = not_latin(array)
-        readable = ~foreign
-        if foreign.any() and not self.config.get("latin_only"):
-            unknown = self._model.tokenizer.unk_token_id
-            doubtful = pc.utf8_slice_codeunits(array.filter(foreign), 0, GLANCE).to_pylist()
-            found = self._tokenizer.encode_batch_fast(doubtful, add_special_tokens=False)
-            readable[foreign] = [unknown is None or 3 * one.ids.count(unknown) <= len(one.ids) for one in found]
-        return readable
+        if self.config.get("latin_only"):
+            return ~not_latin(pa.array(texts, pa.large_string()))
+        return known_scripts(texts, lambda: self._tokenizer, self._model.tokenizer.unk_token_id)
+
+    def bags(self, texts: Sequence[str]) -> sparse.csr_array:
+        tokenizer = self._model.tokenizer
+        return bags_of(*tokenizer.tokenize(texts, self._model.max_length), tokenizer.vocab_size)
 
     def rotated(self, rotate: Callable[[Floats], Floats]) -> "TokenTable":
         """Rotating the table once is the same as rotating every average."""
@@ -104,3 +102,14 @@ class TokenTable:
             token_mapping=None if mapping is None else mapping.astype(np.int64),
             max_length=self.config.get("max_length", 512),
         )
+
+
+def known_scripts(texts: Sequence[str], tokenizer: Callable[[], Tokenizer], unknown: int | None) -> Mask:
+    """Whether each text is in Latin letters, or has at most a third of its tokens unknown."""
+    array = pa.array(texts, pa.large_string())
+    readable = ~(foreign := not_latin(array))
+    if foreign.any():
+        doubtful = pc.utf8_slice_codeunits(array.filter(foreign), 0, GLANCE).to_pylist()
+        found = tokenizer().encode_batch_fast(doubtful, add_special_tokens=False)
+        readable[foreign] = [unknown is None or 3 * one.ids.count(unknown) <= len(one.ids) for one in found]
+    return readable

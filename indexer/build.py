@@ -3,32 +3,28 @@
 import json
 import shutil
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from sentsift.corpus.scripts import is_multilingual
 from sentsift.corpus.sources import Source
 from sentsift.corpus.where import Condition
+from sentsift.encoders.default import FIT_ROWS, check_readable, default_table
 from sentsift.encoders.protocol import Encoder
 from sentsift.errors import BankError, InputError, SentsiftError, listed
 from sentsift.files import write_whole
 from sentsift.indexer.append import cautions, inherited, new_sources
-from sentsift.indexer.carried import (
-    FIT_ROWS,
-    carry,
-    check_readable,
-    default_encoder,
-    encoder_fault,
-    load_carried,
-    named_encoder,
-)
+from sentsift.indexer.carried import carry, encoder_fault, load_carried, named_encoder
+from sentsift.indexer.encoding import ShardBuilder
 from sentsift.indexer.manifest import MANIFEST, BuildEntry, EncoderEntry, Manifest, ShardEntry, TextShard
 from sentsift.indexer.mend import mend
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.report import BuildSummary
 from sentsift.indexer.scope import sample_positions
-from sentsift.indexer.shard import ShardBuilder, sound_path
+from sentsift.indexer.shard import sound_path
 from sentsift.indexer.stage import Staged, write_text_shard
 from sentsift.indexer.store import Store
 from sentsift.indexer.textfile import TextFile
@@ -69,7 +65,7 @@ def build(bank: Path, sources: Sequence[Source], options: BuildOptions) -> Build
 
 
 def _add(bank: Path, sources: Sequence[Source], options: BuildOptions, earlier: Store | None) -> BuildSummary:
-    named = named_encoder(options.encoder) if options.encoder and not earlier else None
+    named = named_encoder(options.encoder, options.device) if options.encoder and not earlier else None
     staged = Staged(bank, sources, options, earlier)
     summary = BuildSummary.from_tallies([spool.tally for spool in staged.spools], staged.rows)
     if not staged.rows and not earlier:
@@ -78,18 +74,19 @@ def _add(bank: Path, sources: Sequence[Source], options: BuildOptions, earlier: 
         raise InputError(" ".join([f"No row is left of {names} ({causes or 'no text'}).", *summary.warnings]))
     texts = _write_texts(bank, staged, options)
     sample = _sample(bank, texts)
-    if earlier:
-        entry = earlier.manifest.encoder
-    elif named:
-        entry = carry(bank, *named)
-    else:
-        entry = _fit_encoder(bank, sample, staged.folder, options)
-    encoder = load_carried(bank, entry)
-    summary.warnings += check_readable(encoder, sample[:2000]) + _advice(sample, options)
-    shards = _encode(bank, texts, encoder, scratch(bank, staged.folder.name, entry.fingerprint), options)
+    entry = earlier.manifest.encoder if earlier else _carry(bank, named, sample, staged.folder, options)
+    encoder = load_carried(bank, entry, options.device)
+    summary.warnings += check_readable(encoder, glance := sample[:2000]) + _advice(sample, options)
+    markers = scratch(bank, staged.folder.name, entry.model_dump())
+    shards = _encode(texts, ShardBuilder(bank, encoder, entry, markers), markers, options)
 
     manifest = earlier.manifest if earlier else Manifest(generation=0, encoder=entry, builds=[], shards=[], removals=[])
-    record = BuildEntry(options=options.recipe(), sources=staged.sources, removals_before=len(manifest.removals))
+    record = BuildEntry(
+        options=options.recipe(),
+        sources=staged.sources,
+        removals_before=len(manifest.removals),
+        multilingual=is_multilingual(list(compress(glance, encoder.reads(glance)))) or None,
+    )
     commit(bank, manifest.changed(builds=[*manifest.builds, record], shards=[*manifest.shards, *shards]))
     return summary
 
@@ -105,18 +102,20 @@ def _write_texts(bank: Path, staged: Staged, options: BuildOptions) -> list[Text
         return list(in_parallel(write, staged.shards(), options.workers))
 
 
-def _fit_encoder(bank: Path, sample: list[str], markers: Path, options: BuildOptions) -> EncoderEntry:
+def _carry(
+    bank: Path, named: tuple[Encoder, str] | None, sample: list[str], markers: Path, options: BuildOptions
+) -> EncoderEntry:
+    if named:
+        return carry(bank, *named, sample)
     marker = markers / "encoder.json"
     if marker.exists() and encoder_fault(bank, EncoderEntry.model_validate_json(marker.read_bytes())):
         marker.unlink()  # an attempt with other options has replaced it
-    return once(marker, EncoderEntry, lambda: carry(bank, *default_encoder(sample, options.workers)))
+    return once(
+        marker, EncoderEntry, lambda: carry(bank, *default_table(sample, options.device, options.workers), sample)
+    )
 
 
-def _encode(
-    bank: Path, texts: list[TextShard], encoder: Encoder, markers: Path, options: BuildOptions
-) -> list[ShardEntry]:
-    builder = ShardBuilder(bank, encoder)
-
+def _encode(texts: list[TextShard], builder: ShardBuilder, markers: Path, options: BuildOptions) -> list[ShardEntry]:
     def encode(text: TextShard) -> ShardEntry:
         marker = markers / f"index-{text.first_id}.json"
         advance(text.rows if marker.exists() else 0)

@@ -2,18 +2,20 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import xxhash
 from pydantic import BaseModel, ConfigDict
 
 from sentsift.corpus.sources import BANK_MARKER
+from sentsift.encoders.protocol import Kind
 from sentsift.errors import BankError
 from sentsift.files import write_whole
 
 FORMAT = "sentsift-bank"
-VERSION = 1
+VERSION = 2
+"""It added encoders other than token tables. A bank that has no need of it is still written as version 1."""
 MANIFEST = "manifest.json"
 ENCODER = "encoder"
 SHARDS = "shards"
@@ -42,13 +44,26 @@ class TextShard(Entry):
 class ShardEntry(TextShard):
     index: File
     vector_sum: list[float]
+    vectors: File | None = None
+
+    @property
+    def files(self) -> list[File]:
+        return [self.text, self.index, *filter(None, [self.vectors])]
 
 
 class EncoderEntry(Entry):
-    kind: Literal["token-table"] = "token-table"
+    kind: Kind = "token-table"
     name: str
     dimensions: int
     fingerprint: str
+    centre: list[float] | None = None
+    spread: float | None = None
+    """A row's code is of its vector less the centre, over the spread."""
+
+    @property
+    def keeps_vectors(self) -> bool:
+        """With any other encoder it is cheaper to encode a row again than to store its vector."""
+        return self.kind == "transformer"
 
 
 class SourceEntry(Entry):
@@ -65,6 +80,7 @@ class BuildEntry(Entry):
     options: dict[str, Any]
     sources: list[SourceEntry]
     removals_before: int
+    multilingual: bool | None = None
 
 
 class Removal(Entry):
@@ -81,6 +97,14 @@ class Manifest(Entry):
     builds: list[BuildEntry]
     shards: list[ShardEntry]
     removals: list[Removal]
+
+    @property
+    def version(self) -> int:
+        return 1 if self.encoder.kind == "token-table" else VERSION
+
+    @property
+    def multilingual(self) -> bool:
+        return any(build.multilingual for build in self.builds)
 
     @property
     def next_id(self) -> int:
@@ -141,8 +165,8 @@ class Manifest(Entry):
             raise BankError(f"{path} is damaged ({cause}). Restore it, or build into a new folder.") from None
 
     def write(self, folder: Path) -> None:
-        content = self.model_dump(mode="json")
-        header = {"format": FORMAT, "version": VERSION, "checksum": _checksum(content)}
+        content = self.model_dump(mode="json", exclude_none=True)
+        header = {"format": FORMAT, "version": self.version, "checksum": _checksum(content)}
         write_whole(folder / MANIFEST, json.dumps(header | content).encode())
 
 

@@ -6,12 +6,13 @@ from pathlib import Path
 from sentsift.corpus.sources import Source
 from sentsift.errors import BankError, listed
 from sentsift.indexer.carried import encoder_fault
+from sentsift.indexer.encoding import ShardBuilder
 from sentsift.indexer.idset import IdSet
-from sentsift.indexer.manifest import BuildEntry, File, Manifest, TextShard
+from sentsift.indexer.manifest import BuildEntry, File, Manifest, ShardEntry, TextShard
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.remove import erased
 from sentsift.indexer.report import BuildSummary
-from sentsift.indexer.shard import ShardBuilder, fault
+from sentsift.indexer.shard import Shard, fault
 from sentsift.indexer.stage import Staged, digest, write_text_shard
 from sentsift.indexer.store import Store
 from sentsift.indexer.workspace import claim_file, commit, sweep
@@ -33,7 +34,7 @@ def mend(store: Store, sources: Sequence[Source], options: BuildOptions) -> Buil
     difference = _difference(store, sources, options)
     if difference and not faults:
         raise BankError(f"{difference}. Name a new folder for --out, or add to this bank with --append.")
-    builder = ShardBuilder(bank, store.encoder)
+    builder = ShardBuilder(bank, store.encoder, manifest.encoder)
     shards = {shard.first_id: shard for shard in manifest.shards}
     lost = {shard.first_id for shard in manifest.shards if shard.text in faults}
     for build, inputs in builds:
@@ -41,9 +42,17 @@ def mend(store: Store, sources: Sequence[Source], options: BuildOptions) -> Buil
         for text in _restaged(current, build, inputs, lost):
             shards[text.first_id] = shards[text.first_id].model_copy(update={"text": text.text})
             lost.remove(text.first_id)
-    stale = [shard for shard in shards.values() if shard.index in faults and shard.first_id not in lost]
+    stale = [
+        shard
+        for shard in shards.values()
+        if {shard.index, shard.vectors} & faults.keys() and shard.first_id not in lost
+    ]
+
+    def rebuilt(shard: ShardEntry) -> ShardEntry:
+        return builder.build_shard(shard, advance, None if shard.vectors in faults else Shard(bank, shard).vectors)
+
     with progress("Encoding", sum(shard.rows for shard in stale)) as advance:
-        for shard in in_parallel(lambda shard: builder.build_shard(shard, advance), stale, options.workers):
+        for shard in in_parallel(rebuilt, stale, options.workers):
             shards[shard.first_id] = shard
     if faults:
         commit(bank, manifest.changed(shards=list(shards.values())))
@@ -56,7 +65,7 @@ def mend(store: Store, sources: Sequence[Source], options: BuildOptions) -> Buil
 
 
 def _faults(bank: Path, manifest: Manifest) -> dict[File, str]:
-    files = [file for shard in manifest.shards for file in (shard.text, shard.index)]
+    files = [file for shard in manifest.shards for file in shard.files]
     faults = {}
     with progress("Verifying", sum(file.bytes for file in files), "B") as advance:
         for file, problem in zip(files, in_parallel(lambda file: fault(bank, file), files), strict=True):

@@ -6,12 +6,14 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from sentsift.corpus.options import ReadOptions
+from sentsift.devices import Device
 from sentsift.options import Names
 
 
 class BuildOptions(ReadOptions):
     encoder: str | None = None
-    """A model2vec folder or hub name, or another bank. By default a table is made from MiniLM."""
+    """A folder of sentsift encoder, a model2vec or sentence-transformers model, or another bank. By default a table is
+    made from MiniLM."""
     split: bool = False
     """Cut each record into sentences."""
     append: bool = False
@@ -36,6 +38,7 @@ class BuildOptions(ReadOptions):
     """Rows in a shard. It has no effect on what is selected."""
     workers: int | None = Field(None, ge=1, le=1024)
     """How many cores to use. By default, all."""
+    device: Device = Field("auto", description="Where a transformer runs. auto takes a GPU if there is one.")
 
     @field_validator("encoder", mode="before")
     @classmethod
@@ -44,4 +47,4 @@ class BuildOptions(ReadOptions):
 
     def recipe(self) -> dict[str, Any]:
         """The options that shape the bank, as JSON."""
-        return self.model_dump(mode="json", exclude={"append", "strict", "workers"})
+        return self.model_dump(mode="json", exclude={"append", "strict", "workers", "device"})

@@ -11,10 +11,11 @@ from sentsift.arrays import NO_IDS, Ints, KeySet, Mask
 from sentsift.corpus.columns import FIELD_PREFIX
 from sentsift.corpus.words import copy_keys
 from sentsift.errors import InputError
+from sentsift.indexer.encoding import ShardBuilder
 from sentsift.indexer.idset import IdSet
 from sentsift.indexer.manifest import Manifest, Removal, ShardEntry
 from sentsift.indexer.scope import Scope, source_ids
-from sentsift.indexer.shard import Shard, ShardBuilder
+from sentsift.indexer.shard import Shard
 from sentsift.indexer.stage import write_text_shard
 from sentsift.indexer.store import Store
 from sentsift.indexer.workspace import commit, writing
@@ -70,7 +71,7 @@ def _copies(store: Store, texts: Sequence[str]) -> Ints:
 
 
 def _vector_sum(store: Store, gone: IdSet) -> list[float]:
-    total = np.zeros(store.encoder.dimensions)
+    total = np.zeros(store.manifest.encoder.dimensions)
     batches = (ids[gone.contains(ids)] for ids in Scope(store).batches())
     with progress("Removing", len(gone)) as advance:
         for vectors in in_parallel(store.vectors, filter(len, batches)):
@@ -82,13 +83,15 @@ def _vector_sum(store: Store, gone: IdSet) -> list[float]:
 def _purged(store: Store, manifest: Manifest) -> Manifest:
     """Write each shard that holds removed text anew, with a new dictionary and new codes."""
     gone = IdSet.from_ranges(pair for removal in manifest.removals if not removal.purged for pair in removal.ranges)
-    builder = ShardBuilder(store.folder, store.encoder)
+    builder = ShardBuilder(store.folder, store.encoder, manifest.encoder)
     touched = [shard for shard in store.shards if gone.mask(shard.first_id, shard.rows).any()]
 
     def rewrite(shard: Shard) -> ShardEntry:
         rows = pa.table(shard.text.columns).set_column(0, "text", pa.array(shard.text.texts(slice(None))))
-        text = write_text_shard(store.folder, shard.first_id, erased(rows, gone.mask(shard.first_id, shard.rows)))
-        return builder.build_shard(text.model_copy(update={"digest": shard.entry.digest}), advance)
+        mask = gone.mask(shard.first_id, shard.rows)
+        text = write_text_shard(store.folder, shard.first_id, erased(rows, mask))
+        stored = None if shard.vectors is None else shard.vectors * ~mask[:, None]
+        return builder.build_shard(text.model_copy(update={"digest": shard.entry.digest}), advance, stored)
 
     with progress("Purging", sum(shard.rows for shard in touched)) as advance:
         rewritten = {shard.first_id: shard for shard in in_parallel(rewrite, touched)}

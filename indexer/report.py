@@ -74,4 +74,8 @@ class BankInfo(BaseModel):
     index_bytes: int
     """What a search holds in memory."""
     text_bytes: int
+    vector_bytes: int = 0
+    """A transformer's bank keeps its vectors on disk."""
+    multilingual: bool = False
+    """Whether much of it is in Chinese or other scripts, which the default models then follow."""
     sources: list[SourceInfo]

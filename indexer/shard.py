@@ -1,4 +1,4 @@
-"""One shard's two files: writing them, encoding one from the other, and opening them when first needed."""
+"""One shard's files: writing them, and opening them when first needed."""
 
 import threading
 import weakref
@@ -9,15 +9,12 @@ from typing import Any
 import faiss
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
-from sentsift.arrays import slices
-from sentsift.encoders.protocol import Encoder
 from sentsift.errors import BankError
 from sentsift.files import checksum, write_whole
-from sentsift.indexer.codes import Coder
-from sentsift.indexer.manifest import SHARDS, File, ShardEntry, TextShard
+from sentsift.indexer.manifest import SHARDS, File, ShardEntry
 from sentsift.indexer.textfile import TextFile
-from sentsift.progress import Advance
 
 ENCODE_ROWS = 4096
 """The vectors of this many rows stay in the processor's cache."""
@@ -32,6 +29,7 @@ class Shard:
         self._bank = bank
         self._lock = threading.Lock()
         self._text: TextFile | None = None
+        self._vectors: NDArray[np.int8] | None = None
         self._index: Callable[[], Any] = lambda: None
 
     @property
@@ -49,31 +47,18 @@ class Shard:
                 self._index = (lambda: index) if self._keeps_index else weakref.ref(index)
             return index
 
+    @property
+    def vectors(self) -> NDArray[np.int8] | None:
+        """Those of a slow encoder, mapped."""
+        with self._lock:
+            if self._vectors is None and self.entry.vectors:
+                self._vectors = np.load(sound_path(self._bank, self.entry.vectors), mmap_mode="r")
+            return self._vectors
+
     def read_index(self) -> Any:
         # FAISS takes a path only as UTF-8, and a folder's name need not be that.
         with sound_path(self._bank, self.entry.index).open("rb") as file:
             return faiss.read_index(faiss.PyCallbackIOReader(file.read))
-
-
-class ShardBuilder:
-    def __init__(self, bank: Path, encoder: Encoder) -> None:
-        self._bank = bank
-        self._coder = Coder(encoder.dimensions)
-        self._encoder = encoder.rotated(self._coder.rotate)
-
-    def build_shard(self, shard: TextShard, advance: Advance = lambda _: None) -> ShardEntry:
-        """Write the index of one text shard. The result depends on nothing but that and the encoder."""
-        text = TextFile(sound_path(self._bank, shard.text))
-        codes = np.empty((shard.rows, self._coder.width // 4), np.uint8)
-        total = np.zeros(self._coder.width)
-        for part in slices(shard.rows, ENCODE_ROWS):
-            vectors = self._encoder.encode(text.texts(part))
-            total += vectors.sum(axis=0, dtype=np.float64)
-            codes[part] = self._coder.codes(vectors)
-            advance(len(vectors))
-        index = write_shard_file(self._bank, shard.first_id, "faiss", self._coder.serialised_index(codes))
-        staged = {name: getattr(shard, name) for name in TextShard.model_fields}
-        return ShardEntry(**staged, index=index, vector_sum=self._coder.unrotate(total).tolist())
 
 
 def write_shard_file(bank: Path, first_id: int, suffix: str, content: memoryview) -> File:

@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from sentsift.arrays import Floats, Ints, Mask, changes
+from sentsift.arrays import Floats, Ints, Mask, changes, unit
 from sentsift.encoders.protocol import Encoder
 from sentsift.indexer.carried import load_carried
 from sentsift.indexer.idset import IdSet
-from sentsift.indexer.manifest import VERSION, Manifest
+from sentsift.indexer.manifest import Manifest
 from sentsift.indexer.report import BankInfo, BankStamp, SourceInfo
 from sentsift.indexer.shard import Shard, sound_path
+
+SHIFT_ROWS = 128
 
 
 class Store:
@@ -37,8 +39,8 @@ class Store:
         """A store that does not keep its codes reads them again for each scan, one shard at a time."""
         manifest = Manifest.read(folder)
         for shard in manifest.shards:
-            sound_path(folder, shard.text, thorough=False)
-            sound_path(folder, shard.index, thorough=False)
+            for file in shard.files:
+                sound_path(folder, file, thorough=False)
         return cls(folder.absolute(), manifest, devices, keeps_codes)
 
     def reopened(self) -> "Store":
@@ -52,11 +54,23 @@ class Store:
 
     @cached_property
     def encoder(self) -> Encoder:
-        return load_carried(self.folder, self.manifest.encoder)
+        return load_carried(
+            self.folder, self.manifest.encoder, "cuda" if any("cuda" in name for name in self.devices) else "cpu"
+        )
 
     @cached_property
     def mean(self) -> Floats:
         return np.asarray(self.manifest.vector_sum / max(self.rows, 1), np.float32)
+
+    @cached_property
+    def query_mean(self) -> Floats:
+        """What the mean would be if the rows were encoded as queries."""
+        prompt = getattr(self.encoder, "prompt", None)
+        if not prompt or prompt(query=True) == prompt(query=False):
+            return self.mean
+        ids = np.unique(np.linspace(0, self.manifest.next_id - 1, SHIFT_ROWS).astype(np.int64))
+        shifts = self.encoder.encode(self.texts(ids), query=True) - self.vectors(ids)
+        return np.asarray(self.mean + shifts.mean(axis=0))
 
     def texts(self, ids: Ints) -> list[str]:
         """A row that has been removed is empty."""
@@ -67,8 +81,14 @@ class Store:
         return texts.tolist()
 
     def vectors(self, ids: Ints) -> Floats:
-        """With a token table it is cheaper to encode a row again than to store its vector."""
-        return self.encoder.encode(self.texts(ids))
+        if not self.manifest.encoder.keeps_vectors:
+            return self.encoder.encode(self.texts(ids))
+        vectors = np.empty((len(ids), self.manifest.encoder.dimensions), np.float32)
+        for shard, positions in self.by_shard(ids):
+            assert shard.vectors is not None
+            vectors[positions] = shard.vectors[ids[positions] - shard.first_id]
+        vectors[self.removed.contains(ids)] = 0
+        return unit(vectors)
 
     def column(self, name: str, ids: Ints, kind: pa.DataType) -> pa.Array:
         """Values of a column other than the text. They are null in a shard that lacks it."""
@@ -107,13 +127,15 @@ class Store:
             rows=self.rows,
             removed=len(self.removed),
             shards=len(self.shards),
-            format_version=VERSION,
+            format_version=manifest.version,
             generation=manifest.generation,
             encoder=manifest.encoder.name,
             dimensions=manifest.encoder.dimensions,
             fingerprint=manifest.encoder.fingerprint,
             split=manifest.split,
             redacted=manifest.redacted,
+            multilingual=manifest.multilingual,
+            vector_bytes=sum(shard.vectors.bytes for shard in manifest.shards if shard.vectors),
             fields=manifest.fields,
             index_bytes=sum(shard.index.bytes for shard in manifest.shards),
             text_bytes=sum(shard.text.bytes for shard in manifest.shards),

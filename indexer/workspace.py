@@ -54,8 +54,9 @@ def sweep(bank: Path, manifest: Manifest) -> None:
     if (bank / WORK).exists():
         (bank / WORK).rename(bank / _DISCARDED)
         shutil.rmtree(bank / _DISCARDED)
-    named = {bank / file.name for shard in manifest.shards for file in (shard.text, shard.index)}
-    ours = [f"{SHARDS}/[0-9]*-*.arrow", f"{SHARDS}/[0-9]*-*.faiss", *(f"{f}/.*.tmp" for f in (".", SHARDS, ENCODER))]
+    named = {bank / file.name for shard in manifest.shards for file in shard.files}
+    ours = [f"{SHARDS}/[0-9]*-*.{suffix}" for suffix in ("arrow", "faiss", "npy")]
+    ours += [f"{folder}/.*.tmp" for folder in (".", SHARDS, ENCODER)]
     for path in {path for pattern in ours for path in bank.glob(pattern)} - named:
         path.unlink()
 

@@ -1,6 +1,7 @@
 """A bank: the object through which Python programs build, select and remove."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from sentsift.devices import Device, search_devices
 from sentsift.errors import counted, warn
 from sentsift.files import StrPath
 from sentsift.indexer.build import build
+from sentsift.indexer.carried import load_encoder
 from sentsift.indexer.mend import verify
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.remove import remove
@@ -33,6 +35,7 @@ class Bank(Selector):
 
     def __init__(self, store: Store, build_summary: BuildSummary | None = None, device: Device = "auto") -> None:
         self._store, self._device = store, device
+        self._reranker = lru_cache(1)(partial(load_encoder, device=device))
         self.build_summary = build_summary
         """What became of every input row, on a bank that `build` or `from_texts` returned."""
 
@@ -83,7 +86,7 @@ class Bank(Selector):
         return count
 
     def _select(self, request: Request, get_teacher: Callable[[], object] | None) -> Selection:
-        return select(self._store, request, get_teacher)
+        return select(self._store, request, get_teacher, self._reranker(request.rerank) if request.rerank else None)
 
     def _report(self, subject: Subject) -> Report:
         return make_report(self._store, subject)

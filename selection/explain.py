@@ -26,7 +26,8 @@ def finders(store: Store, selection: Selection) -> list[Finder]:
     found = []
     for part in slices(len(ids), max(1, min(rows.batch, CELLS // len(task.vectors)))):
         vectors = rows.vectors(ids[part])
-        query = np.abs(vectors @ queries.vectors.T.astype(np.float64) - scores[part, None]).argmin(axis=1)
+        cosines = vectors @ queries.vectors.T.astype(np.float64)
+        query = cosines.argmax(axis=1) if request.rerank else np.abs(cosines - scores[part, None]).argmin(axis=1)
         own, groups = queries.texts[query], queries.groups[query]
         had_a_part = (task.groups == groups[:, None]) | (groups[:, None] == NO_LABEL)
         texts = np.where(own >= 0, own, np.where(had_a_part, vectors @ task.vectors.T, -np.inf).argmax(axis=1))

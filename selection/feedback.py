@@ -27,7 +27,9 @@ class Feedback:
         if not (request.like or request.unlike):
             return cls(None, [])
         liked, disliked = (_readable(texts, store) for texts in (request.like, request.unlike))
-        shift = TOWARDS * _pull(liked, store.mean, store) - AWAY * _pull(disliked, task.vectors.mean(axis=0), store)
+        shift = TOWARDS * _pull(liked, store.query_mean, store) - AWAY * _pull(
+            disliked, task.vectors.mean(axis=0), store
+        )
         unread = len(request.like) + len(request.unlike) - len(liked) - len(disliked)
         note = f"Ignored {counted(unread, 'sentence')} of --like and --unlike: empty, or unknown to the encoder."
         return cls(shift, [note] * bool(unread))
@@ -37,7 +39,7 @@ class Feedback:
 
 
 def _readable(texts: Sequence[str], store: Store) -> Floats:
-    vectors = encoded(texts, store)
+    vectors = encoded(texts, store.encoder)
     return vectors[vectors.any(axis=1)]
 
 

@@ -6,17 +6,15 @@ from functools import cache
 from typing import ClassVar
 
 import numpy as np
-import pyarrow as pa
 
 from sentsift.arrays import Floats
-from sentsift.corpus.scripts import not_latin
-from sentsift.devices import Device, model_device
+from sentsift.corpus.scripts import is_multilingual
+from sentsift.devices import Device, has_pytorch, model_device, need_pytorch
+from sentsift.encoders import options
 from sentsift.encoders.minilm import MiniLM
-from sentsift.errors import InputError
 from sentsift.selection.labelled import Labelled
 from sentsift.selection.linear import Linear
 
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PENALTY = 1 / 300
 """Times the root of the number of examples, which keeps confidences honest from dozens to thousands of them."""
 
@@ -29,25 +27,28 @@ class Head:
     labels: list[str]
     linear: Linear
     embed: Embed
+    multilingual: bool
 
     @classmethod
-    def fit(cls, data: Labelled, embed: Embed) -> "Head":
-        if not_latin(pa.array(data.texts, pa.large_string())).mean() > 0.5:
-            raise InputError(
-                "head reads English, and most of these texts are in another script. "
-                f"In its place name ngram (as in --teacher ngram) or fine-tune:{MULTILINGUAL}."
-            )
-        penalty = PENALTY * float(np.sqrt(data.repeats.sum()))
-        return cls(data.labels, Linear.logistic(embed(data.texts), data, penalty), embed)
+    def fit(cls, data: Labelled, embedder: Callable[[bool], Embed], multilingual_bank: bool) -> "Head":
+        """`embedder` gives the English model, or if told so the multilingual one."""
+        if has_pytorch():
+            multilingual = multilingual_bank or is_multilingual(data.texts)
+        else:
+            multilingual = is_multilingual(data.texts, 0.5)
+        embed, penalty = embedder(multilingual), PENALTY * float(np.sqrt(data.repeats.sum()))
+        return cls(data.labels, Linear.logistic(embed(data.texts), data, penalty), embed, multilingual)
 
     def probabilities(self, texts: list[str]) -> Floats:
         return self.linear.probabilities(self.embed(texts))
 
 
 @cache
-def minilm_on(device: Device) -> Embed:
-    if model_device(device) == "cpu":
+def minilm_on(device: Device, multilingual: bool) -> Embed:
+    if multilingual:
+        need_pytorch("For Chinese and other scripts, head", "name ngram in its place (as in --teacher ngram)")
+    elif model_device(device) == "cpu":
         return MiniLM().encode_each
-    from sentsift.encoders.minilm_cuda import TorchMiniLM
+    from sentsift.encoders.pooled import TorchMiniLM
 
-    return TorchMiniLM("cuda").encode
+    return TorchMiniLM(options.MULTILINGUAL if multilingual else options.MINILM, model_device(device)).encode

@@ -1,7 +1,7 @@
 """Examples and exclusions from files and Python objects, as the plain data that a request holds."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,13 @@ from sentsift.corpus.normalise import trim
 from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.read import SUFFIXES, read
 from sentsift.corpus.reading import NotTextError, Reading
-from sentsift.corpus.sources import Source, find_sources
+from sentsift.corpus.sources import BANK_MARKER, Source, find_sources
 from sentsift.corpus.streams import COMPRESSED_SUFFIXES
 from sentsift.errors import InputError
+from sentsift.files import StrPath
+from sentsift.indexer.scope import Scope
+from sentsift.indexer.store import Store
+from sentsift.progress import progress
 from sentsift.selection.request import MAX_EXAMPLES, MAX_EXCLUDED, Request
 
 
@@ -89,6 +93,25 @@ def text_batches(given: Any, options: ExampleOptions, name: str) -> Iterator[pa.
         except NotTextError:
             if not source.in_folder:
                 raise
+
+
+def corpus_batches(corpora: Iterable[str], options: ExampleOptions) -> Iterator[pa.Table]:
+    """The texts of files and of banks."""
+    with progress("Reading", None) as advance:
+        for corpus in corpora:
+            for batch in (
+                _stored(Store.open(Path(corpus))) if is_bank(corpus) else text_batches(corpus, options, corpus)
+            ):
+                advance(len(batch))
+                yield batch
+
+
+def is_bank(path: StrPath) -> bool:
+    return os.path.exists(Path(path, BANK_MARKER))  # noqa: PTH110 (Path raises on a name that is too long)
+
+
+def _stored(store: Store) -> Iterator[pa.Table]:
+    return (pa.table({"text": store.texts(ids)}) for ids in Scope(store).batches())
 
 
 def _lenient_batches(source: Source, options: ExampleOptions, labels: bool = True) -> Iterator[pa.Table]:

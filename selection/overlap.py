@@ -1,7 +1,7 @@
 """How much of their commonest vocabulary some corpora share (Gururangan et al. 2020, arXiv 2004.10964)."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,15 +13,15 @@ from pydantic import BaseModel, ConfigDict
 
 from sentsift.arrays import Floats, Mask
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.sources import BANK_MARKER
-from sentsift.corpus.tokens import GLANCED_CHARACTERS, Tokens
+from sentsift.corpus.sample import sampled
+from sentsift.corpus.tokens import Tokens
 from sentsift.errors import InputError, counted, listed, warn
 from sentsift.files import StrPath, printable, short_names
 from sentsift.indexer.scope import matches
 from sentsift.options import several
 from sentsift.progress import progress
 from sentsift.selection.bank import Bank
-from sentsift.selection.inputs import text_batches
+from sentsift.selection.inputs import is_bank, text_batches
 from sentsift.selection.selector import Selector
 
 TOP_WORDS = 10_000
@@ -90,31 +90,17 @@ def _parts(
     corpus: Any, number: int, wanted: Sequence[str], reading: ExampleOptions
 ) -> list[tuple[str, Callable[[], list[str]]]]:
     is_path = isinstance(corpus, str | os.PathLike)
-    if is_path and os.path.exists(Path(corpus, BANK_MARKER)):  # noqa: PTH110 (Path raises on a name that is too long)
+    if is_path and is_bank(corpus):
         corpus = Bank.open(corpus)
     if not isinstance(corpus, Selector):
         name = printable(corpus) if is_path else f"corpus {number}"
-        return [(name, lambda: _sampled(text_batches(corpus, reading, name)))]
+        return [(name, lambda: sampled(text_batches(corpus, reading, name), SAMPLE_ROWS, SAMPLE_BYTES))]
     names = list(dict.fromkeys(source.name for source in corpus.info().sources if source.rows))
     for pattern in wanted:
         if not any(matches(name, pattern) for name in names):
             raise InputError(f'No source of the bank matches "{pattern}". Its sources are: {listed(names)}.')
     names = [name for name in names if not wanted or any(matches(name, pattern) for pattern in wanted)]
     return [(name, partial(corpus._sample, name, SAMPLE_ROWS)) for name in names]
-
-
-def _sampled(batches: Iterator[pa.Table]) -> list[str]:
-    """A seeded sample from all of a stream: the rows that draw the lowest numbers."""
-    random, kept = np.random.default_rng(0), pa.table({"text": pa.array([], pa.large_string()), "draw": np.empty(0)})
-    highest = 1.0
-    for batch in batches:
-        draws = random.random(len(batch))
-        texts = pc.utf8_slice_codeunits(batch["text"].filter(draws < highest), 0, GLANCED_CHARACTERS)
-        kept = pa.concat_tables([kept, pa.table([texts, draws[draws < highest]], kept.schema)]).sort_by("draw")
-        room = min(SAMPLE_ROWS, 1 + int(np.searchsorted(np.cumsum(pc.binary_length(kept["text"])), SAMPLE_BYTES)))
-        if len(kept) > room:
-            kept, highest = kept[:room], kept["draw"][room].as_py()
-    return list(kept["text"].to_pylist())
 
 
 def _content_words(name: str, texts: list[str]) -> pa.Array:

@@ -119,7 +119,7 @@ class QueryMaker:
     def _average(self, vectors: Floats, name: str) -> Floats:
         """The unit mean, less the bank's mean unless what would remain is mere sampling noise."""
         mean = vectors.mean(axis=0, dtype=np.float64)
-        centred = mean - self._store.mean
+        centred = mean - self._store.query_mean
         noise = (1 - mean @ mean) / len(vectors) if len(vectors) >= MIN_TYPICAL else 0
         if self._request.center and centred @ centred > max(TYPICAL_NOISE * noise, 1e-6):
             blending = self._request.mode == "blend"

@@ -16,7 +16,7 @@ from sentsift.selection.summary import Summary
 
 SUFFIX = ".manifest.json"
 VERSION = 3
-"""Version 1 had no teacher, and 2 no feedback and no mode auto. Both are read as they are."""
+"""Version 1 had no teacher, and 2 no feedback, reranking or mode auto. Both are read as they are."""
 
 
 class BankRecord(BaseModel):

@@ -1,5 +1,6 @@
 """What is asked of a bank: the library's argument, the HTTP body, the command's options and the record."""
 
+import os
 import re
 from typing import Annotated, Any, Literal, Self
 
@@ -103,6 +104,10 @@ class Request(Options):
     """Score every row, with no approximation."""
     seed: int = Field(0, ge=0, le=2**32)
     """For random mode, for sampling queries from many examples, and for training."""
+    rerank: str | None = Field(None, min_length=1, max_length=4096)
+    """A stronger encoder, such as a sentence-transformers model, to choose the rows from a pool that the bank finds."""
+    rerank_pool: Count | None = None
+    """How many candidates it reads for each row that is kept.  [default: 3]"""
     teacher: str | None = Field(None, min_length=1, max_length=4096)
     """What labels the rows: head (a logistic head on MiniLM), a Hugging Face classifier, a saved model, or
     fine-tune:MODEL."""
@@ -131,12 +136,21 @@ class Request(Options):
         """A test set's rows, or a selection's, may be given as they are."""
         return [row.get("text") if isinstance(row, dict) else row for row in rows] if isinstance(rows, list) else rows
 
+    @field_validator("rerank", mode="before")
+    @classmethod
+    def _from_path(cls, value: Any) -> Any:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if (self.size is None) == (self.neighbours is None):
             raise ValueError("Give either a size (--size N) or neighbours for each example (--neighbours K).")
         if self.mode == "auto" and self.neighbours:
             raise ValueError("--mode auto compares selections of one size. Pass --size in place of --neighbours.")
+        if self.rerank and (self.neighbours or self.mode == "random"):
+            raise ValueError("--rerank orders the pool of a search. Pass --size, and any mode but random.")
+        if self.rerank_pool and not self.rerank:
+            raise ValueError("--rerank-pool needs --rerank. Name a model, or leave it out.")
         if set(self.like) & set(self.unlike):
             raise ValueError("A sentence is in both --like and --unlike. Take it out of one.")
         if self.min_words and self.max_words and self.min_words > self.max_words:

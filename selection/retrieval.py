@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sentsift.arrays import Floats, Ints
+from sentsift.encoders.protocol import Encoder
 from sentsift.errors import counted
 from sentsift.indexer.scope import Scope
 from sentsift.indexer.search import Hits, cosines
+from sentsift.selection import rerank
 from sentsift.selection.candidates import Collector
 from sentsift.selection.filters import Filters
 from sentsift.selection.picks import Picks
@@ -29,12 +31,13 @@ class Found:
 class Retrieval:
     """Checks a request against a bank when made, and can then be asked for more than one size."""
 
-    def __init__(self, rows: Rows, request: Request) -> None:
+    def __init__(self, rows: Rows, request: Request, stronger: Encoder | None = None) -> None:
         self._rows, self._request = rows, request
         self._scope = Scope(rows.store, request.source, request.skip_source, request.where)
         self.task = Task.from_request(request, rows.store)
         self._maker = QueryMaker(self.task, request, rows.store)
         self.filters = Filters(request, rows)
+        self._reranker = rerank.Reranker(stronger, self.task, request, rows) if stronger else None
 
     def find(self, size: int | None) -> Found:
         """That many rows, or with no size the union of the examples' neighbours."""
@@ -47,9 +50,11 @@ class Retrieval:
             notes = [] if picks else ["No neighbour passed the filters. Loosen one, or ask for more neighbours."]
         else:
             quotas = apportion(size, task.counts if request.shares == "examples" else np.ones_like(task.counts))
-            wanted = quotas * POOL if request.mode == "blend" else quotas
+            pooled = quotas * (request.rerank_pool or rerank.POOL) if self._reranker else quotas
+            wanted = pooled * POOL if request.mode == "blend" else pooled
             notes = self._collect(collector, self._maker.stages(wanted), wanted)
-            picks = best_worded(collector.picks, quotas, [*task.texts, *request.like], self._rows)
+            picks = best_worded(collector.picks, pooled, [*task.texts, *request.like], self._rows)
+            picks = self._reranker.best(picks, quotas) if self._reranker else picks
         picks = picks if request.mode == "random" else picks.best_first()
         return Found(picks, collector.removed(), [*self._maker.warnings(), *notes])
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from sentsift.corpus.split import split_sentences
 from sentsift.corpus.words import copy_keys
+from sentsift.encoders.protocol import Encoder
 from sentsift.errors import InputError, counted
 from sentsift.indexer.scope import Scope
 from sentsift.indexer.store import Store
@@ -24,13 +25,15 @@ from sentsift.selection.task import Task, redacted
 from sentsift.selection.teacher import Matched
 
 
-def select(store: Store, request: Request, get_teacher: Callable[[], object] | None = None) -> Selection:
+def select(
+    store: Store, request: Request, get_teacher: Callable[[], object] | None = None, reranker: Encoder | None = None
+) -> Selection:
     """The teacher is got only once the request has proved usable, since that may mean training it."""
     request = redacted(request) if store.manifest.redacted else request
     rows = rows_of(store, request.documents)
     choice = choose_mode(rows, request) if request.mode == "auto" else None
     mode = choice.mode if choice else request.mode
-    retrieval = Retrieval(rows, request.model_copy(update={"mode": mode}))
+    retrieval = Retrieval(rows, request.model_copy(update={"mode": mode}), reranker)
     task, size, taught = retrieval.task, size_of(request, retrieval.task.examples), None
     if get_teacher:
         teacher = Matched.of(get_teacher(), labels_of(request.examples), request.teacher_label)

@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -102,7 +103,9 @@ class Selector(ABC):
             )
         from sentsift.selection.head import Head, minilm_on
 
-        return lambda: Head.fit(Labelled.from_examples(request.examples), minilm_on(self._device))
+        return lambda: Head.fit(
+            Labelled.from_examples(request.examples), partial(minilm_on, self._device), self.info().multilingual
+        )
 
 
 def requested(examples: Any, size: int | None, exclude: Any, teacher: Any, options: dict[str, Any]) -> Request:

@@ -11,8 +11,8 @@ import pyarrow as pa
 from sentsift.arrays import Floats, Ints, slices
 from sentsift.corpus.clean import redact
 from sentsift.corpus.split import split_sentences
+from sentsift.encoders.protocol import Encoder
 from sentsift.errors import InputError, counted, listed
-from sentsift.indexer.carried import MULTILINGUAL
 from sentsift.indexer.manifest import Manifest
 from sentsift.indexer.store import Store
 from sentsift.selection.labelled import too_many_labels
@@ -43,12 +43,12 @@ class Task:
         if store.manifest.split:
             sentences = split_sentences(pa.array(texts, pa.large_string()))
             texts, owners = sentences.text.to_pylist(), sentences.record
-        vectors = encoded(texts, store)
+        vectors = encoded(texts, store.encoder)
         usable = np.flatnonzero(vectors.any(axis=1))
         if not len(usable):
             raise InputError(
                 "No example can be used: each is empty, or in a script that the bank's encoder cannot read. "
-                f"For Chinese and other scripts, build the bank with --encoder {MULTILINGUAL}."
+                "Give examples in the language of the bank, or build it with a multilingual --encoder."
             )
         used = [request.examples[owner].label for owner in np.unique(owners[usable])]
         counts = Counter(used)
@@ -77,11 +77,11 @@ class Task:
         )
 
 
-def encoded(texts: Sequence[str], store: Store) -> Floats:
-    """A text that the encoder cannot read gets the zero vector."""
-    vectors, texts = np.zeros((len(texts), store.encoder.dimensions), np.float32), list(texts)
+def encoded(texts: Sequence[str], encoder: Encoder) -> Floats:
+    """As queries. A text that the encoder cannot read gets the zero vector."""
+    vectors, texts = np.zeros((len(texts), encoder.dimensions), np.float32), list(texts)
     for part in slices(len(texts), 1 << 14):
-        vectors[part] = store.encoder.encode(texts[part]) * store.encoder.reads(texts[part])[:, None]
+        vectors[part] = encoder.encode(texts[part], query=True) * encoder.reads(texts[part])[:, None]
     return vectors
 
 

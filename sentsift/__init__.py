@@ -8,6 +8,8 @@ from sentsift.version import VERSION
 
 if TYPE_CHECKING:
     from sentsift.clients.client import Client
+    from sentsift.encoders.protocol import Encoder
+    from sentsift.indexer.carried import load_encoder
     from sentsift.selection.bank import Bank
     from sentsift.selection.overlap import overlap
     from sentsift.selection.request import Request
@@ -23,6 +25,7 @@ __all__ = [
     "Bank",
     "BankError",
     "Client",
+    "Encoder",
     "EncoderError",
     "InputError",
     "Request",
@@ -32,6 +35,7 @@ __all__ = [
     "ServiceError",
     "Teacher",
     "compare",
+    "load_encoder",
     "load_teacher",
     "overlap",
     "predict",
@@ -42,10 +46,12 @@ __all__ = [
 _LAZY = {
     "Bank": "sentsift.selection.bank",
     "Client": "sentsift.clients.client",
+    "Encoder": "sentsift.encoders.protocol",
     "Request": "sentsift.selection.request",
     "Selection": "sentsift.selection.result",
     "Teacher": "sentsift.selection.teacher",
     "compare": "sentsift.training.compare",
+    "load_encoder": "sentsift.indexer.carried",
     "load_teacher": "sentsift.training.models",
     "overlap": "sentsift.selection.overlap",
     "predict": "sentsift.training.predict",

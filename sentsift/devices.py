@@ -11,20 +11,19 @@ from sentsift.errors import InputError
 Device = Literal["auto", "cpu", "cuda"]
 
 DEVICE_HELP = "Where to run. auto puts models on a GPU if there is one; cuda also searches there."
+INSTALL = 'In the project\'s folder, run pip install ".[train]"'
 
 
-def need_pytorch(purpose: str, alternative: str) -> None:
-    if not _has_pytorch():
-        raise InputError(
-            f'{purpose} needs PyTorch and transformers. In the project\'s folder, run pip install ".[train]". '
-            f"Or {alternative}."
-        )
+def need_pytorch(purpose: str, alternative: str | None = None, *others: str) -> None:
+    if not has_pytorch(*others):
+        needed = " and ".join(["PyTorch", *(others or ["transformers"])]).replace("_", "-")
+        raise InputError(f"{purpose} needs {needed}. {INSTALL}." + f" Or {alternative}." * bool(alternative))
 
 
 def model_device(device: Device) -> Literal["cpu", "cuda"]:
     if device not in get_args(Device):
         raise InputError(f"The device {device!r} is not known. Choose auto, cpu or cuda.")
-    if device == "cpu" or (device == "auto" and not (_has_driver() and _has_pytorch())):
+    if device == "cpu" or (device == "auto" and not (_has_driver() and has_pytorch())):
         return "cpu"
     need_pytorch("--device cuda", "pass --device cpu")
     import torch
@@ -46,8 +45,8 @@ def search_devices(device: Device) -> tuple[str, ...]:
     return tuple(f"cuda:{number}" for number in range(torch.cuda.device_count()))
 
 
-def _has_pytorch() -> bool:
-    return all(map(find_spec, ("torch", "transformers")))
+def has_pytorch(*others: str) -> bool:
+    return all(map(find_spec, ("torch", "transformers", *others)))
 
 
 @cache

@@ -26,7 +26,8 @@ router = APIRouter(tags=["Service"], responses=documented(403))
 @router.get("/v1/service", responses=documented(401))
 async def describe_service(service: Service) -> ServiceInfo:
     """Its version, teachers and limits."""
-    return ServiceInfo(version=VERSION, teachers=list(service.teachers.specs), limits=service.limits.model_dump())
+    teachers, rerankers = list(service.models.teachers), list(service.models.rerankers)
+    return ServiceInfo(version=VERSION, teachers=teachers, rerankers=rerankers, limits=service.limits.model_dump())
 
 
 @router.head("/healthz", include_in_schema=False)

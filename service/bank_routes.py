@@ -20,7 +20,6 @@ from sentsift.selection.report.model import READ_ROWS, Report, Subject
 from sentsift.selection.report.subject import subject_of
 from sentsift.selection.request import Request
 from sentsift.selection.rows import SENTENCES_A_DOCUMENT, Rows, rows_of
-from sentsift.selection.select import select
 from sentsift.service import bodies
 from sentsift.service.answers import EITHER, Accept, rows_answer
 from sentsift.service.parts import Queued, Service
@@ -42,13 +41,13 @@ router = APIRouter(prefix="/v1", tags=["Bank"], responses=documented(401, 403, 4
 async def select_rows(service: Service, place: Queued, explain: Explain = False, accept: Accept = "") -> Response:
     """Exactly `size` rows that look like the examples, or fewer and the reason."""
     request = await bodies.read(Request, place, service.limits)
-    teacher = service.teachers.getter(request)
+    service.models.check(request)
     bodies.checked_rows(request, service.limits, "max_rows")
 
     def answer(store: Store) -> Response:
         if bodies.checked_rows(request, service.limits, "max_rows", store.manifest.split) > READ_ROWS and explain:
             raise InputError(f"explain is for up to {READ_ROWS:,} rows. Ask for fewer, or leave it out.")
-        selection = select(store, request, teacher)
+        selection = service.models.select(store, request)
         about: dict[str, object] = {"summary": selection.summary, "bank": store.stamp()}
         if explain:
             about["finders"] = finders(store, selection)
@@ -61,14 +60,13 @@ async def select_rows(service: Service, place: Queued, explain: Explain = False,
 async def report_on_rows(service: Service, place: Queued) -> Report:
     """What a request's selection is like, beside a random one."""
     subject = await bodies.read(Subject, place, service.limits)
-    teacher = None if subject.summary else service.teachers.getter(subject)
 
     def answer(store: Store) -> Report:
         if subject.summary:
             return make_report(store, subject)
         bodies.checked_rows(subject, service.limits, "max_rows", store.manifest.split)
         request = Request(**{name: getattr(subject, name) for name in Request.model_fields})
-        return make_report(store, subject_of(select(store, request, teacher), subject.test))
+        return make_report(store, subject_of(service.models.select(store, request), subject.test))
 
     return await place.run(lambda: service.bank.use(answer), not subject.summary and bodies.is_large(subject, place))
 

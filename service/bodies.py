@@ -10,6 +10,7 @@ from sentsift.clients.wire import JSON, Ids
 from sentsift.corpus.split import split_sentences
 from sentsift.errors import InputError, listed
 from sentsift.options import Options
+from sentsift.selection import rerank
 from sentsift.selection.pseudo import POOL
 from sentsift.selection.report.model import Subject
 from sentsift.selection.request import Request
@@ -55,7 +56,7 @@ def is_large(request: Request, place: Place) -> bool:
     rows = (request.size or (request.neighbours or 0) * len(request.examples)) * (
         SENTENCES_A_DOCUMENT if request.documents else 1
     )
-    return bool(rows > SMALL_ROWS or request.teacher or request.exact or place.bytes > SMALL_BYTES)
+    return bool(rows > SMALL_ROWS or request.teacher or request.rerank or request.exact or place.bytes > SMALL_BYTES)
 
 
 def checked_rows(request: Request, limits: Limits, limit: str, split: bool = False) -> int:
@@ -64,8 +65,11 @@ def checked_rows(request: Request, limits: Limits, limit: str, split: bool = Fal
     remedy = "For more, use /v1/exports." if limit == "max_rows" else "Ask for fewer."
     if rows > most:
         raise RefusedError(422, f"That is up to {rows:,} rows, and this gives at most {most:,} rows. {remedy}", limit)
-    if rows * (request.pool or POOL) > POOL * most:
-        raise RefusedError(422, f"A teacher's pool may hold at most {POOL * most:,} rows here. {remedy}", limit)
+    pool = (request.pool or POOL) if request.teacher else 1
+    if rows * pool * ((request.rerank_pool or rerank.POOL) if request.rerank else 1) > POOL * most:
+        raise RefusedError(
+            422, f"A teacher's or a reranker's pool may hold at most {POOL * most:,} rows here. {remedy}", limit
+        )
     return rows
 
 

@@ -43,7 +43,7 @@ async def start_export(service: Service, place: Queued, response: Response, idem
     request = await bodies.read(Request, place, service.limits)
 
     def submit(store: Store) -> Export:
-        service.teachers.spec(request.teacher)
+        service.models.check(request)
         rows = bodies.checked_rows(request, service.limits, "max_export_rows", store.manifest.split)
         service.exporter.check_room(0)
         check(store, request)

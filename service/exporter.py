@@ -17,9 +17,9 @@ from sentsift.selection.request import Request
 from sentsift.service import worker
 from sentsift.service.failures import log, problem_of, whereabouts
 from sentsift.service.jobs import REQUEST, ROWS, Jobs
+from sentsift.service.models import Models
 from sentsift.service.options import Limits
 from sentsift.service.problems import RefusedError
-from sentsift.service.teachers import Teachers
 from sentsift.service.worker import Order, Report
 
 ATTEMPTS = 3
@@ -30,8 +30,8 @@ SWEEP_SECONDS = 10
 
 
 class Exporter:
-    def __init__(self, jobs: Jobs, bank: Path, teachers: Teachers, limits: Limits) -> None:
-        self._jobs, self._bank, self._teachers, self._limits = jobs, bank, teachers, limits
+    def __init__(self, jobs: Jobs, bank: Path, models: Models, limits: Limits) -> None:
+        self._jobs, self._bank, self._models, self._limits = jobs, bank, models, limits
         self._cap = round(limits.max_export_gb * 1e9)
         self._stopping, self._woken = threading.Event(), threading.Event()
         # These three are of the running job, and change under the store's lock.
@@ -155,15 +155,17 @@ class Exporter:
             if self._jobs.start(job.id) >= ATTEMPTS:
                 self._end(job, _failure(f"The export broke off {ATTEMPTS} times. Start it again with fewer rows."))
                 return None
-            teacher = self._teachers.spec(json.loads((folder / REQUEST).read_bytes())["teacher"])
-            order = Order(teacher=teacher, device=self._teachers.device).model_dump_json()
+            asked, models = json.loads((folder / REQUEST).read_bytes()), self._models
+            teacher, reranker = models.teachers.spec(asked["teacher"]), models.rerankers.spec(asked.get("rerank"))
+            order = Order(teacher=teacher, reranker=reranker, device=models.device).model_dump_json()
+            del asked
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", worker.__name__, self._bank, folder / REQUEST, folder / ROWS, order],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=worker.ENVIRONMENT | {name: value for name, value in os.environ.items() if name != KEY_VARIABLE},
             )
-        except InputError as error:  # its teacher is no longer listed
+        except InputError as error:  # its model is no longer listed
             self._end(job, Report(error=problem_of(error)))
             return None
         except (OSError, ValueError) as error:

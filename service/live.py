@@ -75,7 +75,7 @@ class LiveBank:
 
 def _loaded(store: Store) -> Store:
     """Check and open every file. From then on the store answers whatever becomes of them."""
-    list(in_parallel(lambda shard: (shard.text, store.devices or shard.index), store.shards))
+    list(in_parallel(lambda shard: (shard.text, shard.vectors, store.devices or shard.index), store.shards))
     if store.devices:
         from sentsift.indexer.resident import Resident
 

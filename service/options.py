@@ -45,6 +45,8 @@ class Serving(Options):
     """With no key, a further name under which the service may be reached."""
     teacher: Names = ()
     """A teacher that requests may name: SPEC as in select, or NAME=SPEC."""
+    rerank: Names = ()
+    """An encoder that requests may rerank with: SPEC, or NAME=SPEC."""
     device: Device = Field("auto", description=DEVICE_HELP)
 
     @model_validator(mode="after")

@@ -9,15 +9,15 @@ from fastapi import Depends, Request
 from sentsift.service.exporter import Exporter
 from sentsift.service.jobs import Jobs
 from sentsift.service.live import LiveBank
+from sentsift.service.models import Models
 from sentsift.service.options import Limits
 from sentsift.service.queue import Place, Queue
-from sentsift.service.teachers import Teachers
 
 
 @dataclass(frozen=True)
 class Parts:
     bank: LiveBank
-    teachers: Teachers
+    models: Models
     limits: Limits
     queue: Queue
     jobs: Jobs

@@ -19,10 +19,10 @@ from sentsift.service.exporter import Exporter
 from sentsift.service.failures import log
 from sentsift.service.jobs import open_jobs
 from sentsift.service.live import LiveBank
+from sentsift.service.models import Models
 from sentsift.service.options import Limits, Serving
 from sentsift.service.parts import Parts
 from sentsift.service.queue import Queue
-from sentsift.service.teachers import Teachers
 
 GRACE_SECONDS = 7
 """How long requests may go on after a signal. With a second for what is being sent, it is within Docker's ten."""
@@ -34,10 +34,11 @@ def serve(
     """Serve until SIGTERM or Ctrl-C, first telling `announce` the URL."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has stopped
     _log_to_standard_error()
-    bank, teachers = LiveBank(folder, search_devices(serving.device)), Teachers(serving.teacher, serving.device)
+    bank = LiveBank(folder, search_devices(serving.device))
+    models = Models(serving, bank.latest.manifest.multilingual)
     with _listener(serving) as listener, open_jobs(exports, folder, limits.export_hours) as jobs:
-        exporter = Exporter(jobs, bank.latest.folder, teachers, limits)
-        parts = Parts(bank, teachers, limits, Queue(limits), jobs, exporter)
+        exporter = Exporter(jobs, bank.latest.folder, models, limits)
+        parts = Parts(bank, models, limits, Queue(limits), jobs, exporter)
         config = uvicorn.Config(
             create_app(parts, serving),
             log_level="error",

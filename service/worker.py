@@ -36,6 +36,7 @@ ENVIRONMENT = {
 
 class Order(BaseModel):
     teacher: str | None
+    reranker: str | None
     device: Device
 
 
@@ -67,23 +68,26 @@ def main(bank: Path, request: Path, out: Path, order: Order) -> None:
 
 
 def _export(bank: Path, request: Request, out: Path, order: Order) -> Selected:
+    from sentsift.indexer.carried import load_encoder
     from sentsift.indexer.store import Store
     from sentsift.selection.select import select
 
-    if not order.teacher:
-        sys.meta_path.insert(0, _NoPandas())
     store = Store.open(bank, search_devices(order.device), keeps_codes=False)
+    if not (order.teacher or order.reranker or store.manifest.encoder.kind == "transformer"):
+        sys.meta_path.insert(0, _NoPandas())
     for shard in store.shards:
-        _ = shard.text  # once open, it outlives a purge
-    selection = select(store, request, partial(_teacher, request, order) if order.teacher else None)
+        _ = shard.text, shard.vectors  # once open, it outlives a purge
+    get_teacher = partial(_teacher, request, order, store.manifest.multilingual) if order.teacher else None
+    reranker = load_encoder(order.reranker, device=order.device) if order.reranker else None
+    selection = select(store, request, get_teacher, reranker)
     selection._written(out, bank="").write(out)  # the service's paths stay its own
     return Selected(summary=selection.summary, bank=store.stamp())
 
 
-def _teacher(request: Request, order: Order) -> object:
+def _teacher(request: Request, order: Order, multilingual: bool) -> object:
     from sentsift.training.models import teacher_for
 
-    return teacher_for(request.model_copy(update={"teacher": order.teacher}), order.device)
+    return teacher_for(request.model_copy(update={"teacher": order.teacher}), order.device, multilingual)
 
 
 class _NoPandas(MetaPathFinder):

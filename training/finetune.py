@@ -9,10 +9,10 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from sentsift.arrays import Ints, slices
-from sentsift.encoders.pretrained import Pretrained, Tokens, enough_memory
+from sentsift.encoders.options import MULTILINGUAL
+from sentsift.encoders.pretrained import Pretrained, Tokens, enough_memory, seeded
 from sentsift.errors import InputError
 from sentsift.progress import progress
-from sentsift.selection.head import MULTILINGUAL
 from sentsift.selection.labelled import Labelled
 from sentsift.training.options import FineTuning
 from sentsift.training.transformer import Transformer
@@ -28,8 +28,7 @@ SORTED_BATCHES = 8
 
 
 def fine_tune(name: str, data: Labelled, options: FineTuning, device: str, seed: int) -> Transformer:
-    with torch.random.fork_rng(range(torch.cuda.device_count()) if device == "cuda" else []):
-        torch.manual_seed(seed)
+    with seeded(seed, device):
         student = _with_new_head(name, data.labels, options.max_tokens, device)
         tokens = student.pretrained.tokens(data.texts)
         if np.mean(tokens.ids == student.pretrained.tokenizer.unk_token_id) > 1 / 3:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from sentsift.arrays import Floats
 from sentsift.corpus.options import ExampleOptions
 from sentsift.devices import Device, model_device, need_pytorch
-from sentsift.encoders.minilm import DIMENSIONS
+from sentsift.encoders import options as names
 from sentsift.errors import InputError
 from sentsift.files import StrPath
 from sentsift.selection.head import Embed, Head, minilm_on
@@ -21,7 +21,7 @@ from sentsift.selection.request import Example, Request
 from sentsift.selection.teacher import Teacher
 from sentsift.training import saved
 from sentsift.training.ngram import NgramModel
-from sentsift.training.options import FINE_TUNE, HEAD, MINILM, NGRAM, FineTuning
+from sentsift.training.options import FINE_TUNE, HEAD, NGRAM, FineTuning
 
 
 def load_teacher(
@@ -41,30 +41,37 @@ def load_teacher(
     return Trainer(tuning, device).fit(str(spec), Labelled.from_examples(rows), seed)
 
 
-def teacher_for(request: Request, device: Device) -> Teacher:
+def teacher_for(request: Request, device: Device, multilingual: bool) -> Teacher:
     """The teacher that a request names."""
     assert request.teacher
     if not is_trained_here(request.teacher):
         return saved.load(request.teacher, device)
-    return Trainer(FineTuning(), device).fit(request.teacher, Labelled.from_examples(request.examples), request.seed)
+    return Trainer(FineTuning(), device, multilingual).fit(
+        request.teacher, Labelled.from_examples(request.examples), request.seed
+    )
 
 
 def is_trained_here(spec: object) -> bool:
     return isinstance(spec, str) and (spec in (HEAD, NGRAM) or spec.partition(":")[0] == FINE_TUNE)
 
 
-def trainable(spec: str) -> str:
+def trainable(spec: str, multilingual: bool = False) -> str:
     """The one spelling of a model that is to be trained."""
     if spec in (HEAD, NGRAM):
         return spec
-    return f"{FINE_TUNE}:{MINILM if spec == FINE_TUNE else spec.removeprefix(FINE_TUNE + ':')}"
+    default = names.MULTILINGUAL if multilingual else names.MINILM
+    return f"{FINE_TUNE}:{default if spec == FINE_TUNE else spec.removeprefix(FINE_TUNE + ':')}"
 
 
 class Trainer:
     """Fits models. The heads that one of these fits share their sentence vectors, if it `remembers`."""
 
-    def __init__(self, tuning: FineTuning, device: Device, remembers: bool = False) -> None:
-        self._tuning, self._device, self._remembers = tuning, device, remembers
+    def __init__(self, tuning: FineTuning, device: Device, multilingual: bool = False, remembers: bool = False) -> None:
+        """`multilingual` is said of the bank."""
+        self._tuning, self._device, self._multilingual = tuning, device, multilingual
+        self._embedder: Callable[[bool], Embed] = partial(minilm_on, device)
+        if remembers:
+            self._embedder = cache(lambda multilingual: _Remembering(minilm_on(device, multilingual)))
 
     def check(self, spec: str) -> None:
         """Refuse now a model that could not be trained later."""
@@ -76,20 +83,16 @@ class Trainer:
 
     def _fitter(self, spec: str) -> Callable[[Labelled, int], Teacher]:
         if spec == HEAD:
-            return lambda data, _: Head.fit(data, self._embed)
+            return lambda data, _: Head.fit(data, self._embedder, self._multilingual)
         if spec == NGRAM:
             return lambda data, _: NgramModel.fit(data)
-        name = trainable(spec).removeprefix(f"{FINE_TUNE}:")
+        name = trainable(spec, self._multilingual).removeprefix(f"{FINE_TUNE}:")
         need_pytorch(f"Fine-tuning {name}", "use ngram or head")
         from sentsift.encoders.pretrained import check_model
         from sentsift.training.finetune import fine_tune
 
         check_model(name)
         return lambda data, seed: fine_tune(name, data, self._tuning, model_device(self._device), seed)
-
-    @cached_property
-    def _embed(self) -> Embed:
-        return _Remembering(minilm_on(self._device)) if self._remembers else minilm_on(self._device)
 
 
 class _Remembering:
@@ -100,7 +103,7 @@ class _Remembering:
     def __call__(self, texts: Sequence[str]) -> Floats:
         new = list(filter(lambda text: text not in self._vectors, dict.fromkeys(texts)))
         self._vectors.update(zip(new, self._embed(new), strict=True))
-        return np.array(list(map(self._vectors.__getitem__, texts)), np.float32).reshape(-1, DIMENSIONS)
+        return np.array(list(map(self._vectors.__getitem__, texts)), np.float32) if texts else self._embed([])
 
 
 def stamp(spec: str) -> list[Any]:

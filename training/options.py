@@ -9,15 +9,14 @@ from sentsift.options import Options, several
 from sentsift.selection.request import Count, Mode, Probability
 
 HEAD, NGRAM, FINE_TUNE = "head", "ngram", "fine-tune"
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 Spec = Annotated[str, Field(min_length=1)]
 Retrieving = Literal["blend", "per-sentence", "label-average", "all-average"]
 
 RECIPES: dict[str, dict[str, Any]] = {
     "distillation": {"student": NGRAM, "labels": "soft", "size": 3000, "keep": "all"},
-    "self-training": {"student": MINILM, "labels": "soft", "size": 3000, "keep": "confident", "pool": 2},
-    "few-shot": {"student": MINILM, "labels": "hard", "size": 400, "keep": "confident", "pool": 4},
+    "self-training": {"student": FINE_TUNE, "labels": "soft", "size": 3000, "keep": "confident", "pool": 2},
+    "few-shot": {"student": FINE_TUNE, "labels": "hard", "size": 400, "keep": "confident", "pool": 4},
 }
 SELECTING = ("shares", "teacher_label", "dedupe", "min_words", "max_words", "source", "skip_source", "where")
 """The fields of a request that a run passes on as they are."""

@@ -45,17 +45,20 @@ class Plan(Generic[Asked]):
         options |= {role: name_of(options[role]) for role in ("teacher", "student") if options.get(role) is not None}
         self.asked = asked = kind(**options).with_defaults()
         self._own_teacher = None if isinstance(teacher, str | os.PathLike) else teacher
-        self.teacher, self.student = _models(asked)
+        self.bank = bank if isinstance(bank, Selector) else Bank.open(bank, device=asked.device)
+        multilingual = self.bank.info().multilingual
+        self.teacher, self.student = _models(asked, multilingual)
         self.trains_teacher = self._own_teacher is None and is_trained_here(self.teacher)
         self._selecting = filters | asked.model_dump(include={"size", "keep", "pool", "min_confidence"})
         request = self._checked_request()
 
-        self.bank = bank if isinstance(bank, Selector) else Bank.open(bank, device=asked.device)
         self.bank._check_scope(request)
         self.splits = Splits.read(train, test, reading)
         self._barred = [*self.splits.test_texts, *read_texts(exclude, reading)]
 
-        self.trainer = Trainer(self._tuning, asked.device, remembers=kind is Comparing or asked.rounds > 1)
+        self.trainer = Trainer(
+            self._tuning, asked.device, multilingual, remembers=kind is Comparing or asked.rounds > 1
+        )
         self.trainer.check(self.student)
         self.given_teacher: Matched | None = None
         if self.trains_teacher:
@@ -130,8 +133,8 @@ class Trial:
         return taught + replace(gold, repeats=gold.repeats * repeats) if self.plan.asked.gold else taught
 
 
-def _models(asked: Recipe) -> tuple[str, str]:
+def _models(asked: Recipe, multilingual: bool) -> tuple[str, str]:
     """The names of the teacher and the student."""
-    student = trainable(asked.student or NGRAM)
+    student = trainable(asked.student or NGRAM, multilingual)
     teacher = asked.teacher or (HEAD if asked.recipe == "distillation" or student == NGRAM else student)
-    return trainable(teacher) if is_trained_here(teacher) else teacher, student
+    return trainable(teacher, multilingual) if is_trained_here(teacher) else teacher, student

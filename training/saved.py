@@ -19,18 +19,20 @@ from sentsift.training.ngram import NgramModel
 CARD = "sentsift-model.json"
 WEIGHTS = "linear.safetensors"
 RUN = "run.json"
-VERSION = 1
+VERSION = 2
+"""It added the multilingual head. Any other model is still written as version 1."""
 
 
 class Card(BaseModel):
     """Written last, so a folder that has one holds a whole model."""
 
     format: Literal["sentsift-model"] = "sentsift-model"
-    version: int = VERSION
+    version: int = 1
     kind: Literal["head", "ngram", "transformer"]
     labels: list[str]
     checksum: str | None = None
     """Of a linear model's weights."""
+    multilingual: bool = False
 
 
 def save(model: Teacher, folder: Path) -> None:
@@ -40,6 +42,8 @@ def save(model: Teacher, folder: Path) -> None:
         tensors = {name: np.ascontiguousarray(array) for name, array in (vars(model.linear) | features).items()}
         write_whole(folder / WEIGHTS, safetensors.numpy.save(tensors))
         card = Card(kind="ngram" if features else "head", labels=model.labels, checksum=checksum(folder / WEIGHTS))
+        if isinstance(model, Head) and model.multilingual:
+            card = card.model_copy(update={"version": VERSION, "multilingual": True})
     else:
         from sentsift.training.transformer import Transformer
 
@@ -62,7 +66,7 @@ def load(name: str, device: Device) -> Teacher:
         tensors = safetensors.numpy.load((folder / WEIGHTS).read_bytes())
         linear = Linear(tensors["weights"], tensors["bias"])
         if card.kind == "head":
-            return Head(card.labels, linear, minilm_on(device))
+            return Head(card.labels, linear, minilm_on(device, card.multilingual), card.multilingual)
         return NgramModel(card.labels, linear, tensors["hashes"], tensors["rarities"])
     if (folder / RUN).is_file() and not is_saved(folder):
         raise InputError(f"The training in {folder} has not finished. Run its self-train command again to resume.")

@@ -128,7 +128,7 @@ def _fit(
             corpora = [rows.texts(_found(rows, trial, mode, len(chosen.ids)).picks.ids) for mode in modes]
         if not (unseen and all(corpora)):
             return {}, [f"The fit was not measured. That takes {MIN_EXAMPLES} examples, or a test set (--test)."]
-        untaught = " and without the teacher" * bool(summary.teacher)
+        untaught = " and without the teacher" * bool(summary.teacher) + " and without reranking" * bool(request.rerank)
         note = (
             f"The fit is to {counted(len(unseen), 'held-back example')}, of rows selected again without them{untaught}."
         )

@@ -27,7 +27,7 @@ class Yardstick:
     def __init__(self, task: Task, store: Store) -> None:
         self._store, count = store, len(task.vectors)
         vectors = _without_markers(task, store)
-        background, centred = Background.of(store), vectors.astype(np.float64) - store.mean
+        background, centred = Background.of(store), vectors.astype(np.float64) - store.query_mean
         total = centred.sum(axis=0)
         self._direction = unit(background.whiten(total, count))
         chosen = np.sort(np.random.default_rng(0).permutation(count)[:MEASURED_EXAMPLES])
@@ -85,6 +85,6 @@ def _without_markers(task: Task, store: Store) -> Floats:
     texts = pa.array(task.texts, pa.large_string())
     plain = pc.replace_substring_regex(texts, r"[<>\[\]{}@#*|]{2,}|</?\w+>", " ")
     changed = np.flatnonzero(pc.not_equal(plain, texts))
-    vectors, again = task.vectors.copy(), encoded(plain.take(changed).to_pylist(), store)
+    vectors, again = task.vectors.copy(), encoded(plain.take(changed).to_pylist(), store.encoder)
     vectors[changed[again.any(axis=1)]] = again[again.any(axis=1)]
     return vectors

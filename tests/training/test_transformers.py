@@ -10,7 +10,8 @@ from toys import examples, sentences
 
 import sentsift
 from sentsift import EncoderError, InputError
-from sentsift.encoders.minilm_cuda import TorchMiniLM
+from sentsift.encoders.options import MINILM
+from sentsift.encoders.pooled import TorchMiniLM
 from sentsift.selection.labelled import Labelled
 from sentsift.training.finetune import fine_tune
 from sentsift.training.options import FineTuning
@@ -102,5 +103,5 @@ def test_minilm_gives_the_same_vectors_on_a_gpu_and_through_onnx(device):
 
         other = MiniLM().encode_each(texts)
     else:
-        other = TorchMiniLM("cuda").encode(texts)
-    assert (other * TorchMiniLM("cpu").encode(texts)).sum(axis=1).min() > (0.97 if device == "cpu" else 0.999)
+        other = TorchMiniLM(MINILM, "cuda").encode(texts)
+    assert (other * TorchMiniLM(MINILM, "cpu").encode(texts)).sum(axis=1).min() > (0.97 if device == "cpu" else 0.999)

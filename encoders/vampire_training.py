@@ -1,0 +1,172 @@
+"""Training VAMPIRE on a corpus of any size, until its topics stop gaining in coherence."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import torch
+from pydantic import BaseModel
+from scipy import sparse
+
+from sentsift.arrays import Floats, Ints, ranges
+from sentsift.corpus.sample import sampled
+from sentsift.corpus.tokens import Tokens
+from sentsift.devices import model_device
+from sentsift.encoders.bags import bags_of
+from sentsift.encoders.checkpoint import Checkpoint
+from sentsift.encoders.folders import making
+from sentsift.encoders.options import VampireTraining
+from sentsift.encoders.pretrained import enough_memory, seeded
+from sentsift.encoders.topics import Autoencoder
+from sentsift.encoders.vampire import UNKNOWN, Vampire, Words
+from sentsift.errors import InputError
+from sentsift.progress import progress
+
+VOCABULARY_ROWS, VOCABULARY_BYTES = 300_000, 32 << 20
+REFERENCE_ROWS = 50_000
+"""Coherence is measured on this many rows, or a tenth of the corpus, which are not trained on."""
+TOP_WORDS = 10
+CHECK_STEPS, PATIENCE = 250, 4
+ANNEALING_STEPS = 1000
+
+
+class VampireRun(BaseModel):
+    rows: int
+    """With at least one word of the vocabulary."""
+    vocabulary: int
+    npmi: dict[int, float]
+    """By step."""
+    best_step: int
+    topics: list[list[str]]
+    """The most coherent first."""
+
+
+@dataclass(frozen=True)
+class _Corpus:
+    """Its words lie in mapped files, so rows can be drawn at random from more than memory holds."""
+
+    vocabulary: list[str]
+    words: Words
+    tokens: np.ndarray
+    offsets: np.ndarray
+    counts: Ints
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def bags(self, rows: Ints) -> sparse.csr_array:
+        lengths = self.offsets[rows + 1] - self.offsets[rows]
+        tokens = self.tokens[ranges(self.offsets[rows], lengths)]
+        return bags_of(tokens, np.append(0, np.cumsum(lengths)), len(self.vocabulary))
+
+
+def train_vampire(batches: Iterable[pa.Table], out: Path, options: VampireTraining) -> VampireRun:
+    device = model_device(options.device)
+    with making(out) as work, _corpus(batches, work, options) as corpus, seeded(options.seed, device), enough_memory():
+        model = Autoencoder(corpus.counts + 0.5, options.topics).to(device)
+        optimiser = torch.optim.Adam(model.parameters(), options.learning_rate, fused=True)
+        identity = [options.model_dump(), corpus.vocabulary, corpus.counts.tolist()]
+        checkpoint = Checkpoint(work, identity, model, optimiser)
+        stride = max(10, len(corpus) // REFERENCE_ROWS)
+        reference = corpus.bags(np.arange(0, len(corpus), stride)).astype(bool).tocsc()
+        _train(model, optimiser, checkpoint, corpus, stride, reference, options)
+        checkpoint.restore_best()
+        Vampire.mixed(corpus.words, *model.layers(), options.mix).save(out)
+        top = model.top_words(TOP_WORDS)
+        return VampireRun(
+            rows=len(corpus),
+            vocabulary=len(corpus.vocabulary) - 1,
+            npmi=checkpoint.scores,
+            best_step=checkpoint.best_step,
+            topics=np.array(corpus.vocabulary)[top[np.argsort(-coherence(top, reference), kind="stable")]].tolist(),
+        )
+
+
+def coherence(topics: Ints, reference: sparse.csc_array) -> Floats:
+    """Each topic's mean NPMI over its pairs of words. Two that never meet count as 0, as in the authors' code."""
+    found, pairs = [], np.triu_indices(topics.shape[1], 1)
+    for words in topics:
+        present = (reference[:, words] > 0).astype(np.float64)
+        joint = (present.T @ present).toarray() / reference.shape[0]
+        together, by_chance = joint[pairs], np.outer(joint.diagonal(), joint.diagonal())[pairs]
+        met = (together > 0) & (together < 1)
+        found.append((np.log(together[met] / by_chance[met]) / -np.log(together[met])).sum() / max(len(together), 1))
+    return np.array(found)
+
+
+def _train(
+    model: Autoencoder,
+    optimiser: torch.optim.Optimizer,
+    checkpoint: Checkpoint,
+    corpus: _Corpus,
+    stride: int,
+    reference: sparse.csc_array,
+    options: VampireTraining,
+) -> None:
+    annealing = min(ANNEALING_STEPS, options.max_steps / 2)
+    with progress("Training", options.max_steps, " steps") as advance:
+        advance(checkpoint.step)
+        for step in range(checkpoint.step + 1, options.max_steps + 1):
+            if checkpoint.scores and checkpoint.step - checkpoint.best_step >= PATIENCE * CHECK_STEPS:
+                break
+            torch.manual_seed(options.seed + step)  # so that a resumed run draws the same
+            rows = np.random.default_rng([options.seed, step]).integers(len(corpus), size=options.batch_size)
+            rows = np.minimum(rows + (rows % stride == 0), len(corpus) - 1)  # past those of the reference
+            loss = model(corpus.bags(rows), min(1, step / annealing))
+            if not loss.isfinite():
+                raise InputError("Training diverged. Pass a lower --learning-rate.")
+            torch.autograd.backward(loss)
+            optimiser.step()
+            optimiser.zero_grad()
+            if step % CHECK_STEPS == 0 or step == options.max_steps:
+                checkpoint.note(step, float(coherence(model.top_words(TOP_WORDS), reference).mean()))
+            advance(1)
+
+
+@contextmanager
+def _corpus(batches: Iterable[pa.Table], work: Path, options: VampireTraining) -> Iterator[_Corpus]:
+    """The text is read once, and set aside until the vocabulary is known."""
+    with (
+        tempfile.TemporaryFile(dir=work) as text,
+        tempfile.TemporaryFile(dir=work) as ids,
+        tempfile.TemporaryFile(dir=work) as ends,
+    ):
+        with pa.ipc.new_stream(text, pa.schema({"text": pa.large_string()})) as writer:
+
+            def kept(batch: pa.Table) -> pa.Table:
+                writer.write(
+                    batch := pa.table({"text": pc.utf8_normalize(batch["text"], "NFKC").cast(pa.large_string())})
+                )
+                return batch
+
+            sample = sampled(map(kept, batches), VOCABULARY_ROWS, VOCABULARY_BYTES, options.seed)
+        vocabulary = [UNKNOWN, *_commonest(sample, options.vocabulary)]
+        words, counts = Words.of(vocabulary), np.zeros(len(vocabulary), np.int64)
+        text.seek(0)
+        ends.write(bytes(8))
+        with progress("Counting words", None) as advance:
+            for batch in pa.ipc.open_stream(text):
+                bags = words.bags(batch["text"].to_pylist())
+                ids.write(bags.indices.astype(np.int32))
+                ends.write(np.unique(bags.indptr)[1:].astype(np.int64) + counts.sum())
+                counts += np.bincount(bags.indices, minlength=len(counts))
+                advance(len(batch))
+        if len(vocabulary) < 3 or ends.tell() < 3 * 8:
+            raise InputError("The corpus needs two rows and two words, other than stop words. Pass more text.")
+        ids.flush()
+        ends.flush()
+        yield _Corpus(vocabulary, words, np.memmap(ids, np.int32, "r"), np.memmap(ends, np.int64, "r"), counts)
+
+
+def _commonest(sample: list[str], most: int) -> list[str]:
+    """Words of three letters or more, and Chinese characters."""
+    (tokens,) = Tokens.of_each(sample)
+    wanted = np.asarray(pc.match_substring_regex(tokens.vocabulary, r"^([\pL\pM]{3,30}|\p{Han})$"))
+    counts = tokens.counts() * (wanted & tokens.are_content_words())
+    best = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
+    return list(tokens.vocabulary.take(best).to_pylist())

@@ -1,0 +1,80 @@
+"""From a shard of text to its codes, and for a slow encoder its vectors."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sentsift.arrays import Floats, slices, unit
+from sentsift.encoders.protocol import Encoder
+from sentsift.encoders.table import TokenTable
+from sentsift.files import write_whole
+from sentsift.indexer.codes import Coder
+from sentsift.indexer.manifest import EncoderEntry, ShardEntry, TextShard
+from sentsift.indexer.shard import ENCODE_ROWS, sound_path, write_shard_file
+from sentsift.indexer.textfile import TextFile
+from sentsift.progress import Advance, showing_progress
+
+Stored = NDArray[np.int8]
+
+
+class ShardBuilder:
+    """A slow encoder's vectors are set aside in `work` as they come, if it is given, so that a shard can be resumed."""
+
+    def __init__(self, bank: Path, encoder: Encoder, entry: EncoderEntry, work: Path | None = None) -> None:
+        self._bank, self._encoder, self._entry, self._work = bank, encoder, entry, work
+        self._coder = Coder(encoder.dimensions)
+        self._rotated = encoder.rotated(self._coder.rotate) if isinstance(encoder, TokenTable) else None
+
+    def build_shard(
+        self, shard: TextShard, advance: Advance = lambda _: None, stored: Stored | None = None
+    ) -> ShardEntry:
+        """Write the index of one text shard. The result depends on nothing but that and the encoder.
+
+        A slow encoder is not run if its `stored` vectors are given.
+        """
+        text, vectors = TextFile(sound_path(self._bank, shard.text)), None
+        if self._entry.keeps_vectors:
+            kept = self._slowly(text, shard, advance) if stored is None else stored
+            np.save(buffer := io.BytesIO(), kept)
+            vectors = write_shard_file(self._bank, shard.first_id, "npy", buffer.getbuffer())
+            moved = advance if stored is not None else lambda _: None
+            codes, total = self._coded(shard.rows, lambda part: unit(kept[part].astype(np.float32)), moved)
+        else:
+            encode = (self._rotated or self._encoder).encode
+            codes, total = self._coded(shard.rows, lambda part: encode(text.texts(part)), advance)
+        index = write_shard_file(self._bank, shard.first_id, "faiss", self._coder.serialised_index(codes))
+        staged = {name: getattr(shard, name) for name in TextShard.model_fields}
+        return ShardEntry(**staged, index=index, vectors=vectors, vector_sum=total.tolist())
+
+    def _coded(
+        self, rows: int, vectors_of: Callable[[slice], Floats], advance: Advance
+    ) -> tuple[NDArray[np.uint8], Floats]:
+        """The codes, and the sum of the vectors."""
+        codes, total = np.empty((rows, self._coder.width // 4), np.uint8), np.zeros(1)
+        for part in slices(rows, ENCODE_ROWS):
+            vectors = vectors_of(part)
+            total = total + vectors.sum(axis=0, dtype=np.float64)
+            if self._entry.centre:  # the codebook is for vectors that lie all around the origin
+                vectors = (vectors - np.array(self._entry.centre, np.float32)) / np.float32(self._entry.spread)
+            codes[part] = self._coder.codes(vectors if self._rotated else self._coder.rotate(vectors))
+            advance(len(vectors))
+        return codes, self._coder.unrotate(total) if self._rotated else total
+
+    def _slowly(self, text: TextFile, shard: TextShard, advance: Advance) -> Stored:
+        stored = np.empty((shard.rows, self._entry.dimensions), np.int8)
+        for part in slices(shard.rows, ENCODE_ROWS):
+            path = self._work and self._work / f"vectors-{shard.first_id + part.start}.npy"
+            if path and path.exists():
+                stored[part] = np.load(path)
+            else:
+                with showing_progress(False):
+                    vectors = self._encoder.encode(text.texts(part))
+                stored[part] = np.rint(vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True).clip(1e-9)))
+                if path:
+                    np.save(buffer := io.BytesIO(), stored[part])
+                    write_whole(path, buffer.getbuffer())
+            advance(part.stop - part.start)
+        return stored
