@@ -9,7 +9,7 @@ import numpy as np
 from sentsift.cli.output import complain, fitted, print_table, say
 from sentsift.errors import counted
 from sentsift.files import short_names
-from sentsift.selection.overlap import Overlap
+from sentsift.selection.overlap import TITLE, Overlap
 from sentsift.selection.report.model import Beside, Figure, Histogram, Relevance, Report, Sample
 
 SOURCES, LABELS = 8, 6
@@ -54,8 +54,9 @@ def print_report(report: Report) -> None:
 
 
 def print_overlap(overlap: Overlap) -> None:
-    say(f"Shared among the {overlap.top_words:,} commonest words, %", bold=True)
-    say(f"From {counted(overlap.sampled_words, 'word')} of each, without stop words.\n")
+    say(TITLE, bold=True)
+    fewest, most = np.min(overlap.top_words), np.max(overlap.top_words)
+    say(f"{fewest:,} to " * int(fewest < most) + f"{most:,} of each, from samples of like size, without stop words.\n")
     rows = [
         [
             f"{row + 1:>2} {fitted(name, 40)}",

@@ -74,9 +74,7 @@ def print_info(info: BankInfo, bank: str) -> None:
     facts = {
         "encoder": f"{info.encoder} ({info.dimensions} dimensions, fingerprint {info.fingerprint[:12]})",
         "size": f"{_bytes(info.index_bytes + info.text_bytes + info.vector_bytes)} on disk, {_bytes(info.index_bytes)} in memory",
-        "text": ", ".join(
-            ["split into sentences"] * info.split + ["redacted"] * info.redacted + ["multilingual"] * info.multilingual
-        ),
+        "text": ", ".join(name for name, holds in traits.items() if holds),
         "fields": ", ".join(info.fields),
         "removed": counted(info.removed, "row") if info.removed else "",
         "format": f"version {info.format_version}, generation {info.generation}",

@@ -4,7 +4,7 @@ from typing import get_args
 
 from sentsift.errors import counted
 from sentsift.progress import progress
-from sentsift.selection.fit import MIN_EXAMPLES, TRIAL_ROWS, holding_back, like_samples, perplexity
+from sentsift.selection.fit import ENOUGH, TRIAL_ROWS, holding_back, like_samples, perplexity
 from sentsift.selection.request import Mode, Request
 from sentsift.selection.retrieval import Retrieval
 from sentsift.selection.rows import Rows
@@ -16,7 +16,7 @@ def choose_mode(rows: Rows, request: Request) -> Choice:
     """Random text is scored too, but only for comparison."""
     task = Task.from_request(request, rows.store)
     if not (split := holding_back(request, task)):
-        return _default(f"it takes {MIN_EXAMPLES} examples, two of them with one label, to hold some back")
+        return _default(f"it takes {ENOUGH}, to hold some back")
     trial, held = split
     modes = [mode for mode in get_args(Mode) if mode != "auto" and (mode != "label-average" or task.labels[1:])]
     modes = [mode for mode in modes if mode != "all-average" or request.shares == "examples"]
@@ -32,7 +32,7 @@ def choose_mode(rows: Rows, request: Request) -> Choice:
     scores = {mode: round(perplexity(sample, target), 2) for mode, sample in zip(modes, samples, strict=True)}
     best, second, *_ = sorted(modes[:-1], key=scores.__getitem__)
     reason = (
-        f"its rows fit {counted(len(held), 'held-back example')} best, with a perplexity of {scores[best]:,.0f} "
+        f"its rows fit {counted(len(held), 'held-back example')} best, with a trial perplexity of {scores[best]:,.0f} "
         f"against {scores[second]:,.0f} for {second} and {scores['random']:,.0f} for random text"
     )
     return Choice(mode=best, reason=f"Chose {best}: {reason}.", held_back=len(held), perplexities=scores)

@@ -12,6 +12,7 @@ from sentsift.selection.task import Task
 
 MIN_EXAMPLES = 8
 """With fewer, none can be spared."""
+ENOUGH = f"{MIN_EXAMPLES} examples, two of them with one label"
 HELD_SHARE = 3
 """One example in this many is held back."""
 MAX_HELD = 2000

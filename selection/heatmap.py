@@ -16,7 +16,7 @@ def heat_map(names: Sequence[str], shares: Sequence[Sequence[float]], title: str
     np.fill_diagonal(values, np.nan)
     side = 1.6 + 0.07 * max(map(len, names)) + 0.36 * max(len(names), 6)
     figure = Figure((side, side), dpi=130, layout="constrained")
-    axes, low, high = figure.subplots(), np.nanmin(values) - 3, np.nanmax(values) + 3
+    axes, low, high = figure.subplots(), 0, max(50, np.nanmax(values))
     axes.imshow(values, cmap="Blues", vmin=low, vmax=high)
     for (row, column), value in np.ndenumerate(values):
         if row != column:

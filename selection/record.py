@@ -80,7 +80,8 @@ class Record(BaseModel):
                 raise ValueError
         except (ValueError, KeyError, TypeError, RecursionError, SentsiftError):
             raise InputError(
-                f"{path} is not a selection's manifest, or is damaged. Name the {SUFFIX} file beside an export."
+                f"{path} is not a selection's manifest, or is damaged, and has none beside it. Name the {SUFFIX} file "
+                "that was written with the export, or download it from the service."
             ) from None
         if record is None:
             raise InputError(f"{path} has a format that is newer than this sentsift reads. Upgrade sentsift.")

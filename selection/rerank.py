@@ -60,7 +60,7 @@ class Reranker:
             return own
         if self._mode == "blend":
             return unit(np.vstack([unit(own - self._mean), self._average(own)]) + self._average(self._examples))
-        return self._average(own).reshape(1, -1)
+        return np.atleast_2d(self._average(own))
 
     def _average(self, vectors: Floats) -> Floats:
         return unit(vectors.mean(axis=0) - self._mean)

@@ -14,7 +14,7 @@ from sentsift.errors import InputError, counted, cut
 from sentsift.indexer.scope import Scope
 from sentsift.indexer.store import Store
 from sentsift.selection.filters import Blocklist
-from sentsift.selection.fit import MIN_EXAMPLES, coverage, holding_back, like_samples, perplexity
+from sentsift.selection.fit import ENOUGH, coverage, holding_back, like_samples, perplexity
 from sentsift.selection.report import counts
 from sentsift.selection.report.model import Figure, LabelSamples, Relevance, Report, Sample, Subject
 from sentsift.selection.report.relevance import Yardstick
@@ -76,7 +76,7 @@ def make_report(store: Store, subject: Subject) -> Report:
     relevance = yardstick.curve(Scope(store, request.source, request.skip_source, request.where))
     fit, notes = _fit(rows, request, subject.test, summary, chosen, random)
     figures = _likeness(yardstick, chosen, random) | fit | _variety(chosen, random)
-    findings, warnings = _findings(summary, figures, relevance, counts_sentences=not subject.documents)
+    findings, warnings = _findings(summary, figures, relevance, request)
     commoner, rarer = counts.telling_words(*Tokens.of_each(chosen.texts, random.texts))
     return Report(
         summary=summary,
@@ -127,7 +127,7 @@ def _fit(
             modes = summary.mode, "random"
             corpora = [rows.texts(_found(rows, trial, mode, len(chosen.ids)).picks.ids) for mode in modes]
         if not (unseen and all(corpora)):
-            return {}, [f"The fit was not measured. That takes {MIN_EXAMPLES} examples, or a test set (--test)."]
+            return {}, [f"The fit was not measured. That takes {ENOUGH}, or a test set (--test)."]
         untaught = " and without the teacher" * bool(summary.teacher) + " and without reranking" * bool(request.rerank)
         note = (
             f"The fit is to {counted(len(unseen), 'held-back example')}, of rows selected again without them{untaught}."
@@ -170,17 +170,22 @@ def _samples(chosen: _Side, labels: list[str | None], summary: Summary) -> list[
 
 
 def _findings(
-    summary: Summary, figures: dict[str, Figure], relevance: Relevance | None, counts_sentences: bool
+    summary: Summary, figures: dict[str, Figure], relevance: Relevance | None, request: Request
 ) -> tuple[list[str], list[str]]:
     findings, warnings = [summary.auto.reason] if summary.auto else [], []
     if relevance:
         count = relevance.falls_off_at
         about = f"about {round(count, 2 - len(str(count))):,}" if count >= 100 else str(count)
-        findings.append(f"Relevance falls off after {about} sentences: up to there, they match the examples' median.")
-        if count < summary.rows and counts_sentences:
+        narrowed = request.source or request.skip_source or request.where
+        searched = "The part of the bank that was searched" if narrowed else "The bank"
+        if count:
+            findings.append(f"Relevance falls off after {about} sentences. That many, together, match the examples.")
+        if count < summary.rows and not request.documents:
+            held = f"{about} sentences, against the {summary.rows:,} selected" if count else "no sentence matches"
+            remedy = "search more sources" if narrowed else "index text that is closer to the task"
             warnings.append(
-                f"The bank holds too little that is like this task: {about} sentences, against the {summary.rows:,} "
-                "selected. Ask for fewer, or index text that is closer to the task."
+                f"{searched} holds too little that is like this task: {held}. "
+                + (f"Ask for fewer, or {remedy}." if count else f"{remedy.capitalize()}.")
             )
     if (fit := figures.get("perplexity")) and fit.selection >= fit.random and summary.mode != "random":
         warnings.append(

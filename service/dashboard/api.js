@@ -2,6 +2,10 @@
 
 const KEY = "sentsift-key";
 const dialog = document.getElementById("key-dialog"), forget = document.getElementById("forget-key");
+const FIELDS = {
+  "--size": "Rows", "--mode": "Mode", "--min-words": "Fewest words", "--max-words": "Most words", "--shares": "Label shares",
+  "--where": "Condition", "--text-field": "Text column", "--label-field": "Label column", "--encoding": "Encoding",
+};
 let asking;
 
 export const hasKey = () => sessionStorage.getItem(KEY) !== null;
@@ -9,7 +13,7 @@ export const hasKey = () => sessionStorage.getItem(KEY) !== null;
 forget.hidden = !hasKey();
 forget.addEventListener("click", () => {
   sessionStorage.removeItem(KEY);
-  location.reload();
+  forget.hidden = true;
 });
 
 export const get = async (path, signal) => (await call(path, { signal })).json();
@@ -32,7 +36,16 @@ export async function call(path, options) {
     return call(path, options);
   }
   const problem = await answer.json().catch(() => null);
-  throw new Error(problem?.error?.message ?? `The service answered with status ${answer.status}. Try again.`);
+  throw new Error(inPageWords(problem?.error?.message ?? `The service answered with status ${answer.status}. Try again.`));
+}
+
+/** The service words its remedies for the shell. */
+export function inPageWords(message) {
+  return message
+    .replace(/(pasted\.\w+ .*)Pass --(text|label)-field.*/, '$1Put a header above it, with "text" and "label" over those columns.')
+    .replace(/Pass (?=--(text-field|label-field|encoding))/, "Fill in ")
+    .replace(", or a test set (--test)", "")
+    .replace(/--[a-z-]+/g, (flag) => (FIELDS[flag] ? `“${FIELDS[flag]}”` : flag));
 }
 
 async function askForKey(refused) {

@@ -65,7 +65,8 @@ export function exportsView(form) {
 function jobCard(job, action) {
   const path = `v1/exports/${job.id}`, rows = job.summary?.rows ?? job.size;
   const time = (moment) => new Date(moment).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-  const facts = [`started ${time(job.created)}`, job.bytes && size(job.bytes), job.expires && `kept until ${time(job.expires)}`];
+  const labels = Object.keys(job.summary?.labels ?? {}).slice(0, 3).join(", ").slice(0, 60);
+  const facts = [job.summary && counted(job.summary.examples, "example") + (labels && ` (${labels})`), `started ${time(job.created)}`, job.bytes && size(job.bytes), job.expires && `kept until ${time(job.expires)}`];
   const button = (tag, text, work) => h(tag, { onclick: action(work) }, text);
   return h("section.card.job", { "aria-label": `Export ${job.id}` },
     h("div", null,

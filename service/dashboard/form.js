@@ -1,7 +1,7 @@
 // The form, as a request.
 import { compact, counted, fill, h, prose } from "./elements.js";
 import { Marks } from "./marks.js";
-import { FileSlot, readPasted } from "./texts.js";
+import { FileSlot, pastedFile, readFile, readLines } from "./texts.js";
 
 export const MODES = {
   blend: "Examples and label averages together, and then the wording. The best in most cases.",
@@ -11,6 +11,8 @@ export const MODES = {
   random: "The baseline: any rows that pass the filters.",
   auto: "Tries each mode on a part of the examples, and keeps the one that fits the rest best.",
 };
+/** These know no labels, and so no equal shares. */
+export const UNLABELLED = ["all-average", "random"];
 const DEFAULTS = { mode: "blend", dedupe: "near-copies", shares: "examples", teacher: "", min_words: "", max_words: "", size: "" };
 const LISTED_SOURCES = 1000;
 
@@ -36,6 +38,11 @@ export class Form {
       for (const box of this.#sources) box.checked = !all;
       this.#edited();
     });
+    this.#examples.onreplace = () => this.#askAboutMarks();
+    field("pasted").addEventListener("paste", ({ target }) => {
+      if (target.selectionEnd - target.selectionStart === target.value.length) this.#askAboutMarks();
+    });
+    addEventListener("beforeunload", (event) => this.marks.size && event.preventDefault());
     this.#acceptDrops();
     this.#edited();
   }
@@ -66,6 +73,7 @@ export class Form {
 
   setMode(mode) {
     field("mode").value = mode;
+    if (UNLABELLED.includes(mode)) field("shares").value = "examples";
     this.#edited();
   }
 
@@ -99,8 +107,13 @@ export class Form {
     field("form-error").hidden = !error;
   }
 
+  #askAboutMarks() {
+    if (this.marks.size && confirm(`Clear the ${counted(this.marks.size, "mark")} that you gave for the earlier examples?`)) this.marks.clear();
+  }
+
   #readExamples() {
-    return this.#examples.rows ?? readPasted(field("pasted").value);
+    const text = field("pasted").value, file = pastedFile(text);
+    return this.#examples.rows ?? (file ? readFile(file) : Promise.resolve(readLines(text)));
   }
 
   #edited() {

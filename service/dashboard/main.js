@@ -1,5 +1,5 @@
 // The dashboard: the form on one side, and the views of what it selected on the other.
-import { get, post } from "./api.js";
+import { get, inPageWords, post } from "./api.js";
 import { bankView, readBank } from "./bank.js";
 import { codeView } from "./code.js";
 import { counted, h } from "./elements.js";
@@ -23,7 +23,8 @@ const tabs = new Tabs(document.getElementById("tabs"), {
   Modes: needingSelection("Trying each mode…", (made, signal) => modesView(made, bank, useMode, signal)),
   Report: needingSelection("Measuring the rows against random ones…", async ({ request, answer }, signal) => {
     const rows = answer.rows.map((row) => ({ id: row.id, score: row.score, label: labelOf(row) }));
-    return reportView(await post("v1/report", { ...request, rows, summary: answer.summary }, signal));
+    const report = await post("v1/report", { ...request, rows, summary: answer.summary }, signal);
+    return reportView({ ...report, findings: report.findings.map(inPageWords), warnings: report.warnings.map(inPageWords) });
   }),
   Exports: (panel) => show(panel, exportsView(form)),
   Code: (panel) =>
@@ -43,7 +44,7 @@ async function connect() {
 
 function needingSelection(text, view) {
   return (panel) => {
-    if (asked) return load(panel, text, async (signal) => view(await selected(), signal));
+    if (asked) return load(panel, text, async (signal) => view(await selected(), signal), () => select());
     const button = h("button", { onclick: () => tabs.open("Bank") }, "Find a sample to try");
     show(panel, empty("Nothing is selected yet", "Paste some examples or drop a file, and press Select.", button));
   };

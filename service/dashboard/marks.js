@@ -41,11 +41,13 @@ export class Marks extends EventTarget {
     const item = ([text, kind]) =>
       h("li", null, h(`span.${SIGNS[kind][1]}`, { role: "img", "aria-label": SIGNS[kind][1] }, SIGNS[kind][0]), prose("span", text),
         h("button.plain", { type: "button", onclick: () => this.toggle(text, kind) }, "Undo"));
+    const focused = [...this.#box.querySelectorAll("button")].indexOf(document.activeElement);
     this.#box.hidden = !this.size;
     fill(this.#box,
       h("summary", null, counted(this.size, "mark"), h("span.count", null, tally)),
       h("ul", null, [...this.#kinds].map(item)),
       h("button.plain", { type: "button", onclick: () => this.clear() }, "Clear all"));
+    this.#box.querySelectorAll("button")[Math.min(focused, this.size - 1)]?.focus();
     this.dispatchEvent(new Event("change"));
   }
 }

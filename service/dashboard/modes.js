@@ -2,7 +2,7 @@
 import { post } from "./api.js";
 import { bar } from "./charts.js";
 import { counted, h, number, percent, prose } from "./elements.js";
-import { MODES } from "./form.js";
+import { MODES, UNLABELLED } from "./form.js";
 
 const SHOWN = 6;
 const SOURCES = 3;
@@ -11,7 +11,7 @@ const SOURCES = 3;
 export async function modesView({ request, answer }, bank, choose, signal) {
   const { teacher, ...plain } = request;
   const ask = (mode) =>
-    post("v1/select", { ...plain, mode, ...(["all-average", "random"].includes(mode) && { shares: "examples" }) }, signal);
+    post("v1/select", { ...plain, mode, ...(UNLABELLED.includes(mode) && { shares: "examples" }) }, signal);
   const labelled = request.examples.some((example) => example.label);
   const modes = Object.keys(MODES).filter((mode) => mode !== "auto" && (labelled || mode !== "label-average"));
   const [choice, ...answers] = await Promise.all([answer.summary.auto ?? ask("auto").then(({ summary }) => summary.auto), ...modes.map(ask)]);

@@ -20,7 +20,7 @@ export const labelOf = (row) => row.label ?? row.query_label;
 export function rowsView({ request, wanted, answer, seconds }, bank, marks, signal) {
   const { summary } = answer, rows = answer.rows.map((row, place) => ({ ...row, finder: answer.finders[place] }));
   const notices = [...summary.warnings, summary.shortfall].filter(Boolean).map(warning);
-  if (!rows.length) return [notices, empty("No row passed the filters", "Loosen one, or tick more sources, and select again.")];
+  if (!rows.length) return empty("No row passed the filters", summary.shortfall ?? "Loosen one, and select again.");
 
   const detail = h("aside.card.detail", { "aria-label": "The current row" });
   let pause;

@@ -13,16 +13,19 @@ export function failed(error, retry) {
 const running = new WeakMap();
 
 /** Fill a box with what `make` gives in the end. A later call for the same box stops this one. */
-export async function load(box, text, make) {
+export async function load(box, text, make, retry = () => load(box, text, make)) {
   running.get(box)?.abort();
   const control = new AbortController();
   running.set(box, control);
+  const focused = box.contains(document.activeElement);
   fill(box, loading(text));
   try {
     const made = await make(control.signal);
-    if (!control.signal.aborted) fill(box, made);
+    if (control.signal.aborted) return;
+    fill(box, made);
+    if (focused && document.activeElement === document.body) box.querySelector("[tabindex='0']")?.focus();
   } catch (error) {
-    if (!control.signal.aborted) fill(box, failed(error, () => load(box, text, make)));
+    if (!control.signal.aborted) fill(box, failed(error, retry));
   }
 }
 

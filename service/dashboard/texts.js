@@ -2,40 +2,50 @@
 import { post } from "./api.js";
 import { counted, fill, h, prose } from "./elements.js";
 
-const TEXT_COLUMN = /^"?(text|sentence)"?$/i;
+const TEXT_NAME = /^(text|sentence|文本|句子)$/i, LABEL_NAME = /^(labels?|class|category|标签|类别)$/i;
 
-export async function readPasted(text) {
-  const lines = text.split(/\r\n?|\n/).filter((line) => line.trim());
-  if (!lines.length) return [];
-  const suffix = isJson(lines[0]) && lines.length > 1 ? "jsonl" : isJson(text) ? "json" : tableSuffix(lines[0]);
-  if (suffix) return readFile(new File([text], `pasted.${suffix}`));
-  const rows = lines.map((line) => line.split("\t"));
-  if (rows.some((cells) => cells.length > 2)) return lines.map((line) => ({ text: line.trim() }));
-  const pairs = rows.filter((cells) => cells.length === 2 && cells.every((cell) => cell.trim()));
-  const width = (column) => pairs.reduce((sum, cells) => sum + cells[column].length, 0);
-  const labelFirst = width(1) > width(0) && new Set(pairs.map(([cell]) => cell)).size <= new Set(pairs.map(([, cell]) => cell)).size;
+/** What is pasted as a file, if it is JSON or a table that only the service can read. */
+export function pastedFile(text) {
+  const lines = linesOf(text), tabbed = text.includes("\t");
+  if (!lines.length) return null;
+  const cells = lines[0].split(tabbed ? "\t" : /[,;]/).map((cell) => cell.trim().replace(/^"|"$/g, ""));
+  const named = cells.some((cell) => TEXT_NAME.test(cell) || LABEL_NAME.test(cell));
+  const isTable = (cells.length > 1 && named && cells.every((cell) => /^[\p{L}\d_ ]{0,24}$/u.test(cell))) || (tabbed && !pairsOf(text));
+  const suffix = isJson(lines[0]) && lines.length > 1 ? "jsonl" : isJson(text) ? "json" : isTable && (tabbed ? "tsv" : "csv");
+  return suffix ? new File([text], `pasted.${suffix}`) : null;
+}
+
+/** Texts, each perhaps with a label after a tab. Labels may come first where it shows: they repeat, and texts do not. */
+export function readLines(text) {
+  const rows = pairsOf(text) ?? [];
+  const pairs = rows.filter((cells) => cells.length === 2);
+  const distinct = (column) => new Set(pairs.map((cells) => cells[column])).size;
+  const swapped = distinct(0) < distinct(1) && pairs.every(([first, second]) => first.length < second.length);
   return rows.map((cells) => {
-    const [text, label] = (labelFirst ? cells.toReversed() : cells).map((cell) => cell.trim()).filter(Boolean);
+    const [text, label] = swapped ? cells.toReversed() : cells;
     return label ? { text, label } : { text };
   });
 }
 
+const linesOf = (text) => text.split(/\r\n?|\n/).filter((line) => line.trim());
+
+/** Null if a row has more than two cells. A spreadsheet puts a cell with a line break between quotes. */
+function pairsOf(text) {
+  const broken = /(?<=^|\t)"((?:[^"\t]|"")*\n(?:[^"\t]|"")*)"(?=\t|$)/gm;
+  const joined = text.includes("\t") ? text.replace(broken, (_, cell) => cell.replaceAll('""', '"').replaceAll("\n", " ")) : text;
+  const rows = linesOf(joined).map((line) => line.split("\t").map((cell) => cell.trim()).filter(Boolean));
+  return rows.every((cells) => cells.length <= 2) ? rows : null;
+}
+
 function isJson(text) {
   try {
-    return typeof JSON.parse(text) === "object";
+    return JSON.parse(text) instanceof Object;
   } catch {
     return false;
   }
 }
 
-/** A table is known by its header. */
-function tableSuffix(line) {
-  const cells = line.split(/[\t,;]/).map((cell) => cell.trim());
-  const isHeader = cells.some((cell) => TEXT_COLUMN.test(cell)) && cells.every((cell) => /^"?\w*"?$/.test(cell));
-  return isHeader && cells.length > 1 && (line.includes("\t") ? "tsv" : "csv");
-}
-
-async function readFile(file, options) {
+export async function readFile(file, options) {
   const { examples } = await post(`v1/examples?${new URLSearchParams({ name: file.name, ...options })}`, file);
   return examples.map(({ text, label }) => (label === null ? { text } : { text, label }));
 }
@@ -59,6 +69,7 @@ export class FileSlot {
   }
 
   take(file, options = {}) {
+    if (file && file !== this.file) this.onreplace?.();
     const rows = file && readFile(file, options);
     [this.file, this.options, this.rows] = [file, options, rows];
     const chip = (note) =>

@@ -95,6 +95,9 @@ def test_ten_thousand_rows_are_read_and_marked_by_keyboard(page, server, bank, c
     expect(page.locator(".detail blockquote")).to_contain_text(last["query_label"])
     page.keyboard.press("b")
     expect(page.locator("#marks li")).to_contain_text(last["text"])
+    page.keyboard.press("Control+Enter")
+    expect(row_text(page, 0)).to_be_visible()
+    expect(page.get_by_role("grid")).to_be_focused()
     page.get_by_role("button", name="sail 5,000").press("Enter")
     expect(page.get_by_role("grid")).to_have_attribute("aria-rowcount", "5000")
     page.get_by_role("tab", name="Rows").press("End")
@@ -105,7 +108,8 @@ def test_ten_thousand_rows_are_read_and_marked_by_keyboard(page, server, bank, c
     "pasted",
     [
         "a film\tgood\n\nbad, one film\tbad\n",
-        "good\ta film\nbad\tbad, one film",
+        'a film\tgood\n"bad,\none film"\tbad',
+        "id\ttext\tlabel\n1\ta film\tgood\n2\tbad, one film\tbad",
         'label,text\ngood,a film\nbad,"bad, one film"',
         '{"text": "a film", "label": "good"}\n{"text": "bad, one film", "label": "bad"}',
         '[\n{"text": "a film", "label": "good"},\n{"text": "bad, one film", "label": "bad"}]',
@@ -116,6 +120,20 @@ def test_whatever_is_pasted_gives_the_same_examples(page, server, pasted):
         select(page, server.url, pasted)
     wanted = [{"text": "a film", "label": "good"}, {"text": "bad, one film", "label": "bad"}]
     assert sent.value.post_data_json == {"examples": wanted, "size": 50}
+
+
+def test_pasted_columns_are_never_guessed_wrongly(page, server):
+    page.goto(server.url)
+    for pasted, said in [
+        ("很好吃\tpositive\n太难吃了\tnegative", "2 labels: positive, negative"),
+        ("good\ta film\ngood\tone film\nbad\ttwo films", "2 labels: good, bad"),
+        ("review,label\nA film,good", "Put a header above it"),
+        ("1\tA film\tgood\n2\tOne film\tbad", "Put a header above it"),
+    ]:
+        page.get_by_label("Examples", exact=True).fill("")
+        expect(page.locator("#about-examples")).to_be_empty()
+        page.get_by_label("Examples", exact=True).fill(pasted)
+        expect(page.locator("#about-examples")).to_contain_text(said)
 
 
 def test_a_dropped_file_filters_and_a_teacher_reach_the_request(page, server):
@@ -172,8 +190,17 @@ def test_errors_say_what_to_do_and_can_be_tried_again(page, server):
     page.route("**/v1/select*", lambda route: route.abort(), times=1)
     select(page, server.url)
     expect(page.get_by_role("alert")).to_contain_text("The service does not answer")
+    page.get_by_text("Filters", exact=True).click()
+    page.get_by_label("Fewest words").fill("9")
+    page.get_by_label("Most words").fill("5")
     page.get_by_role("button", name="Try again").click()
-    expect(row_text(page, 0)).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("“Fewest words” is above “Most words”")
+    page.get_by_label("Most words").fill("")
+    page.get_by_role("button", name="Try again").click()
+    page.get_by_role("button", name="Mark as good").first.click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    choose_file(page, "other.txt", b"Another task.")
+    expect(page.locator("#marks")).to_be_hidden()
 
 
 def test_with_a_key_it_asks_once_and_the_copied_code_runs(page, bank, bank_path, tmp_path):

@@ -100,9 +100,11 @@ def test_explain_names_the_example_that_found_each_row(server, encoder):
 
 def test_overlap_is_the_share_of_the_commonest_words_without_stop_words():
     corpora = ["The cat, the dog and a COW: 12 hens."], ["cat dog of pig fox"], ["猫的狗", "cow owl"]
-    with pytest.warns(SentsiftWarning, match="Only the 4 commonest"):
+    with pytest.warns(SentsiftWarning, match="fewer are compared"):
         found = sentsift.overlap(*corpora)
     assert found.shares == [[1, 0.5, 0.25], [0.5, 1, 0], [0.25, 0, 1]]
+    with pytest.warns(SentsiftWarning, match="fewer are compared"):
+        assert sentsift.overlap(*corpora[:2], ["owl"]).shares[0][1] == 0.5  # a small corpus shrinks only its own cells
     with pytest.raises(InputError, match="2 to 60 corpora"):
         sentsift.overlap(corpora[0])
     with pytest.raises(InputError, match="no words but stop words"):

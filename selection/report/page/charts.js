@@ -36,7 +36,7 @@ export function histogram({ edges, selection, random }, title) {
           svg("title", null, `${edges[at]} to ${edges[at + 1]}: ${percent(selection[at])}, random ${percent(random[at])}`)))));
 }
 
-export function relevanceCurve({ sizes, scores, examples, random }, selected) {
+export function relevanceCurve({ sizes, scores, examples, random, falls_off_at }, selected) {
   const across = sizes.map(Math.log10), all = [...scores, ...examples, random], end = Math.max(across.at(-1), 1);
   const axes = {
     x: [0, end],
@@ -45,11 +45,15 @@ export function relevanceCurve({ sizes, scores, examples, random }, selected) {
     xText: (power) => compact(10 ** power),
   };
   return chart("Sentences of the bank, most relevant first", 300, axes, (x, y) => {
-    const here = x(Math.min(Math.log10(selected), end)), flipped = here > x(end / 2);
+    const here = x(Math.min(Math.log10(selected), end)), flipped = here > x(end / 2), limit = x(Math.log10(falls_off_at));
     return [
       svg("rect.band", { x: x(0), y: y(examples[2]), width: x(end) - x(0), height: y(examples[0]) - y(examples[2]) }),
       svg("line.level", { x1: x(0), x2: x(end), y1: y(random), y2: y(random) }),
       svg("polyline.curve", { points: across.map((size, at) => `${x(size)},${y(scores[at])}`).join(" ") }),
+      falls_off_at > 0 && [
+        svg("line.limit", { x1: limit, x2: limit, y1: y(axes.y[0]), y2: y(examples[2]) }),
+        svg("text", { x: limit + (limit > x(end / 2) ? -6 : 6), y: y(axes.y[0]) - 6, "text-anchor": limit > x(end / 2) ? "end" : "start" }, "falls off"),
+      ],
       svg("line.marker", { x1: here, x2: here, y1: y(axes.y[0]), y2: y(axes.y[1]) }),
       svg("text.strong", { x: here + (flipped ? -6 : 6), y: MARGIN.top + 12, "text-anchor": flipped ? "end" : "start" },
         `${number(selected)} selected`),

@@ -40,9 +40,9 @@ function figure({ title, selection, random, is_share, better }) {
   const gain = { higher: selection - random, lower: random - selection }[better];
   return h("div.figure", null,
     h("span.about", null, title),
-    h("strong", null, spell(selection)),
-    h("span.quiet", null, `random ${spell(random)}`,
-      Boolean(gain) && h(gain > 0 ? "span.verdict.good" : "span.verdict.bad", null, gain > 0 ? "better" : "worse")));
+    h("span", null, h("strong", null, spell(selection)),
+      Boolean(gain) && h(gain > 0 ? "span.verdict.good" : "span.verdict.bad", null, gain > 0 ? "better" : "worse")),
+    h("span.quiet", null, `Random: ${spell(random)}`));
 }
 
 function relevanceCard({ relevance, summary }) {
