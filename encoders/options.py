@@ -38,7 +38,7 @@ class SaseTraining(Making):
     margin: float = Field(0.4, gt=0, le=2)
     """How much nearer a paraphrase must be than that."""
     epochs: float | None = Field(None, gt=0, le=1000)
-    """Passes over the pairs. By default 5, or 1 for a transformer."""
+    """Passes over the pairs. By default 3, or 1 for a transformer."""
     batch_size: int | None = Field(None, ge=2, le=1 << 14)
     """Pairs in one step. By default 512, or 32 for a transformer."""
     learning_rate: float | None = Field(None, gt=0, le=1)

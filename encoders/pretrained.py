@@ -116,7 +116,7 @@ class Tokens:
 def has_bfloat16(device: str) -> bool:
     """In hardware. Unlike float16 it cannot overflow, whatever the model."""
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 

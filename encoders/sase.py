@@ -34,7 +34,7 @@ from sentsift.progress import progress, showing_progress
 
 CHECKS = 20
 """How often the dev file is scored in a run."""
-RATES = {"table": 2e-3, "scratch": 3e-2, "transformer": 2e-5}
+RATES = {"table": 7e-3, "scratch": 3e-2, "transformer": 2e-5}
 _KINDS = {"token": "token-table", "trigram": "trigram-table", "transformer": "transformer"}
 
 
@@ -97,7 +97,7 @@ def _train(
 ) -> None:
     count, slow = keys.shape[1], options.student == "transformer"
     size = min(count, options.batch_size or (32 if slow else 512))
-    steps = math.ceil((options.epochs or (1 if slow else 5)) * (count // size))
+    steps = math.ceil((options.epochs or (1 if slow else 3)) * (count // size))
     checks = set(np.linspace(0, steps, 1 + (CHECKS // 4 if slow else CHECKS)).round().tolist())
 
     @lru_cache(1)

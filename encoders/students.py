@@ -14,7 +14,7 @@ from sentsift.encoders.protocol import Encoder
 from sentsift.encoders.table import TokenTable
 from sentsift.encoders.trigrams import TrigramTable
 
-WEIGHT_RATE, MAP_RATE = 1e-2, 1e-4
+WEIGHT_RATE, MAP_RATE = 1e-3, 2e-4
 
 
 class Student(torch.nn.Module):

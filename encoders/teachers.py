@@ -93,6 +93,5 @@ def _pruned(tokenizer: Tokenizer, sample: Sequence[str]) -> tuple[Tokenizer, Int
     keep[: model["unk_id"] + 1] = True
     model["vocab"] = [model["vocab"][token] for token in np.flatnonzero(keep)]
     added = [token for token in content["added_tokens"] if token["id"] <= model["unk_id"]]
-    # SentencePiece's own normaliser is much the same as NFKC, and several times as slow.
-    changes = {"added_tokens": added, "post_processor": None, "normalizer": {"type": "NFKC"}}
+    changes = {"added_tokens": added, "post_processor": None}
     return Tokenizer.from_str(json.dumps(content | changes)), np.flatnonzero(keep)

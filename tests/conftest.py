@@ -2,9 +2,11 @@ import itertools
 
 import pytest
 import toys
+from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from sentsift import Bank, self_train
+from sentsift.cli.main import main
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -86,3 +88,21 @@ def device(request):
 @pytest.fixture(scope="session")
 def transformer(tmp_path_factory):
     return toys.save_transformer(tmp_path_factory.mktemp("transformer"))
+
+
+@pytest.fixture(scope="session")
+def sentence_model(tmp_path_factory, transformer):
+    prompts = {"query": "good ", "passage": "bad "}
+    return toys.save_sentence_model(tmp_path_factory.mktemp("sentence-model"), transformer, prompts=prompts)
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Run the shell's command in this process, which has PyTorch loaded already."""
+
+    def run(*arguments, expect=0):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == expect, result.output
+        return result
+
+    return run

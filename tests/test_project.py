@@ -59,7 +59,7 @@ def test_the_wheel_holds_every_source_file(tmp_path):
     assert packed == {"sentsift/" + name.removeprefix("sentsift/") for name in names}
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["select", "--help"], ["index", "--help"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["select", "--help"], ["encoder", "sase", "--help"]])
 def test_help_imports_neither_faiss_nor_a_model(arguments):
     log = toys.run(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.split("|")[-1].strip().partition(".")[0] for line in log.splitlines()}
@@ -86,7 +86,8 @@ def test_the_docs_name_every_option():
     from sentsift.cli.main import main
 
     docs = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
-    options = [option for command in main.commands.values() for option in command.params]
+    commands = [*main.commands.values(), *main.commands["encoder"].commands.values()]
+    options = [option for command in commands for option in command.params]
     flags = {(option.secondary_opts or option.opts)[0] for option in options}
     assert [flag for flag in flags if flag.startswith("--") and not re.search(f"{flag}(?![a-z-])", docs)] == []
 

@@ -152,20 +152,28 @@ def topic_teacher(texts, topics=("cook", "sail")):
     return counts / counts.sum(axis=1, keepdims=True)
 
 
-def save_transformer(folder, labels=None, **config):
+def save_transformer(folder, labels=None, topics=WORDS, **config):
     """A tiny random BERT that knows the topics' words apart, with a classifier's head if it has labels."""
     import torch
     import transformers
 
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *PLAIN_WORDS.split()]
-    vocabulary += [word for words in WORDS.values() for word in words]
+    topic_of = {word: topic for topic, words in topics.items() for word in words}
+    vocabulary += topic_of
     transformers.BertTokenizer({word: place for place, word in enumerate(vocabulary)}).save_pretrained(folder)
     shape = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
     config |= {"id2label": dict(enumerate(labels))} if labels else {}
     config = transformers.BertConfig(vocab_size=len(vocabulary), max_position_embeddings=64, **shape, **config)
     torch.manual_seed(0)
     model = (transformers.BertForSequenceClassification if labels else transformers.BertModel)(config)
-    centres = {topic: 0.1 * torch.randn(32) for topic in WORDS}
-    model.get_input_embeddings().weight.data += torch.stack([centres.get(w[:-2], torch.zeros(32)) for w in vocabulary])
+    centres = {topic: 0.1 * torch.randn(32) for topic in topics}
+    model.get_input_embeddings().weight.data[-len(topic_of) :] += torch.stack(list(map(centres.get, topic_of.values())))
     model.save_pretrained(folder)
+    return str(folder)
+
+
+def save_sentence_model(folder, transformer, **options):
+    from sentence_transformers import SentenceTransformer
+
+    SentenceTransformer(transformer, device="cpu", **options).save(str(folder), create_model_card=False)
     return str(folder)

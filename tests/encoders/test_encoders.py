@@ -9,7 +9,7 @@ import toys
 from model2vec import StaticModel
 from scipy import sparse
 
-from sentsift import Bank, BankError, EncoderError, InputError, SentsiftWarning
+from sentsift import Bank, BankError, EncoderError, InputError, SentsiftWarning, devices
 from sentsift.arrays import unit
 from sentsift.cli.demo import paragraphs
 from sentsift.encoders import distil
@@ -63,8 +63,9 @@ def test_the_ridge_solver_agrees_with_the_closed_form():
     )
 
 
-def test_chinese_with_the_english_encoder_names_the_right_one(bank_of):
-    with pytest.raises(EncoderError, match="Chinese.*--encoder minishlab/potion-multilingual"):
+def test_chinese_with_the_english_encoder_names_the_right_one(bank_of, monkeypatch):
+    monkeypatch.setattr(devices, "find_spec", lambda name: None)  # as in the base install
+    with pytest.raises(EncoderError, match=r"Chinese.*pip install"):
         bank_of(CHINESE, encoder=None)
     with pytest.warns(SentsiftWarning, match="cannot read 25% of the rows"):
         bank = bank_of([*ENGLISH, CHINESE[0]], encoder=None)
