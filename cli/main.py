@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from sentsift.cli import banks, encoders, reports, selections, training
+from sentsift.cli import banks, encoders, pretraining, reports, selections, training
 from sentsift.cli.demo import demo
 from sentsift.cli.output import complain
 from sentsift.cli.serve import serve
@@ -40,7 +40,7 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             if ctx.invoked_subcommand == "serve":
                 sys.exit(0)
-            resumes = ctx.invoked_subcommand in ("index", "demo", "self-train", "compare", "encoder")
+            resumes = ctx.invoked_subcommand in ("index", "demo", "self-train", "compare", "encoder", "pretrain")
             complain("interrupted", "Run the same command to resume." if resumes else "No file is half written.")
             sys.exit(130)
         sys.exit(2)
@@ -56,6 +56,7 @@ class Commands(click.Group):
         selections.replay,
         training.compare,
         training.self_train,
+        pretraining.pretrain,
         training.predict,
         serve,
         reports.overlap,

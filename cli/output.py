@@ -70,10 +70,11 @@ def print_selection(summary: Summary, out: Path, manifest: Path, seconds: float)
 
 def print_info(info: BankInfo, bank: str) -> None:
     say(f"{bank}: {counted(info.rows, 'row')} in {counted(info.shards, 'shard')}", bold=True)
+    disk = info.index_bytes + info.text_bytes + info.vector_bytes
     traits = {"split into sentences": info.split, "redacted": info.redacted, "multilingual": info.multilingual}
     facts = {
         "encoder": f"{info.encoder} ({info.dimensions} dimensions, fingerprint {info.fingerprint[:12]})",
-        "size": f"{_bytes(info.index_bytes + info.text_bytes + info.vector_bytes)} on disk, {_bytes(info.index_bytes)} in memory",
+        "size": f"{_bytes(disk)} on disk, {_bytes(info.index_bytes)} in memory",
         "text": ", ".join(name for name, holds in traits.items() if holds),
         "fields": ", ".join(info.fields),
         "removed": counted(info.removed, "row") if info.removed else "",

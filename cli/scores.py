@@ -34,25 +34,30 @@ def print_training(report: TrainingReport, out: Path, seconds: float) -> None:
 
 
 def print_comparison(comparison: Comparison) -> None:
-    say(f"{comparison.recipe.capitalize()}: {comparison.student}, taught by {comparison.teacher}", bold=True)
+    say(comparison.title, bold=True)
     scored = counted(comparison.test_rows, "row")
     scored = f"{scored} in {comparison.folds} folds" if comparison.folds else f"{scored} of the test set"
     seen = "the examples and the selected rows" if comparison.gold else "only the selected rows"
-    say(f"{counted(comparison.examples, 'example')}, scored on {scored}. Students saw {seen}.")
+    say(
+        f"{counted(comparison.examples, 'example')}, scored on {scored}."
+        + f" Students saw {seen}." * bool(comparison.teacher)
+    )
     say()
-    gains = [arm.over_random for arm in comparison.arms if arm.over_random]
-    bounds = min(0, *(gain.low for gain in gains)), max(0, *(gain.high for gain in gains))
+    baseline, gains = comparison.gains()
+    bounds = min(0, *(gain.low for gain in gains if gain)), max(0, *(gain.high for gain in gains if gain))
+    has_loss = comparison.arms[0].loss is not None
     rows = [
         [
             arm.name,
             f"{arm.rows:,}",
+            *[f"{arm.loss or 0:.3f}"] * has_loss,
             *map(_spread, (arm.accuracy, arm.macro_f1)),
-            str(arm.over_random or ""),
-            _interval(arm.over_random, *bounds),
+            str(gain or ""),
+            _interval(gain, *bounds),
         ]
-        for arm in comparison.arms
+        for arm, gain in zip(comparison.arms, gains, strict=True)
     ]
-    print_table(["", "Rows", "Accuracy", "Macro F1", "Gain over random", ""], rows)
+    print_table(["", "Rows", *["Loss"] * has_loss, "Accuracy", "Macro F1", f"Gain over {baseline}", ""], rows)
     seeds = comparison.seeds
     over = f"Mean ± standard deviation over seeds {seeds[0]} to {seeds[-1]}" if seeds[1:] else f"One seed, {seeds[0]}"
     say(f"{over}. Gains are in points of accuracy, with 95% intervals.")

@@ -13,6 +13,7 @@ import sentsift
 from sentsift.cli.banks import json_flag
 from sentsift.cli.options import PATH, Command, device_option, given, options_of
 from sentsift.cli.output import complain, print_json, say
+from sentsift.cli.pretraining import domain_option
 from sentsift.cli.scores import print_comparison, print_predicted, print_training
 from sentsift.cli.selections import check_out, exclude_option
 from sentsift.clients.addresses import is_url
@@ -21,6 +22,7 @@ from sentsift.devices import Device
 from sentsift.errors import InputError
 from sentsift.selection.request import Request
 from sentsift.training.options import SELECTING, Comparing, FineTuning, Recipe, SelfTraining
+from sentsift.training.pretraining.options import Adapting
 from sentsift.training.reports import GOLD, TEACHER, Comparison
 
 
@@ -52,7 +54,8 @@ def _served(bank: str) -> "sentsift.Client | str":
 def _found(options: dict[str, Any]) -> dict[str, Any]:
     from sentsift.corpus.sources import find_sources
 
-    return given(options | {"exclude": find_sources(options["exclude"]) if options["exclude"] else None})
+    files = [name for name in ("exclude", "domain", "curated") if options.get(name)]
+    return given(options | {name: find_sources(options[name]) for name in files})
 
 
 @click.command("self-train")
@@ -71,10 +74,14 @@ def self_train(bank: str, train: str, out: Path, as_json: bool, **options: Any) 
 @click.command()
 @click.option("--plot", type=PATH, metavar="FILE", help="Also draw the result, as .png, .svg or .pdf.")
 @_run_options(Comparing, "Labelled rows to score on. Without them, TRAIN is cross-validated.")
+@options_of(Adapting)
+@domain_option
+@click.option("--curated", multiple=True, metavar="FILE", help="More text from the task's source, for curated-tapt.")
 def compare(bank: str, train: str, plot: Path | None, as_json: bool, **options: Any) -> None:
     """Find out whether retrieval makes a better model.
 
-    One student is trained on the examples in TRAIN alone, on random text, and on each mode's selection.
+    One student is trained on the examples in TRAIN alone, on random text, and on each mode's selection. With
+    --adapt, a language model is pretrained further in each of the paper's ways, and then fine-tuned on TRAIN.
     """
     if plot:
         from sentsift.selection.pictures import check_picture
@@ -85,7 +92,8 @@ def compare(bank: str, train: str, plot: Path | None, as_json: bool, **options: 
         print_json(comparison)
     else:
         print_comparison(comparison)
-        say(_shipping(comparison, bank, train, given(options)))
+        if comparison.teacher:
+            say(_shipping(comparison, bank, train, given(options)))
     if plot:
         comparison.plot(plot)
 

@@ -9,13 +9,15 @@ import pyarrow.compute as pc
 from sentsift.corpus.tokens import GLANCED_CHARACTERS
 
 
-def sampled(batches: Iterable[pa.Table], rows: int, size: int = 128 << 20, seed: int = 0) -> list[str]:
-    """Texts in random order, up to so many rows or bytes: those that draw the lowest numbers."""
+def sampled(
+    batches: Iterable[pa.Table], rows: int, size: int = 128 << 20, seed: int = 0, characters: int = GLANCED_CHARACTERS
+) -> list[str]:
+    """Texts in random order, up to so many rows or bytes: those that draw the lowest numbers. Long ones are cut."""
     random, highest, waiting = np.random.default_rng(seed), 1.0, 0
     parts = [pa.table({"text": pa.array([], pa.large_string()), "draw": np.empty(0)})]
     for batch in batches:
         draws = random.random(len(batch))
-        texts = pc.utf8_slice_codeunits(batch["text"].filter(draws < highest), 0, GLANCED_CHARACTERS)
+        texts = pc.utf8_slice_codeunits(batch["text"].filter(draws < highest), 0, characters)
         parts.append(pa.table([texts, draws[draws < highest]], parts[0].schema))
         if (waiting := waiting + parts[-1].nbytes) > max(parts[0].nbytes, 1 << 20):
             kept, lowest_dropped = _lowest(parts, rows, size)

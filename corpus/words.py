@@ -14,7 +14,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from sentsift.arrays import NO_IDS, Hashes, Ints, Mask, changes, slices_by_weight
+from sentsift.arrays import NO_IDS, Hashes, Ints, KeySet, Mask, changes, slices_by_weight
 
 NEAR_COPY_WORDS = 6
 NGRAM_BITS = 20
@@ -144,6 +144,21 @@ def copy_keys(texts: Sequence[str]) -> CopyKeys:
         parts.append(keys._replace(near_text=keys.near_text + done))
         done += len(batch)
     return CopyKeys(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Copies:
+    """Knows some texts again."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        keys = copy_keys(texts)
+        self._whole, self._near = KeySet(keys.whole), KeySet(keys.near)
+
+    def among(self, texts: Sequence[str]) -> Mask:
+        """Which of these are copies or near-copies of them."""
+        keys = copy_keys(texts)
+        found = self._whole.contains(keys.whole)
+        found[keys.near_text[self._near.contains(keys.near)]] = True
+        return found
 
 
 def word_counts(texts: Sequence[str]) -> Ints:

@@ -1,11 +1,12 @@
 """Loading a Hugging Face model, and running it over many texts."""
 
+import shutil
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,8 @@ class Pretrained:
     tokenizer: Any
     untrained: set[str]
     """The weights that the checkpoint lacked."""
+    longest: int
+    """The tokens that the model could read."""
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @classmethod
@@ -52,9 +55,19 @@ class Pretrained:
         positions = getattr(model.config, "max_position_embeddings", -1)
         if 0 < positions < tokenizer.model_max_length:
             tokenizer.model_max_length = positions - 2  # RoBERTa's first two positions hold no token
-        tokenizer.model_max_length = min(tokenizer.model_max_length, max_tokens)
+        longest, tokenizer.model_max_length = tokenizer.model_max_length, min(tokenizer.model_max_length, max_tokens)
         with enough_memory():
-            return cls(model.to(device).eval(), tokenizer, set(found["missing_keys"]))
+            return cls(model.to(device).eval(), tokenizer, set(found["missing_keys"]), longest)
+
+    def save(self, folder: Path, whole_length: bool = False) -> None:
+        """Its tokenizer keeps the limit that it was loaded with, unless it is to have its `whole_length` again."""
+        if whole_length:
+            self.tokenizer.model_max_length = self.longest
+        with quietly():
+            self.model.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+        for weights in folder.glob("*.safetensors"):  # safetensors makes them private, whatever the umask
+            shutil.copymode(folder / "config.json", weights)
 
     def tokens(self, texts: Sequence[str]) -> "Tokens":
         ids = [np.empty(0, np.int32)]
@@ -80,10 +93,10 @@ class Pretrained:
             return torch.cat(outputs).cpu().numpy()[np.argsort(order)]
 
     @contextmanager
-    def precision(self) -> Iterator[None]:
-        """bfloat16 where the device has it. A CPU takes it only for training, so that predictions stay exact."""
+    def precision(self, quick: bool = False) -> Iterator[None]:
+        """bfloat16 where the device has it. A CPU takes it only if told to be `quick`, as in training."""
         device = self.model.device.type
-        halved = has_bfloat16(device) and (device == "cuda" or self.model.training)
+        halved = has_bfloat16(device) and (device == "cuda" or quick)
         # cuDNN's attention plans anew for each shape, and every batch here has its own.
         kernels = [getattr(SDPBackend, name) for name in ("FLASH_ATTENTION", "EFFICIENT_ATTENTION", "MATH")]
         with enough_memory(), torch.autocast(device, torch.bfloat16) if halved else nullcontext(), sdpa_kernel(kernels):
@@ -113,6 +126,21 @@ class Tokens:
         return {name: torch.from_numpy(array).to(self.device, non_blocking=True) for name, array in arrays.items()}
 
 
+def logits_at(model: Any, ids: torch.Tensor, present: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    """(wanted, vocabulary). Only those places reach the head, whose projection would cost as much as all the layers."""
+    count, narrowed = int(wanted.sum()), []
+
+    def narrow(_: Any, __: Any, output: Any) -> None:
+        # A CPU compiles a kernel for each shape that it meets.
+        states = torch.nn.functional.pad(output.last_hidden_state[wanted], (0, 0, 0, -count % 16 if count else 16))
+        output.last_hidden_state = states[None]
+        narrowed.append(True)
+
+    with model.base_model.register_forward_hook(narrow):
+        logits: torch.Tensor = model(input_ids=ids, attention_mask=present.long(), return_dict=True).logits
+    return (logits[0, :count] if narrowed else logits[wanted]).float()
+
+
 def has_bfloat16(device: str) -> bool:
     """In hardware. Unlike float16 it cannot overflow, whatever the model."""
     if device == "cuda":
@@ -120,10 +148,10 @@ def has_bfloat16(device: str) -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
-@cache
-def check_model(name: str) -> None:
+def check_model(name: str) -> Any:
+    """Gives its configuration."""
     with loading(name):
-        transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        return transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
 
 
 @contextmanager
@@ -170,10 +198,8 @@ def seeded(seed: int, device: str) -> Iterator[None]:
 
 
 @contextmanager
-def enough_memory() -> Iterator[None]:
+def enough_memory(options: str = "--batch-size or --max-tokens") -> Iterator[None]:
     try:
         yield
     except torch.OutOfMemoryError:
-        raise InputError(
-            "The GPU ran out of memory. Free some, lower --batch-size or --max-tokens, or pass --device cpu."
-        ) from None
+        raise InputError(f"The GPU ran out of memory. Free some, lower {options}, or pass --device cpu.") from None

@@ -1,9 +1,6 @@
 """Training VAMPIRE on a corpus of any size, until its topics stop gaining in coherence."""
 
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +10,9 @@ import torch
 from pydantic import BaseModel
 from scipy import sparse
 
-from sentsift.arrays import Floats, Ints, ranges
+from sentsift.arrays import Floats, Ints
 from sentsift.corpus.sample import sampled
+from sentsift.corpus.spooled import Ragged, Spooled
 from sentsift.corpus.tokens import Tokens
 from sentsift.devices import model_device
 from sentsift.encoders.bags import bags_of
@@ -46,28 +44,39 @@ class VampireRun(BaseModel):
     """The most coherent first."""
 
 
-@dataclass(frozen=True)
 class _Corpus:
-    """Its words lie in mapped files, so rows can be drawn at random from more than memory holds."""
+    """The text is read once, and set aside until the vocabulary is known. Its words then lie in a mapped file."""
 
-    vocabulary: list[str]
-    words: Words
-    tokens: np.ndarray
-    offsets: np.ndarray
-    counts: Ints
+    def __init__(self, batches: Iterable[pa.Table], options: VampireTraining) -> None:
+        text = Spooled(batches)
+        sample = sampled(text, VOCABULARY_ROWS, VOCABULARY_BYTES, options.seed)
+        self.vocabulary = [UNKNOWN, *_commonest(sample, options.vocabulary)]
+        self.words, self.counts, self._store = (
+            Words.of(self.vocabulary),
+            np.zeros(len(self.vocabulary), np.int64),
+            Ragged(),
+        )
+        with progress("Counting words", text.rows) as advance:
+            for batch in text:
+                bags = self.words.bags(batch["text"].to_pylist())
+                self._store.add(bags.indices, np.diff(bags.indptr))
+                self.counts += np.bincount(bags.indices, minlength=len(self.counts))
+                advance(len(batch))
+        if len(self.vocabulary) < 3 or len(self) < 2:
+            raise InputError("The corpus needs two rows and two words, other than stop words. Pass more text.")
 
     def __len__(self) -> int:
-        return len(self.offsets) - 1
+        return self._store.rows
 
     def bags(self, rows: Ints) -> sparse.csr_array:
-        lengths = self.offsets[rows + 1] - self.offsets[rows]
-        tokens = self.tokens[ranges(self.offsets[rows], lengths)]
+        tokens, lengths = self._store.take(rows)
         return bags_of(tokens, np.append(0, np.cumsum(lengths)), len(self.vocabulary))
 
 
 def train_vampire(batches: Iterable[pa.Table], out: Path, options: VampireTraining) -> VampireRun:
     device = model_device(options.device)
-    with making(out) as work, _corpus(batches, work, options) as corpus, seeded(options.seed, device), enough_memory():
+    with making(out) as work, seeded(options.seed, device), enough_memory():
+        corpus = _Corpus(batches, options)
         model = Autoencoder(corpus.counts + 0.5, options.topics).to(device)
         optimiser = torch.optim.Adam(model.parameters(), options.learning_rate, fused=True)
         identity = [options.model_dump(), corpus.vocabulary, corpus.counts.tolist()]
@@ -126,41 +135,6 @@ def _train(
             if step % CHECK_STEPS == 0 or step == options.max_steps:
                 checkpoint.note(step, float(coherence(model.top_words(TOP_WORDS), reference).mean()))
             advance(1)
-
-
-@contextmanager
-def _corpus(batches: Iterable[pa.Table], work: Path, options: VampireTraining) -> Iterator[_Corpus]:
-    """The text is read once, and set aside until the vocabulary is known."""
-    with (
-        tempfile.TemporaryFile(dir=work) as text,
-        tempfile.TemporaryFile(dir=work) as ids,
-        tempfile.TemporaryFile(dir=work) as ends,
-    ):
-        with pa.ipc.new_stream(text, pa.schema({"text": pa.large_string()})) as writer:
-
-            def kept(batch: pa.Table) -> pa.Table:
-                writer.write(
-                    batch := pa.table({"text": pc.utf8_normalize(batch["text"], "NFKC").cast(pa.large_string())})
-                )
-                return batch
-
-            sample = sampled(map(kept, batches), VOCABULARY_ROWS, VOCABULARY_BYTES, options.seed)
-        vocabulary = [UNKNOWN, *_commonest(sample, options.vocabulary)]
-        words, counts = Words.of(vocabulary), np.zeros(len(vocabulary), np.int64)
-        text.seek(0)
-        ends.write(bytes(8))
-        with progress("Counting words", None) as advance:
-            for batch in pa.ipc.open_stream(text):
-                bags = words.bags(batch["text"].to_pylist())
-                ids.write(bags.indices.astype(np.int32))
-                ends.write(np.unique(bags.indptr)[1:].astype(np.int64) + counts.sum())
-                counts += np.bincount(bags.indices, minlength=len(counts))
-                advance(len(batch))
-        if len(vocabulary) < 3 or ends.tell() < 3 * 8:
-            raise InputError("The corpus needs two rows and two words, other than stop words. Pass more text.")
-        ids.flush()
-        ends.flush()
-        yield _Corpus(vocabulary, words, np.memmap(ids, np.int32, "r"), np.memmap(ends, np.int64, "r"), counts)
 
 
 def _commonest(sample: list[str], most: int) -> list[str]:

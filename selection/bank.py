@@ -1,9 +1,11 @@
 """A bank: the object through which Python programs build, select and remove."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
 
 from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.sources import Source, find_sources
@@ -18,7 +20,7 @@ from sentsift.indexer.remove import remove
 from sentsift.indexer.report import BankInfo, BuildSummary
 from sentsift.indexer.scope import Scope
 from sentsift.indexer.store import Store
-from sentsift.selection.inputs import read_texts
+from sentsift.selection.inputs import read_texts, stored_batches
 from sentsift.selection.record import Record
 from sentsift.selection.report.make import make_report
 from sentsift.selection.report.model import Report, Subject
@@ -93,6 +95,9 @@ class Bank(Selector):
 
     def _sample(self, source: str, size: int) -> list[str]:
         return self._store.texts(Scope(self._store, [source]).sample(size, seed=0))
+
+    def _source_batches(self, sources: Sequence[str]) -> Iterator[pa.Table]:
+        return stored_batches(self._store, sources)
 
     def _origin(self, record: Record) -> Origin:
         return rows_of(self._store, record.request.documents)

@@ -1,7 +1,7 @@
 """Examples and exclusions from files and Python objects, as the plain data that a request holds."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -85,11 +85,11 @@ def read_texts(given: Any, options: ExampleOptions, name: str = "exclude") -> li
     return texts
 
 
-def text_batches(given: Any, options: ExampleOptions, name: str) -> Iterator[pa.Table]:
-    """Any number of texts. As in a build, a damaged record is passed over, and so is a folder's file of no text."""
+def text_batches(given: Any, options: ExampleOptions, name: str, strict: bool = False) -> Iterator[pa.Table]:
+    """Any number of texts. A folder's file of no text is passed over, and unless it is `strict` a damaged record."""
     for source in _sources(given, name):
         try:
-            yield from read(source, Reading(source.name, options, strict=False))
+            yield from read(source, Reading(source.name, options, strict=strict))
         except NotTextError:
             if not source.in_folder:
                 raise
@@ -100,7 +100,7 @@ def corpus_batches(corpora: Iterable[str], options: ExampleOptions) -> Iterator[
     with progress("Reading", None) as advance:
         for corpus in corpora:
             for batch in (
-                _stored(Store.open(Path(corpus))) if is_bank(corpus) else text_batches(corpus, options, corpus)
+                stored_batches(Store.open(Path(corpus))) if is_bank(corpus) else text_batches(corpus, options, corpus)
             ):
                 advance(len(batch))
                 yield batch
@@ -110,8 +110,8 @@ def is_bank(path: StrPath) -> bool:
     return os.path.exists(Path(path, BANK_MARKER))  # noqa: PTH110 (Path raises on a name that is too long)
 
 
-def _stored(store: Store) -> Iterator[pa.Table]:
-    return (pa.table({"text": store.texts(ids)}) for ids in Scope(store).batches())
+def stored_batches(store: Store, sources: Sequence[str] = ()) -> Iterator[pa.Table]:
+    return (pa.table({"text": store.texts(ids)}) for ids in Scope(store, sources).batches())
 
 
 def _lenient_batches(source: Source, options: ExampleOptions, labels: bool = True) -> Iterator[pa.Table]:

@@ -57,10 +57,10 @@ class Reranker:
         if group == NO_LABEL or not len(own):
             own = self._examples
         if self._mode == "per-sentence":
-            return own
+            return np.asarray(own)
         if self._mode == "blend":
             return unit(np.vstack([unit(own - self._mean), self._average(own)]) + self._average(self._examples))
-        return np.atleast_2d(self._average(own))
+        return np.asarray(self._average(own)[None])
 
     def _average(self, vectors: Floats) -> Floats:
         return unit(vectors.mean(axis=0) - self._mean)

@@ -2,10 +2,12 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
 
 from sentsift.corpus.options import ExampleOptions
 from sentsift.devices import Device
@@ -82,6 +84,10 @@ class Selector(ABC):
     @abstractmethod
     def _identity(self) -> str:
         """Changes when the bank does."""
+
+    def _source_batches(self, sources: Sequence[str]) -> Iterator[pa.Table]:
+        """All text of these sources, or of the bank."""
+        raise InputError("A service does not hand out whole sources. Name the bank's folder, or pass --domain FILE.")
 
     def _own_teachers(self) -> list[str]:
         """Those that need not be loaded here."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from sentsift.training.compare import compare
     from sentsift.training.models import load_teacher
     from sentsift.training.predict import predict
+    from sentsift.training.pretraining.pretrain import pretrain
     from sentsift.training.selftrain import self_train
 
 __version__ = VERSION
@@ -39,6 +40,7 @@ __all__ = [
     "load_teacher",
     "overlap",
     "predict",
+    "pretrain",
     "self_train",
 ]
 
@@ -55,6 +57,7 @@ _LAZY = {
     "load_teacher": "sentsift.training.models",
     "overlap": "sentsift.selection.overlap",
     "predict": "sentsift.training.predict",
+    "pretrain": "sentsift.training.pretraining.pretrain",
     "self_train": "sentsift.training.selftrain",
 }
 

@@ -48,3 +48,11 @@ def listed(names: Iterable[object], most: int = 20) -> str:
     words = [cut(str(name), 120) for name in names]
     rest = f" and {len(words) - most:,} more" if len(words) > most else ""
     return ", ".join(words[:most]) + rest
+
+
+def lasting(seconds: float) -> str:
+    """Say "40 seconds" or "2.5 hours"."""
+    for unit, length in ("day", 86_400), ("hour", 3600), ("minute", 60):
+        if seconds >= 2 * length:
+            return f"{round(seconds / length, 1 if seconds < 10 * length else None):,g} {unit}s"
+    return counted(max(1, round(seconds)), "second")

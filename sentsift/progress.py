@@ -41,18 +41,14 @@ def watching(watcher: Watcher) -> Iterator[None]:
 @contextmanager
 def progress(description: str, total: int | None, unit: str = " rows") -> Iterator[Advance]:
     """Give a function, safe on any thread, that moves a bar. Work that ends quickly draws none."""
-    terminal = sys.stderr is not None and sys.stderr.isatty()
-    visible = _visible.get()
-    if visible is None:
-        visible = terminal or "ipykernel" in sys.modules
     lock, watcher, done = threading.Lock(), _watcher.get(), 0
     with tqdm(
         desc=description,
         total=total,
         unit=unit,
         unit_scale=total is None or total >= 1000,
-        disable=not visible,
-        leave=not terminal,
+        disable=not _is_visible(),
+        leave=not (terminal := _is_terminal()),
         delay=0.7,
         mininterval=0.1 if terminal else 2,
     ) as bar:
@@ -67,3 +63,18 @@ def progress(description: str, total: int | None, unit: str = " rows") -> Iterat
                     watcher(description, done, total)
 
         yield advance
+
+
+def announce(message: str) -> None:
+    """Say what is about to be done, wherever bars are shown."""
+    if _is_visible():
+        tqdm.write(message, sys.stderr)
+
+
+def _is_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+def _is_visible() -> bool:
+    visible = _visible.get()
+    return _is_terminal() or "ipykernel" in sys.modules if visible is None else visible

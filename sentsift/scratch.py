@@ -40,6 +40,11 @@ class Scratch:
 
     @cached_property
     def _file(self) -> IO[bytes]:
-        file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, file.close)
-        return file
+        return nameless_file(self)
+
+
+def nameless_file(owner: object) -> IO[bytes]:
+    """In the temporary folder, for as long as its owner lives."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    weakref.finalize(owner, file.close)
+    return file

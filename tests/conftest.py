@@ -106,3 +106,19 @@ def command():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def masked_model(tmp_path_factory):
+    return toys.save_transformer(tmp_path_factory.mktemp("masked"), kind="BertForMaskedLM")
+
+
+@pytest.fixture(scope="session")
+def causal_model(tmp_path_factory, masked_model):
+    from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
+
+    folder, tokenizer = tmp_path_factory.mktemp("causal"), AutoTokenizer.from_pretrained(masked_model)
+    shape = {"n_positions": 64, "n_embd": 32, "n_layer": 1, "n_head": 2, "bos_token_id": 2, "eos_token_id": 3}
+    GPT2LMHeadModel(GPT2Config(vocab_size=len(tokenizer), **shape)).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)

@@ -35,7 +35,7 @@ def imported_layers(path):
 
 
 def test_a_folder_imports_only_from_those_below_it():
-    modules = [path for path in source_files() if path.suffix == ".py" and path != ROOT / "sentsift/__init__.py"]
+    modules = [path for path in source_files() if path.suffix == ".py" and not path.match("sentsift/__*__.py")]
     edges = {(path.relative_to(ROOT).parts[0], layer) for path in modules for layer in imported_layers(path)}
     assert ("selection", "indexer") in edges
     assert [edge for edge in edges if LAYERS.index(edge[1]) > LAYERS.index(edge[0])] == []

@@ -152,7 +152,7 @@ def topic_teacher(texts, topics=("cook", "sail")):
     return counts / counts.sum(axis=1, keepdims=True)
 
 
-def save_transformer(folder, labels=None, topics=WORDS, **config):
+def save_transformer(folder, labels=None, topics=WORDS, kind="BertModel", **config):
     """A tiny random BERT that knows the topics' words apart, with a classifier's head if it has labels."""
     import torch
     import transformers
@@ -165,7 +165,7 @@ def save_transformer(folder, labels=None, topics=WORDS, **config):
     config |= {"id2label": dict(enumerate(labels))} if labels else {}
     config = transformers.BertConfig(vocab_size=len(vocabulary), max_position_embeddings=64, **shape, **config)
     torch.manual_seed(0)
-    model = (transformers.BertForSequenceClassification if labels else transformers.BertModel)(config)
+    model = (transformers.BertForSequenceClassification if labels else getattr(transformers, kind))(config)
     centres = {topic: 0.1 * torch.randn(32) for topic in topics}
     model.get_input_embeddings().weight.data[-len(topic_of) :] += torch.stack(list(map(centres.get, topic_of.values())))
     model.save_pretrained(folder)

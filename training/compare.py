@@ -12,16 +12,17 @@ import numpy as np
 from pydantic import BaseModel
 
 from sentsift.arrays import Ints
-from sentsift.errors import InputError, counted, warn
+from sentsift.errors import InputError, counted, listed, warn
 from sentsift.files import StrPath, cache_folder, write_whole
 from sentsift.progress import progress
 from sentsift.selection.request import Example
 from sentsift.selection.selector import Selector
 from sentsift.training import saved
-from sentsift.training.metrics import accuracy, gain, macro_f1, spread, truth_of
+from sentsift.training.metrics import arm_of, gain, truth_of
 from sentsift.training.options import Comparing, Retrieving
 from sentsift.training.plan import Plan, Trial
-from sentsift.training.reports import GOLD, RANDOM, TEACHER, Arm, Comparison, Gain
+from sentsift.training.pretraining.options import Adapting
+from sentsift.training.reports import GOLD, RANDOM, TEACHER, Comparison, Gain
 from sentsift.training.splits import NO_FOLD, folds
 from sentsift.training.verdict import judge
 
@@ -39,6 +40,12 @@ def compare(bank: Selector | StrPath, train: Any, *, test: Any = None, **options
 
     The options are those of `sentsift compare`. The same call resumes an interrupted comparison.
     """
+    if options.get("adapt"):
+        from sentsift.training.pretraining.compare import compare_adapted
+
+        return compare_adapted(bank, train, test, options)
+    if others := sorted({*Adapting.model_fields, "domain", "curated"} & set(options)):
+        raise InputError(f"These are for comparing adapted models: {listed(others)}. Name the model with --adapt.")
     plan = Plan(Comparing, bank, train, test, options)
     asked, splits = plan.asked, plan.splits
     if not asked.rounds:
@@ -64,7 +71,7 @@ def compare(bank: Selector | StrPath, train: Any, *, test: Any = None, **options
                     advance(1)
     shutil.rmtree(work, ignore_errors=True)
 
-    arms = [_arm(name, min(one.rows for one in outcomes[name]), truth, predicted) for name in names]
+    arms = [arm_of(name, min(one.rows for one in outcomes[name]), truth, predicted, RANDOM, GOLD) for name in names]
     firsts = {name: next(filter(None, (one.notices for one in outcomes[name])), []) for name in names}
     notices = {note: [name for name in names if note in firsts[name]] for notes in firsts.values() for note in notes}
     warnings = [*splits.warnings, *(f"{', '.join(where)}: {note}" for note, where in notices.items())]
@@ -137,15 +144,3 @@ def _outcomes(trial: Trial, names: list[str], work: Path) -> Iterator[_Outcome]:
 
 def _gain(truth: Ints, predicted: dict[str, Ints], name: str, baseline: str, tries: int = 1) -> Gain:
     return gain(truth, predicted[name], predicted[baseline], tries)
-
-
-def _arm(name: str, rows: int, truth: Ints, predicted: dict[str, Ints]) -> Arm:
-    gains = {other: None if name == other else _gain(truth, predicted, name, other) for other in (RANDOM, GOLD)}
-    return Arm(
-        name=name,
-        rows=rows,
-        accuracy=spread(list(map(partial(accuracy, truth), predicted[name]))),
-        macro_f1=spread(list(map(partial(macro_f1, truth), predicted[name]))),
-        over_random=gains[RANDOM],
-        over_gold=gains[GOLD],
-    )

@@ -66,7 +66,7 @@ def _train(student: Transformer, tokens: Tokens, data: Labelled, options: FineTu
     with progress("Fine-tuning", steps, " steps") as advance:
         for step, batch in enumerate(islice(_batches(rows, tokens.lengths, options.batch_size, seed), steps)):
             optimiser.param_groups[0]["lr"] = rate * min((step + 1) / warm, (steps - step) / (steps - warm + 1))
-            with student.pretrained.precision():
+            with student.pretrained.precision(quick=True):
                 logits = student.logits(tokens.inputs(batch))
             loss = torch.nn.functional.cross_entropy(logits.float(), targets[batch].to(model.device, non_blocking=True))
             torch.autograd.backward(loss)

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from sentsift.arrays import Floats, Ints
 from sentsift.selection.labelled import places_of
 from sentsift.selection.request import Example
-from sentsift.training.reports import Gain, Spread
+from sentsift.training.reports import Arm, Gain, Spread
 
 
 def truth_of(examples: Sequence[Example], labels: Sequence[str]) -> Ints:
@@ -46,3 +46,19 @@ def gain(truth: Ints, predicted: Ints, baseline: Ints, tries: int = 1) -> Gain:
     freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
     mean, margin = differences.mean(), stdtrit(freedom, 1 - 0.025 / tries) * np.sqrt(variance)
     return Gain(mean=mean, low=max(-1, mean - margin), high=min(1, mean + margin))
+
+
+def arm_of(name: str, rows: int, truth: Ints, predicted: dict[str, Ints], random: str, gold: str) -> Arm:
+    """`predicted` holds each arm's (seeds, rows). `random` and `gold` name the two baselines."""
+    over_random, over_gold = (
+        gain(truth, predicted[name], predicted[other]) if other != name and other in predicted else None
+        for other in (random, gold)
+    )
+    return Arm(
+        name=name,
+        rows=rows,
+        accuracy=spread([accuracy(truth, one) for one in predicted[name]]),
+        macro_f1=spread([macro_f1(truth, one) for one in predicted[name]]),
+        over_random=over_random,
+        over_gold=over_gold,
+    )

@@ -6,18 +6,18 @@ from matplotlib.figure import Figure
 
 from sentsift.errors import counted
 from sentsift.selection.pictures import save_picture
-from sentsift.training.reports import GOLD, RANDOM, TEACHER, Comparison
+from sentsift.training.reports import BASE, GOLD, RANDOM, TEACHER, Comparison
 
-_COLOURS = {TEACHER: "#b5651d", GOLD: "#6b7280", RANDOM: "#6b7280"}
+_COLOURS = {TEACHER: "#b5651d"} | dict.fromkeys([GOLD, RANDOM, BASE, "rand-tapt", "unrelated"], "#6b7280")
 _MODE_COLOUR = "#1f6feb"
 
 
 def plot(comparison: Comparison, path: Path) -> None:
-    arms = comparison.arms
+    arms, (baseline, over) = comparison.arms, comparison.gains()
     figure = Figure((9.5, 1.7 + 0.38 * len(arms)), dpi=150, layout="constrained")
     scores, gains = figure.subplots(1, 2, sharey=True)
     for row, arm in enumerate(arms):
-        colour, mean, gain = _COLOURS.get(arm.name, _MODE_COLOUR), 100 * arm.accuracy.mean, arm.over_random
+        colour, mean, gain = _COLOURS.get(arm.name, _MODE_COLOUR), 100 * arm.accuracy.mean, over[row]
         values = [100 * value for value in arm.accuracy.values]
         scores.plot(values, [row] * len(values), "|", color=colour, alpha=0.6, markersize=11)
         scores.plot(mean, row, "o", color=colour)
@@ -32,12 +32,13 @@ def plot(comparison: Comparison, path: Path) -> None:
     scores.set_yticks(range(len(arms)), [arm.name for arm in arms])
     scores.set_ylim(len(arms) - 0.4, -0.6)
     scores.set_xlabel(f"Accuracy, % (the mean of {counted(len(comparison.seeds), 'seed')}, and each)")
-    gains.set_xlabel("Points over random text, with a 95% interval")
+    gains.set_xlabel(f"Points over {baseline}, with a 95% interval")
     for axes in scores, gains:
         axes.margins(x=0.14)
         axes.grid(color="#e5e7eb")
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
-    title = f"{comparison.recipe.capitalize()}: {comparison.student}, taught by {comparison.teacher}"
-    figure.suptitle(f"{title}\n{comparison.verdict[0]}", x=0.01, ha="left", fontsize=10, wrap=True, parse_math=False)
+    figure.suptitle(
+        f"{comparison.title}\n{comparison.verdict[0]}", x=0.01, ha="left", fontsize=10, wrap=True, parse_math=False
+    )
     save_picture(figure, path)

@@ -9,6 +9,7 @@ from sentsift.files import StrPath
 from sentsift.selection.summary import Summary
 
 TEACHER, GOLD, RANDOM = "teacher", "gold only", "random"
+BASE = "base"
 
 
 class Score(BaseModel):
@@ -58,13 +59,16 @@ class Gain(BaseModel):
 
 class Arm(BaseModel):
     name: str
-    """teacher, gold only, random, or a mode."""
+    """teacher, gold only, random, or a mode; or base, or a recipe of pretraining."""
     rows: int
     """Selected rows that it was trained on: the fewest of any run."""
     accuracy: Spread
     macro_f1: Spread
     over_random: Gain | None
     over_gold: Gain | None
+    """Among adapted models, the two baselines are rand-tapt and the base model."""
+    loss: float | None = None
+    """An adapted model's, on the test text."""
 
 
 class Comparison(Run):
@@ -77,6 +81,18 @@ class Comparison(Run):
     ship: str
     """The name of the arm to use."""
     verdict: list[str]
+    saw_test: bool = False
+    """Whether the test set's text was pretrained on."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.recipe.capitalize()}: {self.student}" + f", taught by {self.teacher}" * bool(self.teacher)
+
+    def gains(self) -> tuple[str, list[Gain | None]]:
+        """The baseline that is shown, and each arm's gain over it."""
+        if self.teacher:
+            return "random", [arm.over_random for arm in self.arms]
+        return BASE, [arm.over_gold for arm in self.arms]
 
     def plot(self, path: StrPath) -> None:
         """Draw it into a .png, .svg or .pdf file."""

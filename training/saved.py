@@ -68,8 +68,8 @@ def load(name: str, device: Device) -> Teacher:
         if card.kind == "head":
             return Head(card.labels, linear, minilm_on(device, card.multilingual), card.multilingual)
         return NgramModel(card.labels, linear, tensors["hashes"], tensors["rarities"])
-    if (folder / RUN).is_file() and not is_saved(folder):
-        raise InputError(f"The training in {folder} has not finished. Run its self-train command again to resume.")
+    if (folder / RUN).is_file() and not (is_saved(folder) or (folder / "report.json").exists()):
+        raise InputError(f"The training in {folder} has not finished. Run its command again to resume.")
     if folder.exists() and not (folder / "config.json").is_file():
         raise InputError(f"{folder} is not a model. Name a folder that self-train wrote, or a Hugging Face classifier.")
     need_pytorch(f"{name} is taken to be a Hugging Face model, which", "check the name, or use head")

@@ -1,14 +1,9 @@
 """Teacher, selection, student: one or more rounds, into a folder."""
 
-import json
-import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import filelock
 
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath, write_whole
@@ -17,12 +12,11 @@ from sentsift.selection.result import Selection
 from sentsift.selection.selector import Selector
 from sentsift.selection.teacher import Teacher
 from sentsift.training import saved
+from sentsift.training.folders import REPORT, claimed
 from sentsift.training.metrics import accuracy, macro_f1, truth_of
 from sentsift.training.options import FINE_TUNE, HEAD, NGRAM, SelfTraining
 from sentsift.training.plan import Plan, Trial
 from sentsift.training.reports import TEACHER, Score, TrainingReport
-
-REPORT = "report.json"
 
 
 def self_train(
@@ -39,7 +33,7 @@ def self_train(
     ):
         if Path(name).exists() and Path(name).resolve().is_relative_to(folder.resolve()):
             raise InputError(f"{name} lies in {folder}, and would be overwritten. Name another folder for --out.")
-    with _claimed(folder, plan.key):
+    with claimed(folder, plan.key, [TEACHER, "round-[0-9]*"]):
         if (folder / REPORT).exists():
             saved.load(str(folder), plan.asked.device)  # says so if it has been damaged since
             warn([f"{folder} already holds this run's model, so nothing was trained."])
@@ -95,31 +89,3 @@ def _selection(trial: Trial, teacher: Teacher, round_: int, path: Path) -> Selec
     selection = trial.select(teacher, trial.plan.asked.mode, round_)
     selection.write(path)
     return selection
-
-
-@contextmanager
-def _claimed(folder: Path, key: str) -> Iterator[None]:
-    """Hold the folder for this run. What an unfinished other run left is cleared, and a finished one is refused."""
-    marker = folder / saved.RUN
-    if folder.exists() and not (folder.is_dir() and (_key_in(marker) or not any(folder.glob("[!.]*")))):
-        raise InputError(f"{folder} exists and holds other files. Name a new or empty folder for --out.")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with filelock.FileLock(folder / ".lock", blocking=False):
-            if _key_in(marker) != key:
-                if saved.is_saved(folder):
-                    raise InputError(f"{folder} holds the model of another run. Name a new folder, or delete that one.")
-                for path in [*folder.glob(TEACHER), *folder.glob("round-[0-9]*")]:
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
-                write_whole(marker, json.dumps({"format": "sentsift-run", "version": 1, "key": key}).encode())
-            yield
-    except filelock.Timeout:
-        raise InputError(f"Another command is training into {folder}. Wait for it to end.") from None
-
-
-def _key_in(marker: Path) -> str | None:
-    try:
-        content = json.loads(marker.read_bytes())
-        return str(content["key"]) if content["format"] == "sentsift-run" else None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None

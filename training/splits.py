@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from sentsift.arrays import Ints
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.words import copy_keys
+from sentsift.corpus.words import Copies, copy_keys
 from sentsift.errors import InputError, counted, listed
 from sentsift.selection.inputs import read_examples, read_test
 from sentsift.selection.labelled import Labelled, places_of, with_labels
@@ -37,9 +37,7 @@ class Splits:
         examples = list(map(Example.model_validate, read_examples(train, reading)))
         tests = [] if test is None else list(map(Example.model_validate, read_test(test, reading)))
         texts, warnings = [row.text for row in tests], []
-        keys, barred = copy_keys([example.text for example in examples]), copy_keys(texts)
-        apart = ~np.isin(keys.whole, barred.whole)
-        apart[keys.near_text[np.isin(keys.near, barred.near)]] = False
+        apart = ~Copies(texts).among([example.text for example in examples])
         if not apart.any():
             raise InputError(
                 "Every training row is also a test row, or nearly, so a score would mean nothing. Name another file "

@@ -1,6 +1,5 @@
 """A Hugging Face sequence classifier, as a teacher or a student."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from scipy.special import softmax
 from transformers import AutoModelForSequenceClassification
 
 from sentsift.arrays import Floats
-from sentsift.encoders.pretrained import Inputs, Pretrained, quietly
+from sentsift.encoders.pretrained import Inputs, Pretrained
 from sentsift.errors import InputError
 
 
@@ -45,8 +44,4 @@ class Transformer:
         return logits
 
     def save(self, folder: Path) -> None:
-        with quietly():
-            self.pretrained.model.save_pretrained(folder)
-            self.pretrained.tokenizer.save_pretrained(folder)
-        for weights in folder.glob("*.safetensors"):  # safetensors makes them private, whatever the umask
-            shutil.copymode(folder / "config.json", weights)
+        self.pretrained.save(folder)

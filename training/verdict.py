@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sentsift.training.reports import GOLD, RANDOM, TEACHER, Arm, Gain
+from sentsift.training.reports import BASE, GOLD, RANDOM, TEACHER, Arm, Gain
 
 
 class Verdict(NamedTuple):
@@ -32,6 +32,21 @@ def judge(arms: list[Arm], gain: Callable[[str, str, int], Gain], teacher: str, 
     else:
         lines.append(f"Ship {student} trained on {_data(ship)}: {ship.accuracy.mean:.1%} accuracy.")
     return Verdict(helped, ship.name, lines)
+
+
+def judge_adapted(arms: list[Arm], gain: Callable[[str, str, int], Gain], model: str) -> Verdict:
+    """The base model comes first."""
+    best, ship = _best(arms[1:]), _best(arms)
+    over = gain(best.name, BASE, len(arms) - 1)
+    opening = "helped" if over.low > 0 else "did not clearly help" if over.mean > 0 else "did not help"
+    how = "as it is" if ship.name == BASE else f"after {ship.name}"
+    lines = [
+        f"Adapting {opening}. The best arm, {best.name}, is {_beside(over, 'the base model')}.",
+        f"Fine-tune {model} {how}: {ship.accuracy.mean:.1%} accuracy.",
+    ]
+    if {"knn-tapt", "rand-tapt"} <= {arm.name for arm in arms}:
+        lines.append(f"Retrieved text is {_beside(gain('knn-tapt', 'rand-tapt', 1), 'as much random text')}.")
+    return Verdict(over.low > 0, ship.name, lines)
 
 
 def _best(arms: list[Arm]) -> Arm:

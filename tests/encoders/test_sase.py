@@ -33,12 +33,13 @@ def files(tmp_path_factory):
 
 
 @pytest.mark.parametrize("student", ["token", "scratch", "trigram", "transformer"])
-def test_each_student_learns_paraphrases_and_makes_a_bank(command, files, encoder, sentence_model, tmp_path, student):
+def test_each_student_learns_paraphrases_and_makes_a_bank(command, files, encoder, tmp_path, student):
+    sentence_model = toys.save_transformer(tmp_path / "start", initializer_range=0.2, hidden_dropout_prob=0)
     options = {
         "token": ["--init", encoder, "--learning-rate", 0.05],
         "scratch": ["--init", encoder, "--scratch"],
         "trigram": ["--student", student],
-        "transformer": ["--student", student, "--init", sentence_model, "--learning-rate", 0.01, "--epochs", 10],
+        "transformer": ["--student", student, "--init", sentence_model, "--learning-rate", 0.005, "--epochs", 12],
     }[student]
     run = command("encoder", "sase", *files, "--out", tmp_path / "out", "--batch-size", 32, "--json", *options)
     run = json.loads(run.stdout)

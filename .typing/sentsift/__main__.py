@@ -1,0 +1,1 @@
+../../sentsift/__main__.py
