@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from sentsift.cli import banks, encoders, pretraining, reports, selections, training
+from sentsift.cli import banks, encoders, pretraining, reports, scoring, selections, training
 from sentsift.cli.demo import demo
 from sentsift.cli.output import complain
 from sentsift.cli.serve import serve
@@ -58,6 +58,7 @@ class Commands(click.Group):
         training.self_train,
         pretraining.pretrain,
         training.predict,
+        scoring.score,
         serve,
         reports.overlap,
         encoders.encoder,

@@ -51,7 +51,8 @@ class Columns:
             label: str | None = named(reading.labels, "Pass --label-field with one of those")
         else:
             label = _match(LABEL_NAMES, names, reading) if reading.labels else None
-        return cls(reading.name, text, label, {name: named(name, "Name one of those") for name in reading.fields})
+        fields = {name: named(name, "Name one of those") for name in reading.fields}
+        return cls(reading.name, text, label, {name: name for name in names if name} if reading.all_fields else fields)
 
     @property
     def names(self) -> list[str]:

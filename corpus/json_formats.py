@@ -65,7 +65,7 @@ def read_json_array(stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
 
 def _layout(lines: pa.Array, first_line: int, reading: Reading) -> tuple[Columns, pa.Schema]:
     """Learn the columns and their types from a few lines, or from the whole block if one is missing."""
-    step = 1 if reading.labels else len(lines) // 100 + 1
+    step = 1 if reading.labels or reading.all_fields else len(lines) // 100 + 1
     records = list(map(_load, lines[::step].to_pylist()))
     try:
         columns = Columns.find(_keys(records), reading)

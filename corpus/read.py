@@ -125,7 +125,7 @@ def _refuse_binary(head: bytes, reading: Reading, decodable: bool) -> None:
 
 
 def _read_text(stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
-    if reading.fields or isinstance(reading.labels, str):
+    if reading.fields or reading.all_fields or isinstance(reading.labels, str):
         Columns.find(["text"], reading)  # raises: lines have no columns
     for lines, numbers in read_lines(stream, reading):
         yield pa.table({"text": lines, "line": numbers})

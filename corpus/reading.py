@@ -21,6 +21,8 @@ class Reading:
     options: ReadOptions
     fields: Sequence[str] = ()
     """Columns wanted beside the text."""
+    all_fields: bool = False
+    """Whether every column is wanted."""
     labels: bool | str = False
     """Whether to look for a label column, or its name."""
     strict: bool = True

@@ -50,7 +50,7 @@ def example_batches(
     batches: Callable[[Source, ExampleOptions], Iterator[pa.Table]] = _batches,
 ) -> Iterator[pa.Table]:
     """Batches of `text`, `line` and perhaps `label`."""
-    for source in _sources(given, name):
+    for source in sources_of(given, name):
         rows = 0
         for batch in batches(source, options):
             batch = batch.set_column(0, "text", trim(batch["text"]))
@@ -75,7 +75,7 @@ def _listed(batches: Iterator[pa.Table], name: str) -> list[dict[str, str]]:
 
 def read_texts(given: Any, options: ExampleOptions, name: str = "exclude") -> list[str]:
     texts: list[str] = []
-    for source in [] if given is None else _sources(given, name):
+    for source in [] if given is None else sources_of(given, name):
         before = len(texts)
         for batch in _lenient_batches(source, options, labels=False):
             texts += filter(None, trim(batch["text"]).to_pylist())
@@ -87,7 +87,7 @@ def read_texts(given: Any, options: ExampleOptions, name: str = "exclude") -> li
 
 def text_batches(given: Any, options: ExampleOptions, name: str, strict: bool = False) -> Iterator[pa.Table]:
     """Any number of texts. A folder's file of no text is passed over, and unless it is `strict` a damaged record."""
-    for source in _sources(given, name):
+    for source in sources_of(given, name):
         try:
             yield from read(source, Reading(source.name, options, strict=strict))
         except NotTextError:
@@ -136,7 +136,7 @@ def _lenient_batches(source: Source, options: ExampleOptions, labels: bool = Tru
     raise errors[0]
 
 
-def _sources(given: Any, name: str) -> list[Source]:
+def sources_of(given: Any, name: str) -> list[Source]:
     """A string or a path names files, and so does a list of paths. A list of strings holds the texts."""
     if isinstance(given, str | os.PathLike):
         return find_sources(given)

@@ -109,8 +109,8 @@ class Request(Options):
     rerank_pool: Count | None = None
     """How many candidates it reads for each row that is kept.  [default: 3]"""
     teacher: str | None = Field(None, min_length=1, max_length=4096)
-    """What labels the rows: head (a logistic head on MiniLM), a Hugging Face classifier, a saved model, or
-    fine-tune:MODEL."""
+    """What labels the rows: head (a logistic head on MiniLM), a Hugging Face classifier, a saved model,
+    fine-tune:MODEL, or "score:MODEL|{text} It was {label}.|LABEL=WORD|LABEL=WORD"."""
     teacher_label: Names = ()
     """The task's name for a label of the teacher. Repeat it for each, in the teacher's order."""
     keep: Literal["confident", "all"] = "confident"

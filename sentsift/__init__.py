@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from sentsift.training.models import load_teacher
     from sentsift.training.predict import predict
     from sentsift.training.pretraining.pretrain import pretrain
+    from sentsift.training.scoring.score import score
     from sentsift.training.selftrain import self_train
 
 __version__ = VERSION
@@ -41,6 +42,7 @@ __all__ = [
     "overlap",
     "predict",
     "pretrain",
+    "score",
     "self_train",
 ]
 
@@ -58,6 +60,7 @@ _LAZY = {
     "overlap": "sentsift.selection.overlap",
     "predict": "sentsift.training.predict",
     "pretrain": "sentsift.training.pretraining.pretrain",
+    "score": "sentsift.training.scoring.score",
     "self_train": "sentsift.training.selftrain",
 }
 

@@ -19,6 +19,7 @@ from sentsift.selection.request import Example
 from sentsift.selection.selector import Selector
 from sentsift.training import saved
 from sentsift.training.metrics import arm_of, gain, truth_of
+from sentsift.training.models import folder_of
 from sentsift.training.options import Comparing, Retrieving
 from sentsift.training.plan import Plan, Trial
 from sentsift.training.pretraining.options import Adapting
@@ -50,7 +51,7 @@ def compare(bank: Selector | StrPath, train: Any, *, test: Any = None, **options
     asked, splits = plan.asked, plan.splits
     if not asked.rounds:
         raise InputError("With --rounds 0 nothing is selected, so there is nothing to compare. Pass 1 or more.")
-    if not splits.test and plan.given_teacher and saved.is_saved(Path(plan.teacher)):
+    if not splits.test and plan.given_teacher and saved.is_saved(folder_of(plan.teacher)):
         raise InputError(
             f"{plan.teacher} cannot be trained anew in each fold, and has probably seen the rows that would score it. "
             "Pass --test, or name a teacher to train: head, ngram or fine-tune:MODEL."

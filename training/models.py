@@ -21,7 +21,7 @@ from sentsift.selection.request import Example, Request
 from sentsift.selection.teacher import Teacher
 from sentsift.training import saved
 from sentsift.training.ngram import NgramModel
-from sentsift.training.options import FINE_TUNE, HEAD, NGRAM, FineTuning
+from sentsift.training.options import FINE_TUNE, HEAD, NGRAM, SCORE, FineTuning
 
 
 def load_teacher(
@@ -106,8 +106,15 @@ class _Remembering:
         return np.array(list(map(self._vectors.__getitem__, texts)), np.float32) if texts else self._embed([])
 
 
+def folder_of(spec: str) -> Path:
+    """Where the model would lie, if the spec names one on this machine."""
+    return Path(
+        spec.removeprefix(SCORE).partition("|")[0] if spec.startswith(SCORE) else spec.removeprefix(f"{FINE_TUNE}:")
+    )
+
+
 def stamp(spec: str) -> list[Any]:
     """Changes when a model's folder does."""
-    folder = Path(spec.removeprefix(f"{FINE_TUNE}:"))
+    folder = folder_of(spec)
     files = sorted(folder.glob("*")) if spec not in (HEAD, NGRAM) and folder.is_dir() else []
     return [spec, *((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.is_file())]

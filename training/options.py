@@ -9,6 +9,7 @@ from sentsift.options import Options, several
 from sentsift.selection.request import Count, Mode, Probability
 
 HEAD, NGRAM, FINE_TUNE = "head", "ngram", "fine-tune"
+SCORE = "score:"
 
 Spec = Annotated[str, Field(min_length=1)]
 Retrieving = Literal["blend", "per-sentence", "label-average", "all-average"]

@@ -15,6 +15,7 @@ from sentsift.selection.head import Head, minilm_on
 from sentsift.selection.linear import Linear
 from sentsift.selection.teacher import Teacher
 from sentsift.training.ngram import NgramModel
+from sentsift.training.options import SCORE
 
 CARD = "sentsift-model.json"
 WEIGHTS = "linear.safetensors"
@@ -58,7 +59,12 @@ def is_saved(folder: Path) -> bool:
 
 
 def load(name: str, device: Device) -> Teacher:
-    """A folder that `save` wrote, or any Hugging Face classifier by folder or name."""
+    """A folder that `save` wrote, any Hugging Face classifier by folder or name, or a scoring teacher."""
+    if name.startswith(SCORE):
+        need_pytorch("A scoring teacher", "use head")
+        from sentsift.training.scoring.prompted import Prompted
+
+        return Prompted(name, model_device(device))
     folder = Path(name)
     if is_saved(folder) and (card := _card(folder)).kind != "transformer":
         if not (folder / WEIGHTS).is_file() or checksum(folder / WEIGHTS) != card.checksum:

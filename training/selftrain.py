@@ -14,7 +14,8 @@ from sentsift.selection.teacher import Teacher
 from sentsift.training import saved
 from sentsift.training.folders import REPORT, claimed
 from sentsift.training.metrics import accuracy, macro_f1, truth_of
-from sentsift.training.options import FINE_TUNE, HEAD, NGRAM, SelfTraining
+from sentsift.training.models import folder_of
+from sentsift.training.options import HEAD, NGRAM, SelfTraining
 from sentsift.training.plan import Plan, Trial
 from sentsift.training.reports import TEACHER, Score, TrainingReport
 
@@ -28,10 +29,8 @@ def self_train(
     and `teacher` may also be a function. The same call resumes an interrupted run.
     """
     plan, folder = Plan(SelfTraining, bank, train, test, options), Path(out)
-    for name in (
-        spec.removeprefix(f"{FINE_TUNE}:") for spec in (plan.teacher, plan.student) if spec not in (HEAD, NGRAM)
-    ):
-        if Path(name).exists() and Path(name).resolve().is_relative_to(folder.resolve()):
+    for name in (folder_of(spec) for spec in (plan.teacher, plan.student) if spec not in (HEAD, NGRAM)):
+        if name.exists() and name.resolve().is_relative_to(folder.resolve()):
             raise InputError(f"{name} lies in {folder}, and would be overwritten. Name another folder for --out.")
     with claimed(folder, plan.key, [TEACHER, "round-[0-9]*"]):
         if (folder / REPORT).exists():

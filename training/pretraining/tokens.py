@@ -43,7 +43,7 @@ class Vocabulary:
         found = encode(texts, add_special_tokens=False)
         ids = np.fromiter(chain.from_iterable(one.ids for one in found), np.int64)
         if words:
-            ids = np.where(np.concatenate([np.empty(0, bool), *map(_opens_word, found, texts)]), ids, ~ids)
+            ids = np.where(np.concatenate([np.empty(0, bool), *map(opens_word, found, texts)]), ids, ~ids)
         return ids, np.fromiter(map(len, found), np.int64, len(found))
 
 
@@ -78,7 +78,7 @@ def _pieces(counts: Ints, room: int) -> Ints:
     return sizes
 
 
-def _opens_word(encoding: Encoding, text: str) -> np.ndarray:
+def opens_word(encoding: Encoding, text: str) -> np.ndarray:
     """As the tokenizer splits words, but in Chinese as jieba does."""
     opens = changes(np.array(encoding.word_ids))
     if _HAN.search(text) and len(opens):

@@ -1,0 +1,56 @@
+"""The command that answers multiple-choice questions."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import sentsift
+from sentsift.cli.banks import json_flag
+from sentsift.cli.options import PATH, given, options_of
+from sentsift.cli.output import print_json, say
+from sentsift.cli.selections import check_out
+from sentsift.corpus.options import ExampleOptions
+from sentsift.errors import counted
+from sentsift.training.scoring.options import ScoreSummary, Scoring
+
+
+@click.command()
+@click.argument("file")
+@click.option("--model", required=True, metavar="NAME", help="A masked language model, by name or folder.")
+@click.option("--out", type=PATH, metavar="FILE", help="The rows with their scores, as .jsonl, .parquet or .csv.")
+@click.option("--train", metavar="FILE", help="Labelled questions to fine-tune on first, with the margin loss.")
+@click.option("--save", type=PATH, metavar="DIR", help="A new folder for the model that --train made.")
+@options_of(Scoring)
+@options_of(ExampleOptions)
+@json_flag
+def score(file: str, model: str, out: Path | None, train: str | None, as_json: bool, **options: Any) -> None:
+    """Answer the multiple-choice questions of a FILE with a masked language model, and no new head."""
+    from sentsift.corpus.sources import find_sources
+    from sentsift.training.scoring.score import check_table_file
+
+    sources, taught = find_sources(file), find_sources(train) if train else None
+    if out:
+        check_table_file(out)
+        check_out(out, (source.path for source in [*sources, *(taught or [])]))
+    scored = sentsift.score(sources, model, train=taught, **given(options))
+    if out:
+        scored.write(out)
+    print_json(scored.summary) if as_json else _print(scored.summary, out)
+
+
+def _print(summary: ScoreSummary, out: Path | None) -> None:
+    how = f"fine-tuned on {counted(summary.trained_on, 'question')}" if summary.trained_on else "zero-shot"
+    say(f"Scored {counted(summary.rows, 'question')} with {summary.model}, {how}.", bold=True)
+    read = f"Template {summary.template}, {summary.target} target" if summary.template else "The choices alone"
+    say(f"{read}, runs of up to {counted(summary.ngrams, 'word')}.")
+    if summary.interval:
+        interval = " to ".join(f"{bound:.1%}" for bound in summary.interval)
+        say(f"Accuracy {summary.accuracy:.1%} on {summary.labelled:,} ({interval}); chance is {summary.chance:.1%}.")
+    if summary.head_accuracy is not None:
+        say(f"A classifier head, trained alike, has {summary.head_accuracy:.1%}. Both are of one seed.")
+    if summary.gives_away:
+        say("The choices give the answers away: a model can do well here without reading the premise.", bold=True)
+    elif summary.gives_away is not None:
+        say("That is not clearly far from chance: to this model, the choices do not give the answers away.", bold=True)
+    say(f"Wrote {out}" if out else "For each row's scores, add --out FILE")
