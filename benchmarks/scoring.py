@@ -41,7 +41,7 @@ def zero_shot(bench):
 
 def probe(bench):
     header(f"Probe, {SMALL}", "Questions", "Accuracy", "95% interval", "Chance", "Gives away")
-    for name, count in ("copa/test.jsonl", None), ("commonsenseqa/dev.jsonl", None), ("hellaswag/val-1000.jsonl", 100):
+    for name, count in ("copa/test.jsonl", None), ("commonsenseqa/dev.jsonl", None), ("hellaswag/val-1000.jsonl", 60):
         found = sentsift.score(rows(bench.data / name, count), SMALL, probe=True, quick=True).summary
         interval = " to ".join(f"{100 * bound:.1f}" for bound in found.interval)
         row(name, found.rows, f"{100 * found.accuracy:.1f}", interval, f"{100 * found.chance:.0f}", found.gives_away)
@@ -51,7 +51,7 @@ def margin(bench):
     header(f"COPA test, {SMALL}", "Margin loss", "Classifier head")
     test, train = bench.data / "copa/test.jsonl", rows(bench.data / "copa/dev.jsonl")
     row("Zero-shot", f"{100 * sentsift.score(test, SMALL, quick=True).summary.accuracy:.1f}", "")
-    for count, epochs in (50, 5), (500, 2):
+    for count, epochs in (50, 5), (500, 1):
         found = sentsift.score(test, SMALL, train=train[:count], epochs=epochs, baseline="head", quick=True).summary
         row(f"{count} questions, {epochs} epochs", f"{100 * found.accuracy:.1f}", f"{100 * found.head_accuracy:.1f}")
 

@@ -166,12 +166,13 @@ def evaluate(
     from sentsift.indexer.carried import named_encoder
     from sentsift.indexer.codes import Coder
 
+    single = options.pop("text_field") if texts and len(options["text_field"]) == 1 else ()
     reading, sample = PairOptions(**given(options)), []
     if pairs := sts and read_pairs(find_sources(sts), reading, scored=True):
         check_scored(pairs)
         sample = [*pairs.left, *pairs.right]
     if texts:
-        sample = sampled(_batches((texts,), {"encoding": reading.encoding}), 20_000)
+        sample = sampled(_batches((texts,), {"encoding": reading.encoding, "text_field": single}), 20_000)
     if not sample:
         raise InputError("There is no text to measure on. Pass --sts with scored pairs, or --texts with a corpus.")
     found = []

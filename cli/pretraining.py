@@ -1,6 +1,5 @@
 """The command that adapts a language model."""
 
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ from sentsift.cli.options import PATH, given, options_of
 from sentsift.cli.output import print_json, print_table, say
 from sentsift.cli.selections import exclude_option
 from sentsift.corpus.options import ReadOptions
-from sentsift.errors import counted, lasting
+from sentsift.errors import counted
 from sentsift.training.pretraining.options import Pretraining
 
 if TYPE_CHECKING:
@@ -43,18 +42,19 @@ def pretrain(model: str, out: Path, bank: str | None, as_json: bool, **options: 
     from sentsift.corpus.sources import find_sources
     from sentsift.training.pretraining.pretrain import is_first_rank
 
-    started = time.perf_counter()
     named = {name: options.pop(name) for name in ("files", "domain", "eval", "with_test", "exclude")}
     texts = {name: find_sources(paths) if paths else None for name, paths in named.items()}
     report = sentsift.pretrain(model=model, out=out, bank=opened(bank) if bank else None, **texts, **given(options))
     if is_first_rank():
-        print_json(report) if as_json else _print(report, out, time.perf_counter() - started)
+        print_json(report) if as_json else _print(report, out)
 
 
-def _print(report: "PretrainingReport", out: Path, seconds: float) -> None:
+def _print(report: "PretrainingReport", out: Path) -> None:
     if not report.before:
-        return say("Nothing was trained. Leave out --dry-run to start.")
-    say(f"Adapted {report.model} into {out} in {lasting(seconds)}.", bold=True)
+        return say("This was a dry run, so nothing was trained.")
+    say(
+        f"{out} holds {report.model}, adapted in {counted(sum(one.steps for one in report.stages), 'step')}.", bold=True
+    )
     losses = {"before": report.before} | {f"after {stage.name}": stage.held_out for stage in report.stages}
     rows = [
         [name, f"{one.loss:.3f}", "" if one.perplexity is None else f"{one.perplexity:,.1f}"]

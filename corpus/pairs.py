@@ -70,11 +70,13 @@ def read_pairs(sources: Sequence[Source], options: PairOptions, scored: bool = F
 def _columns(source: Source, options: PairOptions, scored: bool) -> Iterator[tuple[pa.Array, list[pa.Array]]]:
     """By the first of the usual names that the file has, or else by tabs."""
     reading, errors = ReadOptions(format=options.format, encoding=options.encoding), []
+    # A scored file that goes with the training pairs may have the usual names, whatever those have.
+    named = [options.text_field, *SIDES * scored] if options.text_field else SIDES
     scores = [(name,) for name in ([options.score_field] if options.score_field else SCORES)] if scored else [()]
-    for first, *rest in (
-        (*sides, *score) for sides in ([options.text_field] if options.text_field else SIDES) for score in scores
-    ):
-        batches = read(source, Reading(source.name, reading.model_copy(update={"text_field": (first,)}), rest))
+    for first, *rest in ((*sides, *score) for sides in (named) for score in scores):
+        batches = read(
+            source, Reading(source.name, reading.model_copy(update={"text_field": (first,)}), rest, labels=not scored)
+        )
         try:
             head = [next(batches)]
         except StopIteration:
@@ -84,6 +86,8 @@ def _columns(source: Source, options: PairOptions, scored: bool) -> Iterator[tup
             if source.size is None:  # a stream cannot be read again
                 break
             continue
+        if "label" in head[0].schema.names and len(head[0]["label"].unique()) > 1:
+            warn([f"{source.name} has labels, but every row is taken as a true pair. Leave out those that are not."])
         for batch in chain(head, batches):
             yield batch["line"], [batch[name] for name in ("text", *(FIELD_PREFIX + name for name in rest))]
         return

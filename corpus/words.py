@@ -153,12 +153,11 @@ class Copies:
         keys = copy_keys(texts)
         self._whole, self._near = KeySet(keys.whole), KeySet(keys.near)
 
-    def among(self, texts: Sequence[str]) -> Mask:
-        """Which of these are copies or near-copies of them."""
-        keys = copy_keys(texts)
-        found = self._whole.contains(keys.whole)
-        found[keys.near_text[self._near.contains(keys.near)]] = True
-        return found
+    def blocks(self, keys: CopyKeys) -> Mask:
+        """Whether each text is a copy or a near-copy of one of them."""
+        blocked = self._whole.contains(keys.whole)
+        blocked[keys.near_text[self._near.contains(keys.near)]] = True
+        return blocked
 
 
 def word_counts(texts: Sequence[str]) -> Ints:

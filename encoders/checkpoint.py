@@ -8,6 +8,7 @@ from typing import Any
 import torch
 import xxhash
 
+from sentsift.errors import InputError
 from sentsift.files import replacing
 from sentsift.version import VERSION
 
@@ -24,6 +25,11 @@ class Checkpoint:
         self._saved_at = time.monotonic()
         self.scores: dict[int, float] = {}
         self._best: dict[str, torch.Tensor] = {}
+        if not self._path.exists() and any(folder.glob("*.pt")):
+            raise InputError(
+                f"{folder.parent} holds the checkpoint of a run with other text or options. Run that command again to "
+                "finish it, name a new folder, or delete this one."
+            )
         if self._path.exists():
             states, self.scores, self._best = torch.load(self._path, "cpu", weights_only=True)
             for part, state in zip(self._parts, states, strict=True):

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import filelock
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
@@ -51,11 +52,19 @@ def check_free(out: Path) -> None:
 def making(out: Path) -> Iterator[Path]:
     """Mark a folder as unfinished until the work inside has ended, and give a place for a checkpoint."""
     check_free(out)
+    is_new = not out.exists()
     (work := out / UNFINISHED).mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(work / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"Another command is training into {out}. Wait for it to end.") from None
     try:
         yield work
     except BaseException:
-        if not any(work.iterdir()) and list(out.iterdir()) == [work]:
-            shutil.rmtree(out)
+        if not any(work.glob("*.pt")) and list(out.iterdir()) == [work]:
+            shutil.rmtree(out if is_new else work, ignore_errors=True)
         raise
+    finally:
+        lock.release()
     shutil.rmtree(work)

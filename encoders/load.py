@@ -18,7 +18,8 @@ def load_named(spec: str, device: Device = "auto") -> Encoder:
     if path.is_file() or (not path.exists() and spec.startswith((".", "/", "~"))):
         fault = "is a file. For a VAMPIRE archive, run sentsift encoder import" if path.is_file() else "does not exist"
         raise EncoderError(f"The encoder {spec} {fault}. Name an encoder's folder, a hub model or a bank.")
-    config = _config(path, spec)
+    config = _json(path, spec, CONFIG)
+    config = config if isinstance(config, dict) else {}
     if config.get("format") == FORMAT and path.exists():
         try:
             return load_saved(path, config["kind"], device)
@@ -26,7 +27,8 @@ def load_named(spec: str, device: Device = "auto") -> Encoder:
             raise
         except Exception as error:  # safetensors and tokenizers share no base class
             raise EncoderError(f"The encoder {spec} is damaged ({error!r:.200}). Copy it again.") from None
-    if config.get("model_type", "model2vec") == "model2vec":
+    modular = not config and "Transformer'" in str(_json(path, spec, "modules.json"))
+    if config.get("model_type", "model2vec") == "model2vec" and not modular:
         return TokenTable.from_pretrained(path)
     return _transformer(str(path) if path.exists() else spec, device)
 
@@ -52,13 +54,11 @@ def _transformer(name: str, device: Device) -> Encoder:
     return SentenceModel.load(name, model_device(device))
 
 
-def _config(path: Path, spec: str) -> dict[str, Any]:
-    """Empty if there is none to be had. Loading it as a table then says why."""
-    try:
-        if path.exists():
-            return dict(json.loads((path / CONFIG).read_bytes()))
-        from huggingface_hub import hf_hub_download
+def _json(path: Path, spec: str, name: str) -> Any:
+    """None if the file is not to be had. Loading the model as a table then says why."""
+    from huggingface_hub import hf_hub_download
 
-        return dict(json.loads(Path(hf_hub_download(spec, CONFIG)).read_bytes()))
+    try:
+        return json.loads((path / name if path.exists() else Path(hf_hub_download(spec, name))).read_bytes())
     except Exception:  # the hub passes on the errors of its HTTP library
-        return {}
+        return None

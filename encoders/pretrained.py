@@ -4,7 +4,7 @@ import shutil
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -97,9 +97,7 @@ class Pretrained:
         """bfloat16 where the device has it. A CPU takes it only if told to be `quick`, as in training."""
         device = self.model.device.type
         halved = has_bfloat16(device) and (device == "cuda" or quick)
-        # cuDNN's attention plans anew for each shape, and every batch here has its own.
-        kernels = [getattr(SDPBackend, name) for name in ("FLASH_ATTENTION", "EFFICIENT_ATTENTION", "MATH")]
-        with enough_memory(), torch.autocast(device, torch.bfloat16) if halved else nullcontext(), sdpa_kernel(kernels):
+        with enough_memory(), torch.autocast(device, torch.bfloat16) if halved else nullcontext(), steady_attention():
             yield
 
 
@@ -139,6 +137,11 @@ def logits_at(model: Any, ids: torch.Tensor, present: torch.Tensor, wanted: torc
     with model.base_model.register_forward_hook(narrow):
         logits: torch.Tensor = model(input_ids=ids, attention_mask=present.long(), return_dict=True).logits
     return (logits[0, :count] if narrowed else logits[wanted]).float()
+
+
+def steady_attention() -> AbstractContextManager[None]:
+    """Not cuDNN's, which plans anew for each shape, when every batch here has its own."""
+    return sdpa_kernel([getattr(SDPBackend, name) for name in ("FLASH_ATTENTION", "EFFICIENT_ATTENTION", "MATH")])
 
 
 def has_bfloat16(device: str) -> bool:

@@ -58,11 +58,10 @@ def train_sase(pairs: Pairs, dev: Pairs, start: Encoder | None, out: Path, optio
     with making(out) as work, seeded(options.seed, device), enough_memory():
         student, rate = _student(start, [*pairs.left, *pairs.right], options)
         optimisers = student.to(device).optimisers(options.learning_rate or rate)
-        first = correlations(student.encoder(), dev)[0]
         data = xxhash.xxh3_64_hexdigest(keys.tobytes() + dev.scores.tobytes())
-        checkpoint = Checkpoint(work, [options.model_dump(), data, round(first, 3)], student, *optimisers)
+        checkpoint = Checkpoint(work, [options.model_dump(exclude={"device"}), data], student, *optimisers)
         if not checkpoint.scores:
-            checkpoint.note(0, first)
+            checkpoint.note(0, correlations(student.encoder(), dev)[0])
         _train(student, optimisers, checkpoint, torch.from_numpy(keys).to(device), dev, options)
         checkpoint.restore_best()
         student.encoder().save(out)

@@ -26,7 +26,7 @@ from sentsift.progress import progress
 SAFE_COSINE = 0.998
 _PROBES = "Is it safe?", "Rain fell on 12 of the 30 days, and the harvest (mostly barley) came in late.", "今天下雨了。"
 _UNDECLARED_PROMPTS = {
-    r"intfloat/(multilingual-)?e5-(small|base|large)(-v2)?": {"query": "query: ", "document": "passage: "}
+    r"(.*/)?(multilingual-)?e5-(small|base|large)(-v2)?/?": {"query": "query: ", "document": "passage: "}
 }
 """These models need prompts, but their files name none."""
 

@@ -79,7 +79,7 @@ def train_vampire(batches: Iterable[pa.Table], out: Path, options: VampireTraini
         corpus = _Corpus(batches, options)
         model = Autoencoder(corpus.counts + 0.5, options.topics).to(device)
         optimiser = torch.optim.Adam(model.parameters(), options.learning_rate, fused=True)
-        identity = [options.model_dump(), corpus.vocabulary, corpus.counts.tolist()]
+        identity = [options.model_dump(exclude={"device", "mix"}), corpus.vocabulary, corpus.counts.tolist()]
         checkpoint = Checkpoint(work, identity, model, optimiser)
         stride = max(10, len(corpus) // REFERENCE_ROWS)
         reference = corpus.bags(np.arange(0, len(corpus), stride)).astype(bool).tocsc()

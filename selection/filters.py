@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, KeySet, Mask, changes, firsts, narrowed, slices
 from sentsift.corpus.split import split_sentences
-from sentsift.corpus.words import CopyKeys, copy_keys, word_counts
+from sentsift.corpus.words import Copies, copy_keys, word_counts
 from sentsift.indexer.manifest import Manifest
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
@@ -42,23 +42,30 @@ class Verdict(IntEnum):
     NEAR_COPIES = 5
 
 
-class Blocklist:
+class Blocklist(Copies):
     """Texts in every form that a row might have them in: whole, by sentence, and with escapes undone."""
 
-    def __init__(self, texts: Sequence[str], manifest: Manifest) -> None:
-        forms = stored_forms([*texts, *map(_unescaped, filter(_ESCAPE.search, texts))], manifest)
-        if not manifest.split:  # its rows may have been cut into sentences by other means
-            sentences = split_sentences(pa.array(forms, pa.large_string()))
-            parts = sentences.text.filter(np.bincount(sentences.record)[sentences.record] > 1).to_pylist()
-            forms += compress(parts, word_counts(parts) >= MIN_PART_WORDS)
-        keys = copy_keys(forms)
-        self._whole, self._near = KeySet(keys.whole), KeySet(keys.near)
+    def __init__(self, texts: Sequence[str], manifest: Manifest | None = None) -> None:
+        forms = [*texts, *map(_unescaped, filter(_ESCAPE.search, texts))]
+        forms = stored_forms(forms, manifest) if manifest else forms
+        if not (manifest and manifest.split):  # its rows may have been cut into sentences by other means
+            forms += _parts(forms)[0]
+        super().__init__(forms)
 
-    def blocks(self, keys: CopyKeys) -> Mask:
-        """Whether each text is a copy or a near-copy of one on the list."""
-        blocked = self._whole.contains(keys.whole)
-        blocked[keys.near_text[self._near.contains(keys.near)]] = True
-        return blocked
+    def touches(self, texts: list[str]) -> Mask:
+        """Whether each text, or a sentence of it, is blocked."""
+        touched, (parts, owners) = self.blocks(copy_keys(texts)), _parts(texts)
+        touched[owners[self.blocks(copy_keys(parts))]] = True
+        return touched
+
+
+def _parts(texts: list[str]) -> tuple[list[str], Ints]:
+    """The longer sentences of the texts that have several, and whose they are."""
+    sentences = split_sentences(pa.array(texts, pa.large_string()))
+    several = np.bincount(sentences.record)[sentences.record] > 1
+    parts = sentences.text.filter(several).to_pylist()
+    long = word_counts(parts) >= MIN_PART_WORDS
+    return list(compress(parts, long)), sentences.record[several][long]
 
 
 class Filters:

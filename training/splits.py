@@ -37,7 +37,7 @@ class Splits:
         examples = list(map(Example.model_validate, read_examples(train, reading)))
         tests = [] if test is None else list(map(Example.model_validate, read_test(test, reading)))
         texts, warnings = [row.text for row in tests], []
-        apart = ~Copies(texts).among([example.text for example in examples])
+        apart = ~Copies(texts).blocks(copy_keys([example.text for example in examples]))
         if not apart.any():
             raise InputError(
                 "Every training row is also a test row, or nearly, so a score would mean nothing. Name another file "

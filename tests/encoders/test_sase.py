@@ -83,7 +83,8 @@ def test_an_interrupted_training_resumes_to_the_same_table(command, files, encod
     assert "resume" in command(*arguments, tmp_path / "cut", expect=130).stderr
     with pytest.raises(EncoderError, match="has not finished"):
         load_encoder(tmp_path / "cut")
-    command(*arguments, tmp_path / "cut")
+    assert "a run with other text" in command(*arguments, tmp_path / "cut", "--seed", 1, expect=2).stderr
+    command(*arguments, tmp_path / "cut", "--device", "cpu")
     assert len(calls) < 70  # a whole run has 57 steps
     assert toys.contents(tmp_path / "cut") == toys.contents(tmp_path / "whole")
     assert "is not empty" in command(*arguments, tmp_path / "cut", expect=2).stderr
@@ -99,7 +100,8 @@ def test_an_interrupted_training_resumes_to_the_same_table(command, files, encod
 )
 def test_pairs_read_alike_from_any_file(tmp_path, name, content):
     (tmp_path / name).write_bytes(content.encode())
-    pairs = read_pairs(find_sources(tmp_path / name), PairOptions(), scored=True)
+    others = ["en", "de"] * (name == "a.csv")  # those of the training pairs
+    pairs = read_pairs(find_sources(tmp_path / name), PairOptions(text_field=others), scored=True)
     assert (pairs.left, pairs.right, pairs.scores.tolist()) == (["A film."], ["好电影"], [2.5])
 
 

@@ -117,6 +117,7 @@ def test_an_archive_runs_no_code_and_must_be_whole(command, layers, tmp_path):
         def __reduce__(self):
             return (tmp_path / "touched").touch, ()
 
+    (tmp_path / "out").mkdir()
     (tmp_path / "cut").write_bytes(archive(tmp_path / "cut", state(layers)).read_bytes()[:500])
     for path, message in [
         (archive(tmp_path / "a", {"vae": Touching()}), "holds more than tensors"),
@@ -126,3 +127,4 @@ def test_an_archive_runs_no_code_and_must_be_whole(command, layers, tmp_path):
     ]:
         assert message in command("encoder", "import", path, "--out", tmp_path / "out", expect=2).stderr
     assert not (tmp_path / "touched").exists()
+    assert list((tmp_path / "out").iterdir()) == []

@@ -67,6 +67,9 @@ def test_each_recipe_trains_on_the_papers_text(bank):
 def test_evaluation_text_is_never_trained_on_unless_mixed_in_and_then_not_scored(masked_model, tmp_path):
     _, ((_, trained),) = stages(given={"held_out": [TEXTS[0].upper()], "exclude": [f"the {TEXTS[1]}"]})
     assert trained == TEXTS[2:40]
+    given = Given([*TEXTS[:3], f"{TEXTS[3]} {TEXTS[4]}"], held_out=[f"{TEXTS[0]} {TEXTS[9]}", TEXTS[4]])
+    texts = Texts.read(given, None, Pretraining(), ExampleOptions())
+    assert next(texts.of(texts.stages[0])) == TEXTS[1:3]  # by sentence, on either side
     texts, ((_, trained),) = stages(given={"held_out": TEXTS[50:53], "with_test": TEXTS[51:55]})
     assert (texts.held_out, trained[40:]) == (TEXTS[50:51], TEXTS[51:55])
     with pytest.raises(InputError, match="All of the text is also held out"):

@@ -69,7 +69,7 @@ def test_the_scores_are_those_of_a_plain_loop(model, ngrams, device):
         (
             "a.jsonl",
             {"premise": "I fell.", "choice1": "No.", "choice2": "I ran.", "question": "cause", "label": 1},
-            "I fell because I ran.",
+            "I ran so I fell.",
         ),
         (
             "a.jsonl",

@@ -12,7 +12,6 @@ import xxhash
 from pydantic import BaseModel
 
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.words import Copies
 from sentsift.errors import InputError, SentsiftWarning, listed, warn
 from sentsift.files import StrPath, cache_folder, short_names, write_whole
 from sentsift.progress import announce
@@ -195,8 +194,6 @@ def _pretrained(study: _Study, recipe: dict[str, Any], out: Path) -> Pretraining
         **({"with_test": tests} if adapting.with_test else {"eval": tests}),
     }
     excluded = [*study.given["exclude"], *tests * (not adapting.with_test)]
-    if adapting.with_test:
-        excluded = [text for text, seen in zip(excluded, Copies(tests).among(excluded), strict=True) if not seen]
     with warnings.catch_warnings(action="ignore", category=SentsiftWarning):
         chosen: dict[str, Any] = {name: value for name, value in (shared | recipe).items() if value is not None}
         return pretrain(model=str(adapting.adapt), out=out, exclude=excluded or None, **chosen)

@@ -19,7 +19,7 @@ from sentsift.training.pretraining.trainer import tensors
 
 BATCH_TOKENS = 2048
 """The same on every device, since the masks depend on it."""
-MOST_CHARACTERS = 1 << 18
+MOST_CHARACTERS = 1 << 20
 
 
 class HeldOut:
@@ -56,6 +56,7 @@ class HeldOut:
 def seconds_a_step(loaded: Loaded, batches: Batches, accumulated: int) -> float:
     """From the quicker of two passes, and an optimiser's step that changes nothing."""
     learner, device, seconds = loaded.learner.train(), loaded.pretrained.model.device, []
+    learner.inherited = 0.5 * bool(learner.teachers)  # a teacher is asked in half of the steps, so this errs high
     idle = torch.optim.AdamW([weights for weights in learner.parameters() if weights.requires_grad], 0, fused=True)
     for number in 0, min(1, len(batches) - 1):
         batch, marks = {name: tensor.to(device) for name, tensor in tensors(batches[number]).items()}, [_now(device)]

@@ -48,7 +48,8 @@ class Loaded:
         if model.device.type == "cpu":
             return CPU_TOKENS
         held = 18 * sum(weights.numel() for weights in self.learner.parameters())
-        projected = config.vocab_size * (1 if self.objective == "clm" else 0.2)
+        held += 6 * sum(teacher.num_parameters() for teacher in self.learner.teachers)
+        projected = config.vocab_size * (1 if self.objective == "clm" else 0.2) * (1 + 2 * len(self.learner.teachers))
         each = 80 * config.num_hidden_layers * config.hidden_size + 20 * projected
         room = 0.6 * torch.cuda.get_device_properties(model.device).total_memory - held
         return int(max(self.vocabulary.room, min(MOST_TOKENS, room / each)))

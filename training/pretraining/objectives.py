@@ -28,7 +28,7 @@ class Learner(torch.nn.Module):
     def __init__(self, model: Any, objective: str, generator: Any = None, teacher: Any = None) -> None:
         super().__init__()
         self.model, self.generator, self.head = model, generator, None
-        self._teachers = [teacher]  # in a list, so that it is neither trained nor saved
+        self.teachers = [] if teacher is None else [teacher]  # in a list, so that it is neither trained nor saved
         self.inherited = 0.0
         """The teacher's share of the loss."""
         if objective in DETECTING:
@@ -59,7 +59,7 @@ class Learner(torch.nn.Module):
         trained = total = functional.cross_entropy(logits, targets[asked], reduction="sum")
         if self.inherited and self.training:
             with torch.no_grad():
-                taught = (logits_at(self._teachers[0], inputs, present, asked) / TEMPERATURE).log_softmax(dim=1)
+                taught = (logits_at(self.teachers[0], inputs, present, asked) / TEMPERATURE).log_softmax(dim=1)
             gap = functional.kl_div((logits / TEMPERATURE).log_softmax(dim=1), taught, reduction="sum", log_target=True)
             trained = (1 - self.inherited) * total + self.inherited * TEMPERATURE**2 * gap
         return Losses(trained / count.clamp(min=1), total.detach(), count)

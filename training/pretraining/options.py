@@ -30,7 +30,7 @@ class Pretraining(Options):
     """Predict masked tokens, masked whole words, or the next token; or tell which tokens a generator replaced, were
     replaced at random, or were shuffled. By default mlm, or clm for a decoder."""
     inherit: Model | None = None
-    """A model with the same vocabulary to distil from, less and less over the first half of the run."""
+    """A model with the same vocabulary to distil from, less and less over the first half of a stage."""
     max_steps: Count | None = None
     """Steps of the optimiser. With --epochs too, the fewer count."""
     epochs: float | None = Field(None, gt=0, le=100_000)

@@ -14,8 +14,8 @@ from sentsift.corpus.normalise import trim
 from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.sample import sampled
 from sentsift.corpus.spooled import Spooled
-from sentsift.corpus.words import Copies
 from sentsift.errors import InputError, counted
+from sentsift.selection.filters import Blocklist
 from sentsift.selection.inputs import read_texts, text_batches
 from sentsift.selection.request import MAX_EXAMPLES, Request
 from sentsift.selection.selector import Selector
@@ -53,8 +53,8 @@ class Texts:
     stages: list[Stage]
     held_out: list[str]
     """In random order."""
-    barred: Copies
-    """No copy or near-copy of these is trained on."""
+    barred: Blocklist
+    """No row is trained on that is, or shares a sentence with, one of these."""
     warnings: list[str] = field(default_factory=list)
 
     @classmethod
@@ -66,10 +66,12 @@ class Texts:
         if asked.recipe == "dapt" and not domain.rows:
             own, domain = domain, own
         held = _held_out(given, own if own.rows else domain, reading, asked.seed)
-        unseen = [text for text, seen in zip(held, Copies(_listed(mixed)).among(held), strict=True) if not seen]
+        unseen = [text for text, seen in zip(held, Blocklist(_listed(mixed)).touches(held), strict=True) if not seen]
         if not unseen:
             raise InputError("All of the held-out text is also in --with-test. Name other text for --eval, or none.")
         excluded = read_texts(given.exclude, reading)
+        if mixed.rows and Blocklist(excluded).touches(_listed(mixed)).all():
+            raise InputError("All of --with-test is also in --exclude. Leave one of them out.")
         notes = [f"Not scored: {counted(len(held) - len(unseen), 'row')} that --with-test has too."] * (unseen != held)
 
         def stage(name: str, parts: list[Spooled], steps: int | None, epochs: float | None, layout: str) -> Stage:
@@ -90,13 +92,13 @@ class Texts:
             task += [_retrieved(bank, own, [*unseen, *excluded], asked, notes)] if bank else []
             epochs = TAPT_EPOCHS if asked.recipe else PLAIN_EPOCHS
             stages.append(stage(asked.recipe or "the files", task, STEP_BUDGET, epochs, "lines"))
-        return cls(stages, unseen, Copies([*unseen, *excluded]), notes)
+        return cls(stages, unseen, Blocklist([*unseen, *excluded]), notes)
 
     def of(self, stage: Stage) -> Iterator[list[str]]:
         """What the stage may train on, a batch at a time."""
         for batch in chain.from_iterable(stage.parts):
             texts = batch["text"].to_pylist()
-            yield list(compress(texts, ~self.barred.among(texts)))
+            yield list(compress(texts, ~self.barred.touches(texts)))
 
 
 def _check(given: Given, bank: Selector | None, asked: Pretraining) -> None:
@@ -144,7 +146,7 @@ def _held_out(given: Given, text: Spooled, reading: ExampleOptions, seed: int) -
 def _retrieved(bank: Selector, own: Spooled, barred: list[str], asked: Pretraining, notes: list[str]) -> Spooled:
     """The neighbours of the texts that are trained on, or as many random rows."""
     texts = _listed(own)
-    if not (examples := list(compress(texts, ~Copies(barred).among(texts)))):
+    if not (examples := list(compress(texts, ~Blocklist(barred).touches(texts)))):
         raise InputError("All of the text is also held out or excluded. Name other text for --eval, or none.")
     shared = {"examples": examples, "exclude": barred, "source": asked.source, "dedupe": "copies", "seed": asked.seed}
     selection = bank._select(Request(neighbours=asked.neighbours or NEIGHBOURS, **shared), None)  # type: ignore[arg-type]

@@ -22,6 +22,10 @@ class Vocabulary:
     """What the objectives need to know of a tokenizer."""
 
     def __init__(self, tokenizer: Any) -> None:
+        if not hasattr(tokenizer, "backend_tokenizer"):
+            raise InputError(
+                f"The model's {type(tokenizer).__name__} is not supported. Name one with a tokenizer.json."
+            )
         self.tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()

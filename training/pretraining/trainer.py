@@ -12,7 +12,7 @@ import safetensors.torch
 import torch
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
-from sentsift.encoders.pretrained import has_bfloat16
+from sentsift.encoders.pretrained import has_bfloat16, steady_attention
 from sentsift.errors import InputError
 from sentsift.progress import Advance, progress
 from sentsift.training.pretraining.batches import Batches
@@ -70,7 +70,8 @@ def train(learner: Learner, batches: Batches, settings: Any, inherits: bool, sav
         trainer = _Trainer(learner, settings, lambda items: tensors(items[0]), batches, callbacks=[steps])
         trainer.steps = steps
         trainer.remove_callback(PrinterCallback)
-        trainer.train(resume_from_checkpoint=latest and str(latest))
+        with steady_attention():
+            trainer.train(resume_from_checkpoint=latest and str(latest))
     trainer.accelerator.unwrap_model(learner, keep_fp32_wrapper=False)
     return {note["step"]: note["own_loss"] for note in trainer.state.log_history if "own_loss" in note}
 

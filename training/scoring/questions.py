@@ -49,8 +49,10 @@ class Question:
         if template == "copa":
             if self.asks is None:
                 raise InputError(f'{self.place} has neither cause nor effect as its "question". Pass --template text.')
-            template = "{premise} because {choice}" if self.asks == "cause" else "{premise} so {choice}"
-            premise, choice = premise.removesuffix("."), _running_on(choice)
+            if self.asks == "cause":  # turned round, which scores far better than "because"
+                template, premise, choice = "{choice} so {premise}", _running_on(premise), choice.removesuffix(".")
+            else:
+                template, premise, choice = "{premise} so {choice}", premise.removesuffix("."), _running_on(choice)
         template = {None: "{choice}", "qa": "Q: {premise} A: {choice}", "text": "{premise} {choice}"}.get(
             template, template
         )
