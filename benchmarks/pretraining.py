@@ -7,10 +7,9 @@ import subprocess
 import sys
 import tempfile
 import time
-import warnings
 from pathlib import Path
 
-from workbench import Workbench, header, row
+from workbench import header, row, run_parts
 
 import sentsift
 
@@ -126,13 +125,5 @@ def speed(bench):
     print(f"\nReal tokens a second: {tokens / own:.0f}, against {tokens / stock:.0f}: {stock / own:.2f} times.")
 
 
-def main():
-    parts = {part.__name__: part for part in (losses, downstream, objectives, elsewhere, speed)}
-    bench = Workbench(__doc__, **{name: f"only {name}" for name in parts})
-    warnings.simplefilter("ignore", sentsift.SentsiftWarning)
-    for name in [name for name in parts if getattr(bench.args, name)] or parts:
-        parts[name](bench)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, losses, downstream, objectives, elsewhere, speed)

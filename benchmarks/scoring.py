@@ -1,17 +1,16 @@
 """Sequence scoring on COPA, CommonsenseQA, HellaSwag and sst2. Accuracies are scored with --quick."""
 
 import json
-import warnings
 from statistics import mean
 
 import numpy as np
 import torch
-from workbench import Workbench, header, row, timed
+from workbench import header, row, run_parts, timed
 
 import sentsift
 from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.sources import find_sources
-from sentsift.training.scoring.questions import Questions
+from sentsift.training.scoring.files import Questions
 from sentsift.training.scoring.scorer import Scorer
 
 LARGE, BASE, SMALL = "FacebookAI/roberta-large", "FacebookAI/roberta-base", "distilbert/distilroberta-base"
@@ -95,13 +94,5 @@ def speed(bench):
     print(f"With --quick, {slow / quick:.1f} times; scores differ by {np.abs(found - wanted).max():.1e}.", flush=True)
 
 
-def main():
-    parts = {part.__name__: part for part in (zero_shot, probe, margin, teacher, speed)}
-    bench = Workbench(__doc__, **{name: f"only {name}" for name in parts})
-    warnings.simplefilter("ignore", sentsift.SentsiftWarning)
-    for name in [name for name in parts if getattr(bench.args, name)] or parts:
-        parts[name](bench)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, zero_shot, probe, margin, teacher, speed)

@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import time
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift import Bank
+from sentsift import Bank, SentsiftWarning
 
 SENTSIFT = str(Path(sys.executable).with_name("sentsift"))
 
@@ -95,6 +96,14 @@ summary = json.loads(subprocess.check_output(sys.argv[1:]))
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
 print(json.dumps([time.perf_counter() - started, peak, summary]))
 """
+
+
+def run_parts(description, *parts):
+    """Each part is a function of the workbench, with a flag of its name. With no flag, all are run."""
+    bench = Workbench(description, **{part.__name__: f"only {part.__name__}" for part in parts})
+    warnings.simplefilter("ignore", SentsiftWarning)
+    for part in [part for part in parts if getattr(bench.args, part.__name__)] or parts:
+        part(bench)
 
 
 def timed(work, repeats=1):

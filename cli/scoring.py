@@ -14,6 +14,12 @@ from sentsift.corpus.options import ExampleOptions
 from sentsift.errors import counted
 from sentsift.training.scoring.options import ScoreSummary, Scoring
 
+_PROBED = {
+    True: "The choices give the answers away: a model can do well here without reading the premise.",
+    False: "That is not far above chance: to this model, the choices do not give the answers away.",
+    None: "These are too few questions to tell whether the choices give the answers away.",
+}
+
 
 @click.command()
 @click.argument("file")
@@ -49,8 +55,8 @@ def _print(summary: ScoreSummary, out: Path | None) -> None:
         say(f"Accuracy {summary.accuracy:.1%} on {summary.labelled:,} ({interval}); chance is {summary.chance:.1%}.")
     if summary.head_accuracy is not None:
         say(f"A classifier head, trained alike, has {summary.head_accuracy:.1%}. Both are of one seed.")
-    if summary.gives_away:
-        say("The choices give the answers away: a model can do well here without reading the premise.", bold=True)
-    elif summary.gives_away is not None:
-        say("That is not clearly far from chance: to this model, the choices do not give the answers away.", bold=True)
+    if not summary.labelled:
+        say("No row has a label, so there is no accuracy. If they do, name the column with --label-field.")
+    if not summary.template:
+        say(_PROBED[summary.gives_away], bold=True)
     say(f"Wrote {out}" if out else "For each row's scores, add --out FILE")

@@ -32,7 +32,8 @@ def read_json_lines(stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
             reading.dropped["blank"] += int(blank.sum())
             lines, numbers = lines.filter(~blank), numbers[~blank]
         if len(lines):
-            layout = layout or _layout(lines, numbers[0], reading)
+            if layout is None or reading.all_fields:  # later records may have other keys
+                layout = _layout(lines, numbers[0], reading)
             yield pa.concat_tables(_parse(lines, numbers, *layout, reading))
 
 

@@ -7,13 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
 from sentsift.errors import EncoderError, InputError
-from sentsift.files import write_whole
+from sentsift.files import locked, write_whole
 
 FORMAT = "sentsift-encoder"
 VERSION = 1
@@ -54,17 +53,11 @@ def making(out: Path) -> Iterator[Path]:
     check_free(out)
     is_new = not out.exists()
     (work := out / UNFINISHED).mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(work / ".lock", blocking=False)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"Another command is training into {out}. Wait for it to end.") from None
-    try:
-        yield work
-    except BaseException:
-        if not any(work.glob("*.pt")) and list(out.iterdir()) == [work]:
-            shutil.rmtree(out if is_new else work, ignore_errors=True)
-        raise
-    finally:
-        lock.release()
+    with locked(work, InputError(f"Another command is training into {out}. Wait for it to end.")):
+        try:
+            yield work
+        except BaseException:
+            if not any(work.glob("*.pt")) and list(out.iterdir()) == [work]:
+                shutil.rmtree(out if is_new else work, ignore_errors=True)
+            raise
     shutil.rmtree(work)

@@ -7,13 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-import filelock
 import xxhash
 from pydantic import BaseModel
 
 from sentsift.corpus.sources import BANK_MARKER
 from sentsift.errors import BankError
-from sentsift.files import write_whole
+from sentsift.files import locked, write_whole
 from sentsift.indexer.manifest import ENCODER, MANIFEST, SHARDS, Manifest
 from sentsift.version import VERSION
 
@@ -31,15 +30,8 @@ def writing(bank: Path) -> Iterator[None]:
         raise BankError(f"{bank} exists and is not a bank. Name a new or empty folder for --out.")
     bank.mkdir(parents=True, exist_ok=True)
     marker.touch()
-    lock = filelock.FileLock(bank / ".lock", blocking=False)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise BankError(f"Another command is changing {bank}. Wait for it to end.") from None
-    try:
+    with locked(bank, BankError(f"Another command is changing {bank}. Wait for it to end.")):
         yield
-    finally:
-        lock.release()
 
 
 def commit(bank: Path, manifest: Manifest) -> None:

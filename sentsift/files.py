@@ -33,6 +33,22 @@ def write_whole(path: Path, content: bytes | memoryview) -> None:
         file.write(content)
 
 
+@contextmanager
+def locked(folder: Path, refusal: Exception) -> Iterator[None]:
+    """Hold a folder's lock, or refuse at once."""
+    import filelock
+
+    lock = filelock.FileLock(folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise refusal from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def checksum(*paths: Path) -> str:
     """The XXH3-128 hash of the files' bytes, one after the other."""
     digest = xxhash.xxh3_128()

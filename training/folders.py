@@ -6,10 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import filelock
-
 from sentsift.errors import InputError
-from sentsift.files import write_whole
+from sentsift.files import locked, write_whole
 from sentsift.training import saved
 
 REPORT = "report.json"
@@ -26,23 +24,20 @@ def claimed(folder: Path, key: str, leftovers: Sequence[str]) -> Iterator[None]:
     """Hold the folder for this run. What an unfinished other run left is cleared, and a finished one is refused."""
     check_claimable(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with filelock.FileLock(folder / ".lock", blocking=False):
-            if _key_in(folder) != key:
-                if saved.is_saved(folder) or (folder / REPORT).exists():
-                    raise InputError(f"{folder} holds the model of another run. Name a new folder, or delete that one.")
-                if any(folder.glob("checkpoints/*/*")):
-                    raise InputError(
-                        f"{folder} holds the checkpoints of a run with other text or options. Run that command again "
-                        "to finish it, name a new folder, or delete this one."
-                    )
-                for path in (path for pattern in leftovers for path in list(folder.glob(pattern))):
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
-                marker = {"format": "sentsift-run", "version": 1, "key": key}
-                write_whole(folder / saved.RUN, json.dumps(marker).encode())
-            yield
-    except filelock.Timeout:
-        raise InputError(f"Another command is training into {folder}. Wait for it to end.") from None
+    with locked(folder, InputError(f"Another command is training into {folder}. Wait for it to end.")):
+        if _key_in(folder) != key:
+            if saved.is_saved(folder) or (folder / REPORT).exists():
+                raise InputError(f"{folder} holds the model of another run. Name a new folder, or delete that one.")
+            if any(folder.glob("checkpoints/*/*")):
+                raise InputError(
+                    f"{folder} holds the checkpoints of a run with other text or options. Run that command again "
+                    "to finish it, name a new folder, or delete this one."
+                )
+            for path in (path for pattern in leftovers for path in list(folder.glob(pattern))):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            marker = {"format": "sentsift-run", "version": 1, "key": key}
+            write_whole(folder / saved.RUN, json.dumps(marker).encode())
+        yield
 
 
 def _key_in(folder: Path) -> str | None:

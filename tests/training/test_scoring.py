@@ -12,8 +12,8 @@ from sentsift import InputError, score
 from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.sources import find_sources
 from sentsift.training.scoring import rankers
+from sentsift.training.scoring.files import Questions
 from sentsift.training.scoring.options import Scoring
-from sentsift.training.scoring.questions import Questions
 
 PIECES = {**toys.WORDS, "pieces": ["un", "##like", "##ly"]}
 
@@ -77,6 +77,12 @@ def test_the_scores_are_those_of_a_plain_loop(model, ngrams, device):
             "Q: {choice}? A: 好",
         ),
         ("a.jsonl", {"activity": "x", "context": "He runs.", "choices": ["a", "Then"], "label": "1"}, "He runs. Then"),
+        ("a.csv", "context,Question,options,answer\nTom ran.,Who?,\"['Tom', 'Ann']\",Ann\n", "Q: Tom ran. Who? A: Ann"),
+        (
+            "a.jsonl",
+            {"question": "X?", "choices": {"text": ["a", "b"], "label": ["1", "2"]}, "answerKey": "1"},
+            "Q: X? A: a",
+        ),
     ],
 )
 def test_the_columns_choose_the_template(tmp_path, name, content, joined):
@@ -123,7 +129,8 @@ def test_the_margin_loss_by_hand(model):
 
 
 def test_the_probe_finds_choices_that_give_the_answer_away(command, model, tmp_path):
-    rows = questions(60, 0)
+    rows = questions(300, 0)
+    assert score(rows[:3], model, probe=True).summary.gives_away is None
     fair = score(rows, model, probe=True)
     assert (fair.summary.gives_away, fair.summary.chance) == (False, 0.5)
     assert fair.table["scores"][0][0].as_py() == pytest.approx(
@@ -139,7 +146,7 @@ def test_the_probe_finds_choices_that_give_the_answer_away(command, model, tmp_p
     [
         ({"context": "the film " * 40}, "line 2 is over the 60 tokens"),
         ({"choices": ["good", " "]}, "line 2 has an empty choice"),
-        ({"label": 2}, "line 2 has the label 2"),
+        ({"label": 2}, "line 2 has a label beyond"),
         ({"context": "这部电影"}, "cannot read .* line 2"),
     ],
 )
@@ -147,6 +154,13 @@ def test_a_question_that_cannot_be_scored_is_named(model, row, message):
     sound = {"context": "a film", "choices": ["good", "bad"], "label": 0}
     with pytest.raises(InputError, match=message):
         score([sound, sound | row], model)
+
+
+def test_what_could_pass_for_an_accuracy_is_said(model):
+    with pytest.raises(InputError, match="seem to count from 1"):
+        score([row | {"label": row["label"] + 1} for row in questions(4, 0)], model)
+    with pytest.warns(sentsift.SentsiftWarning, match="cannot tell the best choices of 1 question apart"):
+        score([{"context": "a film", "choices": ["好", "坏"], "label": 0}], model)
 
 
 def test_a_model_that_cannot_score_is_refused(causal_model, transformer):

@@ -63,5 +63,5 @@ class ScoreSummary(BaseModel):
     trained_on: int
     head_accuracy: float | None
     gives_away: bool | None
-    """Of a probe: whether the choices alone score far above chance."""
+    """Of a probe: whether the choices alone score far above chance. None if the rows are too few to tell."""
     warnings: list[str]

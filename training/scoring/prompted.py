@@ -28,6 +28,8 @@ class Prompted:
                 'of their own each. Write it as "score:MODEL|{text} It was {label}.|positive=great|negative=terrible".'
             )
         self._scorer = Scorer(model, device)
+        if len({tuple(self._scorer.vocabulary.tokenizer.encode(word).ids) for word in self._words}) < len(pairs):
+            raise InputError(f"{model} reads some of the label words as the same. Give each label another.")
         frames = [self._template.replace("{label}", word) for word in self._words]
         self._room = (
             self._scorer.vocabulary.room - max(map(len, map(self._scorer.vocabulary.tokenizer.encode, frames))) - 4

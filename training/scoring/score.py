@@ -16,15 +16,16 @@ import xxhash
 from sentsift.arrays import slices_by_weight
 from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.words import copy_keys
-from sentsift.corpus.write import write_rows
+from sentsift.corpus.write import check_writable, write_rows
 from sentsift.devices import model_device, need_pytorch
-from sentsift.errors import InputError, counted, warn
+from sentsift.errors import InputError, counted, listed, warn
 from sentsift.files import StrPath, cache_folder, write_whole
 from sentsift.progress import progress
 from sentsift.selection.inputs import sources_of
 from sentsift.training.models import stamp
+from sentsift.training.scoring.files import Questions
 from sentsift.training.scoring.options import ScoreSummary, Scoring
-from sentsift.training.scoring.questions import Joined, Question, Questions
+from sentsift.training.scoring.questions import Joined, Question
 from sentsift.version import VERSION
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 GIVEN_AWAY = 0.1
 """A probe that is this far above chance, and clearly above it, has found artefacts."""
 PART_BATCHES = 16
+_TRAINING = {"baseline", "margin", "epochs", "learning_rate", "batch_size"}
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,8 @@ class Scored:
 
 
 def check_table_file(path: Path) -> None:
-    if path.suffix.lower() == ".txt":
-        raise InputError(f"{path} could hold no scores. End its name in .parquet, .jsonl or .csv.")
+    if path.suffix.lower() not in (".parquet", ".jsonl", ".csv"):
+        raise InputError(f"{path} is of no format that holds scores. End its name in .parquet, .jsonl or .csv.")
 
 
 def score(questions: Any, model: StrPath, *, train: Any = None, save: StrPath | None = None, **options: Any) -> Scored:
@@ -59,8 +61,10 @@ def score(questions: Any, model: StrPath, *, train: Any = None, save: StrPath | 
     """
     reading, name = ExampleOptions.taken_from(options), os.fspath(model)
     asked = Scoring(**options)
-    if train is None and (asked.baseline or save):
-        raise InputError("--baseline and --save are for a model that is trained here. Pass --train FILE.")
+    if train is None and (idle := sorted(asked.model_fields_set & _TRAINING) + ["save"] * bool(save)):
+        raise InputError(f"These are for a model that is trained here: {listed(idle)}. Pass --train FILE.")
+    if save:
+        check_writable(Path(save, "config.json"))
     if save and Path(save).exists() and not (Path(save).is_dir() and not any(Path(save).iterdir())):
         raise InputError(f"{save} exists and is not empty. Name a new folder for --save.")
     need_pytorch("Scoring")
@@ -76,21 +80,22 @@ def score(questions: Any, model: StrPath, *, train: Any = None, save: StrPath | 
     from sentsift.encoders.pretrained import enough_memory, seeded
     from sentsift.training.scoring import rankers
 
-    def answers(ranker: "Ranker") -> list[list[float]]:
+    def answers(ranker: "Ranker", folder: StrPath | None = None) -> list[list[float]]:
         costs = np.array(list(map(ranker.cost, texts)))  # which refuses a text that is too long before any work
         if taught:
             rankers.train(ranker, lessons, [row.label or 0 for row in taught], asked)
+        if folder:
+            ranker.pretrained.save(Path(folder), whole_length=True)
         key = None if taught else [VERSION, stamp(name), asked.model_dump(), texts]
         return _scores(ranker, texts, costs, asked.quick, key)
 
     device, head = model_device(asked.device), None
     with seeded(asked.seed, device), enough_memory("--batch-size"):
-        scores = answers(masking := rankers.Masking(name, device, asked, averaged=target == "hypothesis"))
-        if save:
-            masking.pretrained.save(Path(save), whole_length=True)
-        del masking
+        scores = answers(rankers.Masking(name, device, asked, averaged=target == "hypothesis"), save)
         if asked.baseline:
             head = float(np.mean((_best(answers(rankers.Classifying(name, device))) == labels)[labels >= 0]))
+    replaced = [old for old in ("scores", "prediction") if old in tested.table.schema.names]
+    notes += _cautions(scores, labels, replaced)
     warn(notes)
     summary = ScoreSummary(
         model=name,
@@ -103,8 +108,18 @@ def score(questions: Any, model: StrPath, *, train: Any = None, save: StrPath | 
         warnings=notes,
         **_accuracy(list(compress(scores, labels >= 0)), labels[labels >= 0], asked.probe),
     )
-    table = tested.table.drop_columns([old for old in ("scores", "prediction") if old in tested.table.schema.names])
+    table = tested.table.drop_columns(replaced)
     return Scored(table.append_column("scores", [scores]).append_column("prediction", [_best(scores)]), summary)
+
+
+def _cautions(scores: list[list[float]], labels: np.ndarray, replaced: list[str]) -> list[str]:
+    ties = sum(one.count(max(one)) > 1 for one in scores)
+    cautions = {
+        f"The model cannot tell the best choices of {counted(ties, 'question')} apart, and took the first.": ties,
+        "No label is 0. If they count from 1, the accuracy is wrong.": (labels > 0).sum() >= 10 and 0 not in labels,
+        f"The file's own columns were replaced: {listed(replaced)}.": replaced,
+    }
+    return list(compress(cautions, cautions.values()))
 
 
 def _taught(train: Any, tested: list[Question], reading: ExampleOptions) -> tuple[list[Question], list[str]]:
@@ -158,7 +173,8 @@ def _accuracy(scores: list[list[float]], labels: np.ndarray, probe: bool) -> dic
         return {"labelled": 0} | dict.fromkeys(["accuracy", "interval", "chance", "gives_away"])
     right, chance = int(np.sum(_best(scores) == labels)), float(np.mean([1 / len(one) for one in scores]))
     low, high = binomtest(right, len(labels)).proportion_ci(method="wilson")
-    gives_away = bool(right / len(labels) >= chance + GIVEN_AWAY and low > chance) if probe else None
+    far = bool(right / len(labels) >= chance + GIVEN_AWAY and low > chance)
+    gives_away = far if probe and (far or high < chance + 1.5 * GIVEN_AWAY) else None
     return {
         "labelled": len(labels),
         "accuracy": right / len(labels),
