@@ -36,6 +36,14 @@ def losses(bench):
         row(task, f"{reports[0].before.loss:.3f}", *(f"{report.after.loss:.3f}" for report in reports))
 
 
+def one_epoch(bench):
+    """With four neighbours a text, the same steps see all of the task's own text too, as the paper's runs do."""
+    header("The same, with 4 neighbours", "rand-tapt", "knn-tapt")
+    shared = {"files": texts(bench, "sst2"), "eval": texts(bench, "sst2", "test", SCORED), "neighbours": 4, **SHORT}
+    reports = (pretrained(recipe=name, bank=bench.bank(1), **shared) for name in ("rand-tapt", "knn-tapt"))
+    row("sst2", *(f"{report.after.loss:.3f}" for report in reports))
+
+
 def downstream(bench):
     found = sentsift.compare(
         bench.bank(1),
@@ -126,4 +134,4 @@ def speed(bench):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, losses, downstream, objectives, elsewhere, speed)
+    run_parts(__doc__, losses, one_epoch, downstream, objectives, elsewhere, speed)

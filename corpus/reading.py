@@ -21,12 +21,12 @@ class Reading:
     options: ReadOptions
     fields: Sequence[str] = ()
     """Columns wanted beside the text."""
-    all_fields: bool = False
-    """Whether every column is wanted."""
     labels: bool | str = False
     """Whether to look for a label column, or its name."""
     strict: bool = True
     skip_oversized: bool = False
+    all_fields: bool = False
+    """Whether every column is wanted."""
     dropped: Counter[str] = field(default_factory=Counter)
     damage: list[str] = field(default_factory=list)
     """The place and the cause of the first few damaged records."""

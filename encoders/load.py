@@ -35,13 +35,13 @@ def load_named(spec: str, device: Device = "auto") -> Encoder:
 
 def load_saved(folder: Path, kind: Kind, device: Device) -> Encoder:
     """Load what an encoder's `save` wrote."""
-    from sentsift.encoders.trigrams import TrigramTable
-    from sentsift.encoders.vampire import Vampire
-
     if kind == "transformer":
         return _transformer(str(folder), device)
     if kind == "token-table":
         return TokenTable.load(folder)
+    from sentsift.encoders.trigrams import TrigramTable
+    from sentsift.encoders.vampire import Vampire
+
     if kind not in (TrigramTable.kind, Vampire.kind):
         raise EncoderError(f"{folder} is of a kind that is newer than this sentsift reads. Upgrade sentsift.")
     return Vampire.load(folder) if kind == Vampire.kind else TrigramTable.load(folder)

@@ -10,12 +10,10 @@ import model2vec_rs
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, Mask
 from sentsift.corpus.scripts import GLANCE, not_latin
-from sentsift.encoders.bags import bags_of
 from sentsift.encoders.folders import TOKENIZER, Tensors, read_parts, write_parts
 from sentsift.encoders.protocol import Kind
 from sentsift.errors import EncoderError
@@ -77,7 +75,9 @@ class TokenTable:
             return ~not_latin(pa.array(texts, pa.large_string()))
         return known_scripts(texts, lambda: self._tokenizer, self._model.tokenizer.unk_token_id)
 
-    def bags(self, texts: Sequence[str]) -> sparse.csr_array:
+    def bags(self, texts: Sequence[str]) -> Any:
+        from sentsift.encoders.bags import bags_of  # SciPy is slow to import, and a search needs none of it
+
         tokenizer = self._model.tokenizer
         return bags_of(*tokenizer.tokenize(texts, self._model.max_length), tokenizer.vocab_size)
 

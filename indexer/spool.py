@@ -107,7 +107,9 @@ def _write(folder: Path, group: list[Source], options: BuildOptions, advance: Ad
         pa.ipc.new_stream(file, schema) as writer,
     ):
         for source in group:
-            reading = Reading(source.name, options, fields, False, options.strict, options.skip_oversized)
+            reading = Reading(
+                source.name, options, fields, strict=options.strict, skip_oversized=options.skip_oversized
+            )
             spooled = 0
             try:
                 for records in read(source, reading, advance):

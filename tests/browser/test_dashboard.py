@@ -72,9 +72,9 @@ def test_it_opens_on_the_sources_and_a_sample_to_try(page, server):
     open_tab(page, "Bank").get_by_role("button", name="Try sail").click()
     expect(page.locator("#row-0 .meta")).to_contain_text("sail")
     page.get_by_label("Examples", exact=True).fill("My own text.")
-    with page.expect_event("dialog") as asked:
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    with page.expect_event("dialog"):
         open_tab(page, "Bank").get_by_role("button", name="Try farm").click()
-    asked.value.dismiss()
     expect(page.get_by_label("Examples", exact=True)).to_have_value("My own text.")
     hosts = page.evaluate("performance.getEntriesByType('resource').map((entry) => new URL(entry.name).origin)")
     assert set(hosts) == {server.url}

@@ -17,6 +17,7 @@ from toys import examples, sentences, topic_teacher
 
 from sentsift import InputError, Request, Selection, SentsiftWarning
 from sentsift.selection import pseudo
+from sentsift.selection.head import minilm_on
 from sentsift.selection.labelled import Labelled
 from sentsift.selection.linear import Linear
 from sentsift.selection.quotas import fill
@@ -208,7 +209,7 @@ def test_a_replay_that_skips_removed_rows_keeps_each_label_with_its_row(tmp_path
     assert again.summary.labels == Counter(row["label"] for row in rows)
 
 
-def test_head_tells_real_topics_apart_and_refuses_chinese(bank_of, byte_encoder):
+def test_head_tells_real_topics_apart_and_needs_pytorch_for_chinese(bank_of, byte_encoder, monkeypatch):
     food = ["The soup was cold.", "Bake the bread for an hour.", "We ate pasta with basil."]
     sport = ["He scored in the last minute.", "The referee stopped the match.", "She won the tennis final."]
     rows = {"Fry the onions in butter.": "food", "The goalkeeper saved a penalty.": "sport"}
@@ -217,7 +218,9 @@ def test_head_tells_real_topics_apart_and_refuses_chinese(bank_of, byte_encoder)
         [*((text, "food") for text in food), *((text, "sport") for text in sport)], 2, teacher="head"
     )
     assert dict(zip(toys.texts(selection), column(selection, "label"), strict=True)) == rows
-    with pytest.raises(InputError, match="head reads English.*multilingual"):
+    monkeypatch.setattr("sentsift.devices.find_spec", lambda name: None)  # as in the base install
+    minilm_on.cache_clear()
+    with pytest.raises(InputError, match="For Chinese.*pip install.*name ngram"):
         bank.select([("送餐很快", "好"), ("太难吃了", "差")], 2, teacher="head")
 
 

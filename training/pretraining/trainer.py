@@ -1,5 +1,6 @@
 """One stage on the transformers Trainer, which `torchrun` and `accelerate launch` spread over devices."""
 
+import copy
 import math
 import signal
 import threading
@@ -63,6 +64,7 @@ def tensors(batch: Batch) -> dict[str, torch.Tensor]:
 def train(learner: Learner, batches: Batches, settings: Any, inherits: bool, save_steps: int) -> dict[int, float]:
     """Go on from the last whole checkpoint, if there is one. Gives the training loss by step."""
     settings._n_gpu = min(settings.n_gpu, 1)  # several GPUs are used by a process each
+    learner = copy.copy(learner)  # the same weights; accelerate marks a module, and would not prepare it again
     saved = [path.parent for path in Path(settings.output_dir).glob(f"checkpoint-*/{WHOLE}")]
     latest = max(saved, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
     with progress("Training", settings.max_steps, " steps") as advance, _deferring(settings.world_size == 1) as stop:
@@ -72,7 +74,6 @@ def train(learner: Learner, batches: Batches, settings: Any, inherits: bool, sav
         trainer.remove_callback(PrinterCallback)
         with steady_attention():
             trainer.train(resume_from_checkpoint=latest and str(latest))
-    trainer.accelerator.unwrap_model(learner, keep_fp32_wrapper=False)
     return {note["step"]: note["own_loss"] for note in trainer.state.log_history if "own_loss" in note}
 
 
