@@ -1,4 +1,5 @@
 import itertools
+import os
 
 import pytest
 import toys
@@ -122,3 +123,8 @@ def causal_model(tmp_path_factory, masked_model):
     GPT2LMHeadModel(GPT2Config(vocab_size=len(tokenizer), **shape)).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+def pytest_configure():
+    """Two workers share the cores, and PyTorch's threads would spin while they wait for each other."""
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
