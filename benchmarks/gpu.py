@@ -9,6 +9,7 @@ from workbench import Workbench, header, row, timed
 
 from sentsift import Bank
 from sentsift.indexer import torch_scan
+from sentsift.indexer.placement import Placement
 from sentsift.indexer.resident import Resident
 from sentsift.indexer.scan import scan_codes
 from sentsift.indexer.scope import Scope
@@ -50,7 +51,7 @@ def scans(peak, rows=1_000_000_000):
 def search(cpu, gpu, name, queries, k):
     scopes, counts, depth = [Scope(cpu), Scope(gpu)], np.full(len(queries), k), 5 * k + 200
     scan_times = [
-        warm(lambda: scan_codes(scopes[0], queries, depth), 3)[0],
+        warm(lambda: scan_codes(scopes[0].parts, queries, depth), 3)[0],
         warm(lambda: Resident.of(gpu).scan(scopes[1], queries, depth), 3)[0],
     ]
     cpu_time, theirs = warm(lambda: Search(cpu, scopes[0], queries).best(counts), 3)
@@ -61,7 +62,7 @@ def search(cpu, gpu, name, queries, k):
 
 def searches(bench):
     folder = bench.bank(10)
-    cpu, gpu = Store.open(folder), Store.open(folder, ("cuda:0",))
+    cpu, gpu = Store.open(folder), Store.open(folder, Placement(("cuda:0",)))
     print(f"Loading {gpu.rows:,} rows on it takes {timed(lambda: Resident.of(gpu))[0]:.1f} s.")
     pairs, sentences = query_sets(bench, cpu)
     header("Queries", "k", "The CPU's rows", "Scan, CPU", "Scan, GPU", "Search, CPU", "Search, GPU")

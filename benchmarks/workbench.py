@@ -63,9 +63,8 @@ class Workbench:
         folder.mkdir(exist_ok=True)
         for seed, path in enumerate(sorted((self.data / "bank").glob("*.zst"))):
             if not (folder / path.name).exists():
-                lines = _recombined(pa.array(self.yardstick.read_lines(path)), millions, seed)
                 with pa.output_stream(str(folder / ".partial"), compression="zstd") as stream:
-                    stream.write("\n".join([*lines.to_pylist(), ""]).encode())
+                    stream.write(_recombined(self.yardstick.read_lines(path), millions, seed))
                 (folder / ".partial").rename(folder / path.name)
         return folder
 
@@ -79,7 +78,10 @@ class Workbench:
     def index(self, inputs, out, *options, **environment):
         """Run the whole command in a new process, into an empty folder."""
         shutil.rmtree(out, ignore_errors=True)
-        command = [SENTSIFT, "index", inputs, "--out", out, "--json", *options]
+        return self.run("index", inputs, "--out", out, *options, **environment)
+
+    def run(self, *arguments, **environment):
+        command = [SENTSIFT, *arguments, "--json"]
         # A child's peak starts from that of the process that forked it, so a small one stands between.
         done = subprocess.run(
             [sys.executable, "-c", _MEASURE, *map(str, command)], capture_output=True, env=os.environ | environment
@@ -127,9 +129,11 @@ def header(*cells):
 
 
 def _recombined(lines, times, seed):
-    words = [line.split() for line in lines.to_pylist()]
-    heads = pa.array(" ".join(line[: (len(line) + 1) // 2]) for line in words)
-    tails = pa.array(" ".join(line[(len(line) + 1) // 2 :]) for line in words)
+    """The bytes of a file."""
+    text, words = pa.large_string(), [line.split() for line in lines]
+    heads = pa.array((" ".join(line[: (len(line) + 1) // 2]) for line in words), text)
+    tails = pa.array((" ".join(["", *line[(len(line) + 1) // 2 :]]) + "\n" for line in words), text)
     first, second = np.random.default_rng(seed).integers(len(lines), size=(2, len(lines) * times * 11 // 10))
-    made = pc.utf8_trim_whitespace(pc.binary_join_element_wise(heads.take(first), tails.take(second), " "))
-    return pc.unique(pa.concat_arrays([lines, made]))[: len(lines) * times]
+    made = pc.binary_join_element_wise(heads.take(first), tails.take(second), pa.scalar("", text))
+    kept = pc.unique(pa.chunked_array([pa.array((f"{line}\n" for line in lines), text), made]))[: len(lines) * times]
+    return kept.buffers()[2][: pc.sum(pc.binary_length(kept)).as_py()]

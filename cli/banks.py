@@ -1,6 +1,5 @@
 """The commands that make, inspect and change a bank."""
 
-import os
 import time
 from pathlib import Path
 from typing import Any
@@ -9,23 +8,32 @@ import click
 
 import sentsift
 from sentsift.cli.options import PATH, given, options_of
-from sentsift.cli.output import complain, print_build, print_info, print_json, say
+from sentsift.cli.output import complain, print_build, print_info, print_json, print_step, say
 from sentsift.clients.addresses import is_url
 from sentsift.devices import Device
-from sentsift.errors import BankError, InputError, counted
-from sentsift.indexer.options import BuildOptions
+from sentsift.errors import BankError, InputError, counted, warn
+from sentsift.indexer.options import BuildOptions, ReindexOptions, Step
+from sentsift.indexer.report import BuildSummary
+from sentsift.parallel import cores, limit_libraries
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def opened(bank: str, device: Device = "auto") -> "sentsift.Bank | sentsift.Client":
-    return sentsift.Client(bank) if is_url(bank) else sentsift.Bank.open(bank, device=device)
+def opened(
+    bank: str, device: Device = "auto", memory: str | None = None, scheduler: str | None = None
+) -> "sentsift.Bank | sentsift.Client":
+    if not is_url(bank):
+        return sentsift.Bank.open(bank, device=device, memory=memory, scheduler=scheduler)
+    if memory or scheduler:
+        raise InputError("A service searches in its own way. Give --memory and --scheduler to sentsift serve instead.")
+    return sentsift.Client(bank)
 
 
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @click.option("--out", type=PATH, required=True, metavar="BANK", help="The folder to build the bank in.")
 @options_of(BuildOptions)
+@options_of(Step)
 @json_flag
 def index(inputs: tuple[str, ...], out: Path, as_json: bool, **options: Any) -> None:
     """Build a bank from files, folders, patterns, URLs or - (standard input).
@@ -33,15 +41,41 @@ def index(inputs: tuple[str, ...], out: Path, as_json: bool, **options: Any) -> 
     It reads text, JSON Lines, JSON, CSV, TSV, Parquet and Arrow, compressed or not. The same command resumes
     an interrupted build, and mends a damaged bank.
     """
-    started = time.perf_counter()
-    if options["workers"]:  # model2vec has a thread pool of its own
-        os.environ.setdefault("RAYON_NUM_THREADS", str(options["workers"]))
-    bank = sentsift.Bank.build(inputs, out, **given(options))
-    assert bank.build_summary is not None
+    started, options = time.perf_counter(), given(options)
+    step, asked = Step.taken_from(options), BuildOptions(**options)
+    limit_libraries(asked.workers or cores())
+
+    from sentsift.corpus.sources import find_sources
+    from sentsift.indexer.build import build
+    from sentsift.indexer.steps import run_step
+
+    summary = run_step(out, inputs, asked, step) if step.step else build(out, find_sources(inputs), asked)
+    warn(summary.warnings)
     if as_json:
-        print_json(bank.build_summary)
+        print_json(summary)
+    elif isinstance(summary, BuildSummary):
+        print_build(summary, sentsift.Bank.open(out).info(), out, time.perf_counter() - started)
     else:
-        print_build(bank.build_summary, bank.info(), out, time.perf_counter() - started)
+        print_step(summary, time.perf_counter() - started)
+
+
+@click.command()
+@click.argument("bank", type=PATH)
+@options_of(ReindexOptions)
+@json_flag
+def reindex(bank: Path, as_json: bool, **options: Any) -> None:
+    """Give a bank another index or encoder, keeping its text and ids.
+
+    What is not named stays as it is. The bank can be used meanwhile, and the same command resumes.
+    """
+    started = time.perf_counter()
+    limit_libraries(options["workers"] or cores())
+    facts = sentsift.Bank.reindex(bank, **given(options)).info()
+    if as_json:
+        print_json(facts)
+    else:
+        say(f"Reindexed in {time.perf_counter() - started:.1f} s.")
+        print_info(facts, str(bank))
 
 
 @click.command()

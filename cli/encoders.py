@@ -179,7 +179,7 @@ def evaluate(
     for spec in specs:
         model, _ = named_encoder(spec, device)
         pearson, spearman = correlations(model, pairs) if pairs else (None, None)
-        codes = Coder(model.dimensions).width // 4
+        codes = Coder(model.dimensions).code_bytes
         found.append(
             Measured(
                 name=spec,

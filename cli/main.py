@@ -16,6 +16,8 @@ from sentsift.errors import SentsiftError, SentsiftWarning
 from sentsift.progress import showing_progress
 from sentsift.version import VERSION
 
+RESUMING = "index", "reindex", "demo", "self-train", "compare", "encoder", "pretrain"
+
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -36,11 +38,11 @@ class Commands(click.Group):
             remedy = "Free some space" if full else "Check the path and its permissions"
             complain("error", f"{error}. {remedy}, and run the same command again.")
         except MemoryError:
-            complain("error", "Out of memory. Ask for fewer rows, or build with fewer --workers.")
+            complain("error", "Out of memory. Ask for fewer rows, pass --memory, or build with fewer --workers.")
         except KeyboardInterrupt:
             if ctx.invoked_subcommand == "serve":
                 sys.exit(0)
-            resumes = ctx.invoked_subcommand in ("index", "demo", "self-train", "compare", "encoder", "pretrain")
+            resumes = ctx.invoked_subcommand in RESUMING
             complain("interrupted", "Run the same command to resume." if resumes else "No file is half written.")
             sys.exit(130)
         sys.exit(2)
@@ -65,6 +67,7 @@ class Commands(click.Group):
         banks.info,
         banks.verify,
         banks.remove,
+        banks.reindex,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )

@@ -12,10 +12,12 @@ import click
 from pydantic import BaseModel
 
 from sentsift.errors import counted
-from sentsift.indexer.report import BankInfo, BuildSummary
+from sentsift.indexer.report import BankInfo, BuildSummary, StepSummary
 from sentsift.selection.summary import FILTERS, Summary
 
 LISTED = 30
+STEPS = {"stage": ("staged", "plan"), "plan": ("planned", "encode"), "encode": ("encoded", "commit")}
+GPU_SEARCH = {"pytorch": "PyTorch", "faiss": "faiss-gpu for sentence queries, and PyTorch for the rest"}
 DROPS = {
     "blank": "blank",
     "header": "repeated headers",
@@ -54,6 +56,14 @@ def print_build(summary: BuildSummary, info: BankInfo, bank: Path, seconds: floa
     say(f"The bank has {counted(info.rows, 'row')}. Next: sentsift select {bank} EXAMPLES --size N --out FILE")
 
 
+def print_step(summary: StepSummary, seconds: float) -> None:
+    verb, following = STEPS[summary.step]
+    who = verb.capitalize() if summary.rank is None else f"Rank {summary.rank} {verb}"
+    shards = "" if summary.shards is None else f" in {counted(summary.shards, 'shard')}"
+    say(f"{who} {counted(summary.rows, 'row')}{shards} ({seconds:.1f} s).", bold=True)
+    say(f"Next{'' if summary.rank is None else ', once all ranks are done'}: --step {following}")
+
+
 def print_selection(summary: Summary, out: Path, manifest: Path, seconds: float) -> None:
     added = f" and {counted(summary.added_examples, 'example')}" if summary.added_examples else ""
     say(f"Wrote {counted(summary.rows, 'row')}{added} to {out} in {seconds:.1f} s.", bold=True)
@@ -72,9 +82,15 @@ def print_info(info: BankInfo, bank: str) -> None:
     say(f"{bank}: {counted(info.rows, 'row')} in {counted(info.shards, 'shard')}", bold=True)
     disk = info.index_bytes + info.text_bytes + info.vector_bytes
     traits = {"split into sentences": info.split, "redacted": info.redacted, "multilingual": info.multilingual}
+    lists = [counted(info.lists, "list")] if info.lists else []
     facts = {
         "encoder": f"{info.encoder} ({info.dimensions} dimensions, fingerprint {info.fingerprint[:12]})",
         "size": f"{_bytes(disk)} on disk, {_bytes(info.index_bytes)} in memory",
+        "index": ", ".join([info.index, *lists, *[f"codes of {info.code_bytes} bytes"] * bool(info.code_bytes)]),
+        "recall": "; ".join(
+            f"{one.recall:.3f} of {one.neighbours} neighbours in {counted(one.probes, 'list')}" for one in info.tuning
+        ),
+        "on a GPU": GPU_SEARCH[info.gpu_search],
         "text": ", ".join(name for name, holds in traits.items() if holds),
         "fields": ", ".join(info.fields),
         "removed": counted(info.removed, "row") if info.removed else "",

@@ -13,7 +13,7 @@ from sentsift.cli.banks import json_flag, opened
 from sentsift.cli.options import PATH, device_option, given, options_of
 from sentsift.cli.output import print_json, print_selection
 from sentsift.corpus.options import ExampleOptions
-from sentsift.devices import Device
+from sentsift.devices import MEMORY_HELP, SCHEDULER_HELP, Device
 from sentsift.errors import InputError
 from sentsift.selection.request import Request
 from sentsift.selection.summary import Summary
@@ -36,6 +36,8 @@ exclude_option = click.option(
 @options_of(Request, without=("examples", "exclude"))
 @exclude_option
 @device_option
+@click.option("--memory", metavar="SIZE", help=MEMORY_HELP)
+@click.option("--scheduler", metavar="ADDRESS", help=SCHEDULER_HELP)
 @options_of(ExampleOptions)
 @json_flag
 def select(
@@ -49,7 +51,7 @@ def select(
     from sentsift.corpus.sources import find_sources
     from sentsift.selection.inputs import make_request
 
-    started, selector = time.perf_counter(), opened(bank, device)
+    started, selector = time.perf_counter(), opened(bank, device, options.pop("memory"), options.pop("scheduler"))
     sources, excluded = find_sources(examples), find_sources(exclude) if exclude else []
     check_out(out, (source.path for source in [*sources, *excluded]))
     request = make_request(sources, excluded, given(options))

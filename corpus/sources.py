@@ -92,7 +92,12 @@ def _file(path: Path) -> Source:
     if not path.is_file():  # a pipe
         return Source(name, name, None, secrets.token_hex(8), lambda: path.open("rb"))
     stamp = f"{status.st_size}-{status.st_mtime_ns}"
-    return Source(name, absolute, status.st_size, stamp, lambda: path.open("rb"))
+    return Source(name, absolute, status.st_size, stamp, partial(_opened, path.absolute()))
+
+
+def _opened(path: Path) -> BinaryIO:
+    """Not a closure, as it may be sent to a worker."""
+    return path.open("rb")
 
 
 def _remote(url: str) -> Iterator[Source]:

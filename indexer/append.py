@@ -16,10 +16,19 @@ def inherited(options: BuildOptions, bank: Store) -> BuildOptions:
     manifest = bank.manifest
     if options.encoder not in (None, manifest.builds[0].options["encoder"]):
         raise EncoderError(f"{bank.folder} keeps its encoder ({manifest.encoder.name}). Leave out --encoder.")
+    if other := other_index(options, bank):
+        raise InputError(f"{bank.folder} has {other}, and an append keeps that. Change it with sentsift reindex.")
     if options.redact and not manifest.redacted:
         raise InputError(f"{bank.folder} holds text that is not redacted. Build a new bank with --redact.")
     update = {"encoder": None, "split": options.split or manifest.split, "redact": manifest.redacted}
     return options.model_copy(update=update)
+
+
+def other_index(options: BuildOptions, bank: Store) -> str | None:
+    """What the bank has, where the options ask for something else."""
+    if options.index not in (None, bank.manifest.index):
+        return f"--index {bank.manifest.index}"
+    return None if options.code_bytes in (None, bank.coder.code_bytes) else f"--code-bytes {bank.coder.code_bytes}"
 
 
 def new_sources(bank: Store, sources: Sequence[Source]) -> list[Source]:

@@ -33,11 +33,12 @@ def named_encoder(spec: str, device: Device) -> tuple[Encoder, str]:
     return load_named(spec, device), path.resolve().name if path.exists() else spec
 
 
-def carry(bank: Path, encoder: Encoder, name: str, sample: Sequence[str]) -> EncoderEntry:
-    shutil.rmtree(bank / ENCODER, ignore_errors=True)  # an earlier attempt's may be of another kind
-    encoder.save(bank / ENCODER)
-    described = {"kind": encoder.kind, "name": name, "dimensions": encoder.dimensions}
-    entry = EncoderEntry.model_validate(described | {"fingerprint": fingerprint(bank, encoder.kind)})
+def carry(bank: Path, encoder: Encoder, name: str, sample: Sequence[str], folder: str | None = None) -> EncoderEntry:
+    path = bank / (folder or ENCODER)
+    shutil.rmtree(path, ignore_errors=True)  # an earlier attempt's may be of another kind
+    encoder.save(path)
+    described = {"kind": encoder.kind, "name": name, "dimensions": encoder.dimensions, "folder": folder}
+    entry = EncoderEntry.model_validate(described | {"fingerprint": fingerprint(path, encoder.kind)})
     if encoder.kind == "token-table" or len(sample) < CENTRE_ROWS[0]:
         return entry
     vectors = encoder.encode(sample[: CENTRE_ROWS[1]]).astype(np.float64)
@@ -48,20 +49,19 @@ def carry(bank: Path, encoder: Encoder, name: str, sample: Sequence[str]) -> Enc
 def load_carried(bank: Path, entry: EncoderEntry, device: Device) -> Encoder:
     if problem := encoder_fault(bank, entry):
         raise BankError(f"{problem}. Restore that folder from a copy, or build the bank anew.")
-    return load_saved(bank / ENCODER, entry.kind, device)
+    return load_saved(entry.path(bank), entry.kind, device)
 
 
 def encoder_fault(bank: Path, entry: EncoderEntry) -> str | None:
-    if (found := fingerprint(bank, entry.kind)) == entry.fingerprint:
+    if (found := fingerprint(entry.path(bank), entry.kind)) == entry.fingerprint:
         return None
     return (
-        f"{bank / ENCODER} has changed since the build: its fingerprint is {found}, "
+        f"{entry.path(bank)} has changed since the build: its fingerprint is {found}, "
         f"and the bank was built with {entry.fingerprint}"
     )
 
 
-def fingerprint(bank: Path, kind: str) -> str:
-    folder = bank / ENCODER
+def fingerprint(folder: Path, kind: str) -> str:
     files = [folder / name for name in (CONFIG, TENSORS, TOKENIZER)]
     if kind == "transformer":
         files = sorted(folder.rglob("[!.]*"), key=Path.as_posix)

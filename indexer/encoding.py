@@ -12,7 +12,8 @@ from sentsift.encoders.protocol import Encoder
 from sentsift.encoders.table import TokenTable
 from sentsift.files import write_whole
 from sentsift.indexer.codes import Coder
-from sentsift.indexer.manifest import EncoderEntry, ShardEntry, TextShard
+from sentsift.indexer.lists import Lists
+from sentsift.indexer.manifest import EncoderEntry, Manifest, ShardEntry, TextShard
 from sentsift.indexer.shard import ENCODE_ROWS, sound_path, write_shard_file
 from sentsift.indexer.textfile import TextFile
 from sentsift.progress import Advance, showing_progress
@@ -20,18 +21,26 @@ from sentsift.progress import Advance, showing_progress
 Stored = NDArray[np.int8]
 
 
+def coded_form(vectors: Floats, entry: EncoderEntry) -> Floats:
+    """The codebook is for vectors that lie all around the origin."""
+    if not entry.centre:
+        return vectors
+    return (vectors - np.array(entry.centre, np.float32)) / np.float32(entry.spread)
+
+
 class ShardBuilder:
     """A slow encoder's vectors are set aside in `work` as they come, if it is given, so that a shard can be resumed."""
 
-    def __init__(self, bank: Path, encoder: Encoder, entry: EncoderEntry, work: Path | None = None) -> None:
-        self._bank, self._encoder, self._entry, self._work = bank, encoder, entry, work
-        self._coder = Coder(encoder.dimensions)
+    def __init__(self, bank: Path, encoder: Encoder, manifest: Manifest, work: Path | None = None) -> None:
+        self._bank, self._encoder, self._entry, self._work = bank, encoder, manifest.encoder, work
+        self._coder = Coder(encoder.dimensions, manifest.halved)
+        self._lists = Lists(bank, manifest.lists) if manifest.lists else None
         self._rotated = encoder.rotated(self._coder.rotate) if isinstance(encoder, TokenTable) else None
 
     def build_shard(
         self, shard: TextShard, advance: Advance = lambda _: None, stored: Stored | None = None
     ) -> ShardEntry:
-        """Write the index of one text shard. The result depends on nothing but that and the encoder.
+        """Write the index of one text shard. The result depends on nothing but that, the encoder and the lists.
 
         A slow encoder is not run if its `stored` vectors are given.
         """
@@ -41,27 +50,28 @@ class ShardBuilder:
             np.save(buffer := io.BytesIO(), kept)
             vectors = write_shard_file(self._bank, shard.first_id, "npy", buffer.getbuffer())
             moved = advance if stored is not None else lambda _: None
-            codes, total = self._coded(shard.rows, lambda part: unit(kept[part].astype(np.float32)), moved)
+            index, total = self._coded(shard.rows, lambda part: unit(kept[part].astype(np.float32)), moved)
         else:
             encode = (self._rotated or self._encoder).encode
-            codes, total = self._coded(shard.rows, lambda part: encode(text.texts(part)), advance)
-        index = write_shard_file(self._bank, shard.first_id, "faiss", self._coder.serialised_index(codes))
+            index, total = self._coded(shard.rows, lambda part: encode(text.texts(part)), advance)
+        written = write_shard_file(self._bank, shard.first_id, "faiss", index)
         staged = {name: getattr(shard, name) for name in TextShard.model_fields}
-        return ShardEntry(**staged, index=index, vectors=vectors, vector_sum=total.tolist())
+        return ShardEntry(**staged, index=written, vectors=vectors, vector_sum=total.tolist())
 
-    def _coded(
-        self, rows: int, vectors_of: Callable[[slice], Floats], advance: Advance
-    ) -> tuple[NDArray[np.uint8], Floats]:
-        """The codes, and the sum of the vectors."""
-        codes, total = np.empty((rows, self._coder.width // 4), np.uint8), np.zeros(1)
+    def _coded(self, rows: int, vectors_of: Callable[[slice], Floats], advance: Advance) -> tuple[memoryview, Floats]:
+        """The index file, and the sum of the vectors."""
+        coder, lists = self._coder, self._lists
+        codes, owners, total = np.empty((rows, coder.code_bytes), np.uint8), np.empty(rows, np.int64), np.zeros(1)
         for part in slices(rows, ENCODE_ROWS):
             vectors = vectors_of(part)
             total = total + vectors.sum(axis=0, dtype=np.float64)
-            if self._entry.centre:  # the codebook is for vectors that lie all around the origin
-                vectors = (vectors - np.array(self._entry.centre, np.float32)) / np.float32(self._entry.spread)
-            codes[part] = self._coder.codes(vectors if self._rotated else self._coder.rotate(vectors))
+            rotated = vectors if self._rotated else coder.rotate(coded_form(vectors, self._entry))
+            codes[part] = coder.codes(rotated)
+            if lists:
+                owners[part] = lists.nearest(rotated)
             advance(len(vectors))
-        return codes, self._coder.unrotate(total) if self._rotated else total
+        index = coder.serialised_lists(codes, owners, lists.entry.count) if lists else coder.serialised_index(codes)
+        return index, coder.unrotate(total) if self._rotated else total
 
     def _slowly(self, text: TextFile, shard: TextShard, advance: Advance) -> Stored:
         stored = np.empty((shard.rows, self._entry.dimensions), np.int8)
@@ -71,7 +81,8 @@ class ShardBuilder:
                 stored[part] = np.load(path)
             else:
                 with showing_progress(False):
-                    vectors = self._encoder.encode(text.texts(part))
+                    vectors = self._encoder.encode(texts := text.texts(part))
+                vectors = vectors * np.array(texts, object).astype(bool)[:, None]  # a purged row has none
                 stored[part] = np.rint(vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True).clip(1e-9)))
                 if path:
                     np.save(buffer := io.BytesIO(), stored[part])

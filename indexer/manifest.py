@@ -2,20 +2,21 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import xxhash
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from sentsift.corpus.sources import BANK_MARKER
 from sentsift.encoders.protocol import Kind
 from sentsift.errors import BankError
 from sentsift.files import write_whole
+from sentsift.indexer.report import Tuning
 
 FORMAT = "sentsift-bank"
-VERSION = 2
-"""It added encoders other than token tables. A bank that has no need of it is still written as version 1."""
+VERSION = 3
+"""2 added other encoders than token tables, and 3 other indexes. A bank is written in the oldest that can hold it."""
 MANIFEST = "manifest.json"
 ENCODER = "encoder"
 SHARDS = "shards"
@@ -59,11 +60,22 @@ class EncoderEntry(Entry):
     centre: list[float] | None = None
     spread: float | None = None
     """A row's code is of its vector less the centre, over the spread."""
+    folder: str | None = Field(None, pattern=r"^encoder-[0-9a-f]+$")
+    """Where `reindex` put it, beside the one that was then in use."""
+
+    def path(self, bank: Path) -> Path:
+        return bank / (self.folder or ENCODER)
 
     @property
     def keeps_vectors(self) -> bool:
         """With any other encoder it is cheaper to encode a row again than to store its vector."""
         return self.kind == "transformer"
+
+
+class ListsEntry(Entry):
+    count: int
+    centroids: File
+    tuning: list[Tuning]
 
 
 class SourceEntry(Entry):
@@ -97,10 +109,29 @@ class Manifest(Entry):
     builds: list[BuildEntry]
     shards: list[ShardEntry]
     removals: list[Removal]
+    halved: bool | None = None
+    """Whether a code has one bit for each dimension, in place of two."""
+    lists: ListsEntry | None = None
+    """Those of an inverted index."""
+
+    @classmethod
+    def blank(cls, encoder: EncoderEntry, halved: bool | None, lists: ListsEntry | None = None) -> "Manifest":
+        """With no rows. It says all that is needed to encode a shard."""
+        return cls(generation=0, encoder=encoder, builds=[], shards=[], removals=[], halved=halved or None, lists=lists)
 
     @property
     def version(self) -> int:
-        return 1 if self.encoder.kind == "token-table" else VERSION
+        if self.halved or self.lists or self.encoder.folder:
+            return 3
+        return 1 if self.encoder.kind == "token-table" else 2
+
+    @property
+    def files(self) -> list[File]:
+        return [file for shard in self.shards for file in shard.files] + ([self.lists.centroids] if self.lists else [])
+
+    @property
+    def index(self) -> Literal["flat", "ivf"]:
+        return "ivf" if self.lists else "flat"
 
     @property
     def multilingual(self) -> bool:

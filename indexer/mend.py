@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sentsift.corpus.sources import Source
 from sentsift.errors import BankError, listed
+from sentsift.indexer.append import other_index
 from sentsift.indexer.carried import encoder_fault
 from sentsift.indexer.encoding import ShardBuilder
 from sentsift.indexer.idset import IdSet
@@ -34,7 +35,7 @@ def mend(store: Store, sources: Sequence[Source], options: BuildOptions) -> Buil
     difference = _difference(store, sources, options)
     if difference and not faults:
         raise BankError(f"{difference}. Name a new folder for --out, or add to this bank with --append.")
-    builder = ShardBuilder(bank, store.encoder, manifest.encoder)
+    builder = ShardBuilder(bank, store.encoder, manifest)
     shards = {shard.first_id: shard for shard in manifest.shards}
     lost = {shard.first_id for shard in manifest.shards if shard.text in faults}
     for build, inputs in builds:
@@ -65,8 +66,7 @@ def mend(store: Store, sources: Sequence[Source], options: BuildOptions) -> Buil
 
 
 def _faults(bank: Path, manifest: Manifest) -> dict[File, str]:
-    files = [file for shard in manifest.shards for file in shard.files]
-    faults = {}
+    files, faults = manifest.files, {}
     with progress("Verifying", sum(file.bytes for file in files), "B") as advance:
         for file, problem in zip(files, in_parallel(lambda file: fault(bank, file), files), strict=True):
             advance(file.bytes)
@@ -101,6 +101,8 @@ def _difference(store: Store, sources: Sequence[Source], options: BuildOptions) 
         return f"{store.folder} is already a bank, and {listed(changed, 3)} changed since it was built"
     if not {source.path for source in first.sources} <= {source.path for source in sources}:
         return f"{store.folder} is already a bank, of more inputs than these"
+    if other := other_index(options, store):
+        return f"{store.folder} is already a bank, with {other}, which sentsift reindex can change"
     recipe = options.recipe()
     if others := [f"{name}={value}" for name, value in first.options.items() if recipe[name] != value]:
         return f"{store.folder} is already a bank, built with other options ({listed(others)})"

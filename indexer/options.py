@@ -1,19 +1,47 @@
 """How a bank is to be built."""
 
 import os
-from typing import Any
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from sentsift.corpus.options import ReadOptions
 from sentsift.devices import Device
-from sentsift.options import Names
+from sentsift.options import Names, Options
 
 
-class BuildOptions(ReadOptions):
+class IndexOptions(Options):
     encoder: str | None = None
-    """A folder of sentsift encoder, a model2vec or sentence-transformers model, or another bank. By default a table is
-    made from MiniLM."""
+    """A folder of sentsift encoder, a model2vec or sentence-transformers model, or another bank. A new bank's
+    default is a table made from MiniLM."""
+    index: Literal["flat", "ivf"] | None = None
+    """ivf adds inverted lists, which speed up many sentence queries on a large bank. A new bank's default is flat."""
+    code_bytes: int | None = Field(None, ge=1)
+    """A row's size in memory. With the default encoder it is 64, and 32 halves it."""
+    workers: int | None = Field(None, ge=1, le=1024)
+    """How many cores to use. By default, all."""
+    device: Device = Field("auto", description="Where a transformer runs. auto takes a GPU if there is one.")
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then do the work."""
+
+    @field_validator("encoder", mode="before")
+    @classmethod
+    def _from_path(cls, value: Any) -> Any:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+class ReindexOptions(IndexOptions):
+    refit: bool = False
+    """Make the default encoder anew, from the rows that the bank has now."""
+
+    @model_validator(mode="after")
+    def _one_encoder(self) -> Self:
+        if self.refit and self.encoder:
+            raise ValueError("--refit makes the default encoder. Pass either that or --encoder.")
+        return self
+
+
+class BuildOptions(IndexOptions, ReadOptions):
     split: bool = False
     """Cut each record into sentences."""
     append: bool = False
@@ -36,15 +64,27 @@ class BuildOptions(ReadOptions):
     """Drop records of more than 16 MiB, in place of refusing the file."""
     shard_rows: int = Field(500_000, ge=1, le=10_000_000)
     """Rows in a shard. It has no effect on what is selected."""
-    workers: int | None = Field(None, ge=1, le=1024)
-    """How many cores to use. By default, all."""
-    device: Device = Field("auto", description="Where a transformer runs. auto takes a GPU if there is one.")
-
-    @field_validator("encoder", mode="before")
-    @classmethod
-    def _from_path(cls, value: Any) -> Any:
-        return os.fspath(value) if isinstance(value, os.PathLike) else value
 
     def recipe(self) -> dict[str, Any]:
-        """The options that shape the bank, as JSON."""
-        return self.model_dump(mode="json", exclude={"append", "strict", "workers", "device"})
+        """The options that shape the bank's rows, and its encoder, as JSON."""
+        return self.model_dump(mode="json", exclude={"append", "strict", *IndexOptions.model_fields} - {"encoder"})
+
+
+class Step(Options):
+    step: Literal["stage", "plan", "encode", "commit"] | None = None
+    """Do only this step of the build, as a job array does."""
+    rank: int | None = Field(None, ge=0)
+    """Which share of stage or encode to do, counted from 0."""
+    world_size: int | None = Field(None, ge=1, le=1_000_000)
+    """How many ranks share that step."""
+
+    @model_validator(mode="after")
+    def _fitting(self) -> Self:
+        shared = self.step in ("stage", "encode")
+        if (self.rank is not None and not shared) or (self.world_size and not self.step):
+            raise ValueError("Only --step stage and --step encode are shared among ranks. Name one, or no --rank.")
+        if shared and (self.rank is None) != (self.world_size is None):
+            raise ValueError("--rank and --world-size go together. Pass both, or neither.")
+        if (self.rank or 0) >= (self.world_size or 1):
+            raise ValueError(f"Ranks count from 0, so the last of {self.world_size} is {(self.world_size or 1) - 1}.")
+        return self

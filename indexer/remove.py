@@ -14,6 +14,7 @@ from sentsift.errors import InputError
 from sentsift.indexer.encoding import ShardBuilder
 from sentsift.indexer.idset import IdSet
 from sentsift.indexer.manifest import Manifest, Removal, ShardEntry
+from sentsift.indexer.placement import STREAMED
 from sentsift.indexer.scope import Scope, source_ids
 from sentsift.indexer.shard import Shard
 from sentsift.indexer.stage import write_text_shard
@@ -30,7 +31,7 @@ def remove(bank: Path, ids: Sequence[int], texts: Sequence[str], sources: Sequen
     """
     Manifest.read(bank)  # `writing` would make a folder for a bank that does not exist
     with writing(bank):
-        store = Store.open(bank)
+        store = Store.open(bank, STREAMED)
         manifest = store.manifest
         if unknown := [row for row in ids if not 0 <= row < manifest.next_id]:
             raise InputError(f"The bank has no id {unknown[0]}. Its ids run from 0 to {manifest.next_id - 1}.")
@@ -38,7 +39,7 @@ def remove(bank: Path, ids: Sequence[int], texts: Sequence[str], sources: Sequen
         gone = IdSet.from_ranges([*named.ranges(), *source_ids(store, sources).ranges()]).without(store.removed)
         removals = manifest.removals
         if len(gone):
-            total = [] if purge else _vector_sum(store, gone)
+            total = [] if purge else vector_sum(store, gone)
             removals = [*removals, Removal(ranges=gone.ranges(), vector_sum=total, purged=False)]
         changed = manifest.changed(removals=removals)
         if purge and not all(removal.purged for removal in removals):
@@ -70,7 +71,7 @@ def _copies(store: Store, texts: Sequence[str]) -> Ints:
     return np.concatenate(found)
 
 
-def _vector_sum(store: Store, gone: IdSet) -> list[float]:
+def vector_sum(store: Store, gone: IdSet) -> list[float]:
     total = np.zeros(store.manifest.encoder.dimensions)
     batches = (ids[gone.contains(ids)] for ids in Scope(store).batches())
     with progress("Removing", len(gone)) as advance:
@@ -83,7 +84,7 @@ def _vector_sum(store: Store, gone: IdSet) -> list[float]:
 def _purged(store: Store, manifest: Manifest) -> Manifest:
     """Write each shard that holds removed text anew, with a new dictionary and new codes."""
     gone = IdSet.from_ranges(pair for removal in manifest.removals if not removal.purged for pair in removal.ranges)
-    builder = ShardBuilder(store.folder, store.encoder, manifest.encoder)
+    builder = ShardBuilder(store.folder, store.encoder, manifest)
     touched = [shard for shard in store.shards if gone.mask(shard.first_id, shard.rows).any()]
 
     def rewrite(shard: Shard) -> ShardEntry:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
@@ -42,6 +42,16 @@ class BuildSummary(BaseModel):
         return cls(records=records, read=kept + dropped.total(), kept=kept, dropped=dropped, warnings=warnings)
 
 
+class StepSummary(BaseModel):
+    """What one step of a build did, short of the last."""
+
+    step: str
+    rank: int | None = None
+    rows: int
+    shards: int | None = None
+    warnings: list[str] = []
+
+
 class BankStamp(BaseModel):
     """The bank as it stood when rows were taken from it."""
 
@@ -55,6 +65,15 @@ class BankStamp(BaseModel):
 class SourceInfo(BaseModel):
     name: str
     rows: int
+
+
+class Tuning(BaseModel):
+    """How many lists of an inverted index a sentence query reads to find so many neighbours."""
+
+    neighbours: int
+    probes: int
+    recall: float
+    """Measured with rows of the bank as queries, against a search of all lists."""
 
 
 class BankInfo(BaseModel):
@@ -78,4 +97,10 @@ class BankInfo(BaseModel):
     """A transformer's bank keeps its vectors on disk."""
     multilingual: bool = False
     """Whether much of it is in Chinese or other scripts, which the default models then follow."""
+    index: Literal["flat", "ivf"] = "flat"
+    code_bytes: int | None = None
+    lists: int | None = None
+    tuning: list[Tuning] = []
+    gpu_search: Literal["pytorch", "faiss"] = "pytorch"
+    """What would search sentence queries with the device cuda, as this machine is set up."""
     sources: list[SourceInfo]

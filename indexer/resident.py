@@ -9,9 +9,8 @@ import faiss
 import numpy as np
 import torch
 
-from sentsift.arrays import Floats, Mask, slices, slices_by_weight
+from sentsift.arrays import NO_IDS, Floats, Ints, Mask, ranges, slices, slices_by_weight
 from sentsift.errors import InputError
-from sentsift.indexer.codes import Coder
 from sentsift.indexer.scan import BATCH_QUERIES, Scanned
 from sentsift.indexer.scope import Scope
 from sentsift.indexer.shard import Shard
@@ -20,6 +19,23 @@ from sentsift.indexer.torch_scan import BARRED, best_rows, byte_table, merged, r
 from sentsift.progress import Advance, progress
 
 SLAB_ROWS = 1 << 26
+
+
+def plain_codes(shard: Shard, row_bytes: int, device: str) -> tuple[torch.Tensor, Ints]:
+    """(rows, bytes) in the order of the ids, and in an inverted index each row's list."""
+    index = shard.read_index()
+    inner = faiss.downcast_index(index.index)
+    if not isinstance(inner, faiss.IndexIVF):
+        blocks = faiss.rev_swig_ptr(inner.codes.data(), inner.codes.size())
+        return unpacked(blocks, row_bytes, device)[: shard.rows], NO_IDS
+    sizes = np.array([inner.invlists.list_size(number) for number in range(inner.nlist)])
+    padded, filled = -(-sizes // inner.bbs) * inner.bbs, np.flatnonzero(sizes).tolist()
+    blocks = [faiss.rev_swig_ptr(inner.invlists.get_codes(own), int(padded[own]) * row_bytes) for own in filled]
+    order = np.argsort(
+        np.concatenate([faiss.rev_swig_ptr(inner.invlists.get_ids(own), int(sizes[own])) for own in filled])
+    )
+    places = torch.from_numpy(ranges(np.cumsum(padded) - padded, sizes)[order]).to(device)
+    return unpacked(np.concatenate(blocks), row_bytes, device)[places], np.repeat(np.arange(inner.nlist), sizes)[order]
 
 
 @dataclass(frozen=True)
@@ -35,10 +51,7 @@ class _Slab:
         first_id, rows = shards[0].first_id, sum(shard.rows for shard in shards)
         codes = torch.empty((rows, row_bytes), dtype=torch.uint8, device=device)
         for shard in shards:
-            index = shard.read_index()
-            blocks = faiss.downcast_index(index.index).codes
-            plain = unpacked(faiss.rev_swig_ptr(blocks.data(), blocks.size()), row_bytes, device)
-            codes[shard.first_id - first_id :][: shard.rows] = plain[: shard.rows]
+            codes[shard.first_id - first_id :][: shard.rows] = plain_codes(shard, row_bytes, device)[0]
             advance(shard.rows)
         return cls(first_id, rows, codes)
 
@@ -54,11 +67,11 @@ class _Slab:
 
 class Resident:
     def __init__(self, store: Store) -> None:
-        self._coder = Coder(store.manifest.encoder.dimensions)
+        self._coder = store.coder
         self._table, self._step = byte_table(self._coder.centroids)
         sizes = np.array([shard.rows for shard in store.shards])
-        runs = slices_by_weight(sizes, min(SLAB_ROWS, -(-sizes.sum() // len(store.devices))))
-        row_bytes, devices = self._coder.width // 4, store.devices * len(runs)
+        runs = slices_by_weight(sizes, min(SLAB_ROWS, -(-sizes.sum() // len(store.placement.devices))))
+        row_bytes, devices = self._coder.code_bytes, store.placement.devices * len(runs)
         try:
             with progress("Loading the bank on the GPU", int(sizes.sum())) as advance:
                 self._slabs = [

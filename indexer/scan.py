@@ -4,14 +4,16 @@ A scan returns every row that scores above the `depth`-th best, and none that ti
 ties as it pleases, so this is what makes a result independent of shards and threads.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby
+from typing import Any
 
 import faiss
 import numpy as np
 
 from sentsift.arrays import NO_IDS, Floats, Ints, narrowed
-from sentsift.indexer.codes import single_threaded
+from sentsift.indexer.codes import search_lists, single_threaded
 from sentsift.indexer.scope import Part, Scope
 from sentsift.indexer.store import Store
 from sentsift.parallel import cores, in_parallel
@@ -21,6 +23,9 @@ SHARE_SLACK = 3
 """A shard is first asked for this many times its share of the depth, and again if that proves too few."""
 MIN_SHARD_DEPTH = 4096
 BATCH_QUERIES = 256
+MIN_PROBED_DEPTH = 64
+BATCH_PROBING = 1024
+"""With lists, asking a shard again is cheap, and more queries at once share more of them."""
 
 
 class Scanned:
@@ -78,21 +83,26 @@ class _Visit:
     """For each query, the score above which an earlier visit has already given all rows."""
 
 
-def scan_codes(scope: Scope, queries: Floats, depth: int) -> list[Scanned]:
-    """Score every row's code with FAISS."""
-    found = [Scanned(depth) for _ in queries]
+def scan_codes(
+    parts: Sequence[Part], queries: Floats, depth: int, lists: Ints | None = None, threads: int | None = None
+) -> list[Scanned]:
+    """Score every row's code with FAISS, or only those in each query's `lists`."""
+    found, threads, rows = [Scanned(depth) for _ in queries], threads or cores(), sum(part.rows for part in parts)
     # Queries share a pass over a shard, unless that would leave cores idle.
-    size = min(BATCH_QUERIES, -(-len(queries) // cores()))
-    if len(scope.parts) >= 4 * cores():
-        size = BATCH_QUERIES
+    size = BATCH_QUERIES if lists is None else BATCH_PROBING
+    if len(parts) < 4 * threads:
+        size = min(size, -(-len(queries) // threads))
+    least = MIN_SHARD_DEPTH if lists is None else MIN_PROBED_DEPTH
     visits = [
-        _Visit(part, batch, min(depth, share), np.full(len(batch), np.inf))
-        for part in scope.parts
-        for share in [max(MIN_SHARD_DEPTH, SHARE_SLACK * depth * part.rows // scope.rows)]
+        _Visit(
+            part, batch, min(depth, max(least, SHARE_SLACK * depth * part.rows // rows)), np.full(len(batch), np.inf)
+        )
+        for part in parts
         for batch in np.split(np.arange(len(queries)), range(size, len(queries), size))
     ]
     while visits:
-        tails = list(_visit_all(visits, queries, found))
+        results = _visit_all(visits, queries, lists, threads)
+        tails = [_gather(visit, *result, found) for visit, result in zip(visits, results, strict=True)]
         for best in found:
             best.merge()
         floors = np.array([best.floor for best in found])
@@ -104,24 +114,47 @@ def scan_codes(scope: Scope, queries: Floats, depth: int) -> list[Scanned]:
     return found
 
 
-def _visit_all(visits: list[_Visit], queries: Floats, found: list[Scanned]) -> Iterator[Floats]:
-    """Merge the visits' rows into `found`. Give, for each, the scores at which its lists were cut off."""
+def _visit_all(
+    visits: list[_Visit], queries: Floats, lists: Ints | None, threads: int
+) -> Iterator[tuple[Floats, Ints]]:
+    """A shard that streams is read once for all its visits, and by a spare thread while the others scan."""
 
-    def search(visit: _Visit) -> tuple[Floats, Ints]:
+    def search(own: list[_Visit]) -> list[tuple[Floats, Ints]]:
         single_threaded()
-        part = visit.part
-        selector = None if part.bitmap is None else faiss.SearchParameters(sel=faiss.IDSelectorBitmap(part.bitmap))
-        scores, rows = part.shard.index.search(queries[visit.queries], min(visit.depth, part.rows), params=selector)
-        return scores, rows + part.shard.first_id
+        with own[0].part.shard.slot():
+            index = own[0].part.shard.index
+            found = [_search(index, visit, queries, lists) for visit in own]
+            del index
+        advance(sum(len(visit.queries) * visit.part.rows for visit in own))
+        return found
 
+    runs = groupby(visits, lambda visit: id(visit.part if visit.part.shard.streams else visit))
+    threads += any(visit.part.shard.streams for visit in visits)
     with progress("Searching", sum(len(visit.queries) * visit.part.rows for visit in visits), " pairs") as advance:
-        for visit, (scores, ids) in zip(visits, in_parallel(search, visits), strict=True):
-            tails = scores[:, -1].copy() if visit.depth < visit.part.rows else np.full(len(scores), -np.inf)
-            for row, query in enumerate(visit.queries):
-                best = found[query]
-                if visit.depth == best.depth:
-                    best.floor = max(best.floor, tails[row])
-                new = (scores[row] > tails[row]) & (scores[row] <= visit.ceilings[row])
-                best.add(ids[row][new], scores[row][new])
-            advance(len(visit.queries) * visit.part.rows)
-            yield tails
+        yield from chain.from_iterable(in_parallel(search, (list(own) for _, own in runs), threads))
+
+
+def _search(index: Any, visit: _Visit, queries: Floats, lists: Ints | None) -> tuple[Floats, Ints]:
+    part, asked, inner = visit.part, queries[visit.queries], faiss.downcast_index(index.index)
+    depth, selector = min(visit.depth, part.rows), None if part.bitmap is None else faiss.IDSelectorBitmap(part.bitmap)
+    if isinstance(inner, faiss.IndexIVF):
+        own = np.tile(np.arange(inner.nlist), (len(asked), 1)) if lists is None else lists[visit.queries]
+        scores, rows = search_lists(inner, index.chain.at(0).apply(asked), depth, own, selector)
+    else:
+        scores, rows = index.search(asked, depth, params=selector and faiss.SearchParameters(sel=selector))
+    return scores, rows + part.shard.first_id
+
+
+def _gather(visit: _Visit, scores: Floats, ids: Ints, found: list[Scanned]) -> Floats:
+    """Merge a visit's rows into `found`. Give the scores at which its lists were cut off."""
+    tails = scores[:, -1].copy() if visit.depth < visit.part.rows else np.full(len(scores), -np.inf)
+    floors = np.array([found[query].floor for query in visit.queries.tolist()])
+    # Scores fall along a row, so what is new is one run of it.
+    starts = (scores > visit.ceilings[:, None]).sum(axis=1)
+    stops = (scores > np.maximum(tails, floors)[:, None]).sum(axis=1)
+    for row in np.flatnonzero((starts < stops) | (tails > floors)).tolist():
+        best, new = found[visit.queries[row]], slice(starts[row], stops[row])
+        if visit.depth == best.depth:
+            best.floor = max(best.floor, tails[row])
+        best.add(ids[row, new], scores[row, new])
+    return tails

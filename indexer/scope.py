@@ -48,13 +48,18 @@ class Scope:
         self.parts: list[Part] = []
         self.ruled_out = dict.fromkeys(["source"] * bool(sources or skipped) + ["where"] * bool(where), 0)
         """How many rows each restriction took away."""
-        for shard in store.shards:
+        bounds = np.array([*(shard.first_id for shard in store.shards), store.manifest.next_id])
+        for shard, removed in zip(store.shards, np.diff(store.removed.below(bounds)), strict=True):
+            if not (removed or self.ruled_out):
+                self.parts.append(Part(shard, shard.rows, None))
+                continue
             mask = store.live(shard)
             if sources or skipped:
                 span = shard.first_id, shard.rows
                 self._narrow(mask, wanted.mask(*span) & ~unwanted.mask(*span), "source")
             if conditions and mask.any():
                 self._narrow(mask, _satisfying(shard, conditions), "where")
+                shard.rest()
             if rows := int(np.count_nonzero(mask)):
                 bitmap = None if rows == shard.rows else np.packbits(mask, bitorder="little")
                 self.parts.append(Part(shard, rows, bitmap))
@@ -75,7 +80,8 @@ class Scope:
         stops = np.searchsorted(positions[order], np.cumsum([part.rows for part in self.parts]))
         for part, here in zip(self.parts, np.split(order, stops), strict=False):
             if len(here):
-                ids[here] = part.ids()[positions[here] - start]
+                rows = positions[here] - start
+                ids[here] = rows + part.shard.first_id if part.bitmap is None else part.ids()[rows]
             start += part.rows
         return ids
 

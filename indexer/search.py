@@ -9,7 +9,7 @@ import faiss
 import numpy as np
 
 from sentsift.arrays import NO_IDS, Floats, Ints, best_first, changes, narrowed, slices
-from sentsift.indexer.codes import Coder, single_threaded
+from sentsift.indexer.codes import single_threaded
 from sentsift.indexer.scan import Scanned, scan_codes, scan_exactly
 from sentsift.indexer.scope import Scope
 from sentsift.indexer.shard import ENCODE_ROWS
@@ -24,6 +24,8 @@ That takes more candidates where rows lie densely, as in a larger bank, and so h
 """
 DEEPEST = 4
 """A scan that ends inside the margin is repeated deeper, up to this many times the first guess."""
+HALVED_RIVALS = 1.7
+"""With halved codes, the candidates for each row are about those of whole codes to this power."""
 ROUNDING = 1e-5
 """The margin of an exact scan, since a matrix product rounds differently by its shape."""
 
@@ -41,12 +43,20 @@ class Hits(NamedTuple):
 
 
 class Search:
-    """A search for unit queries (queries, dimensions) that reuses its work when asked to go deeper."""
+    """A search for unit queries (queries, dimensions) that reuses its work when asked to go deeper.
 
-    def __init__(self, store: Store, scope: Scope, queries: Floats, exact: bool = False) -> None:
+    Queries that are single `sentences` read only some lists of an inverted index. Those were tuned for the whole bank,
+    so in a narrower scope they read all, as averages do.
+    """
+
+    def __init__(
+        self, store: Store, scope: Scope, queries: Floats, exact: bool = False, sentences: bool = False
+    ) -> None:
         self._store, self._scope, self._exact = store, scope, exact
         self._queries = np.ascontiguousarray(queries, np.float32)
-        self._margin = ROUNDING if exact else MARGIN * Coder(queries.shape[1]).noise
+        self._margin = ROUNDING if exact else MARGIN * store.coder.noise
+        self._lists = store.lists if sentences and not exact and scope.rows == store.rows else None
+        self._probing = np.full(len(queries), self._lists is not None)
         self._scans = [Scanned(0)] * len(queries)
         self._scored = [(NO_IDS, np.empty(0, np.float32))] * len(queries)
 
@@ -62,9 +72,9 @@ class Search:
 
     def roughly(self, counts: Ints) -> list[Hits]:
         """Like `best`, but by scan score. A scan that is deep enough for this serves about half the count exactly."""
-        counts, rows = np.minimum(counts, self._scope.rows), self._scope.rows
+        counts = np.minimum(counts, self._scope.rows)
         while short := [query for query, scan in enumerate(self._scans) if len(scan.ids) < counts[query]]:
-            self._scan({query: max(_scan_depth(counts[query] / 2, rows), 2 * counts[query]) for query in short})
+            self._scan({query: max(self._depth(counts[query] / 2), 2 * counts[query]) for query in short}, counts / 2)
         return [Hits.best(scan.ids, scan.scores, count) for scan, count in zip(self._scans, counts, strict=True)]
 
     def _best(self, query: int, fresh: Ints, fresh_scores: Floats, count: int) -> Hits:
@@ -83,33 +93,48 @@ class Search:
             depths = {}
             for query in sorted(set(range(len(counts))) - set(found)):
                 count, scan = counts[query], self._scans[query]
-                depths[query] = _scan_depth(count, self._scope.rows)
+                depths[query] = self._depth(count)
                 if len(scan.ids) >= count:
                     cut = np.partition(scan.scores, -count)[-count] - self._margin
                     if scan.floor < cut or (scan.depth >= DEEPEST * depths[query] and not self._exact):
                         found[query] = scan.ids[scan.scores >= cut]
                         del depths[query]
-            self._scan(depths)
+            self._scan(depths, counts)
         return [found[query] for query in range(len(counts))]
 
-    def _scan(self, depths: dict[int, int]) -> None:
+    def _depth(self, count: float) -> int:
+        """A guess at the candidates for a count of rows. The rarer they are in the bank, the more rivals they have."""
+        rarity = self._scope.rows / count
+        rivals = min(1.3 * rarity**0.25, 1.3 + math.log(rarity))
+        return int(count * rivals ** (HALVED_RIVALS if self._store.coder.halved and not self._exact else 1)) + 200
+
+    def _scan(self, depths: dict[int, int], counts: Ints | Floats) -> None:
         """Scan for these queries, at least twice as deep as before. Like depths share a pass."""
-        passes: dict[int, dict[int, int]] = defaultdict(dict)
+        passes: dict[tuple[int, bool], dict[int, int]] = defaultdict(dict)
         for query, wanted in depths.items():
             depth = int(max(wanted, 2 * self._scans[query].depth))
-            passes[depth.bit_length() // 2][query] = depth
-        for group in passes.values():
-            vectors, depth = self._queries[list(group)], max(group.values())
-            if self._exact:
-                scans = scan_exactly(self._store, self._scope, vectors, depth)
-            elif self._store.devices:
-                from sentsift.indexer.resident import Resident
-
-                scans = Resident.of(self._store).scan(self._scope, vectors, depth)
-            else:
-                scans = scan_codes(self._scope, vectors, depth)
-            for query, scan in zip(group, scans, strict=True):
+            passes[depth.bit_length() // 2, self._probing[query]][query] = depth
+        for (_, probing), group in passes.items():
+            vectors, lists = self._queries[asked := list(group)], None
+            if self._lists and probing and (probes := self._lists.probes_for(counts[asked].max())):
+                lists = self._lists.probed(self._store.coder.rotate(vectors), probes)
+            for query, scan in zip(asked, self._pass(vectors, max(group.values()), lists), strict=True):
                 self._scans[query] = scan
+                self._probing[query] &= len(scan.ids) >= 2 * counts[query]  # or else its lists are used up
+
+    def _pass(self, vectors: Floats, depth: int, lists: Ints | None) -> list[Scanned]:
+        store, scope = self._store, self._scope
+        if self._exact:
+            return scan_exactly(store, scope, vectors, depth)
+        if store.placement.scheduler:
+            from sentsift.indexer.spread import scan_on_workers
+
+            return scan_on_workers(store, scope, vectors, depth, lists)
+        if store.placement.devices:
+            from sentsift.indexer.gpu_lists import scan_on_gpus
+
+            return scan_on_gpus(store, scope, vectors, depth, lists)
+        return scan_codes(scope.parts, vectors, depth, lists)
 
 
 def cosines(
@@ -141,12 +166,6 @@ def _best_places(ids: Ints, scores: Floats, count: int) -> Ints:
         return best_first(ids, scores)[:count]
     near = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
     return near[best_first(ids[near], scores[near])[:count]]
-
-
-def _scan_depth(count: float, rows: int) -> int:
-    """A guess at the candidates for a count of rows. The rarer they are in the bank, the more rivals they have."""
-    rarity = rows / count
-    return int(count * min(1.3 * rarity**0.25, 1.3 + math.log(rarity))) + 200
 
 
 def _dot_pairs(left: Floats, left_rows: Ints, right: Floats, right_rows: Ints) -> Floats:

@@ -4,6 +4,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,11 +23,13 @@ from sentsift.corpus.split import split_sentences
 from sentsift.corpus.where import Condition, satisfying
 from sentsift.corpus.words import word_counts
 from sentsift.files import replacing
+from sentsift.indexer.cluster import each
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.workspace import once, scratch
-from sentsift.parallel import cores, in_parallel
+from sentsift.parallel import cores
 from sentsift.progress import Advance, progress
 
+TALLY = "tally.json"
 GROUP_BYTES = 2 << 20
 """Small files are read in groups of about this size, which share a scratch file."""
 
@@ -57,34 +60,50 @@ class Spool:
         return self.folder / "hashes.u64"
 
 
-def spool_sources(bank: Path, sources: Sequence[Source], options: BuildOptions) -> list[Spool]:
-    """Spool every source, taking up the groups that an interrupted build finished."""
+def spool_groups(bank: Path, groups: Sequence[list[Source]], options: BuildOptions) -> list[Spool]:
+    """Spool every group, taking up those that an interrupted build, or another rank, has finished."""
+    sizes = [source.size for group in groups for source in group]
+    known = [size for size in sizes if size is not None]
+    streams = len(known) < len(sizes)  # which only this process can read
+    work, scheduler = partial(_spool, bank.absolute(), options), None if streams else options.scheduler
+    # One thread more than cores, since each waits for the disk when it ends a file.
+    threads = options.workers or cores() + 1
+    with progress("Reading", None if streams else sum(known), "B") as advance:
+        return each(work, groups, size_of, advance, bank.absolute(), scheduler, threads)
+
+
+def is_spooled(bank: Path, group: list[Source], options: BuildOptions) -> bool:
+    return (_folder(bank, group, options) / TALLY).exists()
+
+
+def size_of(group: list[Source]) -> int:
+    return sum(source.size or 0 for source in group)
+
+
+def _folder(bank: Path, group: list[Source], options: BuildOptions) -> Path:
     recipe = options.model_copy(update={"encoder": None, "shard_rows": 1}).recipe()
+    return scratch(bank, recipe, options.strict, [(source.name, source.path, source.stamp) for source in group])
 
-    def spool(group: list[Source]) -> Spool:
-        folder = scratch(bank, recipe, options.strict, [(s.name, s.path, s.stamp) for s in group])
-        read_bytes = 0
 
-        def count(amount: int) -> None:
-            nonlocal read_bytes
-            read_bytes += amount
-            advance(amount)
+def _spool(bank: Path, options: BuildOptions, group: list[Source], advance: Advance) -> Spool:
+    folder, read_bytes = _folder(bank, group, options), 0
 
-        try:
-            tally = once(folder / "tally.json", Tally, lambda: _write(folder, group, options, count))
-        except BaseException:
+    def count(amount: int) -> None:
+        nonlocal read_bytes
+        read_bytes += amount
+        advance(amount)
+
+    try:
+        tally = once(folder / TALLY, Tally, lambda: _write(folder, group, options, count))
+    except BaseException:
+        if not (folder / TALLY).exists():  # a second run of this rank may have finished it
             shutil.rmtree(folder, ignore_errors=True)
-            raise
-        advance(max(0, sum(source.size or 0 for source in group) - read_bytes))
-        return Spool(folder, tally)
-
-    sizes = [source.size for source in sources if source.size is not None]
-    with progress("Reading", sum(sizes) if len(sizes) == len(sources) else None, "B") as advance:
-        # One thread more than cores, since each waits for the disk when it ends a file.
-        return list(in_parallel(spool, _groups(sources), options.workers or cores() + 1))
+        raise
+    advance(max(0, size_of(group) - read_bytes))
+    return Spool(folder, tally)
 
 
-def _groups(sources: Sequence[Source]) -> Iterator[list[Source]]:
+def groups_of(sources: Sequence[Source]) -> Iterator[list[Source]]:
     group: list[Source] = []
     size = 0
     for source in sources:

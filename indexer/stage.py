@@ -16,7 +16,7 @@ from sentsift.indexer.manifest import SourceEntry, TextShard
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.repeats import number_rows
 from sentsift.indexer.shard import write_shard_file
-from sentsift.indexer.spool import spool_sources
+from sentsift.indexer.spool import groups_of, spool_groups
 from sentsift.indexer.store import Store
 from sentsift.indexer.textfile import serialised_text
 from sentsift.indexer.workspace import scratch
@@ -31,7 +31,7 @@ class Staged:
     def __init__(self, bank: Path, sources: Sequence[Source], options: BuildOptions, earlier: Store | None) -> None:
         self._options = options
         self.first_id = earlier.manifest.next_id if earlier else 0
-        self.spools = spool_sources(bank, sources, options)
+        self.spools = spool_groups(bank, list(groups_of(sources)), options)
         generation = earlier.manifest.generation if earlier else 0
         self.folder = scratch(bank, generation, options.recipe(), [spool.folder.name for spool in self.spools])
         """For the markers of the steps that follow."""

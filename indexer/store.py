@@ -10,8 +10,11 @@ import pyarrow as pa
 from sentsift.arrays import Floats, Ints, Mask, changes, unit
 from sentsift.encoders.protocol import Encoder
 from sentsift.indexer.carried import load_carried
+from sentsift.indexer.codes import Coder, has_gpu_indexes
 from sentsift.indexer.idset import IdSet
+from sentsift.indexer.lists import Lists
 from sentsift.indexer.manifest import Manifest
+from sentsift.indexer.placement import IN_MEMORY, Budget, Placement
 from sentsift.indexer.report import BankInfo, BankStamp, SourceInfo
 from sentsift.indexer.shard import Shard, sound_path
 
@@ -21,13 +24,10 @@ SHIFT_ROWS = 128
 class Store:
     """One generation of a bank. It never changes, and is safe to share between threads."""
 
-    def __init__(
-        self, folder: Path, manifest: Manifest, devices: tuple[str, ...] = (), keeps_codes: bool = True
-    ) -> None:
-        self.folder, self.manifest = folder, manifest
-        self.devices = devices
-        """The PyTorch devices that scan the codes. With none, FAISS does."""
-        self.shards = [Shard(folder, entry, keeps_codes) for entry in manifest.shards]
+    def __init__(self, folder: Path, manifest: Manifest, placement: Placement = IN_MEMORY) -> None:
+        self.folder, self.manifest, self.placement = folder, manifest, placement
+        budget = None if placement.memory is None else Budget.within(placement.memory, manifest.shards)
+        self.shards = [Shard(folder, entry, budget, place) for place, entry in enumerate(manifest.shards)]
         self.removed = IdSet.from_ranges(pair for removal in manifest.removals for pair in removal.ranges)
         self.rows = manifest.next_id - len(self.removed)
         self.sources = manifest.sources
@@ -35,28 +35,35 @@ class Store:
         self._source_starts = np.array([source.first_id for source in self.sources])
 
     @classmethod
-    def open(cls, folder: Path, devices: tuple[str, ...] = (), keeps_codes: bool = True) -> "Store":
-        """A store that does not keep its codes reads them again for each scan, one shard at a time."""
+    def open(cls, folder: Path, placement: Placement = IN_MEMORY) -> "Store":
         manifest = Manifest.read(folder)
         for shard in manifest.shards:
             for file in shard.files:
                 sound_path(folder, file, thorough=False)
-        return cls(folder.absolute(), manifest, devices, keeps_codes)
+        return cls(folder.absolute(), manifest, placement)
 
     def reopened(self) -> "Store":
         """The bank as it now stands. What has not changed is shared, and not read or held twice."""
-        store = Store.open(self.folder, self.devices)
+        store = Store.open(self.folder, self.placement)
         known = {(shard.entry.text, shard.entry.index): shard for shard in self.shards}
-        store.shards = [known.get((shard.entry.text, shard.entry.index), shard) for shard in store.shards]
+        for shard in store.shards:
+            shard.take_over(known.get((shard.entry.text, shard.entry.index), shard))
         if store.manifest.encoder == self.manifest.encoder:
             store.encoder = self.encoder
         return store
 
     @cached_property
     def encoder(self) -> Encoder:
-        return load_carried(
-            self.folder, self.manifest.encoder, "cuda" if any("cuda" in name for name in self.devices) else "cpu"
-        )
+        on_gpu = any("cuda" in name for name in self.placement.devices)
+        return load_carried(self.folder, self.manifest.encoder, "cuda" if on_gpu else "cpu")
+
+    @cached_property
+    def coder(self) -> Coder:
+        return Coder(self.manifest.encoder.dimensions, self.manifest.halved)
+
+    @cached_property
+    def lists(self) -> Lists | None:
+        return Lists(self.folder, self.manifest.lists) if self.manifest.lists else None
 
     @cached_property
     def mean(self) -> Floats:
@@ -139,6 +146,11 @@ class Store:
             fields=manifest.fields,
             index_bytes=sum(shard.index.bytes for shard in manifest.shards),
             text_bytes=sum(shard.text.bytes for shard in manifest.shards),
+            index=manifest.index,
+            code_bytes=self.coder.code_bytes,
+            lists=manifest.lists.count if manifest.lists else None,
+            tuning=manifest.lists.tuning if manifest.lists else [],
+            gpu_search="faiss" if manifest.lists and has_gpu_indexes() else "pytorch",
             sources=[SourceInfo(name=source.name, rows=rows) for source, rows in counts],
         )
 
@@ -150,4 +162,5 @@ class Store:
         owners = np.searchsorted(self._shard_starts, ids, "right") - 1
         order = np.argsort(owners, kind="stable")
         for positions in np.split(order, np.flatnonzero(changes(owners[order])))[1:]:
-            yield self.shards[owners[positions[0]]], positions
+            yield (shard := self.shards[owners[positions[0]]]), positions
+            shard.rest()

@@ -41,7 +41,8 @@ class TextFile:
 
     def __init__(self, path: Path) -> None:
         with pa.memory_map(str(path)) as file:
-            self.columns, metadata = pa.ipc.open_file(file).get_batch_with_custom_metadata(0)
+            self.mapping = file.read_buffer()
+        self.columns, metadata = pa.ipc.open_file(self.mapping).get_batch_with_custom_metadata(0)
         self._dictionary = _prepared(metadata["dictionary"])
         zstandard.ZstdDecompressor(self._dictionary)  # digests the dictionary before threads can race to
 

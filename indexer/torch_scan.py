@@ -6,7 +6,8 @@ rows and queries are beside it.
 
 import warnings
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
+from itertools import repeat
 
 import numpy as np
 import torch
@@ -44,18 +45,22 @@ def rounded(vectors: Floats) -> tuple[NDArray[np.int8], Floats]:
 
 
 def byte_table(centroids: Floats) -> tuple[NDArray[np.int8], float]:
-    """From (16, 2) centroids, the four dimensions that each byte of a code stands for, and their step."""
+    """From (16, 2) or (16, 4) centroids, the dimensions that each byte of a code stands for, and their step."""
     points, step = rounded(centroids.ravel())
-    points, byte = points.reshape(16, 2), np.arange(256)
+    points, byte = points.reshape(16, -1), np.arange(256)
     return np.hstack([points[byte & 15], points[byte >> 4]]), float(step[0])
 
 
 def best_rows(codes: Tensor, table: Tensor, queries: Tensor, depth: int, barred: Mask | None) -> tuple[Tensor, Tensor]:
     """Each query's `depth` best scores and their rows, in no order. Both are (queries, depth or fewer)."""
     score, found = _scorer(codes.device), None
+    # A scorer takes four dimensions to a byte, so it goes over halved codes twice.
+    tables = [half.contiguous() for half in torch.split(table, 4, dim=1)]
+    by_byte = queries.view(len(queries), codes.shape[1], -1)
+    planes = [half.flatten(1).contiguous() for half in torch.split(by_byte, 4, dim=2)]
     tiled = len(codes) // TILE * TILE
     for part in [*slices(tiled, PAIRS // len(queries) // TILE * TILE), *[slice(tiled, None)] * (tiled < len(codes))]:
-        scores = score(codes[part], table, queries)
+        scores = reduce(Tensor.add_, map(score, repeat(codes[part]), tables, planes))
         if barred is not None:
             scores.masked_fill_(torch.from_numpy(barred[part]).to(codes.device), BARRED)
         scores, rows = _top(scores, depth)

@@ -24,14 +24,18 @@ Done = TypeVar("Done", bound=BaseModel)
 @contextmanager
 def writing(bank: Path) -> Iterator[None]:
     """Hold the bank's lock. Readers need none, as a manifest is replaced whole."""
+    make_folder(bank)
+    with locked(bank, BankError(f"Another command is changing {bank}. Wait for it to end.")):
+        yield
+
+
+def make_folder(bank: Path) -> None:
     marker = bank / BANK_MARKER
     is_free = not bank.exists() or (bank.is_dir() and not any(bank.iterdir()))
     if not (is_free or marker.exists() or _is_bank(bank)):
         raise BankError(f"{bank} exists and is not a bank. Name a new or empty folder for --out.")
     bank.mkdir(parents=True, exist_ok=True)
     marker.touch()
-    with locked(bank, BankError(f"Another command is changing {bank}. Wait for it to end.")):
-        yield
 
 
 def commit(bank: Path, manifest: Manifest) -> None:
@@ -40,17 +44,19 @@ def commit(bank: Path, manifest: Manifest) -> None:
 
 
 def sweep(bank: Path, manifest: Manifest) -> None:
-    """Delete the scratch space, and whatever shard file the manifest does not name."""
+    """Delete the scratch space, and whatever shard file or encoder the manifest does not name."""
     # The markers go first and at one stroke, so that none outlives the file that it vouches for.
     shutil.rmtree(bank / _DISCARDED, ignore_errors=True)
     if (bank / WORK).exists():
         (bank / WORK).rename(bank / _DISCARDED)
         shutil.rmtree(bank / _DISCARDED)
-    named = {bank / file.name for shard in manifest.shards for file in shard.files}
+    named = {bank / file.name for file in manifest.files}
     ours = [f"{SHARDS}/[0-9]*-*.{suffix}" for suffix in ("arrow", "faiss", "npy")]
-    ours += [f"{folder}/.*.tmp" for folder in (".", SHARDS, ENCODER)]
+    ours += [f"{SHARDS}/lists-*.npy", *(f"{folder}/.*.tmp" for folder in (".", SHARDS, ENCODER))]
     for path in {path for pattern in ours for path in bank.glob(pattern)} - named:
         path.unlink()
+    for folder in {*bank.glob(ENCODER), *bank.glob(f"{ENCODER}-{'[0-9a-f]' * 12}")} - {manifest.encoder.path(bank)}:
+        shutil.rmtree(folder)
 
 
 def claim_file(bank: Path, generation: int) -> Path:

@@ -9,13 +9,15 @@ import pyarrow as pa
 
 from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.sources import Source, find_sources
-from sentsift.devices import Device, search_devices
+from sentsift.devices import Device
 from sentsift.errors import counted, warn
 from sentsift.files import StrPath
 from sentsift.indexer.build import build
 from sentsift.indexer.carried import load_encoder
 from sentsift.indexer.mend import verify
-from sentsift.indexer.options import BuildOptions
+from sentsift.indexer.options import BuildOptions, ReindexOptions
+from sentsift.indexer.placement import Placement
+from sentsift.indexer.reindex import reindex
 from sentsift.indexer.remove import remove
 from sentsift.indexer.report import BankInfo, BuildSummary
 from sentsift.indexer.scope import Scope
@@ -42,9 +44,16 @@ class Bank(Selector):
         """What became of every input row, on a bank that `build` or `from_texts` returned."""
 
     @classmethod
-    def open(cls, path: StrPath, *, device: Device = "auto") -> "Bank":
-        """With the device "cuda", the bank is searched on all GPUs."""
-        return cls(Store.open(Path(path), search_devices(device)), device=device)
+    def open(
+        cls, path: StrPath, *, device: Device = "auto", memory: int | str | None = None, scheduler: str | None = None
+    ) -> "Bank":
+        """With the device "cuda", the bank is searched on all GPUs, and with a Dask `scheduler` on its workers.
+
+        `memory`, such as "2GB", is what the process is to stay within. Shards that do not fit stream from disk.
+        """
+        placement = Placement.of(device, memory, scheduler)
+        warn(placement.cautions())
+        return cls(Store.open(Path(path), placement), device=device)
 
     @classmethod
     def build(cls, inputs: StrPath | Iterable[StrPath], out: StrPath, **options: Any) -> "Bank":
@@ -59,6 +68,12 @@ class Bank(Selector):
         summary = build(Path(out), [Source.from_data(data, name)], BuildOptions(**options))
         warn(summary.warnings)
         return cls(Store.open(Path(out)), summary)
+
+    @classmethod
+    def reindex(cls, path: StrPath, **options: Any) -> "Bank":
+        """Give a bank another index or encoder, keeping its text and ids. The options are the command's."""
+        warn(reindex(Path(path), ReindexOptions(**options)))
+        return cls(Store.open(Path(path)))
 
     @staticmethod
     def verify(path: StrPath) -> list[str]:
@@ -84,7 +99,7 @@ class Bank(Selector):
         store = self._store
         forms = stored_forms(read_texts(texts, ExampleOptions(), "remove"), store.manifest)
         count = remove(store.folder, list(ids), forms, [source] if isinstance(source, str) else source, purge)
-        self._store = Store.open(store.folder, store.devices)
+        self._store = Store.open(store.folder, store.placement)
         return count
 
     def _select(self, request: Request, get_teacher: Callable[[], object] | None) -> Selection:

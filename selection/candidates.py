@@ -6,6 +6,8 @@ both kinds, and so offers two. A label with a quota of 100 needs 100 turns if ev
 offers are filtered out, repeat each other, or go to another label.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,7 +18,7 @@ from sentsift.selection.filters import Filters, Verdict, Verdicts
 from sentsift.selection.offer import Offer
 from sentsift.selection.picks import Picks
 from sentsift.selection.queries import MAX_QUERIES, Queries
-from sentsift.selection.rows import Ranking, Rows
+from sentsift.selection.rows import Ranking
 
 SLACK = 1.15
 """Searching a little too deep is cheaper than searching again."""
@@ -52,12 +54,12 @@ class Collector:
         reached = offer.reached(full_at)
         self._judged.append((offer.distinct[reached], verdicts[reached]))
 
-    def union(self, rows: Rows, vectors: Floats, groups: Ints, depth: int, exact: bool) -> None:
+    def union(self, search: Callable[[Floats], Ranking], vectors: Floats, groups: Ints, depth: int) -> None:
         """Take what passes of every query's best rows. A row goes to the query that scores it highest."""
         found = Picks()
         with progress("Finding neighbours", len(vectors), " examples") as advance:
             for part in slices(len(vectors), max(1, min(MAX_QUERIES, UNION_PAIRS // depth))):
-                hits = rows.search(self._scope, vectors[part], exact).best(np.full(len(vectors[part]), depth))
+                hits = search(vectors[part]).best(np.full(len(vectors[part]), depth))
                 found = (found + Picks.from_hits(hits, groups[part])).best_first()
                 found = found[firsts(found.ids)]
                 advance(len(hits))

@@ -1,6 +1,7 @@
 """From examples to candidates that pass the filters, in each label's share."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -43,9 +44,8 @@ class Retrieval:
         """That many rows, or with no size the union of the examples' neighbours."""
         request, task, collector = self._request, self.task, Collector(self._scope, self.filters)
         if size is None:
-            collector.union(
-                self._rows, self._maker.every_example(), task.groups, request.neighbours or 0, request.exact
-            )
+            search = partial(self._rows.search, self._scope, exact=request.exact, sentences=request.mode != "blend")
+            collector.union(search, self._maker.every_example(), task.groups, request.neighbours or 0)
             picks = collector.picks
             notes = [] if picks else ["No neighbour passed the filters. Loosen one, or ask for more neighbours."]
         else:
@@ -72,7 +72,8 @@ class Retrieval:
             if request.mode == "random":
                 collector.fill(_Shuffle(rows, scope, queries.vectors, request.seed), queries, missing)
             else:
-                collector.fill(rows.search(scope, queries.vectors, request.exact), queries, missing)
+                sentences = request.mode == "per-sentence" and not stage
+                collector.fill(rows.search(scope, queries.vectors, request.exact, sentences), queries, missing)
             if stage and (filled := len(collector.picks) - len(before)):
                 average = "the average of all examples" if queries.groups[0] == NO_LABEL else "each label's average"
                 notes.append(f"The search reached its bound, so {counted(filled, 'candidate')} came from {average}.")

@@ -98,8 +98,8 @@ class Rows:
     def vectors(self, ids: Ints) -> Floats:
         return self.store.vectors(ids)
 
-    def search(self, scope: Scope, queries: Floats, exact: bool) -> Ranking:
-        return Search(self.store, scope, queries, exact)
+    def search(self, scope: Scope, queries: Floats, exact: bool, sentences: bool) -> Ranking:
+        return Search(self.store, scope, queries, exact, sentences)
 
     def provenance(self, ids: Ints) -> dict[str, pa.Array]:
         """The columns that lead back to the input, and the kept fields."""
@@ -145,8 +145,8 @@ class DocumentRows(Rows):
     def vectors(self, ids: Ints) -> Floats:
         return self.documents.vectors(ids)
 
-    def search(self, scope: Scope, queries: Floats, exact: bool) -> Ranking:
-        return _DocumentSearch(self, queries, Search(self.store, scope, queries, exact))
+    def search(self, scope: Scope, queries: Floats, exact: bool, sentences: bool) -> Ranking:
+        return _DocumentSearch(self, queries, Search(self.store, scope, queries, exact, sentences))
 
     def provenance(self, ids: Ints) -> dict[str, pa.Array]:
         return {name: column for name, column in super().provenance(ids).items() if name != "start"}

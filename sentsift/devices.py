@@ -11,6 +11,8 @@ from sentsift.errors import InputError
 Device = Literal["auto", "cpu", "cuda"]
 
 DEVICE_HELP = "Where to run. auto puts models on a GPU if there is one; cuda also searches there."
+MEMORY_HELP = "What this process is to stay within, such as 2GB. Shards that do not fit stream from disk."
+SCHEDULER_HELP = "The address of a Dask scheduler, whose workers then hold and search the shards."
 INSTALL = 'In the project\'s folder, run pip install ".[train]"'
 
 

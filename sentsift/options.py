@@ -1,11 +1,12 @@
 """The base of the small frozen models that hold a user's options."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from sentsift.errors import InputError
+from sentsift.errors import InputError, cut
 
 
 def several(value: Any) -> Any:
@@ -14,6 +15,17 @@ def several(value: Any) -> Any:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(several)]
+
+
+def size_in_bytes(size: int | str) -> int:
+    """From "2GB", "1.5 G" or "512MiB". Only in Python is a bare number bytes."""
+    if isinstance(size, int) and not isinstance(size, bool) and size >= 0:
+        return size
+    if not (match := re.fullmatch(r"\s*(\d{1,15}(?:\.\d+)?)\s*(?:([kmgt])(i?)b?|b)\s*", str(size).lower())):
+        raise InputError(
+            f'--memory "{cut(str(size), 40)}" is no size. Give a number and a unit, such as 2GB or 512MiB.'
+        )
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
 
 
 class Options(BaseModel):

@@ -5,18 +5,30 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+CGROUP = Path("/sys/fs/cgroup")
+
 _worker = threading.local()
 
 
 def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may use: no more than Slurm or a container's limit has granted."""
+    seen = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
+    return min(seen, _quota(CGROUP) or seen, (granted.isdecimal() and int(granted)) or seen)
+
+
+def limit_libraries(threads: int) -> None:
+    """Size the thread pools of model2vec, Arrow, FAISS, BLAS and PyTorch. They must not have been imported yet."""
+    for name in "RAYON_NUM_THREADS", "OMP_NUM_THREADS":
+        os.environ.setdefault(name, str(threads))
 
 
 def in_parallel(
@@ -62,3 +74,13 @@ def checkpoint() -> None:
     """End this thread's work if its result is no longer wanted."""
     if check := getattr(_worker, "check", None):
         check()
+
+
+@cache
+def _quota(cgroup: Path) -> int | None:
+    """A container's limit in whole cores, under either version of control groups."""
+    for names in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:
+        with suppress(OSError, ValueError):  # with no limit, the quota is "max" or -1
+            quota, period = map(int, " ".join((cgroup / name).read_text() for name in names).split())
+            return max(1, quota // period) if quota > 0 else None
+    return None

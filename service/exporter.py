@@ -30,8 +30,9 @@ SWEEP_SECONDS = 10
 
 
 class Exporter:
-    def __init__(self, jobs: Jobs, bank: Path, models: Models, limits: Limits) -> None:
+    def __init__(self, jobs: Jobs, bank: Path, models: Models, limits: Limits, scheduler: str | None) -> None:
         self._jobs, self._bank, self._models, self._limits = jobs, bank, models, limits
+        self._scheduler = scheduler
         self._cap = round(limits.max_export_gb * 1e9)
         self._stopping, self._woken = threading.Event(), threading.Event()
         # These three are of the running job, and change under the store's lock.
@@ -157,7 +158,9 @@ class Exporter:
                 return None
             asked, models = json.loads((folder / REQUEST).read_bytes()), self._models
             teacher, reranker = models.teachers.spec(asked["teacher"]), models.rerankers.spec(asked.get("rerank"))
-            order = Order(teacher=teacher, reranker=reranker, device=models.device).model_dump_json()
+            order = Order(
+                teacher=teacher, reranker=reranker, device=models.device, scheduler=self._scheduler
+            ).model_dump_json()
             del asked
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", worker.__name__, self._bank, folder / REQUEST, folder / ROWS, order],

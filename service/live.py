@@ -7,8 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from sentsift.errors import BankError, SentsiftError
 from sentsift.indexer.manifest import MANIFEST, Manifest
+from sentsift.indexer.placement import Placement
+from sentsift.indexer.scope import Scope
+from sentsift.indexer.search import Search
+from sentsift.indexer.shard import Shard
 from sentsift.indexer.store import Store
 from sentsift.parallel import checking, in_parallel
 from sentsift.selection.background import Background
@@ -22,8 +28,8 @@ RETRY_SECONDS = 2
 class LiveBank:
     """Each piece of work gets one generation: the newest when it starts."""
 
-    def __init__(self, folder: Path, devices: tuple[str, ...]) -> None:
-        self.latest = Store.open(folder, devices)
+    def __init__(self, folder: Path, placement: Placement) -> None:
+        self.latest = Store.open(folder, placement)
         self.latest.encoder.encode(["Load it now, so that a changed encoder stops the start and not a request."])
         self._lock = threading.Lock()
         self._loaded: tuple[int, ...] | None = None
@@ -50,7 +56,7 @@ class LiveBank:
         except BankError:
             if stamp == self._stamp():
                 raise
-            return work(self.current())  # a purge took files away as they were being opened
+            return work(self.current())  # a purge or a reindex took files away as they were being opened
 
     def is_ready(self) -> bool:
         """Never waits for a load that is under way."""
@@ -74,12 +80,18 @@ class LiveBank:
 
 
 def _loaded(store: Store) -> Store:
-    """Check and open every file. From then on the store answers whatever becomes of them."""
-    list(in_parallel(lambda shard: (shard.text, shard.vectors, store.devices or shard.index), store.shards))
-    if store.devices:
-        from sentsift.indexer.resident import Resident
+    """Check and open every file. From then on the store answers whatever becomes of those that it holds."""
 
-        Resident.of(store)
+    def load(shard: Shard) -> None:
+        _ = shard.text, shard.vectors
+        if store.placement.scans_here:
+            with shard.slot():
+                _ = shard.index
+
+    list(in_parallel(load, store.shards))
+    _ = store.lists
     if store.rows:
+        if not store.placement.scans_here:  # a first search loads the codes where they are scanned
+            Search(store, Scope(store), np.ones((1, store.manifest.encoder.dimensions))).roughly(np.array([1]))
         Background.of(store)
     return store

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from sentsift.clients.addresses import KEY_VARIABLE, checked_key, is_loopback
-from sentsift.devices import DEVICE_HELP, Device
+from sentsift.devices import DEVICE_HELP, MEMORY_HELP, SCHEDULER_HELP, Device
 from sentsift.options import Names, Options
 from sentsift.selection.request import MAX_EXAMPLES, MAX_EXCLUDED, MAX_SIZE
 
@@ -48,6 +48,8 @@ class Serving(Options):
     rerank: Names = ()
     """An encoder that requests may rerank with: SPEC, or NAME=SPEC."""
     device: Device = Field("auto", description=DEVICE_HELP)
+    memory: str | None = Field(None, description=MEMORY_HELP)
+    scheduler: str | None = Field(None, description=SCHEDULER_HELP)
 
     @model_validator(mode="after")
     def _guarded(self) -> Self:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import uvicorn
 
-from sentsift.devices import search_devices
 from sentsift.errors import InputError, SentsiftError
+from sentsift.indexer.placement import Placement
 from sentsift.progress import showing_progress
 from sentsift.service.app import create_app
 from sentsift.service.exporter import Exporter
@@ -34,10 +34,13 @@ def serve(
     """Serve until SIGTERM or Ctrl-C, first telling `announce` the URL."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has stopped
     _log_to_standard_error()
-    bank = LiveBank(folder, search_devices(serving.device))
+    placement = Placement.of(serving.device, serving.memory, serving.scheduler)
+    for caution in placement.cautions():
+        log.warning(caution)
+    bank = LiveBank(folder, placement)
     models = Models(serving, bank.latest.manifest.multilingual)
     with _listener(serving) as listener, open_jobs(exports, folder, limits.export_hours) as jobs:
-        exporter = Exporter(jobs, bank.latest.folder, models, limits)
+        exporter = Exporter(jobs, bank.latest.folder, models, limits, serving.scheduler)
         parts = Parts(bank, models, limits, Queue(limits), jobs, exporter)
         config = uvicorn.Config(
             create_app(parts, serving),

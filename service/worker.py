@@ -17,7 +17,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from sentsift.clients.wire import Problem, Progress, Selected
-from sentsift.devices import Device, search_devices
+from sentsift.devices import Device
 from sentsift.errors import InputError, SentsiftError, ServiceError
 from sentsift.files import checksum
 from sentsift.progress import showing_progress, watching
@@ -38,6 +38,7 @@ class Order(BaseModel):
     teacher: str | None
     reranker: str | None
     device: Device
+    scheduler: str | None
 
 
 class Report(BaseModel):
@@ -69,11 +70,12 @@ def main(bank: Path, request: Path, out: Path, order: Order) -> None:
 
 def _export(bank: Path, request: Request, out: Path, order: Order) -> Selected:
     from sentsift.indexer.carried import load_encoder
+    from sentsift.indexer.placement import Placement
     from sentsift.indexer.store import Store
     from sentsift.selection.select import select
 
-    store = Store.open(bank, search_devices(order.device), keeps_codes=False)
-    if not (order.teacher or order.reranker or store.manifest.encoder.kind == "transformer"):
+    store = Store.open(bank, Placement.of(order.device, 0, order.scheduler))
+    if not (order.teacher or order.reranker or order.scheduler or store.manifest.encoder.kind == "transformer"):
         sys.meta_path.insert(0, _NoPandas())
     for shard in store.shards:
         _ = shard.text, shard.vectors  # once open, it outlives a purge

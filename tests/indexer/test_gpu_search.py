@@ -12,11 +12,12 @@ import toys
 from sentsift import Bank, InputError
 from sentsift.indexer import resident, torch_scan
 from sentsift.indexer.codes import Coder
+from sentsift.indexer.placement import Placement
 from sentsift.indexer.store import Store
 
 
 def on(path, *devices):
-    return Bank(Store.open(path, devices))
+    return Bank(Store.open(path, Placement(devices)))
 
 
 @pytest.mark.parametrize(("rows", "dimensions"), [(1, 64), (33, 100), (1000, 256)])
