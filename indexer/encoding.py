@@ -70,7 +70,7 @@ class ShardBuilder:
             if lists:
                 owners[part] = lists.nearest(rotated)
             advance(len(vectors))
-        index = coder.serialised_lists(codes, owners, lists.entry.count) if lists else coder.serialised_index(codes)
+        index = coder.serialised_lists(codes, owners, lists.count) if lists else coder.serialised_index(codes)
         return index, coder.unrotate(total) if self._rotated else total
 
     def _slowly(self, text: TextFile, shard: TextShard, advance: Advance) -> Stored:

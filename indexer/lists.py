@@ -22,7 +22,7 @@ REMEDY = "Make the lists again with: sentsift reindex BANK --index ivf"
 
 class Lists:
     def __init__(self, bank: Path, entry: ListsEntry) -> None:
-        self.entry = entry
+        self.count, self.tuning = entry.count, entry.tuning
         self._centroids: Floats = np.load(sound_path(bank, entry.centroids, remedy=REMEDY))
 
     def nearest(self, rotated: Floats) -> Ints:
@@ -40,12 +40,11 @@ class Lists:
 
     def probes_for(self, neighbours: float) -> int | None:
         """How many lists a sentence query needs, or None if it goes deeper than was tuned for, or needs them all."""
-        tuning = self.entry.tuning
-        if not tuning or neighbours > tuning[-1].neighbours:
+        if not self.tuning or neighbours > self.tuning[-1].neighbours:
             return None
-        depths, probes = np.log([(tuned.neighbours, tuned.probes) for tuned in tuning]).T
+        depths, probes = np.log([(tuned.neighbours, tuned.probes) for tuned in self.tuning]).T
         wanted = round(math.exp(np.interp(math.log(max(neighbours, 1)), depths, probes)))
-        return wanted if wanted < self.entry.count else None
+        return wanted if wanted < self.count else None
 
 
 def list_count(rows: int) -> int:

@@ -73,7 +73,7 @@ class Tuning(BaseModel):
     neighbours: int
     probes: int
     recall: float
-    """Measured with rows of the bank as queries, against a search of all lists."""
+    """Measured with rows of the bank as queries, against a deeper search of all lists."""
 
 
 class BankInfo(BaseModel):

@@ -1,0 +1,168 @@
+"""A real scheduler and real workers, as processes on 127.0.0.1."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+
+import pytest
+import toys
+from distributed import Client
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sentsift import Bank, BankError, InputError, ServiceError
+from sentsift.indexer import cluster, spread
+
+LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+REQUESTS = [{"size": 1500}, {"size": 3000, "mode": "all-average", "skip_source": "sail"}, {"neighbours": 20}]
+
+
+class Dask:
+    def __init__(self, folder, *options, **environment):
+        self.folder, self.environment, self.workers, self.stack = folder, os.environ | environment, [], ExitStack()
+        file = folder / "scheduler.json"
+        self.scheduler = self.start("scheduler", "--port", "0", "--scheduler-file", file, *options)
+        self.address = json.loads(toys.eventually(lambda: file.exists() and file.read_text()))["address"]
+
+    def start(self, role, *arguments):
+        command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *LOCAL, *arguments]
+        process = self.stack.enter_context(subprocess.Popen(command, cwd=self.folder, env=self.environment))
+        self.stack.callback(process.kill)
+        return process
+
+    def hire(self, count):
+        self.workers = [worker for worker in self.workers if worker.poll() is None]
+        while len(self.workers) < count:
+            self.workers.append(self.start("worker", self.address, "--no-nanny", "--nthreads", "1"))
+
+    def run(self, function, *arguments, only_one=False):
+        """On the workers, once they have all come."""
+        with Client(self.address, set_as_default=False) as client:
+            client.wait_for_workers(len(self.workers), 60)
+            chosen = [min(client.nthreads())] if only_one else None
+            return list(client.run(function, *arguments, workers=chosen).values())
+
+    def kill_one_at(self, module, function):
+        code = f"import os, {module}; {module}.{function} = lambda *_: os.kill(os.getpid(), 9)"
+        self.run(exec, code, {}, only_one=True)
+
+    def killed(self):
+        return [worker.poll() for worker in self.workers].count(-signal.SIGKILL)
+
+    def close(self):
+        cluster.disconnect()
+        self.stack.close()
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with closing(Dask(tmp_path_factory.mktemp("dask"))) as dask:
+        yield dask
+
+
+@pytest.fixture
+def dask(running):
+    running.hire(2)
+    running.run(os.getpid)
+    return running
+
+
+def tables(bank):
+    return [bank.select(toys.examples("cook", "farm"), **options).table for options in REQUESTS]
+
+
+def test_workers_build_the_same_bank_even_if_one_is_killed(dask, corpus, encoder, bank_path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # which the workers have not
+    Bank.build(corpus, "whole", encoder=encoder, shard_rows=5000, scheduler=dask.address)
+    assert toys.contents(tmp_path / "whole") == toys.contents(bank_path)
+    dask.kill_one_at("sentsift.indexer.encoding", "write_shard_file")
+    Bank.build(corpus, "hit", encoder=encoder, shard_rows=5000, scheduler=dask.address)
+    assert dask.killed() == 1
+    assert toys.contents(tmp_path / "hit") == toys.contents(bank_path)
+
+
+def test_workers_select_the_same_rows_even_if_one_is_killed(dask, bank, bank_path):
+    spread_out, expected = Bank.open(bank_path, scheduler=dask.address), tables(bank)
+    assert tables(spread_out) == expected
+    assert not any(shard._index for shard in spread_out._store.shards)
+    code = "[s.first_id for s in __import__('sys').modules['sentsift.indexer.spread']._held[bank] if s._index]"
+    first, second = dask.run(eval, code, {"bank": bank_path})
+    assert sorted(first + second) == list(range(0, 24_000, 5000))
+    assert {len(first), len(second)} == {2, 3}
+    dask.kill_one_at("sentsift.indexer.scan", "_gather")
+    assert tables(spread_out) == expected
+    assert dask.killed() == 1
+
+
+def test_workers_reindex_and_search_an_inverted_index(dask, bank_path, tmp_path):
+    here, there = (shutil.copytree(bank_path, tmp_path / name) for name in ("here", "there"))
+    Bank.reindex(here, index="ivf"), Bank.reindex(there, index="ivf", scheduler=dask.address)
+    assert toys.contents(here) == toys.contents(there)
+    assert tables(Bank.open(there, scheduler=dask.address)) == tables(Bank.open(here))
+
+
+def test_what_a_worker_finds_wrong_is_an_error_of_the_usual_kind(dask, bank_path, encoder, tmp_path):
+    index = min(shutil.copytree(bank_path, tmp_path / "bank").glob("shards/*.faiss"))
+    index.write_bytes(index.read_bytes()[::-1])
+    with pytest.raises(BankError, match=f"{index.name} does not match its checksum"):
+        tables(Bank.open(tmp_path / "bank", scheduler=dask.address))
+    (tmp_path / "bad.jsonl").write_text('{"text": "the film"}\n{"text"\n')
+    with pytest.raises(InputError, match="bad.jsonl"):
+        Bank.build(tmp_path / "bad.jsonl", tmp_path / "new", encoder=encoder, strict=True, scheduler=dask.address)
+
+
+def test_a_service_searches_and_exports_on_the_workers(dask, bank, bank_path):
+    request = {"examples": toys.examples("cook"), "size": 300}
+    with toys.serving(bank_path, "--scheduler", dask.address) as server:
+        rows = server.http.post("/v1/select", json=request).json()["rows"]
+        assert server.ended(server.http.post("/v1/exports", json=request).json())["state"] == "done"
+    assert [row["id"] for row in rows] == toys.ids(bank.select(request["examples"], 300))
+
+
+def test_over_tls_and_then_with_no_worker_and_no_scheduler(bank, bank_path, tmp_path, monkeypatch):
+    import dask.config
+
+    key, certificate = str(tmp_path / "key.pem"), str(tmp_path / "certificate.pem")
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=sentsift"]
+    subprocess.run(["openssl", *request, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    settings = {"CA_FILE": certificate}
+    for role in "SCHEDULER", "WORKER", "CLIENT":
+        settings |= {f"{role}__CERT": certificate, f"{role}__KEY": key}
+    environment = {f"DASK_DISTRIBUTED__COMM__TLS__{name}": value for name, value in settings.items()}
+    known = {f"distributed.comm.tls.{name.lower().replace('__', '.')}": value for name, value in settings.items()}
+    with dask.config.set(known), closing(Dask(tmp_path, "--protocol", "tls", **environment)) as secure:
+        assert secure.address.startswith("tls://127.0.0.1:")
+        secure.hire(1)
+        spread_out = Bank.open(bank_path, scheduler=secure.address)
+        assert tables(spread_out) == tables(bank)
+        monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.5)
+        monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
+        secure.kill_one_at("sentsift.indexer.scan", "_gather")
+        with pytest.raises(ServiceError, match="has no workers. Start one"):
+            tables(spread_out)
+        secure.scheduler.kill(), secure.scheduler.wait()
+        with pytest.raises(ServiceError, match="cannot be used.*Check that its scheduler runs"):
+            tables(spread_out)
+
+
+def test_an_address_that_leads_nowhere_is_refused_before_anything_is_written(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    with pytest.raises(InputError, match="Write it as tcp://HOST:PORT"):
+        Bank.build(corpus, tmp_path / "bank", scheduler="")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(ServiceError, match="Check that its scheduler runs"):
+            Bank.build(corpus, tmp_path / "bank", scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+    assert not (tmp_path / "bank").exists()
+
+
+@given(st.integers(1, 60), st.integers(1, 9))
+def test_every_shard_has_one_home_and_no_worker_too_many(shards, workers):
+    shares = spread.homes(tuple(map(str, range(shards))), tuple(map(str, range(workers)))).values()
+    assert sorted(place for share in shares for place in share) == list(range(shards))
+    assert max(map(len, shares)) == -(-shards // workers)
