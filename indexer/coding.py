@@ -73,8 +73,8 @@ def with_tuning(bank: Path, manifest: Manifest, scheduler: str | None) -> Manife
     if not manifest.lists:
         return manifest
     announce("Tuning the inverted index")
-    tuning = tuned(Store(bank.absolute(), manifest, Placement(memory=0, scheduler=scheduler)))
-    return manifest.model_copy(update={"lists": manifest.lists.model_copy(update={"tuning": tuning})})
+    rules = tuned(Store(bank.absolute(), manifest, Placement(memory=0, scheduler=scheduler)))
+    return manifest.model_copy(update={"lists": manifest.lists.model_copy(update={"rules": rules})})
 
 
 def sampled_texts(bank: Path, texts: Sequence[TextShard], count: int) -> list[str]:

@@ -7,54 +7,63 @@ from pathlib import Path
 import faiss
 import numpy as np
 
-from sentsift.arrays import Floats, Ints
+from sentsift.arrays import Floats, Ints, unit
 from sentsift.indexer.codes import single_threaded
 from sentsift.indexer.manifest import ListsEntry
 from sentsift.indexer.shard import sound_path, write_shard_file
 
-MOST_LISTS = 4096
-"""A shard pads each list to 32 rows, so more would mostly add padding."""
-ROWS_A_LIST = 40
+MOST_LISTS = 1024
+"""A query pays for opening each of its lists in each shard, which undoes what finer lists would save."""
+ROWS_A_LIST = 128
 """Of the sample that the centroids are fitted on."""
+LEAST_ROWS_A_LIST = 40
+LEAST_PROBES = 4
 ROUNDS = 10
 REMEDY = "Make the lists again with: sentsift reindex BANK --index ivf"
 
 
 class Lists:
     def __init__(self, bank: Path, entry: ListsEntry) -> None:
-        self.count, self.tuning = entry.count, entry.tuning
-        self._centroids: Floats = np.load(sound_path(bank, entry.centroids, remedy=REMEDY))
+        self.count, self.rules = entry.count, entry.rules
+        means = np.load(sound_path(bank, entry.centroids, remedy=REMEDY))
+        self._centroids, self._tightness = unit(means), np.linalg.norm(means, axis=1)
 
     def nearest(self, rotated: Floats) -> Ints:
         single_threaded()
         return np.asarray(faiss.knn(rotated, self._centroids, 1, faiss.METRIC_INNER_PRODUCT)[1][:, 0])
 
-    def ranked(self, rotated: Floats) -> Ints:
-        """(queries, lists): for each query, every list from the best on."""
-        return np.argsort(-(rotated.astype(np.float64) @ self._centroids.T), axis=1)
+    def signs(self, rotated: Floats) -> tuple[Ints, Floats]:
+        """Each query's lists from the best on, and (queries, lists, 5) signs that one holds its neighbours.
 
-    def probed(self, rotated: Floats, probes: int) -> Ints:
-        """(queries, probes): the best lists, in no order. Double precision keeps threads from changing them."""
-        scores = rotated.astype(np.float64) @ self._centroids.T
-        return np.ascontiguousarray(np.argpartition(scores, -probes, axis=1)[:, -probes:])
+        A query that suits no list well has them scattered, and a loose list holds more than its score suggests.
+        """
+        scores = rotated.astype(np.float64) @ self._centroids.T  # in double precision, threads change no order
+        ranked = np.argsort(-scores, axis=1)
+        scores, places = np.take_along_axis(scores, ranked, axis=1), np.log1p(np.arange(self.count))
+        return ranked, np.stack(np.broadcast_arrays(scores, scores[:, :1], places, self._tightness[ranked], 1), axis=2)
 
-    def probes_for(self, neighbours: float) -> int | None:
-        """How many lists a sentence query needs, or None if it goes deeper than was tuned for, or needs them all."""
-        if not self.tuning or neighbours > self.tuning[-1].neighbours:
+    def probed(self, rotated: Floats, neighbours: float) -> Ints | None:
+        """Each query's lists, padded with -1. None if it goes deeper than was tuned for, and so needs them all."""
+        if not self.rules or neighbours > self.rules[-1].neighbours:
             return None
-        depths, probes = np.log([(tuned.neighbours, tuned.probes) for tuned in self.tuning]).T
-        wanted = round(math.exp(np.interp(math.log(max(neighbours, 1)), depths, probes)))
-        return wanted if wanted < self.count else None
+        depth, depths = math.log(max(neighbours, 1)), np.log([rule.neighbours for rule in self.rules])
+        weights = [np.interp(depth, depths, own) for own in zip(*(rule.weights for rule in self.rules), strict=True)]
+        ranked, signs = self.signs(rotated)
+        read = signs @ weights >= 0
+        read[:, :LEAST_PROBES] = True
+        return np.sort(np.where(read, ranked, -1), axis=1)[:, ::-1][:, : read.sum(axis=1).max()].astype(np.int16)
 
 
 def list_count(rows: int) -> int:
     """The power of two that is nearest the root of the rows."""
-    return max(1, min(MOST_LISTS, 1 << round(math.log2(max(rows, 1)) / 2), rows // ROWS_A_LIST))
+    return max(1, min(MOST_LISTS, 1 << round(math.log2(max(rows, 1)) / 2), rows // LEAST_ROWS_A_LIST))
 
 
 def fitted_lists(bank: Path, sample: Floats, count: int) -> ListsEntry:
-    """Spherical k-means on rotated vectors in random order."""
+    """Spherical k-means on rotated vectors in random order. A centroid's length is its rows' mean score."""
     means = faiss.Kmeans(sample.shape[1], count, niter=ROUNDS, spherical=True, seed=1, min_points_per_centroid=1)
     means.train(sample)
-    np.save(buffer := io.BytesIO(), means.centroids)
-    return ListsEntry(count=count, centroids=write_shard_file(bank, "lists", "npy", buffer.getbuffer()), tuning=[])
+    scores, owners = means.assign(sample)
+    tightness = (np.bincount(owners, scores, count) + scores.mean()) / (np.bincount(owners, minlength=count) + 1)
+    np.save(buffer := io.BytesIO(), means.centroids * tightness.round(3).clip(1e-3).astype(np.float32)[:, None])
+    return ListsEntry(count=count, centroids=write_shard_file(bank, "lists", "npy", buffer.getbuffer()))

@@ -72,10 +72,15 @@ class EncoderEntry(Entry):
         return self.kind == "transformer"
 
 
+class Rule(Entry, Tuning):
+    weights: list[float]
+    """A query reads a list if these, times the list's signs, sum to 0 or more."""
+
+
 class ListsEntry(Entry):
     count: int
     centroids: File
-    tuning: list[Tuning]
+    rules: list[Rule] = []
 
 
 class SourceEntry(Entry):

@@ -72,6 +72,7 @@ class Tuning(BaseModel):
 
     neighbours: int
     probes: int
+    """On average."""
     recall: float
     """Measured with rows of the bank as queries, against a deeper search of all lists."""
 

@@ -24,8 +24,7 @@ SHARE_SLACK = 3
 MIN_SHARD_DEPTH = 4096
 BATCH_QUERIES = 256
 MIN_PROBED_DEPTH = 64
-BATCH_PROBING = 1024
-"""With lists, asking a shard again is cheap, and more queries at once share more of them."""
+"""With lists, asking a shard again is cheap."""
 
 
 class Scanned:
@@ -89,9 +88,7 @@ def scan_codes(
     """Score every row's code with FAISS, or only those in each query's `lists`."""
     found, threads, rows = [Scanned(depth) for _ in queries], threads or cores(), sum(part.rows for part in parts)
     # Queries share a pass over a shard, unless that would leave cores idle.
-    size = BATCH_QUERIES if lists is None else BATCH_PROBING
-    if len(parts) < 4 * threads:
-        size = min(size, -(-len(queries) // threads))
+    size = min(BATCH_QUERIES, -(-len(queries) // threads)) if len(parts) < 4 * threads else BATCH_QUERIES
     least = MIN_SHARD_DEPTH if lists is None else MIN_PROBED_DEPTH
     visits = [
         _Visit(

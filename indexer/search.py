@@ -116,8 +116,8 @@ class Search:
             passes[depth.bit_length() // 2, self._probing[query]][query] = depth
         for (_, probing), group in passes.items():
             vectors, lists = self._queries[asked := list(group)], None
-            if self._lists and probing and (probes := self._lists.probes_for(counts[asked].max())):
-                lists = self._lists.probed(self._store.coder.rotate(vectors), probes)
+            if self._lists and probing:
+                lists = self._lists.probed(self._store.coder.rotate(vectors), counts[asked].max())
             for query, scan in zip(asked, self._pass(vectors, max(group.values()), lists), strict=True):
                 self._scans[query] = scan
                 self._probing[query] &= len(scan.ids) >= 2 * counts[query]  # or else its lists are used up

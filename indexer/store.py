@@ -15,7 +15,7 @@ from sentsift.indexer.idset import IdSet
 from sentsift.indexer.lists import Lists
 from sentsift.indexer.manifest import Manifest
 from sentsift.indexer.placement import IN_MEMORY, Budget, Placement
-from sentsift.indexer.report import BankInfo, BankStamp, SourceInfo
+from sentsift.indexer.report import BankInfo, BankStamp, SourceInfo, Tuning
 from sentsift.indexer.shard import Shard, sound_path
 
 SHIFT_ROWS = 128
@@ -149,7 +149,7 @@ class Store:
             index=manifest.index,
             code_bytes=self.coder.code_bytes,
             lists=manifest.lists.count if manifest.lists else None,
-            tuning=manifest.lists.tuning if manifest.lists else [],
+            tuning=[Tuning(**dict(rule)) for rule in manifest.lists.rules] if manifest.lists else [],
             gpu_search="faiss" if manifest.lists and has_gpu_indexes() else "pytorch",
             sources=[SourceInfo(name=source.name, rows=rows) for source, rows in counts],
         )

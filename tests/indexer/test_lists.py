@@ -35,12 +35,12 @@ def recall(store, queries, count):
 
 
 def test_sentence_queries_read_some_lists_and_reach_the_recall_that_info_shows(path, queries, command, monkeypatch):
-    store, read, search = Store.open(path), set(), scan.search_lists
-    monkeypatch.setattr(scan, "search_lists", lambda *given: read.add(given[3].shape[1]) or search(*given))
+    store, read, search = Store.open(path), [], scan.search_lists
+    monkeypatch.setattr(scan, "search_lists", lambda *given: read.extend((given[3] >= 0).sum(axis=1)) or search(*given))
     tuned = store.info().tuning[0]
     assert recall(store, queries, tuned.neighbours) == pytest.approx(tuned.recall, abs=0.02)
     assert tuned.recall >= 0.95
-    assert read == {tuned.probes}
+    assert np.mean(read) == pytest.approx(tuned.probes, rel=0.2)
     assert tuned.probes < store.info().lists / 2
     assert f"{tuned.recall:.3f} of 50 neighbours in {tuned.probes} lists" in command("info", path).output
 
