@@ -2,7 +2,7 @@
 FROM python:3.12-slim AS build
 COPY . /src
 RUN python3 -m venv --without-pip /opt/sentsift \
- && python3 -m pip --python /opt/sentsift/bin/python install --no-cache-dir /src
+ && python3 -m pip --python /opt/sentsift/bin/python install --no-cache-dir "/src[cluster]"
 
 FROM python:3.12-slim
 COPY --from=build /opt/sentsift /opt/sentsift
