@@ -23,8 +23,8 @@ SHARE_SLACK = 3
 """A shard is first asked for this many times its share of the depth, and again if that proves too few."""
 MIN_SHARD_DEPTH = 4096
 BATCH_QUERIES = 256
-MIN_PROBED_DEPTH = 64
-"""With lists, asking a shard again is cheap."""
+MIN_PROBED_DEPTH = 512
+"""With lists, the scan is so short that keeping the best rows is a large part of it."""
 
 
 class Scanned:

@@ -12,8 +12,8 @@ from sentsift.indexer.store import Store
 
 QUERIES = 300
 NEIGHBOURS = 50, 500
-TARGET = 0.955
-COVERAGES = 0.965, 0.97, 0.975, 0.98, 0.99, 0.997
+TARGET = 0.95
+COVERAGES = 0.96, 0.965, 0.97, 0.975, 0.98, 0.99, 0.997
 """Shares of the true neighbours that lie in the lists that are read. The codes then lose a few more."""
 
 
