@@ -50,3 +50,14 @@ def test_a_version_1_index_still_ranks_as_its_encoder_does():
 def test_a_version_1_manifest_replays(tmp_path):
     Selection.replay(SAMPLES / "selected.jsonl.manifest.json").write(tmp_path / "again.jsonl")
     assert (tmp_path / "again.jsonl").read_bytes() == (SAMPLES / "selected.jsonl").read_bytes()
+
+
+def test_a_version_3_bank_opens_whole(tmp_path):
+    """It has lists, halved codes, and an encoder that reindex gave it."""
+    folder = shutil.copytree(SAMPLES.with_name("v3") / "bank", tmp_path / "bank")
+    assert Bank.verify(folder) == []
+    bank = Bank.open(folder)
+    assert (len(bank), bank.info().lists, bank.info().code_bytes, bank.info().tuning[0].probes) == (330, 8, 8, 6)
+    found = bank.select(["a good film"], 3, mode="per-sentence")
+    assert toys.texts(found) == ["two film one good", "it film good the", "a was the film"]
+    assert len(Bank.from_texts(["Ten films."], folder, name="more", append=True)) == 331
