@@ -83,6 +83,12 @@ def test_the_scores_are_those_of_a_plain_loop(model, ngrams, device):
             {"question": "X?", "choices": {"text": ["a", "b"], "label": ["1", "2"]}, "answerKey": "1"},
             "Q: X? A: a",
         ),
+        (
+            "a.jsonl",
+            {"question": {"stem": "X?", "choices": [{"label": n, "text": n * 2} for n in "12"]}, "answerKey": "1"},
+            "Q: X? A: 11",
+        ),
+        ("a.csv", "premise,choice1,choice2,question,label\nI fell.,No.,I ran.,Cause.,1E+00\n", "I ran so I fell."),
     ],
 )
 def test_the_columns_choose_the_template(tmp_path, name, content, joined):
@@ -91,6 +97,12 @@ def test_the_columns_choose_the_template(tmp_path, name, content, joined):
     (row,) = found.rows
     text, start, end, _ = row.joined(found.template, "premise")[row.label]
     assert (text, text[start:end].rstrip(".")) == (joined, row.premise.rstrip("."))
+
+
+def test_one_slip_does_not_change_the_template(tmp_path):
+    rows = [{"premise": "I fell.", "choices": ["a", "b"], "question": asks} for asks in ("cause", "efect", "effect")]
+    with pytest.raises(InputError, match='line 2 has neither "cause" nor "effect" as its question'):
+        Questions.read(find_sources(toys.write_jsonl(tmp_path / "a.jsonl", rows)), ExampleOptions())
 
 
 def questions(count, seed):

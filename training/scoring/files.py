@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -21,6 +22,9 @@ from sentsift.training.scoring.questions import Question
 PASSAGES = "premise", "context", "ctx", "passage", "text"
 CHOICES = "choices", "endings", "options"
 LABELS = "label", "answerkey", "answer"
+ASKED = "cause", "effect"
+NESTED = {"question.stem": "question", "question.choices": "choices"}
+"""As CommonsenseQA, ARC and OpenBookQA were published."""
 MAX_QUESTIONS = 1_000_000
 _NUMBERED = re.compile(r"(?:choice|ending|option)[ _]?(\d+)")
 
@@ -52,7 +56,7 @@ class Questions:
         rows = [layout.question(one, f"{source.name}, line {line}") for one, line in zip(records, lines, strict=True)]
         _check_labels(rows, source.name)
         arrays = {name: pa.array(values, pa.string()) for name, values in columns.items()}
-        if layout.listing and not any(str(cell).startswith("{") for cell in columns[layout.listing]):
+        if layout.listing and not any(str(cell).startswith(("{", "[{")) for cell in columns[layout.listing]):
             arrays[layout.listing] = pa.array([row.choices for row in rows])
         if layout.label and all(re.fullmatch(r"-?[0-9]{1,6}", cell or "0") for cell in columns[layout.label]):
             arrays[layout.label] = arrays[layout.label].cast(pa.int64())
@@ -65,8 +69,8 @@ def _columns(source: Source, options: ExampleOptions) -> tuple[Columns, list[int
         with source.open() as stream:
             content = stream.read()
         source = replace(source, open=lambda: BytesIO(content))
-    errors = []
-    for names in [options.text_field] if options.text_field else [(name,) for name in (*PASSAGES, "question")]:
+    errors, usual = [], [(name,) for name in (*PASSAGES, "question.stem", "question")]
+    for names in [options.text_field] if options.text_field else usual:
         try:
             table = _table(source, options.model_copy(update={"text_field": names}))
             break
@@ -79,6 +83,8 @@ def _columns(source: Source, options: ExampleOptions) -> tuple[Columns, list[int
     if not len(table):
         raise InputError(f"{source.name} holds no question. Check that it is the right file.")
     columns = {name.removeprefix(FIELD_PREFIX): table[name].to_pylist() for name in fields}
+    if NESTED.keys() <= columns.keys() and not options.text_field:
+        columns = {NESTED.get(name, name): cells for name, cells in columns.items() if name != "question"}
     objects = tuple(f"{name}." for name, cells in columns.items() if str(next(filter(None, cells), "")).startswith("{"))
     return {name: cells for name, cells in columns.items() if not name.startswith(objects)}, table["line"].to_pylist()
 
@@ -146,12 +152,19 @@ class _Layout:
         }
         for fault in filter(faults.get, faults):
             raise InputError(f"{place} has {fault}. Mend or delete it.")
-        asks = (record.get(self.asking or "") or "").lower() or None
+        asks = _keyword(record.get(self.asking or "") or "") or None
+        if asks not in (None, *ASKED):
+            raise InputError(f'{place} has neither "cause" nor "effect" as its {self.asking}. Mend or delete it.')
         return Question(premise, choices, _label(record.get(self.label or ""), choices, keys, place), asks, place)
 
 
 def _says_cause_or_effect(cells: list[str | None]) -> bool:
-    return any(cells) and all(cell.lower() in ("cause", "effect") for cell in cells if cell)
+    """Mostly, so that one slip does not change the template of a whole file."""
+    return 2 * sum(_keyword(cell) in ASKED for cell in cells if cell) > sum(map(bool, cells))
+
+
+def _keyword(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).lower().strip(" .")
 
 
 def _parsed(cell: str | None, place: str) -> tuple[list[str], list[str]]:
@@ -159,6 +172,8 @@ def _parsed(cell: str | None, place: str) -> tuple[list[str], list[str]]:
     for parse in json.loads, ast.literal_eval:
         with suppress(ValueError, SyntaxError, KeyError, TypeError, RecursionError, MemoryError):
             found: Any = parse(cell or "[]")
+            if isinstance(found, list) and found and all(isinstance(item, dict) for item in found):
+                found = {"text": [item["text"] for item in found], "label": [item.get("label") for item in found]}
             items, keys = (found["text"], found.get("label") or []) if isinstance(found, dict) else (found, [])
             if isinstance(items, list) and not any(isinstance(item, list | dict) for item in items):
                 return ["" if item is None else str(item).strip() for item in items], list(map(str, keys))
@@ -171,7 +186,7 @@ def _label(cell: str | None, choices: list[str], keys: list[str], place: str) ->
         return None
     if cell in keys:
         return keys.index(cell)
-    if re.fullmatch(r"[0-9]{1,6}(\.0+)?", cell):
+    if re.fullmatch(r"\d{1,6}(\.0+)?([eE]\+?0+)?", cell):
         return int(float(cell))
     if re.fullmatch("[A-Za-z]", cell):
         return ord(cell.upper()) - ord("A")
