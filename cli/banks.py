@@ -98,7 +98,11 @@ def verify(bank: Path) -> None:
     for problem in problems:
         complain("damaged", problem)
     if problems:
-        raise BankError(f"{bank} is damaged. To mend a shard, run the index command that built it again.")
+        lists = any("lists-" in problem for problem in problems)
+        raise BankError(
+            f"{bank} is damaged. To mend a shard, run the index command that built it again."
+            + " To mend the lists, run reindex with --index ivf." * lists
+        )
     say(f"{bank} is sound: every checksum matches.")
 
 

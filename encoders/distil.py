@@ -12,11 +12,10 @@ from sentsift.arrays import Floats, slices, unit
 from sentsift.encoders.bags import bags_of
 from sentsift.encoders.minilm import MAX_TOKENS
 from sentsift.encoders.ridge import ridge
-from sentsift.encoders.table import TokenTable
+from sentsift.encoders.table import DIMENSIONS, TokenTable
 from sentsift.encoders.teachers import Teacher
 from sentsift.parallel import in_parallel
 
-DIMENSIONS = 256
 MIN_FIT_ROWS = 5_000
 SMOOTHING = 1e-3
 """A token of frequency p weighs SMOOTHING / (SMOOTHING + p)."""

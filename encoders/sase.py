@@ -19,7 +19,6 @@ from sentsift.devices import model_device
 from sentsift.encoders import trigrams
 from sentsift.encoders.checkpoint import Checkpoint
 from sentsift.encoders.default import FIT_ROWS, check_readable, default_table, default_transformer
-from sentsift.encoders.distil import DIMENSIONS
 from sentsift.encoders.folders import making
 from sentsift.encoders.load import load_named
 from sentsift.encoders.measures import check_scored, correlations
@@ -27,7 +26,7 @@ from sentsift.encoders.options import SaseTraining
 from sentsift.encoders.pretrained import enough_memory, seeded
 from sentsift.encoders.protocol import Encoder
 from sentsift.encoders.students import Attending, Averaging, Student
-from sentsift.encoders.table import TokenTable
+from sentsift.encoders.table import DIMENSIONS, TokenTable
 from sentsift.encoders.trigrams import TrigramTable
 from sentsift.errors import InputError, warn
 from sentsift.progress import progress, showing_progress

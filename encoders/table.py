@@ -18,6 +18,9 @@ from sentsift.encoders.folders import TOKENIZER, Tensors, read_parts, write_part
 from sentsift.encoders.protocol import Kind
 from sentsift.errors import EncoderError
 
+DIMENSIONS = 256
+"""Of the tables that sentsift makes, unless it is told otherwise."""
+
 
 @dataclass(frozen=True, eq=False)
 class TokenTable:

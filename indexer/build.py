@@ -84,7 +84,8 @@ def build(bank: Path, sources: Sequence[Source], options: BuildOptions) -> Build
             plan.commit(bank, plan.coding.encode(bank, plan.texts, job.options), job.options, job.earlier)
         except SentsiftError:
             job.give_up_claim()
-            if is_new and not any(bank.glob(f"{WORK}/*/tally.json")):  # what was read stays
+            # What was read stays, and workers may still be reading.
+            if is_new and not (options.scheduler or any(bank.glob(f"{WORK}/*/tally.json"))):
                 shutil.rmtree(bank)
             raise
     return plan.summary.with_warnings(notes)

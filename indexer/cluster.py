@@ -1,6 +1,7 @@
 """A Dask cluster whose workers see the bank's folder under the same path."""
 
 import atexit
+import logging
 import pickle
 import re
 import threading
@@ -154,10 +155,16 @@ def _run(version: str, bank: Path, work: bytes) -> Any:
         return pickle.loads(work)()
 
 
-@atexit.register
 def disconnect() -> None:
     while _connected:
         _connected.popitem()[1]._client.close()
+
+
+@atexit.register
+def _leave() -> None:
+    """Dask logs tracebacks as it gives up on a scheduler that has gone, of which the user has been told."""
+    logging.getLogger("distributed.client").disabled = logging.getLogger("distributed.utils").disabled = True
+    disconnect()
 
 
 _lock = threading.Lock()

@@ -1,7 +1,7 @@
 """How a bank's text is to become codes, and doing that for many shards: here, or on a cluster."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -28,6 +28,9 @@ from sentsift.indexer.tuning import tuned
 from sentsift.indexer.workspace import WORK, once, scratch
 from sentsift.progress import Advance, announce, progress, showing_progress
 
+Sampler = Callable[[int], list[str]]
+"""Gives up to that many of the bank's texts, in random order."""
+
 
 class Coding(BaseModel):
     blank: Manifest
@@ -43,7 +46,8 @@ class Coding(BaseModel):
     def make(
         cls,
         bank: Path,
-        texts: Sequence[TextShard],
+        rows: int,
+        sampled: Sampler,
         encoder: Encoder,
         entry: EncoderEntry,
         options: IndexOptions,
@@ -52,7 +56,7 @@ class Coding(BaseModel):
         blank = Manifest.blank(entry, Coder.sized(entry.dimensions, options.code_bytes).halved)
         if options.index == "ivf":
             marker = scratch(bank, job, entry.model_dump()) / "lists.json"
-            lists = once(marker, ListsEntry, partial(_fit_lists, bank, texts, encoder, entry))
+            lists = once(marker, ListsEntry, partial(_fit_lists, bank, list_count(rows), sampled, encoder, entry))
             blank = Manifest.blank(entry, blank.halved, lists)
         return cls.like(bank, blank, job)
 
@@ -115,9 +119,8 @@ def _builder(work: _Work) -> ShardBuilder:
     return ShardBuilder(work.bank, encoder, coding.blank, work.bank / WORK / coding.markers)
 
 
-def _fit_lists(bank: Path, texts: Sequence[TextShard], encoder: Encoder, entry: EncoderEntry) -> ListsEntry:
-    count, coder = list_count(sum(text.rows for text in texts)), Coder(entry.dimensions)
-    sample = sampled_texts(bank, texts, ROWS_A_LIST * count)
+def _fit_lists(bank: Path, count: int, sampled: Sampler, encoder: Encoder, entry: EncoderEntry) -> ListsEntry:
+    sample, coder = sampled(ROWS_A_LIST * count), Coder(entry.dimensions)
     rotated = np.empty((len(sample), coder.width), np.float32)
     with progress("Sampling for the lists", len(sample)) as advance, showing_progress(False):
         for part in slices(len(sample), ENCODE_ROWS):

@@ -1,6 +1,7 @@
 """Finding damaged files, and making them again."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from sentsift.corpus.sources import Source
@@ -9,6 +10,7 @@ from sentsift.indexer.append import other_index
 from sentsift.indexer.carried import encoder_fault
 from sentsift.indexer.encoding import ShardBuilder
 from sentsift.indexer.idset import IdSet
+from sentsift.indexer.lists import REMEDY
 from sentsift.indexer.manifest import BuildEntry, File, Manifest, ShardEntry, TextShard
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.remove import erased
@@ -19,6 +21,8 @@ from sentsift.indexer.store import Store
 from sentsift.indexer.workspace import claim_file, commit, sweep
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
+
+ELSEWHERE = "Name a new folder for --out, or add to this bank with --append."
 
 
 def verify(bank: Path) -> list[str]:
@@ -34,8 +38,8 @@ def mend(store: Store, sources: Sequence[Source], options: BuildOptions) -> Buil
     faults = _faults(bank, manifest)
     difference = _difference(store, sources, options)
     if difference and not faults:
-        raise BankError(f"{difference}. Name a new folder for --out, or add to this bank with --append.")
-    builder = ShardBuilder(bank, store.encoder, manifest)
+        raise BankError(f"{difference}. {ELSEWHERE}")
+    lists_fault = faults.get(manifest.lists.centroids) if manifest.lists else None
     shards = {shard.first_id: shard for shard in manifest.shards}
     lost = {shard.first_id for shard in manifest.shards if shard.text in faults}
     for build, inputs in builds:
@@ -46,11 +50,12 @@ def mend(store: Store, sources: Sequence[Source], options: BuildOptions) -> Buil
     stale = [
         shard
         for shard in shards.values()
-        if {shard.index, shard.vectors} & faults.keys() and shard.first_id not in lost
+        if {shard.index, shard.vectors} & faults.keys() and shard.first_id not in lost and not lists_fault
     ]
+    builder = cache(lambda: ShardBuilder(bank, store.encoder, manifest))
 
     def rebuilt(shard: ShardEntry) -> ShardEntry:
-        return builder.build_shard(shard, advance, None if shard.vectors in faults else Shard(bank, shard).vectors)
+        return builder().build_shard(shard, advance, None if shard.vectors in faults else Shard(bank, shard).vectors)
 
     with progress("Encoding", sum(shard.rows for shard in stale)) as advance:
         for shard in in_parallel(rebuilt, stale, options.workers):
@@ -62,7 +67,16 @@ def mend(store: Store, sources: Sequence[Source], options: BuildOptions) -> Buil
     if lost:
         problems = listed(faults[shards[first_id].text] for first_id in sorted(lost))
         raise BankError(f"{problems}. Another index command added those rows: run that one again.")
+    if lists_fault:  # only now, since reindex needs the text
+        raise BankError(f"{lists_fault}. {REMEDY}")
     return BuildSummary(mended=[file.name for file in faults], warnings=[f"{difference}."] if difference else [])
+
+
+def check_same(store: Store, sources: Sequence[Source], options: BuildOptions) -> None:
+    """Refuse a command that did not make this bank."""
+    _builds_of(store, sources)
+    if difference := _difference(store, sources, options):
+        raise BankError(f"{difference}. {ELSEWHERE}")
 
 
 def _faults(bank: Path, manifest: Manifest) -> dict[File, str]:
@@ -79,10 +93,7 @@ def _builds_of(store: Store, sources: Sequence[Source]) -> list[tuple[BuildEntry
     """The builds whose inputs are all among these, each with its inputs. Any other input is refused."""
     known = {key for source in store.sources for key in (source.name, source.path)}
     if any(source.name not in known and source.path not in known for source in sources):
-        raise BankError(
-            f"{store.folder} is already a bank of other inputs. Name a new folder for --out, "
-            "or add to this bank with --append."
-        )
+        raise BankError(f"{store.folder} is already a bank of other inputs. {ELSEWHERE}")
     given = {source.name: source for source in sources} | {source.path: source for source in sources}
     found = [
         (build, [source for old in build.sources if (source := given.get(old.path) or given.get(old.name))])

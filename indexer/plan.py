@@ -1,6 +1,7 @@
 """A build's middle and end: from staged text to a plan, from that to codes, and from those to a new manifest."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from sentsift.corpus.scripts import is_multilingual
 from sentsift.corpus.sources import Source
 from sentsift.encoders.default import FIT_ROWS, check_readable, default_table
 from sentsift.encoders.protocol import Encoder
+from sentsift.encoders.table import DIMENSIONS
 from sentsift.errors import InputError, listed
 from sentsift.indexer.carried import carry, encoder_fault, load_carried, named_encoder
 from sentsift.indexer.codes import Coder
@@ -37,8 +39,8 @@ class Plan(BaseModel):
     @classmethod
     def make(cls, bank: Path, sources: Sequence[Source], options: BuildOptions, earlier: Store | None) -> "Plan":
         named = named_encoder(options.encoder, options.device) if options.encoder and not earlier else None
-        if named:
-            Coder.sized(named[0].dimensions, options.code_bytes)  # before the slow part
+        if not earlier:
+            Coder.sized(named[0].dimensions if named else DIMENSIONS, options.code_bytes)  # before the slow part
         staged = Staged(bank, sources, options, earlier)
         summary = BuildSummary.from_tallies([spool.tally for spool in staged.spools], staged.rows)
         if not staged.rows and not earlier:
@@ -46,14 +48,15 @@ class Plan(BaseModel):
             names = listed((source.name for source in sources), 5)
             raise InputError(" ".join([f"No row is left of {names} ({causes or 'no text'}).", *summary.warnings]))
         texts = _write_texts(bank, staged, options)
-        sample = sampled_texts(bank, texts, FIT_ROWS)
+        sampled = partial(sampled_texts, bank, texts)
+        sample = sampled(FIT_ROWS)
         entry = earlier.manifest.encoder if earlier else _carry(bank, named, sample, staged.folder, options)
         encoder = load_carried(bank, entry, options.device)
         summary.warnings += check_readable(encoder, sample[:2000]) + _advice(sample, options)
         if earlier:
             coding = Coding.like(bank, earlier.manifest, staged.folder.name)
         else:
-            coding = Coding.make(bank, texts, encoder, entry, options, staged.folder.name)
+            coding = Coding.make(bank, staged.rows, sampled, encoder, entry, options, staged.folder.name)
         record = BuildEntry(
             options=options.recipe(),
             sources=staged.sources,

@@ -19,7 +19,7 @@ from sentsift.indexer.remove import vector_sum
 from sentsift.indexer.scope import Scope
 from sentsift.indexer.shard import fault
 from sentsift.indexer.store import Store
-from sentsift.indexer.workspace import claim_file, commit, once, scratch, writing
+from sentsift.indexer.workspace import check_no_append, commit, once, scratch, writing
 
 
 def reindex(bank: Path, options: ReindexOptions) -> list[str]:
@@ -31,10 +31,15 @@ def reindex(bank: Path, options: ReindexOptions) -> list[str]:
         Cluster.at(options.scheduler)
     with writing(bank):
         old = Store(bank, Manifest.read(bank), STREAMED)
-        if claim_file(bank, old.manifest.generation).exists():
-            raise BankError(f"{bank} holds an unfinished append. Finish it, or delete {bank / '.work'} to give it up.")
+        check_no_append(bank, old.manifest.generation)
+        if not old.rows:
+            raise BankError(f"Every row of {bank} has been removed. Append some first, or build into a new folder.")
         manifest, job = old.manifest, f"reindex {old.manifest.generation}"
-        sample = old.texts(Scope(old).sample(FIT_ROWS, seed=0))
+
+        def sampled(count: int) -> list[str]:
+            return old.texts(Scope(old).sample(count, seed=0))
+
+        sample = sampled(FIT_ROWS)
         entry = _new_encoder(bank, sample, options, job) if options.encoder or options.refit else manifest.encoder
         encoder, same = load_carried(bank, entry, options.device), entry == manifest.encoder
         warnings = check_readable(encoder, sample[:2000])
@@ -44,7 +49,7 @@ def reindex(bank: Path, options: ReindexOptions) -> list[str]:
             shard if same and shard.vectors and not fault(bank, shard.vectors) else TextShard(**dict(shard))
             for shard in manifest.shards
         ]
-        coding = Coding.make(bank, texts, encoder, entry, wanted, job)
+        coding = Coding.make(bank, old.rows, sampled, encoder, entry, wanted, job)
         shards = coding.encode(bank, texts, options)
         manifest = manifest.changed(encoder=entry, halved=coding.blank.halved, lists=coding.blank.lists, shards=shards)
         if not same:

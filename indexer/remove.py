@@ -1,5 +1,6 @@
 """Taking rows out of a bank, and erasing them from disk."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from sentsift.arrays import NO_IDS, Ints, KeySet, Mask
 from sentsift.corpus.columns import FIELD_PREFIX
 from sentsift.corpus.words import copy_keys
 from sentsift.errors import InputError
+from sentsift.indexer.coding import with_tuning
 from sentsift.indexer.encoding import ShardBuilder
 from sentsift.indexer.idset import IdSet
 from sentsift.indexer.manifest import Manifest, Removal, ShardEntry
@@ -19,9 +21,12 @@ from sentsift.indexer.scope import Scope, source_ids
 from sentsift.indexer.shard import Shard
 from sentsift.indexer.stage import write_text_shard
 from sentsift.indexer.store import Store
-from sentsift.indexer.workspace import commit, writing
+from sentsift.indexer.workspace import check_no_append, commit, writing
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
+
+RETUNING = 1.05
+"""An inverted index is tuned again when its rows pass a power of this, so that small removals add up."""
 
 
 def remove(bank: Path, ids: Sequence[int], texts: Sequence[str], sources: Sequence[str], purge: bool) -> int:
@@ -33,6 +38,7 @@ def remove(bank: Path, ids: Sequence[int], texts: Sequence[str], sources: Sequen
     with writing(bank):
         store = Store.open(bank, STREAMED)
         manifest = store.manifest
+        check_no_append(bank, manifest.generation)
         if unknown := [row for row in ids if not 0 <= row < manifest.next_id]:
             raise InputError(f"The bank has no id {unknown[0]}. Its ids run from 0 to {manifest.next_id - 1}.")
         named = IdSet.from_ids(np.concatenate([np.array(ids, np.int64), _copies(store, texts)]))
@@ -44,6 +50,8 @@ def remove(bank: Path, ids: Sequence[int], texts: Sequence[str], sources: Sequen
         changed = manifest.changed(removals=removals)
         if purge and not all(removal.purged for removal in removals):
             changed = _purged(store, changed)
+        if int(math.log(store.rows + 1, RETUNING)) != int(math.log(store.rows - len(gone) + 1, RETUNING)):
+            changed = with_tuning(bank, changed, None)
         # With nothing to change, this still sweeps away the files that a killed purge left.
         commit(bank, manifest if changed.removals == manifest.removals else changed)
         return len(gone)

@@ -26,7 +26,7 @@ REMEDY = (
 
 
 class Shard:
-    """A file is checked against its checksum when it is first opened. Safe to share between threads."""
+    """A file is checked against its checksum whenever it is opened. Safe to share between threads."""
 
     def __init__(self, bank: Path, entry: ShardEntry, budget: Budget | None = None, place: int = 0) -> None:
         self.entry, self._budget = entry, budget
@@ -37,11 +37,10 @@ class Shard:
         self._text: TextFile | None = None
         self._vectors: NDArray[np.int8] | None = None
         self._index: Any = None
-        self._index_checked = False
 
     def take_over(self, same: "Shard") -> None:
         """Share what another generation has opened of the same files."""
-        self._text, self._vectors, self._index_checked = same._text, same._vectors, same._index_checked
+        self._text, self._vectors = same._text, same._vectors
         self._index = None if self.streams else same._index
 
     @property
@@ -76,9 +75,7 @@ class Shard:
             return self._vectors
 
     def read_index(self) -> Any:
-        path = sound_path(self._bank, self.entry.index, thorough=not self._index_checked)
-        self._index_checked = True
-        with path.open("rb") as file:
+        with sound_path(self._bank, self.entry.index).open("rb") as file:
             # FAISS takes a path only as UTF-8, and fails obscurely if it has just gone. Its own reading is faster.
             own = Path(f"/proc/self/fd/{file.fileno()}")
             return faiss.read_index(str(own) if own.exists() else faiss.PyCallbackIOReader(file.read))

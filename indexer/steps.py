@@ -11,6 +11,7 @@ from sentsift.errors import BankError, InputError, SentsiftError, counted, liste
 from sentsift.files import write_whole
 from sentsift.indexer.build import Job, check
 from sentsift.indexer.manifest import MANIFEST, Manifest
+from sentsift.indexer.mend import check_same
 from sentsift.indexer.options import BuildOptions, Step
 from sentsift.indexer.plan import Plan
 from sentsift.indexer.report import BuildSummary, StepSummary
@@ -37,14 +38,18 @@ def run_step(bank: Path, inputs: Sequence[str], options: BuildOptions, step: Ste
     planned = bank / WORK / f"plan-{generation}.json"
     if step.step == "encode" and planned.exists():  # the inputs need not be within reach
         return _encode(bank, _read_plan(planned, options), options, step)
+    finished = StepSummary(step=step.step or "plan", rank=step.rank, rows=0, warnings=[f"{bank} is already finished."])
+    if step.step == "encode" and generation and not options.append:
+        return finished
     sources = find_sources(inputs)
     if streams := [source.name for source in sources if source.size is None]:
         raise InputError(f"Each step must find the same inputs, which a stream cannot give ({listed(streams, 3)}).")
     if step.step in ("stage", "encode"):
         make_folder(bank)
         job = Job.of(bank, sources, options)
-        if job.is_done:
-            return StepSummary(step=step.step, rank=step.rank, rows=0, warnings=[f"{bank} is already finished."])
+        if job.is_done and job.earlier:
+            check_same(job.earlier, sources, options)
+            return finished
         return _stage(job, step) if step.step == "stage" else _encode(bank, _read_plan(planned, options), options, step)
     with writing(bank):
         if (job := Job.of(bank, sources, options)).is_done:

@@ -64,6 +64,12 @@ def claim_file(bank: Path, generation: int) -> Path:
     return bank / WORK / f"claim-{generation}.json"
 
 
+def check_no_append(bank: Path, generation: int) -> None:
+    """Any other change would throw its work away."""
+    if claim_file(bank, generation).exists():
+        raise BankError(f"{bank} holds an unfinished append. Finish it, or delete {bank / WORK} to give it up.")
+
+
 def scratch(bank: Path, *identity: Any) -> Path:
     """A folder named for all that its content depends on, so that stale work is never taken up."""
     folder = bank / WORK / xxhash.xxh3_128_hexdigest(json.dumps([VERSION, *identity]).encode())

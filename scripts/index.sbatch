@@ -19,8 +19,15 @@ esac
 command=("$@")
 ranks="--array=0-$(($1 - 1))"
 
+# The four jobs get what this one was granted. For a time limit, export SBATCH_TIMELIMIT.
+granted=(
+    ${SLURM_JOB_ACCOUNT:+"--account=$SLURM_JOB_ACCOUNT"} ${SLURM_JOB_PARTITION:+"--partition=$SLURM_JOB_PARTITION"}
+    ${SLURM_JOB_QOS:+"--qos=$SLURM_JOB_QOS"} ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"}
+    ${SLURM_MEM_PER_NODE:+"--mem=$SLURM_MEM_PER_NODE"} --kill-on-invalid-dep=yes
+)
+
 submit() {
-    sbatch --parsable --job-name="$1" --kill-on-invalid-dep=yes "${@:2}" "$0" "$1" "${command[@]}" | cut -d ';' -f 1
+    sbatch --parsable --job-name="$1" "${granted[@]}" "${@:2}" "$0" "$1" "${command[@]}" | cut -d ';' -f 1
 }
 
 # The step after an array runs even if a rank failed, since it is what names that rank.

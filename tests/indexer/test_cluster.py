@@ -114,6 +114,7 @@ def test_what_a_worker_finds_wrong_is_an_error_of_the_usual_kind(dask, bank_path
     (tmp_path / "bad.jsonl").write_text('{"text": "the film"}\n{"text"\n')
     with pytest.raises(InputError, match="bad.jsonl"):
         Bank.build(tmp_path / "bad.jsonl", tmp_path / "new", encoder=encoder, strict=True, scheduler=dask.address)
+    assert (tmp_path / "new/.sentsift").exists()  # a worker that is still reading writes into a bank's folder
 
 
 def test_a_service_searches_and_exports_on_the_workers(dask, bank, bank_path):

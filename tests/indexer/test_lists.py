@@ -81,8 +81,21 @@ def test_damaged_lists_are_named_and_made_again(path, corpus, encoder, tmp_path)
     assert [lists.name in problem for problem in Bank.verify(folder)] == [True]
     with pytest.raises(BankError, match="sentsift reindex BANK --index ivf"):
         Bank.open(folder).select(EXAMPLES, neighbours=5)
+    min(folder.glob("shards/*.arrow")).unlink()
+    with pytest.raises(BankError, match="sentsift reindex BANK --index ivf"):
+        Bank.build(corpus, folder, encoder=encoder, shard_rows=5000)
     Bank.reindex(folder, index="ivf")
     assert toys.contents(folder / "shards") == toys.contents(path / "shards")
+
+
+def test_the_tuning_and_new_lists_go_by_the_rows_that_are_left(path, queries, tmp_path):
+    bank = Bank.open(folder := shutil.copytree(path, tmp_path / "bank"))
+    before = bank.info()
+    bank.remove(ids=[row for row in range(len(bank)) if row % 16], purge=True)
+    assert bank.info().tuning[0].probes > before.tuning[0].probes
+    assert recall(Store.open(folder), queries, 50) == pytest.approx(bank.info().tuning[0].recall, abs=0.02)
+    assert Bank.reindex(folder, index="ivf").info().lists == before.lists // 4
+    assert np.linalg.norm(np.load(next(folder.glob("shards/lists-*"))), axis=1).min() > 0.3
 
 
 @pytest.mark.parametrize("code_bytes", [32, 16])

@@ -1,11 +1,12 @@
 """A bank that is larger than memory: streamed shards, and halved codes."""
 
+import shutil
 import weakref
 
 import pytest
 import toys
 
-from sentsift import Bank, InputError
+from sentsift import Bank, BankError, InputError
 from sentsift.indexer import placement
 from sentsift.indexer.shard import Shard
 from sentsift.options import size_in_bytes
@@ -31,6 +32,15 @@ def test_a_budget_bounds_the_codes_in_memory_and_changes_no_row(bank, bank_path,
     assert [bounded.select(EXAMPLES, **options).table for options in requests] == expected
     assert len(alive) == held
     assert max(counts) <= max(room, 2)
+
+
+def test_a_streamed_shard_is_checked_each_time_that_it_is_read(bank_path, tmp_path):
+    bank = Bank.open(folder := shutil.copytree(bank_path, tmp_path / "bank"), memory="600MB")
+    bank.select(EXAMPLES, 10)
+    content = (path := min(folder.glob("shards/*.faiss"))).read_bytes()
+    path.write_bytes(content[:-5000] + bytes(100) + content[-4900:])
+    with pytest.raises(BankError, match=f"{path.name} does not match its checksum"):
+        bank.select(EXAMPLES, 10)
 
 
 def test_the_shell_and_the_service_take_a_budget(command, bank, bank_path, tmp_path):

@@ -12,7 +12,7 @@ import toys
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentsift import Bank, parallel
+from sentsift import Bank, BankError, parallel
 from sentsift.indexer import spool
 from sentsift.indexer.steps import dealt
 
@@ -46,7 +46,13 @@ def test_ranks_in_any_order_make_the_bank_of_one_process(step, tmp_path, bank_pa
     step("encode", 1, 1, 2, 0)
     assert "24,000 rows" in step("commit")
     assert toys.contents(tmp_path / "bank") == toys.contents(bank_path)
-    assert "already finished" in step("encode", 0)
+    assert "already finished" in step("encode", 0, inputs=tmp_path / "unmounted")
+    assert "already finished" in step("stage", 0)
+    (tmp_path / "other.txt").write_text("The film is good.")
+    assert "of other inputs" in step("stage", 0, inputs=tmp_path / "other.txt", expect=2)
+    step("stage", inputs=tmp_path / "other.txt", more=["--append"])
+    with pytest.raises(BankError, match="holds an unfinished append"):
+        Bank.open(tmp_path / "bank").remove(ids=[3])
 
 
 def test_a_later_step_names_the_missing_ranks_which_can_be_rerun_alone(step, tmp_path, bank_path):
@@ -117,9 +123,11 @@ def test_the_sbatch_script_chains_the_steps(corpus, encoder, bank_path, tmp_path
     (tmp_path / "sbatch").chmod(0o755)
     script, path = str(toys.ROOT / "scripts/index.sbatch"), [tmp_path, Path(sys.executable).parent, os.environ["PATH"]]
     environment = os.environ | {"PATH": os.pathsep.join(map(str, path)), "SCRIPT": script, "HF_HUB_OFFLINE": "1"}
+    granted = {"SLURM_JOB_PARTITION": "big", "SLURM_MEM_PER_NODE": "32768", "SLURM_JOB_ACCOUNT": ""}
     options = ["--out", "my bank", "--encoder", encoder, "--shard-rows", "5000"]
-    subprocess.run([script, "2", corpus, *options], cwd=tmp_path, env=environment, check=True)
-    jobs = map(json.loads, (tmp_path / "jobs.jsonl").read_text().splitlines())
+    subprocess.run([script, "2", corpus, *options], cwd=tmp_path, env=environment | granted, check=True)
+    jobs = list(map(json.loads, (tmp_path / "jobs.jsonl").read_text().splitlines()))
+    assert {(job["partition"], job["mem"], job.get("account")) for job in jobs} == {("big", "32768", None)}
     assert [(job["job-name"], job.get("array"), job.get("dependency")) for job in jobs] == [
         ("stage", "0-1", None),
         ("plan", None, "afterany:stage-id"),
