@@ -22,7 +22,7 @@ with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as service, sy
         page.get_by_role("button", name="Select", exact=True).click()
         for key in "ggj":
             page.get_by_role("grid").press(key)
-        expect(page.locator(".passage p").nth(1)).to_be_visible()
+        expect(page.get_by_text("Found by this example")).to_be_visible()
         page.get_by_role("grid").blur()
         page.screenshot(path=Path(__file__).parent.parent / "docs/dashboard.png")
     finally:
