@@ -16,10 +16,12 @@ import tempfile
 import time
 import urllib.request
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 KEY = "check-images"
+QUIETLY = partial(subprocess.run, capture_output=True)
 PASSED_ON = ("PIP_", "HF_HUB_", "HF_ENDPOINT", "SSL_", "REQUESTS_CA", "HTTPS_PROXY", "https_proxy")
 
 
@@ -48,7 +50,7 @@ class Image:
     def running(self, command, checks, **environment):
         with self.run(command, subprocess.Popen, **environment) as server:
             try:
-                while any(self.run(check).returncode for check in checks):
+                while any(self.run(check, QUIETLY).returncode for check in checks):
                     assert server.poll() is None, f"{command[:2]} did not start."
                     time.sleep(2)
                 yield server
