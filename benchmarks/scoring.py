@@ -39,11 +39,13 @@ def zero_shot(bench):
 
 
 def probe(bench):
-    header(f"Probe, {SMALL}", "Questions", "Accuracy", "95% interval", "Chance", "Gives away")
-    for name, count in ("copa/test.jsonl", None), ("commonsenseqa/dev.jsonl", None), ("hellaswag/val-1000.jsonl", 60):
-        found = sentsift.score(rows(bench.data / name, count), SMALL, probe=True, quick=True).summary
+    header("Probe", "Model", "Questions", "Accuracy", "95% interval", "Chance", "Gives away")
+    cases = [("copa/test.jsonl", SMALL, None), ("commonsenseqa/dev.jsonl", SMALL, None)]
+    for name, model, count in [*cases, *(("hellaswag/val-1000.jsonl", model, 60) for model in (SMALL, LARGE))]:
+        found = sentsift.score(rows(bench.data / name, count), model, probe=True, quick=True).summary
         interval = " to ".join(f"{100 * bound:.1f}" for bound in found.interval)
-        row(name, found.rows, f"{100 * found.accuracy:.1f}", interval, f"{100 * found.chance:.0f}", found.gives_away)
+        figures = f"{100 * found.accuracy:.1f}", interval, f"{100 * found.chance:.0f}"
+        row(name, model, found.rows, *figures, found.gives_away)
 
 
 def margin(bench):
