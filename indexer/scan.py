@@ -60,9 +60,9 @@ class Scanned:
         self.ids, self.scores, self._waiting, self._waiting_rows = narrowed(ids[keep]), scores[keep], [], 0
 
 
-def scan_exactly(store: Store, scope: Scope, queries: Floats, depth: int) -> list[Scanned]:
-    """Encode every row again and score it."""
-    found = [Scanned(depth) for _ in queries]
+def scan_exactly(store: Store, scope: Scope, queries: Floats, depths: list[int]) -> list[Scanned]:
+    """Encode every row again and score it. Each query keeps its own depth."""
+    found = [Scanned(depth) for depth in depths]
     with progress("Searching exactly", scope.rows) as advance:
         for ids, scores in in_parallel(lambda ids: (ids, queries @ store.vectors(ids).T), scope.batches()):
             for best, row in zip(found, scores, strict=True):

@@ -109,23 +109,26 @@ class Search:
         return int(count * rivals ** (HALVED_RIVALS if self._store.coder.halved and not self._exact else 1)) + 200
 
     def _scan(self, depths: dict[int, int], counts: Ints | Floats) -> None:
-        """Scan for these queries, at least twice as deep as before. Like depths share a pass."""
+        """Scan for these queries, at least twice as deep as before. Like depths share a pass.
+
+        An exact pass encodes the whole bank, so all depths share it.
+        """
         passes: dict[tuple[int, bool], dict[int, int]] = defaultdict(dict)
         for query, wanted in depths.items():
             depth = int(max(wanted, 2 * self._scans[query].depth))
-            passes[depth.bit_length() // 2, self._probing[query]][query] = depth
+            passes[0 if self._exact else depth.bit_length() // 2, self._probing[query]][query] = depth
         for (_, probing), group in passes.items():
             vectors, lists = self._queries[asked := list(group)], None
             if self._lists and probing:
                 lists = self._lists.probed(self._store.coder.rotate(vectors), counts[asked].max())
-            for query, scan in zip(asked, self._pass(vectors, max(group.values()), lists), strict=True):
+            for query, scan in zip(asked, self._pass(vectors, list(group.values()), lists), strict=True):
                 self._scans[query] = scan
                 self._probing[query] &= len(scan.ids) >= 2 * counts[query]  # or else its lists are used up
 
-    def _pass(self, vectors: Floats, depth: int, lists: Ints | None) -> list[Scanned]:
-        store, scope = self._store, self._scope
+    def _pass(self, vectors: Floats, depths: list[int], lists: Ints | None) -> list[Scanned]:
+        store, scope, depth = self._store, self._scope, max(depths)
         if self._exact:
-            return scan_exactly(store, scope, vectors, depth)
+            return scan_exactly(store, scope, vectors, depths)
         if store.placement.scheduler:
             from sentsift.indexer.spread import scan_on_workers
 

@@ -50,6 +50,15 @@ def test_an_exact_search_misses_nothing(store, vectors, queries):
         assert found.scores == pytest.approx(np.sort(row)[:-201:-1], abs=1e-6)
 
 
+def test_an_exact_search_encodes_the_bank_once_for_unlike_counts(store, vectors, queries, monkeypatch):
+    encoded, encode, counts = [], store.vectors, [3, 200, 4000]
+    monkeypatch.setattr(store, "vectors", lambda ids: encoded.extend(ids) or encode(ids))
+    hits = Search(store, Scope(store), queries[:3], exact=True).roughly(np.array(counts))
+    assert sorted(encoded) == list(range(store.rows))
+    for row, found, count in zip(queries[:3] @ vectors.T, hits, counts, strict=True):
+        assert found.scores == pytest.approx(np.sort(row)[::-1][:count], abs=1e-5)
+
+
 @pytest.mark.parametrize("depth", [1, 7, 300, 5000, 30_000])
 def test_a_scan_is_the_same_however_shallowly_shards_are_first_asked(store, queries, depth, monkeypatch):
     def scanned():
