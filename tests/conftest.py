@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 
@@ -126,5 +127,7 @@ def causal_model(tmp_path_factory, masked_model):
 
 
 def pytest_configure():
-    """Two workers share the cores, and PyTorch's threads would spin while they wait for each other."""
+    """Two workers share the cores, and the threads of PyTorch and BLAS would spin while they wait for each other."""
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    gc.set_threshold(50_000)  # each full collection walks all of PyTorch and transformers

@@ -18,7 +18,7 @@ import itertools, os, signal, sys
 from sentsift.cli.main import main
 at, name, steps = int(sys.argv.pop(1)), sys.argv.pop(1), itertools.count(1)
 def hook(event, arguments):
-    if event in ("os.rename", "os.remove") and "__pycache__" not in str(arguments) and next(steps) == at:
+    if event in ("os.rename", "os.remove") and ".pyc" not in str(arguments) and next(steps) == at:
         os.kill(os.getpid(), getattr(signal, name))
 sys.addaudithook(hook)
 main(standalone_mode=False)
@@ -43,24 +43,24 @@ def build(tmp_path, encoder):
 
 
 @pytest.mark.parametrize("kind", ["build", "append", "purge"])
-def test_a_killed_command_leaves_before_or_after_and_then_finishes(tmp_path, build, kind):
+def test_a_killed_command_leaves_before_or_after_and_then_finishes(tmp_path, build, kind, command):
     folder, start = tmp_path / "bank", tmp_path / "start"
     second = write_lines(tmp_path / "second.txt", sentences("sail", 200))
-    command = {
+    arguments = {
         "build": build,
         "append": ["index", second, "--out", folder, "--append", "--shard-rows", 100],
         "purge": ["remove", folder, "--id", 5, "--id", 250, "--purge"],
     }[kind]
-    folder.mkdir() if kind == "build" else toys.run(*build)
+    folder.mkdir() if kind == "build" else command(*build)
     shutil.copytree(folder, start)
-    steps = int(die(0, command).stdout.split()[-1])
+    steps = int(die(0, arguments).stdout.split()[-1])
     before, after, files = state(start), state(folder), toys.contents(folder)
     for at in [*random.Random(kind).sample(range(1, steps), 3), steps]:
         shutil.rmtree(folder)
         shutil.copytree(start, folder)
-        assert die(at, command).returncode == -9
+        assert die(at, arguments).returncode == -9
         assert state(folder) in (before, after)
-        toys.run(*command)
+        command(*arguments)
         assert toys.contents(folder) == files
 
 
@@ -86,11 +86,12 @@ def test_an_input_that_changed_before_the_resume_is_noticed(tmp_path, build, enc
 
 
 @pytest.mark.parametrize("room", [5_000, 60_000])
-def test_a_write_that_finds_no_room_is_reported_and_resumes(tmp_path, build, room):
+def test_a_write_that_finds_no_room_is_reported_and_resumes(tmp_path, build, room, command, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # or Python would keep compiled modules that are cut short
     failed = toys.run(*build, expect=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
     assert "Free some space" in failed.stderr
-    toys.run(*build)
+    command(*build)
     resumed = toys.contents(tmp_path / "bank")
     shutil.rmtree(tmp_path / "bank")
-    toys.run(*build)
+    command(*build)
     assert resumed == toys.contents(tmp_path / "bank")

@@ -69,11 +69,12 @@ def test_an_interrupted_one_leaves_the_bank_as_it_was_and_resumes(folder, bank, 
     assert (built.count(0), built.count(10_000)) == (1, 2)
 
 
-def test_a_running_service_follows(folder, byte_encoder):
-    request = {"examples": EXAMPLES, "size": 40}
+def test_a_running_service_follows(folder, tmp_path):
+    request, other = {"examples": EXAMPLES, "size": 40}, toys.save_word_encoder(tmp_path / "other", dimensions=64)
     with toys.serving(folder, "--memory", "500MB") as server:
-        assert server.http.post("/v1/select", json=request).status_code == 200
-        expected = toys.ids(Bank.reindex(folder, encoder=byte_encoder, index="ivf").select(EXAMPLES, 40))
+        before = [row["id"] for row in server.http.post("/v1/select", json=request).json()["rows"]]
+        expected = toys.ids(Bank.reindex(folder, encoder=other, index="ivf").select(EXAMPLES, 40))
+        assert expected != before
         assert [row["id"] for row in server.http.post("/v1/select", json=request).json()["rows"]] == expected
 
 
