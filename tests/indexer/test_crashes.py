@@ -20,6 +20,7 @@ at, name, steps = int(sys.argv.pop(1)), sys.argv.pop(1), itertools.count(1)
 def hook(event, arguments):
     if event in ("os.rename", "os.remove") and ".pyc" not in str(arguments) and next(steps) == at:
         os.kill(os.getpid(), getattr(signal, name))
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 sys.addaudithook(hook)
 main(standalone_mode=False)
 print(next(steps) - 1)
