@@ -15,9 +15,9 @@ from sentsift import Bank
 # Anonymous memory after a search of every shard, less that with only the encoder loaded. Mapped text is page cache.
 _RESIDENT = """
 import re, sys, numpy, pathlib
-from sentsift.indexer.scope import Scope
-from sentsift.indexer.search import Search
-from sentsift.indexer.store import Store
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.search import Search
+from sentsift.indexer.storage.store import Store
 def anonymous():
     return int(re.search(r"RssAnon:\\s+(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]) * 1024
 store = Store.open(pathlib.Path(sys.argv[1]))

@@ -8,13 +8,13 @@ from search import query_sets
 from workbench import Workbench, header, row, timed
 
 from sentsift import Bank
-from sentsift.indexer import torch_scan
-from sentsift.indexer.placement import Placement
-from sentsift.indexer.resident import Resident
-from sentsift.indexer.scan import scan_codes
-from sentsift.indexer.scope import Scope
-from sentsift.indexer.search import Search
-from sentsift.indexer.store import Store
+from sentsift.indexer.search.cpu import scan_codes
+from sentsift.indexer.search.gpu import torch_scan
+from sentsift.indexer.search.gpu.resident import Resident
+from sentsift.indexer.search.placement import Placement
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.search import Search
+from sentsift.indexer.storage.store import Store
 
 
 def warm(work, repeats=5):

@@ -105,7 +105,7 @@ def speed(bench):
     """One epoch of the same rows. The clock runs from the start of the first step to the end of the last."""
     import transformers
 
-    from sentsift.encoders.pretrained import has_bfloat16
+    from sentsift.encoders.neural.pretrained import has_bfloat16
     from sentsift.progress import watching
 
     rows, size, marks = bench.yardstick.shuffled(bench.sentences)[:384], 32, []

@@ -8,8 +8,8 @@ import torch
 from workbench import header, row, run_parts, timed
 
 import sentsift
+from sentsift.corpus.io.sources import find_sources
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.sources import find_sources
 from sentsift.training.scoring.files import Questions
 from sentsift.training.scoring.scorer import Scorer
 

@@ -12,9 +12,9 @@ import numpy as np
 from workbench import header, row, run_parts, timed
 
 from sentsift.arrays import unit
-from sentsift.indexer.scope import Scope
-from sentsift.indexer.search import Search
-from sentsift.indexer.store import Store
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.search import Search
+from sentsift.indexer.storage.store import Store
 
 
 def flat_index(store):

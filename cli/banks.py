@@ -13,7 +13,7 @@ from sentsift.clients.addresses import is_url
 from sentsift.devices import Device
 from sentsift.errors import BankError, InputError, counted, warn
 from sentsift.indexer.options import BuildOptions, ReindexOptions, Step
-from sentsift.indexer.report import BuildSummary
+from sentsift.indexer.storage.summaries import BuildSummary
 from sentsift.parallel import cores, limit_libraries
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -45,9 +45,9 @@ def index(inputs: tuple[str, ...], out: Path, as_json: bool, **options: Any) -> 
     step, asked = Step.taken_from(options), BuildOptions(**options)
     limit_libraries(asked.workers or cores())
 
-    from sentsift.corpus.sources import find_sources
-    from sentsift.indexer.build import build
-    from sentsift.indexer.steps import run_step
+    from sentsift.corpus.io.sources import find_sources
+    from sentsift.indexer.build.build import build
+    from sentsift.indexer.build.job_array import run_step
 
     summary = run_step(out, inputs, asked, step) if step.step else build(out, find_sources(inputs), asked)
     warn(summary.warnings)
@@ -122,7 +122,7 @@ def remove(
     purge: bool,
 ) -> None:
     """Take rows out of a bank, so that no selection returns them."""
-    from sentsift.corpus.sources import Source, find_sources
+    from sentsift.corpus.io.sources import Source, find_sources
 
     if not (ids or texts or files or source or purge):
         raise InputError("Nothing to remove was named. Pass --id, --text, --text-file or --source.")

@@ -53,11 +53,11 @@ def encoder() -> None:
 @options_of(ReadOptions)
 def distil(model: str, corpus: tuple[str, ...], out: Path, **options: Any) -> None:
     """Make a quick token table from a sentence-transformers MODEL, fitted on a CORPUS of files or a bank."""
-    from sentsift.corpus.sample import sampled
+    from sentsift.corpus.text.sample import sampled
     from sentsift.encoders.default import check_readable
-    from sentsift.encoders.distil import MIN_FIT_ROWS, fitted_table, general_table
+    from sentsift.encoders.distil.source_models import teacher_named
+    from sentsift.encoders.distil.tables import MIN_FIT_ROWS, fitted_table, general_table
     from sentsift.encoders.folders import making
-    from sentsift.encoders.teachers import teacher_named
 
     started, options = time.perf_counter(), given(options)
     asked = Distilling.taken_from(options)
@@ -86,11 +86,11 @@ def sase(pairs: tuple[str, ...], dev: str, out: Path, as_json: bool, **options: 
     started, options = time.perf_counter(), given(options)
     asked, reading = SaseTraining.taken_from(options), PairOptions(**options)
     need_pytorch("Training an encoder")
-    from sentsift.corpus.pairs import read_pairs
-    from sentsift.corpus.sources import find_sources
+    from sentsift.corpus.io.pairs import read_pairs
+    from sentsift.corpus.io.sources import find_sources
     from sentsift.encoders.folders import check_free
-    from sentsift.encoders.sase import train_sase
-    from sentsift.indexer.carried import load_encoder
+    from sentsift.encoders.sase.training import train_sase
+    from sentsift.indexer.storage.bank_encoder import load_encoder
 
     check_free(out)
     scored, training = read_pairs(find_sources(dev), reading, scored=True), read_pairs(find_sources(pairs), reading)
@@ -119,7 +119,7 @@ def vampire(corpus: tuple[str, ...], out: Path, as_json: bool, **options: Any) -
     started, options = time.perf_counter(), given(options)
     asked = VampireTraining.taken_from(options)
     need_pytorch("Training an encoder")
-    from sentsift.encoders.vampire_training import train_vampire
+    from sentsift.encoders.vampire.training import train_vampire
 
     run = train_vampire(_batches(corpus, options), out, asked)
     if as_json:
@@ -140,8 +140,8 @@ def import_(archive: Path, out: Path, **options: Any) -> None:
     """Read a VAMPIRE model from the model.tar.gz that AllenNLP wrote."""
     started = time.perf_counter()
     need_pytorch("Reading an archive")
-    from sentsift.encoders.allennlp import read_archive
     from sentsift.encoders.folders import making
+    from sentsift.encoders.vampire.allennlp import read_archive
 
     with making(out):
         (model := read_archive(archive, Mix(**given(options)).mix)).save(out)
@@ -159,12 +159,12 @@ def evaluate(
     specs: tuple[str, ...], sts: str | None, texts: str | None, device: Device, as_json: bool, **options: Any
 ) -> None:
     """Measure each ENCODER: its STS correlation, sentences a second, and bytes a row in a bank."""
-    from sentsift.corpus.pairs import read_pairs
-    from sentsift.corpus.sample import sampled
-    from sentsift.corpus.sources import find_sources
+    from sentsift.corpus.io.pairs import read_pairs
+    from sentsift.corpus.io.sources import find_sources
+    from sentsift.corpus.text.sample import sampled
     from sentsift.encoders.measures import check_scored, correlations, rows_a_second
-    from sentsift.indexer.carried import named_encoder
-    from sentsift.indexer.codes import Coder
+    from sentsift.indexer.index.quantizer import Coder
+    from sentsift.indexer.storage.bank_encoder import named_encoder
 
     single = options.pop("text_field") if texts and len(options["text_field"]) == 1 else ()
     reading, sample = PairOptions(**given(options)), []

@@ -9,8 +9,8 @@ import numpy as np
 from sentsift.cli.output import complain, fitted, print_table, say
 from sentsift.errors import counted
 from sentsift.files import short_names
-from sentsift.selection.overlap import TITLE, Overlap
 from sentsift.selection.report.model import Beside, Figure, Histogram, Relevance, Report, Sample
+from sentsift.selection.report.overlap import TITLE, Overlap
 
 SOURCES, LABELS = 8, 6
 _BLOCKS = " ▁▂▃▄▅▆▇█"

@@ -12,7 +12,7 @@ import click
 from pydantic import BaseModel
 
 from sentsift.errors import counted
-from sentsift.indexer.report import BankInfo, BuildSummary, StepSummary
+from sentsift.indexer.storage.summaries import BankInfo, BuildSummary, StepSummary
 from sentsift.selection.summary import FILTERS, Summary
 
 LISTED = 30

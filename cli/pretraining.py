@@ -39,7 +39,7 @@ def pretrain(model: str, out: Path, bank: str | None, as_json: bool, **options: 
 
     The same command resumes an interrupted run. For several GPUs, start it with torchrun -m sentsift.
     """
-    from sentsift.corpus.sources import find_sources
+    from sentsift.corpus.io.sources import find_sources
     from sentsift.training.pretraining.pretrain import is_first_rank
 
     named = {name: options.pop(name) for name in ("files", "domain", "eval", "with_test", "exclude")}

@@ -68,7 +68,7 @@ def overlap(corpora: tuple[str, ...], plot: Path | None, as_json: bool, **option
     A CORPUS is a file, a folder or a pattern. A bank, or the URL of a service, stands for each of its sources.
     """
     from sentsift.cli.findings import print_overlap
-    from sentsift.selection.pictures import check_picture
+    from sentsift.selection.report.pictures import check_picture
 
     if plot:
         check_picture(plot)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sentsift.cli.output import print_counts, print_table, say
 from sentsift.errors import counted
-from sentsift.training.reports import TEACHER, Comparison, Gain, Predicted, Spread, TrainingReport
+from sentsift.training.students.reports import TEACHER, Comparison, Gain, Predicted, Spread, TrainingReport
 
 PLOT_WIDTH = 25
 

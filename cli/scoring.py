@@ -32,7 +32,7 @@ _PROBED = {
 @json_flag
 def score(file: str, model: str, out: Path | None, train: str | None, as_json: bool, **options: Any) -> None:
     """Answer the multiple-choice questions of a FILE with a masked language model, and no new head."""
-    from sentsift.corpus.sources import find_sources
+    from sentsift.corpus.io.sources import find_sources
     from sentsift.training.scoring.score import check_table_file
 
     sources, taught = find_sources(file), find_sources(train) if train else None

@@ -48,7 +48,7 @@ def select(
     BANK is a folder, or the URL of a service. EXAMPLES is a file of texts, with or without labels: text, JSON Lines,
     JSON, CSV, TSV, Parquet, Arrow or xlsx.
     """
-    from sentsift.corpus.sources import find_sources
+    from sentsift.corpus.io.sources import find_sources
     from sentsift.selection.inputs import make_request
 
     started, selector = time.perf_counter(), opened(bank, device, options.pop("memory"), options.pop("scheduler"))
@@ -76,13 +76,13 @@ def replay(manifest: Path, out: Path, bank: str | None, skip_removed: bool, as_j
 
 
 def _teacher(request: Request, device: Device, selector: "sentsift.Bank | sentsift.Client") -> object:
-    from sentsift.training.models import teacher_for
+    from sentsift.selection.teachers.specs import teacher_for
 
     return teacher_for(request, device, selector.info().multilingual)
 
 
 def check_out(out: Path, inputs: Iterable[str]) -> None:
-    from sentsift.corpus.write import check_destination
+    from sentsift.corpus.io.write import check_destination
 
     check_destination(out)
     if str(out.resolve()) in inputs:

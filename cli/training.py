@@ -23,7 +23,7 @@ from sentsift.errors import InputError
 from sentsift.selection.request import Request
 from sentsift.training.options import SELECTING, Comparing, FineTuning, Recipe, SelfTraining
 from sentsift.training.pretraining.options import Adapting
-from sentsift.training.reports import GOLD, TEACHER, Comparison
+from sentsift.training.students.reports import GOLD, TEACHER, Comparison
 
 
 def _run_options(kind: type[Recipe], test_help: str) -> Callable[[Command], Command]:
@@ -52,7 +52,7 @@ def _served(bank: str) -> "sentsift.Client | str":
 
 
 def _found(options: dict[str, Any]) -> dict[str, Any]:
-    from sentsift.corpus.sources import find_sources
+    from sentsift.corpus.io.sources import find_sources
 
     files = [name for name in ("exclude", "domain", "curated") if options.get(name)]
     return given(options | {name: find_sources(options[name]) for name in files})
@@ -84,7 +84,7 @@ def compare(bank: str, train: str, plot: Path | None, as_json: bool, **options: 
     --adapt, a language model is pretrained further in each of the paper's ways, and then fine-tuned on TRAIN.
     """
     if plot:
-        from sentsift.selection.pictures import check_picture
+        from sentsift.selection.report.pictures import check_picture
 
         check_picture(plot)
     comparison = sentsift.compare(_served(bank), train, **_found(options))
@@ -126,9 +126,9 @@ def predict(
 
     If the file has labels, the predictions are scored against them.
     """
-    from sentsift.corpus.sources import find_sources
-    from sentsift.corpus.write import write_json_lines, write_rows
-    from sentsift.training.predict import Labeller
+    from sentsift.corpus.io.sources import find_sources
+    from sentsift.corpus.io.write import write_json_lines, write_rows
+    from sentsift.training.students.predict import Labeller
 
     sources, reading = find_sources(file), ExampleOptions(**given(options))
     if out and out.suffix.lower() == ".txt":
@@ -151,7 +151,7 @@ def predict(
 
 def _shipping(comparison: Comparison, bank: str, train: str, options: dict[str, Any]) -> str:
     """The command that makes the model that the comparison names."""
-    from sentsift.training.models import is_trained_here
+    from sentsift.selection.teachers.specs import is_trained_here
 
     if comparison.ship == TEACHER and not is_trained_here(comparison.teacher):
         return f"To use it: {shlex.join(['sentsift', 'predict', comparison.teacher, 'FILE'])}"

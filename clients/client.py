@@ -30,10 +30,10 @@ from sentsift.clients.wire import (
     ServiceInfo,
     Wire,
 )
-from sentsift.corpus.write import check_destination
+from sentsift.corpus.io.write import check_destination
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath
-from sentsift.indexer.report import BankInfo, BankStamp
+from sentsift.indexer.storage.summaries import BankInfo, BankStamp
 from sentsift.progress import progress
 from sentsift.selection.record import Record
 from sentsift.selection.report.model import Report, Subject

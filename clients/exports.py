@@ -13,10 +13,10 @@ import xxhash
 
 from sentsift.clients.connection import Connection, MissingError, error_of
 from sentsift.clients.wire import JSON, Export, Progress
-from sentsift.corpus.write import write_rows
+from sentsift.corpus.io.write import write_rows
 from sentsift.errors import InputError, SentsiftError, ServiceError
 from sentsift.files import checksum, write_whole
-from sentsift.indexer.report import BankInfo
+from sentsift.indexer.storage.summaries import BankInfo
 from sentsift.progress import progress
 from sentsift.selection.record import Record
 from sentsift.selection.request import Request

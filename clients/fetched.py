@@ -9,17 +9,17 @@ import pyarrow.compute as pc
 
 from sentsift.arrays import Ints, Mask
 from sentsift.clients.wire import Selected
-from sentsift.indexer.report import BankStamp
-from sentsift.selection.fit import TRIAL_ROWS
+from sentsift.indexer.storage.summaries import BankStamp
 from sentsift.selection.labelled import labels_of
 from sentsift.selection.picks import Picks
-from sentsift.selection.pseudo import PseudoLabels, teach
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
-from sentsift.selection.retrieval import Found
+from sentsift.selection.retrieval.perplexity import TRIAL_ROWS
+from sentsift.selection.retrieval.retrieval import Candidates
 from sentsift.selection.select import outcome, size_of
 from sentsift.selection.task import redacted
-from sentsift.selection.teacher import Matched
+from sentsift.selection.teachers.protocol import MatchedTeacher
+from sentsift.selection.teachers.pseudo_labels import PseudoLabels, teach
 
 _COMPUTED = {"id", "text", "score", "query_label", "label", "confidence", "probabilities"}
 _NO_TEACHER = {"teacher": None, "teacher_label": (), "keep": "confident", "pool": None, "min_confidence": None}
@@ -108,13 +108,13 @@ def taught_here(ask: Callable[[Request], Answered], request: Request, get_teache
     latest = ask(sized(min(request.size or 1, TRIAL_ROWS) if request.mode == "auto" else 1))
     choice, plain = latest.about.summary.auto, plain.model_copy(update={"mode": latest.about.summary.mode})
 
-    def find(size: int | None) -> Found:
+    def find(size: int | None) -> Candidates:
         nonlocal latest
         latest = ask(sized(size))
-        return Found(latest.picks, latest.about.summary.removed, latest.about.summary.warnings)
+        return Candidates(latest.picks, latest.about.summary.removed, latest.about.summary.warnings)
 
     size = size_of(request, latest.about.summary.examples)
-    teacher = Matched.of(get_teacher(), labels_of(request.examples), request.teacher_label)
+    teacher = MatchedTeacher.of(get_teacher(), labels_of(request.examples), request.teacher_label)
     taught = teach(find, size, teacher, lambda ids: latest.rows.texts(ids), request)
     bank = latest.about.bank
     fields = outcome(request, size, taught.found, taught, bank.rows) | {"warnings": taught.found.notes, "auto": choice}

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from sentsift.indexer.report import BankStamp
+from sentsift.indexer.storage.summaries import BankStamp
 from sentsift.options import Options
 from sentsift.selection.request import Mode
 from sentsift.selection.summary import Finder, Summary

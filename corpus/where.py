@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentsift.arrays import Mask
-from sentsift.corpus.normalise import as_mask
+from sentsift.corpus.text.normalise import as_mask
 from sentsift.errors import InputError
 
 _CONDITION = re.compile(r"(?s)\s*([^=!<>~]*[^=!<>~\s])\s*(!=|<=|>=|==?|<|>|~)\s*(.*?)\s*")

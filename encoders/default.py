@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sentsift.corpus.scripts import is_multilingual
+from sentsift.corpus.text.scripts import is_multilingual
 from sentsift.devices import INSTALL, Device, has_pytorch
 from sentsift.encoders import options
 from sentsift.encoders.protocol import Encoder
-from sentsift.encoders.table import TokenTable
+from sentsift.encoders.static.table import TokenTable
 from sentsift.errors import EncoderError
 
 UNREADABLE_SHARE = 0.3
@@ -26,8 +26,8 @@ def default_table(
     sample: Sequence[str], device: Device, workers: int | None = None, fitted: bool = True
 ) -> tuple[TokenTable, str]:
     """And what to call it."""
-    from sentsift.encoders import distil
-    from sentsift.encoders.teachers import teacher_named
+    from sentsift.encoders.distil import tables as distil
+    from sentsift.encoders.distil.source_models import teacher_named
 
     model, name = default_transformer(sample), "MiniLM table"
     teacher = teacher_named(model, sample, device, workers)

@@ -7,7 +7,7 @@ from typing import Any
 from sentsift.devices import Device, model_device, need_pytorch
 from sentsift.encoders.folders import CONFIG, FORMAT, UNFINISHED
 from sentsift.encoders.protocol import Encoder, Kind
-from sentsift.encoders.table import TokenTable
+from sentsift.encoders.static.table import TokenTable
 from sentsift.errors import EncoderError, SentsiftError
 
 
@@ -39,8 +39,8 @@ def load_saved(folder: Path, kind: Kind, device: Device) -> Encoder:
         return _transformer(str(folder), device)
     if kind == "token-table":
         return TokenTable.load(folder)
-    from sentsift.encoders.trigrams import TrigramTable
-    from sentsift.encoders.vampire import Vampire
+    from sentsift.encoders.static.trigrams import TrigramTable
+    from sentsift.encoders.vampire.encoder import Vampire
 
     if kind not in (TrigramTable.kind, Vampire.kind):
         raise EncoderError(f"{folder} is of a kind that is newer than this sentsift reads. Upgrade sentsift.")
@@ -49,7 +49,7 @@ def load_saved(folder: Path, kind: Kind, device: Device) -> Encoder:
 
 def _transformer(name: str, device: Device) -> Encoder:
     need_pytorch(f"The transformer {name}", "use a token table", "sentence_transformers")
-    from sentsift.encoders.transformer import SentenceModel
+    from sentsift.encoders.neural.sentence_model import SentenceModel
 
     return SentenceModel.load(name, model_device(device))
 

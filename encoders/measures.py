@@ -7,7 +7,7 @@ from itertools import cycle, islice
 import numpy as np
 from scipy import stats
 
-from sentsift.corpus.pairs import Pairs
+from sentsift.corpus.io.pairs import Pairs
 from sentsift.encoders.protocol import Encoder
 from sentsift.errors import InputError
 from sentsift.progress import showing_progress

@@ -15,9 +15,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sentsift.corpus.sources import BANK_MARKER
+from sentsift.corpus.io.sources import BANK_MARKER
 from sentsift.errors import InputError, SentsiftError, ServiceError, cut
-from sentsift.indexer.manifest import MANIFEST
+from sentsift.indexer.storage.manifest import MANIFEST
 from sentsift.parallel import checkpoint, in_parallel
 from sentsift.progress import Advance, showing_progress
 from sentsift.version import VERSION

@@ -7,21 +7,21 @@ from typing import Any
 
 import pyarrow as pa
 
+from sentsift.corpus.io.sources import Source, find_sources
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.sources import Source, find_sources
 from sentsift.devices import Device
 from sentsift.errors import counted, warn
 from sentsift.files import StrPath
-from sentsift.indexer.build import build
-from sentsift.indexer.carried import load_encoder
-from sentsift.indexer.mend import verify
+from sentsift.indexer.build.build import build
+from sentsift.indexer.maintain.reindex import reindex
+from sentsift.indexer.maintain.remove import remove
+from sentsift.indexer.maintain.repair import verify
 from sentsift.indexer.options import BuildOptions, ReindexOptions
-from sentsift.indexer.placement import Placement
-from sentsift.indexer.reindex import reindex
-from sentsift.indexer.remove import remove
-from sentsift.indexer.report import BankInfo, BuildSummary
-from sentsift.indexer.scope import Scope
-from sentsift.indexer.store import Store
+from sentsift.indexer.search.placement import Placement
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.storage.bank_encoder import load_encoder
+from sentsift.indexer.storage.store import Store
+from sentsift.indexer.storage.summaries import BankInfo, BuildSummary
 from sentsift.selection.inputs import read_texts, stored_batches
 from sentsift.selection.record import Record
 from sentsift.selection.report.make import make_report

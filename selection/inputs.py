@@ -8,17 +8,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.corpus.columns import MissingColumnError
-from sentsift.corpus.normalise import trim
+from sentsift.corpus.io.columns import MissingColumnError
+from sentsift.corpus.io.read import SUFFIXES, read
+from sentsift.corpus.io.reading import NotTextError, Reading
+from sentsift.corpus.io.sources import BANK_MARKER, Source, find_sources
+from sentsift.corpus.io.streams import COMPRESSED_SUFFIXES
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.read import SUFFIXES, read
-from sentsift.corpus.reading import NotTextError, Reading
-from sentsift.corpus.sources import BANK_MARKER, Source, find_sources
-from sentsift.corpus.streams import COMPRESSED_SUFFIXES
+from sentsift.corpus.text.normalise import trim
 from sentsift.errors import InputError
 from sentsift.files import StrPath
-from sentsift.indexer.scope import Scope
-from sentsift.indexer.store import Store
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.storage.store import Store
 from sentsift.progress import progress
 from sentsift.selection.request import MAX_EXAMPLES, MAX_EXCLUDED, Request
 

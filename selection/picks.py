@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sentsift.arrays import NO_IDS, Floats, Ints, Mask, best_first
-from sentsift.indexer.search import Hits
+from sentsift.indexer.search.search import Hits
 
 
 @dataclass(frozen=True)

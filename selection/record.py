@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from sentsift.errors import BankError, InputError, SentsiftError
 from sentsift.files import printable, write_whole
-from sentsift.indexer.manifest import MANIFEST
-from sentsift.indexer.report import BankStamp
+from sentsift.indexer.storage.manifest import MANIFEST
+from sentsift.indexer.storage.summaries import BankStamp
 from sentsift.selection.request import Request
 from sentsift.selection.summary import Summary
 

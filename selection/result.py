@@ -10,18 +10,18 @@ import pyarrow as pa
 import xxhash
 
 from sentsift.arrays import Floats, Ints, Mask, slices
-from sentsift.corpus.write import write_rows
+from sentsift.corpus.io.write import write_rows
 from sentsift.errors import BankError, InputError, counted, warn
 from sentsift.files import StrPath
-from sentsift.indexer.store import Store
+from sentsift.indexer.storage.store import Store
 from sentsift.progress import progress
 from sentsift.selection.labelled import one_hot, places_of
 from sentsift.selection.picks import Picks
-from sentsift.selection.pseudo import PseudoLabels
 from sentsift.selection.record import BankRecord, Record
 from sentsift.selection.request import Request
 from sentsift.selection.rows import Origin, rows_of
 from sentsift.selection.summary import Summary
+from sentsift.selection.teachers.pseudo_labels import PseudoLabels
 from sentsift.version import VERSION
 
 

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from sentsift.arrays import NO_IDS, Floats, Ints, Mask, firsts
-from sentsift.corpus.columns import FIELD_PREFIX
+from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.errors import InputError
-from sentsift.indexer.documents import Documents
-from sentsift.indexer.report import BankStamp
-from sentsift.indexer.scope import Scope
-from sentsift.indexer.search import Hits, Search, cosines
-from sentsift.indexer.store import Store
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.search import Hits, Search, cosines
+from sentsift.indexer.storage.documents import Documents
+from sentsift.indexer.storage.store import Store
+from sentsift.indexer.storage.summaries import BankStamp
 
 RESERVED = {"id", "text", "score", "query_label", "source", "line", "start", "label", "confidence", "probabilities"}
 """A kept field with one of these names is exported as input_NAME."""

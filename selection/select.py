@@ -6,23 +6,23 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from sentsift.corpus.split import split_sentences
-from sentsift.corpus.words import copy_keys
+from sentsift.corpus.text.split import split_sentences
+from sentsift.corpus.text.words import copy_keys
 from sentsift.encoders.protocol import Encoder
 from sentsift.errors import InputError, counted
-from sentsift.indexer.scope import Scope
-from sentsift.indexer.store import Store
-from sentsift.selection.auto import choose_mode
-from sentsift.selection.filters import Filters
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.storage.store import Store
 from sentsift.selection.labelled import labels_of
-from sentsift.selection.pseudo import Taught, teach
 from sentsift.selection.request import MAX_SIZE, Request
 from sentsift.selection.result import Selection
-from sentsift.selection.retrieval import Found, Retrieval
+from sentsift.selection.retrieval.auto import choose_mode
+from sentsift.selection.retrieval.filters import Filters
+from sentsift.selection.retrieval.retrieval import Candidates, Retrieval
 from sentsift.selection.rows import rows_of
 from sentsift.selection.summary import FILTERS, Summary
 from sentsift.selection.task import Task, redacted
-from sentsift.selection.teacher import Matched
+from sentsift.selection.teachers.protocol import MatchedTeacher
+from sentsift.selection.teachers.pseudo_labels import PseudoLabelledPool, teach
 
 
 def select(
@@ -36,7 +36,7 @@ def select(
     retrieval = Retrieval(rows, request.model_copy(update={"mode": mode}), reranker)
     task, size, taught = retrieval.task, size_of(request, retrieval.task.examples), None
     if get_teacher:
-        teacher = Matched.of(get_teacher(), labels_of(request.examples), request.teacher_label)
+        teacher = MatchedTeacher.of(get_teacher(), labels_of(request.examples), request.teacher_label)
         taught = teach(retrieval.find, size, teacher, rows.texts, request)
     found = taught.found if taught else retrieval.find(size)
 
@@ -63,7 +63,9 @@ def check(store: Store, request: Request) -> None:
     size_of(request, Task.from_request(request, store).examples)
 
 
-def outcome(request: Request, size: int | None, found: Found, taught: Taught | None, bank_rows: int) -> dict[str, Any]:
+def outcome(
+    request: Request, size: int | None, found: Candidates, taught: PseudoLabelledPool | None, bank_rows: int
+) -> dict[str, Any]:
     """The fields of a summary that a teacher has a say in."""
     rows = len(found.picks)
     shortfall = _shortfall(rows, size, bank_rows, found.removed, taught) if size and rows < size else None
@@ -92,7 +94,7 @@ def _added_examples(request: Request, filters: Filters) -> list[int]:
     return list(np.flatnonzero(allowed).tolist())
 
 
-def _shortfall(rows: int, size: int, bank_rows: int, removed: dict[str, int], taught: Taught | None) -> str:
+def _shortfall(rows: int, size: int, bank_rows: int, removed: dict[str, int], taught: PseudoLabelledPool | None) -> str:
     only = f"Only {rows:,} of {counted(size, 'row')}"
     if taught and taught.pool >= size:
         return (

@@ -13,7 +13,7 @@ from sentsift.corpus.options import ExampleOptions
 from sentsift.devices import Device
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath
-from sentsift.indexer.report import BankInfo
+from sentsift.indexer.storage.summaries import BankInfo
 from sentsift.selection.inputs import make_request, read_texts
 from sentsift.selection.labelled import Labelled
 from sentsift.selection.record import Record
@@ -23,7 +23,7 @@ from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
 from sentsift.selection.rows import Origin
 from sentsift.selection.summary import Summary
-from sentsift.selection.teacher import name_of
+from sentsift.selection.teachers.protocol import name_of
 
 
 class Selector(ABC):
@@ -107,7 +107,7 @@ class Selector(ABC):
             raise InputError(
                 f"A bank loads no model but head. Pass teacher=sentsift.load_teacher({request.teacher!r}, examples)."
             )
-        from sentsift.selection.head import Head, minilm_on
+        from sentsift.selection.teachers.head import Head, minilm_on
 
         return lambda: Head.fit(
             Labelled.from_examples(request.examples), partial(minilm_on, self._device), self.info().multilingual

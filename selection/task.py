@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from sentsift.arrays import Floats, Ints, slices
-from sentsift.corpus.clean import redact
-from sentsift.corpus.split import split_sentences
+from sentsift.corpus.text.clean import redact
+from sentsift.corpus.text.split import split_sentences
 from sentsift.encoders.protocol import Encoder
 from sentsift.errors import InputError, counted, listed
-from sentsift.indexer.manifest import Manifest
-from sentsift.indexer.store import Store
+from sentsift.indexer.storage.manifest import Manifest
+from sentsift.indexer.storage.store import Store
 from sentsift.selection.labelled import too_many_labels
 from sentsift.selection.request import MAX_LABELS, Example, Request
 

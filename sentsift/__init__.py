@@ -9,18 +9,18 @@ from sentsift.version import VERSION
 if TYPE_CHECKING:
     from sentsift.clients.client import Client
     from sentsift.encoders.protocol import Encoder
-    from sentsift.indexer.carried import load_encoder
+    from sentsift.indexer.storage.bank_encoder import load_encoder
     from sentsift.selection.bank import Bank
-    from sentsift.selection.overlap import overlap
+    from sentsift.selection.report.overlap import overlap
     from sentsift.selection.request import Request
     from sentsift.selection.result import Selection
-    from sentsift.selection.teacher import Teacher
+    from sentsift.selection.teachers.protocol import Teacher
+    from sentsift.selection.teachers.specs import load_teacher
     from sentsift.training.compare import compare
-    from sentsift.training.models import load_teacher
-    from sentsift.training.predict import predict
     from sentsift.training.pretraining.pretrain import pretrain
     from sentsift.training.scoring.score import score
-    from sentsift.training.selftrain import self_train
+    from sentsift.training.selftrain.rounds import self_train
+    from sentsift.training.students.predict import predict
 
 __version__ = VERSION
 __all__ = [
@@ -53,15 +53,15 @@ _LAZY = {
     "Encoder": "sentsift.encoders.protocol",
     "Request": "sentsift.selection.request",
     "Selection": "sentsift.selection.result",
-    "Teacher": "sentsift.selection.teacher",
+    "Teacher": "sentsift.selection.teachers.protocol",
     "compare": "sentsift.training.compare",
-    "load_encoder": "sentsift.indexer.carried",
-    "load_teacher": "sentsift.training.models",
-    "overlap": "sentsift.selection.overlap",
-    "predict": "sentsift.training.predict",
+    "load_encoder": "sentsift.indexer.storage.bank_encoder",
+    "load_teacher": "sentsift.selection.teachers.specs",
+    "overlap": "sentsift.selection.report.overlap",
+    "predict": "sentsift.training.students.predict",
     "pretrain": "sentsift.training.pretraining.pretrain",
     "score": "sentsift.training.scoring.score",
-    "self_train": "sentsift.training.selftrain",
+    "self_train": "sentsift.training.selftrain.rounds",
 }
 
 

@@ -12,11 +12,13 @@ from sentsift.clients.wire import Health, Ids, ServiceInfo
 from sentsift.errors import SentsiftError
 from sentsift.selection.report.model import Subject
 from sentsift.selection.request import Request as Selecting
-from sentsift.service import bank_routes, export_routes, page_routes
 from sentsift.service.access import OPEN, Access
 from sentsift.service.options import Serving
 from sentsift.service.parts import Parts, Service
 from sentsift.service.problems import RefusedError, answer_errors, documented
+from sentsift.service.routes import bank as bank_routes
+from sentsift.service.routes import exports as export_routes
+from sentsift.service.routes import page as page_routes
 from sentsift.service.watch import Metrics, Watch
 from sentsift.version import VERSION
 

@@ -10,14 +10,14 @@ from typing import TypeVar
 import numpy as np
 
 from sentsift.errors import BankError, SentsiftError
-from sentsift.indexer.manifest import MANIFEST, Manifest
-from sentsift.indexer.placement import Placement
-from sentsift.indexer.scope import Scope
-from sentsift.indexer.search import Search
-from sentsift.indexer.shard import Shard
-from sentsift.indexer.store import Store
+from sentsift.indexer.search.placement import Placement
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.search import Search
+from sentsift.indexer.storage.manifest import MANIFEST, Manifest
+from sentsift.indexer.storage.shard import Shard
+from sentsift.indexer.storage.store import Store
 from sentsift.parallel import checking, in_parallel
-from sentsift.selection.background import Background
+from sentsift.selection.modes.bank_statistics import Background
 from sentsift.service.failures import log
 
 Result = TypeVar("Result")

@@ -6,15 +6,15 @@ from functools import partial
 
 from sentsift.devices import has_pytorch
 from sentsift.errors import InputError, listed
-from sentsift.indexer.carried import load_encoder
-from sentsift.indexer.store import Store
-from sentsift.selection.head import minilm_on
+from sentsift.indexer.storage.bank_encoder import load_encoder
+from sentsift.indexer.storage.store import Store
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
 from sentsift.selection.select import select
+from sentsift.selection.teachers import saved
+from sentsift.selection.teachers.head import minilm_on
+from sentsift.selection.teachers.specs import Trainer, is_trained_here, teacher_for
 from sentsift.service.options import Serving
-from sentsift.training import saved
-from sentsift.training.models import Trainer, is_trained_here, teacher_for
 from sentsift.training.options import HEAD, FineTuning
 
 

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from sentsift.service.exporter import Exporter
-from sentsift.service.jobs import Jobs
+from sentsift.service.exports.exporter import Exporter
+from sentsift.service.exports.jobs import Jobs
 from sentsift.service.live import LiveBank
 from sentsift.service.models import Models
 from sentsift.service.options import Limits

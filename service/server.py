@@ -12,12 +12,12 @@ from pathlib import Path
 import uvicorn
 
 from sentsift.errors import InputError, SentsiftError
-from sentsift.indexer.placement import Placement
+from sentsift.indexer.search.placement import Placement
 from sentsift.progress import showing_progress
 from sentsift.service.app import create_app
-from sentsift.service.exporter import Exporter
+from sentsift.service.exports.exporter import Exporter
+from sentsift.service.exports.jobs import open_jobs
 from sentsift.service.failures import log
-from sentsift.service.jobs import open_jobs
 from sentsift.service.live import LiveBank
 from sentsift.service.models import Models
 from sentsift.service.options import Limits, Serving

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentsift.arrays import KeySet, best_first, firsts, narrowed
-from sentsift.indexer.idset import IdSet
+from sentsift.indexer.storage.idset import IdSet
 from sentsift.scratch import Scratch
 
 small_sets = st.sets(st.integers(0, 40))

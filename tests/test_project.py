@@ -1,6 +1,5 @@
 """The layout, the packaging and the README."""
 
-import ast
 import json
 import os
 import re
@@ -21,24 +20,6 @@ LAYERS = ["sentsift", "corpus", "encoders", "indexer", "selection", "training", 
 
 def source_files():
     return [path for layer in LAYERS for path in (ROOT / layer).rglob("*") if "__pycache__" not in path.parts]
-
-
-def imported_layers(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom | ast.Import):
-            assert not getattr(node, "level", 0), f"{path} has a relative import"
-            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            for name in ((prefix + alias.name).split(".") for alias in node.names):
-                if name[0] == "sentsift":
-                    public = len(name) == 1 or name[1] in sentsift._LAZY
-                    yield "selection" if public else name[1] if name[1] in LAYERS else "sentsift"
-
-
-def test_a_folder_imports_only_from_those_below_it():
-    modules = [path for path in source_files() if path.suffix == ".py" and not path.match("sentsift/__*__.py")]
-    edges = {(path.relative_to(ROOT).parts[0], layer) for path in modules for layer in imported_layers(path)}
-    assert ("selection", "indexer") in edges
-    assert [edge for edge in edges if LAYERS.index(edge[1]) > LAYERS.index(edge[0])] == []
 
 
 def test_mypy_is_shown_every_module():

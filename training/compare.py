@@ -17,15 +17,15 @@ from sentsift.files import StrPath, cache_folder, write_whole
 from sentsift.progress import progress
 from sentsift.selection.request import Example
 from sentsift.selection.selector import Selector
-from sentsift.training import saved
-from sentsift.training.metrics import arm_of, gain, truth_of
-from sentsift.training.models import folder_of
+from sentsift.selection.teachers import saved
+from sentsift.selection.teachers.specs import folder_of
 from sentsift.training.options import Comparing, Retrieving
-from sentsift.training.plan import Plan, Trial
 from sentsift.training.pretraining.options import Adapting
-from sentsift.training.reports import GOLD, RANDOM, TEACHER, Comparison, Gain
-from sentsift.training.splits import NO_FOLD, folds
-from sentsift.training.verdict import judge
+from sentsift.training.selftrain.plan import Plan, Trial
+from sentsift.training.students.metrics import arm_of, gain, truth_of
+from sentsift.training.students.reports import GOLD, RANDOM, TEACHER, Comparison, Gain
+from sentsift.training.students.splits import NO_FOLD, folds
+from sentsift.training.students.verdict import judge
 
 
 class _Outcome(BaseModel):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sentsift.arrays import Floats, Ints
-from sentsift.corpus.tokens import Tokens
+from sentsift.corpus.text.tokens import Tokens
 from sentsift.selection.report.model import Beside, Histogram
 from sentsift.selection.summary import FILTERS
 

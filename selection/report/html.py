@@ -6,7 +6,7 @@ import re
 from importlib.resources import files
 from pathlib import Path
 
-from sentsift.corpus.write import check_writable
+from sentsift.corpus.io.write import check_writable
 from sentsift.errors import InputError
 from sentsift.files import write_whole
 from sentsift.selection.report.model import Report

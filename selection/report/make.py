@@ -8,18 +8,18 @@ from itertools import compress
 import numpy as np
 
 from sentsift.arrays import Floats, Ints
-from sentsift.corpus.tokens import Tokens
-from sentsift.corpus.words import copy_keys, word_counts
+from sentsift.corpus.text.tokens import Tokens
+from sentsift.corpus.text.words import copy_keys, word_counts
 from sentsift.errors import InputError, counted, cut
-from sentsift.indexer.scope import Scope
-from sentsift.indexer.store import Store
-from sentsift.selection.filters import Blocklist
-from sentsift.selection.fit import ENOUGH, coverage, holding_back, like_samples, perplexity
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.storage.store import Store
 from sentsift.selection.report import counts
 from sentsift.selection.report.model import Figure, LabelSamples, Relevance, Report, Sample, Subject
 from sentsift.selection.report.relevance import Yardstick
 from sentsift.selection.request import Request
-from sentsift.selection.retrieval import Found, Retrieval
+from sentsift.selection.retrieval.filters import Blocklist
+from sentsift.selection.retrieval.perplexity import ENOUGH, coverage, holding_back, like_samples, perplexity
+from sentsift.selection.retrieval.retrieval import Candidates, Retrieval
 from sentsift.selection.rows import Rows, rows_of
 from sentsift.selection.summary import Summary
 from sentsift.selection.task import Task, redacted
@@ -97,7 +97,7 @@ def make_report(store: Store, subject: Subject) -> Report:
     )
 
 
-def _found(rows: Rows, request: Request, mode: str, size: int) -> Found:
+def _found(rows: Rows, request: Request, mode: str, size: int) -> Candidates:
     changes = {"mode": mode, "size": size, "neighbours": None} | ({"shares": "examples"} if mode == "random" else {})
     return Retrieval(rows, request.model_copy(update=changes)).find(size)
 

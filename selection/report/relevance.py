@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 
 from sentsift.arrays import Floats, unit
 from sentsift.errors import cut
-from sentsift.indexer.scope import Scope
-from sentsift.indexer.search import Search
-from sentsift.indexer.store import Store
-from sentsift.selection.background import Background
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.search import Search
+from sentsift.indexer.storage.store import Store
+from sentsift.selection.modes.bank_statistics import Background
 from sentsift.selection.report.model import Map, Point, Relevance
 from sentsift.selection.report.subject import evenly
 from sentsift.selection.task import Task, encoded

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentsift import InputError
-from sentsift.corpus.clean import mostly_words, redact
-from sentsift.corpus.normalise import SPACES
-from sentsift.corpus.split import GAPS, split_sentences
+from sentsift.corpus.text.clean import mostly_words, redact
+from sentsift.corpus.text.normalise import SPACES
+from sentsift.corpus.text.split import GAPS, split_sentences
 from sentsift.corpus.where import Condition, satisfying
 
 

@@ -22,11 +22,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentsift import InputError
-from sentsift.corpus import lines
+from sentsift.corpus.io import lines
+from sentsift.corpus.io.read import read
+from sentsift.corpus.io.reading import Reading
+from sentsift.corpus.io.sources import find_sources
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.read import read
-from sentsift.corpus.reading import Reading
-from sentsift.corpus.sources import find_sources
 from sentsift.selection.inputs import read_examples, read_texts
 
 ROWS = [

@@ -12,9 +12,9 @@ from scipy import sparse
 from sentsift import Bank, BankError, EncoderError, InputError, SentsiftWarning, devices
 from sentsift.arrays import unit
 from sentsift.cli.demo import paragraphs
-from sentsift.encoders import distil
-from sentsift.encoders.minilm import MiniLM
-from sentsift.encoders.ridge import ridge
+from sentsift.encoders.distil import tables as distil
+from sentsift.encoders.distil.ridge import ridge
+from sentsift.encoders.neural.minilm import MiniLM
 
 ENGLISH = ["The soup needs more salt.", "The team won in extra time.", "Shares fell after weak earnings."]
 CHINESE = ["送餐速度很快，味道也不错。", "酒店的房间很干净。", "这个手机的电池不耐用。"]

@@ -11,8 +11,8 @@ from sentence_transformers import SentenceTransformer
 import sentsift
 from sentsift import Bank, Client, EncoderError, InputError, Selection, devices, load_encoder
 from sentsift.encoders import options
-from sentsift.encoders.transformer import SentenceModel
-from sentsift.indexer import encoding
+from sentsift.encoders.neural.sentence_model import SentenceModel
+from sentsift.indexer.build import shard_builder as encoding
 
 TEXTS = [text for topic in toys.TOPICS for text in toys.sentences(topic, 150)]
 QUERY = toys.sentences("sail", 1, "query")

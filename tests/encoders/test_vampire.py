@@ -12,8 +12,8 @@ import toys
 from scipy import sparse
 
 from sentsift import Bank, load_encoder
-from sentsift.encoders import topics
-from sentsift.encoders.vampire_training import coherence
+from sentsift.encoders.vampire import autoencoder as topics
+from sentsift.encoders.vampire.training import coherence
 
 SMALL = "--topics", 8, "--batch-size", 64
 VOCABULARY = ["@@UNKNOWN@@", "café", "film", "good", "soup"]

@@ -10,8 +10,9 @@ import toys
 from toys import everything, sentences, write_jsonl, write_lines
 
 from sentsift import Bank, BankError, EncoderError, InputError, SentsiftWarning
-from sentsift.indexer import repeats, stage
-from sentsift.indexer.workspace import writing
+from sentsift.indexer.build import deduplicate as repeats
+from sentsift.indexer.build import stage
+from sentsift.indexer.storage.workspace import writing
 
 
 @pytest.mark.parametrize("rows", [1, 15, 100, 255])

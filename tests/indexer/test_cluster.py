@@ -16,7 +16,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentsift import Bank, BankError, InputError, ServiceError
-from sentsift.indexer import cluster, spread
+from sentsift.indexer import cluster
+from sentsift.indexer.search import dask as spread
 
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 REQUESTS = [{"size": 1500}, {"size": 3000, "mode": "all-average", "skip_source": "sail"}, {"neighbours": 20}]
@@ -80,7 +81,7 @@ def test_workers_build_the_same_bank_even_if_one_is_killed(dask, corpus, encoder
     monkeypatch.chdir(tmp_path)  # which the workers have not
     Bank.build(corpus, "whole", encoder=encoder, shard_rows=5000, scheduler=dask.address)
     assert toys.contents(tmp_path / "whole") == toys.contents(bank_path)
-    dask.kill_one_at("sentsift.indexer.encoding", "write_shard_file")
+    dask.kill_one_at("sentsift.indexer.build.shard_builder", "write_shard_file")
     Bank.build(corpus, "hit", encoder=encoder, shard_rows=5000, scheduler=dask.address)
     assert dask.killed() == 1
     assert toys.contents(tmp_path / "hit") == toys.contents(bank_path)
@@ -90,11 +91,11 @@ def test_workers_select_the_same_rows_even_if_one_is_killed(dask, bank, bank_pat
     spread_out, expected = Bank.open(bank_path, scheduler=dask.address), tables(bank)
     assert tables(spread_out) == expected
     assert not any(shard._index for shard in spread_out._store.shards)
-    code = "[s.first_id for s in __import__('sys').modules['sentsift.indexer.spread']._held[bank] if s._index]"
+    code = "[s.first_id for s in __import__('sys').modules['sentsift.indexer.search.dask']._held[bank] if s._index]"
     first, second = dask.run(eval, code, {"bank": bank_path})
     assert sorted(first + second) == list(range(0, 24_000, 5000))
     assert {len(first), len(second)} == {2, 3}
-    dask.kill_one_at("sentsift.indexer.scan", "_gather")
+    dask.kill_one_at("sentsift.indexer.search.cpu", "_gather")
     assert tables(spread_out) == expected
     assert dask.killed() == 1
 
@@ -143,7 +144,7 @@ def test_over_tls_and_then_with_no_worker_and_no_scheduler(bank, bank_path, tmp_
         assert tables(spread_out) == tables(bank)
         monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.5)
         monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
-        secure.kill_one_at("sentsift.indexer.scan", "_gather")
+        secure.kill_one_at("sentsift.indexer.search.cpu", "_gather")
         with pytest.raises(ServiceError, match="has no workers. Start one"):
             tables(spread_out)
         secure.scheduler.kill(), secure.scheduler.wait()

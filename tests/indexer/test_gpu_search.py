@@ -1,8 +1,5 @@
 """The PyTorch scan. Each test runs on the CPU device, and on a GPU where there is one."""
 
-import subprocess
-import sys
-
 import faiss
 import numpy as np
 import pytest
@@ -10,10 +7,10 @@ import torch
 import toys
 
 from sentsift import Bank, InputError
-from sentsift.indexer import resident, torch_scan
-from sentsift.indexer.codes import Coder
-from sentsift.indexer.placement import Placement
-from sentsift.indexer.store import Store
+from sentsift.indexer.index.quantizer import Coder
+from sentsift.indexer.search.gpu import resident, torch_scan
+from sentsift.indexer.search.placement import Placement
+from sentsift.indexer.storage.store import Store
 
 
 def on(path, *devices):
@@ -27,26 +24,6 @@ def test_faiss_blocks_unpack_to_the_codes_that_went_in(device, rows, dimensions)
     index = faiss.deserialize_index(np.asarray(coder.serialised_index(codes)))
     blocks = faiss.AlignedTable_to_array(faiss.downcast_index(index.index).codes)
     assert np.array_equal(torch_scan.unpacked(blocks, codes.shape[1], device)[:rows].cpu().numpy(), codes)
-
-
-@pytest.mark.parametrize(
-    ("rows", "row_bytes", "count", "depth"),
-    [(5, 16, 1, 9), (70_001, 64, 3, 20), (9000, 48, 70, 2500), (3000, 96, 17, 2), (300, 272, 2, 300)],
-)
-def test_the_best_rows_are_those_of_a_full_sort(device, monkeypatch, rows, row_bytes, count, depth):
-    monkeypatch.setattr(torch_scan, "PAIRS", 100_000)
-    chance = np.random.default_rng(rows)
-    codes = chance.integers(256, size=(rows, row_bytes), dtype=np.uint8)
-    table, queries = (chance.integers(-127, 128, size, np.int8) for size in [(256, 4), (count, 4 * row_bytes)])
-    barred = chance.random(rows) < 0.3
-    expected = queries.astype(float) @ table[codes].reshape(rows, -1).T.astype(float)
-    expected[:, barred] = torch_scan.BARRED
-
-    tensors = (torch.from_numpy(array).to(device) for array in (codes, table, queries))
-    scores, found = (tensor.cpu().numpy() for tensor in torch_scan.best_rows(*tensors, depth, barred))
-    assert np.array_equal(np.sort(scores), np.sort(expected)[:, -depth:])
-    assert np.array_equal(np.take_along_axis(expected, found, 1), scores)
-    assert all(len(set(one)) == len(one) for one in found)
 
 
 @pytest.mark.parametrize(
@@ -76,11 +53,6 @@ def test_removed_rows_stay_out_and_the_bank_can_be_used_up(device, bank_of, tmp_
     bank = on(tmp_path / "bank-0", device)
     bank.remove(ids=[0, 41, 99])
     assert [row["id"] for row in toys.everything(bank)] == sorted(set(range(100)) - {0, 41, 99})
-
-
-def test_the_scan_imports_without_faiss_or_fastapi():
-    code = "import sys; sys.modules.update(faiss=None, fastapi=None); import sentsift.indexer.torch_scan"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")

@@ -7,11 +7,13 @@ import pytest
 import toys
 
 from sentsift import Bank, BankError, SentsiftWarning
-from sentsift.indexer import codes, gpu_lists, scan
-from sentsift.indexer.placement import Placement
-from sentsift.indexer.scope import Scope
-from sentsift.indexer.search import Search
-from sentsift.indexer.store import Store
+from sentsift.indexer.index import quantizer as codes
+from sentsift.indexer.search import cpu as scan
+from sentsift.indexer.search.gpu import faiss_lists as gpu_lists
+from sentsift.indexer.search.placement import Placement
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.search import Search
+from sentsift.indexer.storage.store import Store
 
 EXAMPLES = toys.examples("cook", "sail")
 

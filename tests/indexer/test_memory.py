@@ -7,8 +7,8 @@ import pytest
 import toys
 
 from sentsift import Bank, BankError, InputError
-from sentsift.indexer import placement
-from sentsift.indexer.shard import Shard
+from sentsift.indexer.search import placement
+from sentsift.indexer.storage.shard import Shard
 from sentsift.options import size_in_bytes
 
 EXAMPLES = toys.examples("cook", "sail")

@@ -5,7 +5,7 @@ import pytest
 import toys
 
 from sentsift import Bank, BankError, InputError, Selection
-from sentsift.indexer.encoding import ShardBuilder
+from sentsift.indexer.build.shard_builder import ShardBuilder
 
 EXAMPLES = toys.examples("cook", "sail")
 

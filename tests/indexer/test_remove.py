@@ -3,7 +3,7 @@ import toys
 from toys import everything, sentences
 
 from sentsift import Bank, BankError, InputError, Selection, SentsiftWarning
-from sentsift.indexer.store import Store
+from sentsift.indexer.storage.store import Store
 
 COOK, SAIL = sentences("cook", 3000), sentences("sail", 100)
 

@@ -5,10 +5,10 @@ import pytest
 import toys
 
 from sentsift.arrays import unit
-from sentsift.indexer import scan
-from sentsift.indexer.scope import Scope, sample_positions
-from sentsift.indexer.search import Search
-from sentsift.indexer.store import Store
+from sentsift.indexer.search import cpu as scan
+from sentsift.indexer.search.scope import Scope, sample_positions
+from sentsift.indexer.search.search import Search
+from sentsift.indexer.storage.store import Store
 
 
 @pytest.fixture(scope="module")

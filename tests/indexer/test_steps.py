@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentsift import Bank, BankError, parallel
-from sentsift.indexer import spool
-from sentsift.indexer.steps import dealt
+from sentsift.indexer.build import read_inputs as spool
+from sentsift.indexer.build.job_array import dealt
 
 SBATCH = """#!/usr/bin/env python3
 import json, os, subprocess, sys

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from toys import examples, sentences
 
 from sentsift import Bank, BankError, InputError, Selection
-from sentsift.corpus.normalise import SPACES
+from sentsift.corpus.text.normalise import SPACES
 
 TASK = examples("cook", "sail")
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentsift import InputError, Request, Selection, SentsiftWarning
-from sentsift.selection.fit import UNSEEN_WORDS, like_samples, perplexity
+from sentsift.selection.retrieval.perplexity import UNSEEN_WORDS, like_samples, perplexity
 
 MIXED = [row["text"] for row in toys.examples("cook", "sail")]
 MODES = ["blend", "per-sentence", "label-average", "all-average"]

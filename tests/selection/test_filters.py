@@ -172,7 +172,7 @@ def test_a_selection_is_the_same_when_its_keys_and_words_lie_on_disk(bank_of, mo
     held = bank.select(toys.examples("cook"), 1400)
     for module in "scratch", "selection.filters":
         monkeypatch.setattr(f"sentsift.{module}.HELD_BYTES", 1000)
-    monkeypatch.setattr("sentsift.selection.offer.CHUNK", 999)
+    monkeypatch.setattr("sentsift.selection.retrieval.merged_hits.CHUNK", 999)
     filed = bank.select(toys.examples("cook"), 1400)
     assert held.summary.removed["near_copies"] > 100
     assert (filed.table, filed.summary) == (held.table, held.summary)

@@ -10,7 +10,7 @@ from toys import examples, ids, sentences, texts
 
 from sentsift import InputError, Request, SentsiftWarning, parallel
 from sentsift.arrays import unit
-from sentsift.selection import queries
+from sentsift.selection.modes import queries
 
 MODES = ["blend", "per-sentence", "label-average", "all-average", "random"]
 TASK = examples("cook", "sail")

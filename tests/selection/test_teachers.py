@@ -16,11 +16,11 @@ from sklearn.pipeline import make_pipeline
 from toys import examples, sentences, topic_teacher
 
 from sentsift import InputError, Request, Selection, SentsiftWarning
-from sentsift.selection import pseudo
-from sentsift.selection.head import minilm_on
 from sentsift.selection.labelled import Labelled
-from sentsift.selection.linear import Linear
 from sentsift.selection.quotas import fill
+from sentsift.selection.teachers import pseudo_labels as pseudo
+from sentsift.selection.teachers.head import minilm_on
+from sentsift.selection.teachers.linear import Linear
 
 TASK = [*examples("cook", count=15), *examples("sail", count=5)]
 

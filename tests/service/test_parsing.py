@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentsift import InputError
-from sentsift.service.parsing import bounded_object
+from sentsift.service.routes.parsing import bounded_object
 
 values = st.recursive(
     st.none() | st.integers() | st.text(max_size=3),

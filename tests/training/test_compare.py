@@ -10,9 +10,9 @@ import sentsift
 from sentsift import InputError, SentsiftWarning
 from sentsift.selection.labelled import labels_of
 from sentsift.selection.request import Example
-from sentsift.training.metrics import gain, macro_f1
-from sentsift.training.plan import Trial
-from sentsift.training.splits import NO_FOLD, folds, sampled
+from sentsift.training.selftrain.plan import Trial
+from sentsift.training.students.metrics import gain, macro_f1
+from sentsift.training.students.splits import NO_FOLD, folds, sampled
 
 TEST = [(text, topic) for topic in ("cook", "sail") for text in sentences(topic, 100, "test")]
 QUICK = {"teacher": "ngram", "size": 50, "mode": "blend"}

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from torch.nn import functional
 from transformers import AutoModelForCausalLM, AutoModelForMaskedLM
 
-from sentsift.corpus.spooled import Ragged
+from sentsift.corpus.io.spooled import Ragged
 from sentsift.training.pretraining.batches import Batches
 from sentsift.training.pretraining.corruption import corrupted
 from sentsift.training.pretraining.models import Loaded

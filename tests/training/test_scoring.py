@@ -9,8 +9,8 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 import sentsift
 from sentsift import InputError, score
+from sentsift.corpus.io.sources import find_sources
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.sources import find_sources
 from sentsift.training.scoring import rankers
 from sentsift.training.scoring.files import Questions
 from sentsift.training.scoring.options import Scoring

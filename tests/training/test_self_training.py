@@ -13,11 +13,11 @@ from toys import ROOT, examples, sentences, topic_teacher
 import sentsift
 from sentsift import InputError, Selection, SentsiftWarning
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.words import Folded
+from sentsift.corpus.text.words import Folded
 from sentsift.selection.labelled import Labelled
-from sentsift.training import ngram
-from sentsift.training.models import Trainer
-from sentsift.training.predict import Labeller
+from sentsift.selection.teachers import ngram
+from sentsift.selection.teachers.specs import Trainer
+from sentsift.training.students.predict import Labeller
 
 TASK = examples("cook", "sail", count=4)
 TEST = [(text, topic) for topic in ("cook", "sail") for text in sentences(topic, 40, "test")]

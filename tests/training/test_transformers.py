@@ -10,10 +10,10 @@ from toys import examples, sentences
 
 import sentsift
 from sentsift import EncoderError, InputError
+from sentsift.encoders.neural.torch_minilm import TorchMiniLM
 from sentsift.encoders.options import MINILM
-from sentsift.encoders.pooled import TorchMiniLM
 from sentsift.selection.labelled import Labelled
-from sentsift.training.finetune import fine_tune
+from sentsift.selection.teachers.finetune import fine_tune
 from sentsift.training.options import FineTuning
 
 TASK = examples("cook", "sail")
@@ -99,7 +99,7 @@ def test_a_script_that_the_model_lacks_is_refused(transformer):
 def test_minilm_gives_the_same_vectors_on_a_gpu_and_through_onnx(device):
     texts = ["The soup was cold.", "", "Shares rose sharply on Tuesday after the bank cut its rates. " * 30]
     if device == "cpu":
-        from sentsift.encoders.minilm import MiniLM
+        from sentsift.encoders.neural.minilm import MiniLM
 
         other = MiniLM().encode_each(texts)
     else:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from sentsift.arrays import Ints, slices_by_weight
-from sentsift.corpus.spooled import Ragged
+from sentsift.corpus.io.spooled import Ragged
 from sentsift.training.pretraining.corruption import Batch, corrupted
 from sentsift.training.pretraining.tokens import Vocabulary
 

@@ -18,18 +18,18 @@ from sentsift.progress import announce
 from sentsift.selection.bank import Bank
 from sentsift.selection.inputs import read_texts
 from sentsift.selection.labelled import Labelled
-from sentsift.selection.overlap import MAX_CORPORA, overlap
+from sentsift.selection.report.overlap import MAX_CORPORA, overlap
 from sentsift.selection.selector import Selector
-from sentsift.selection.teacher import Matched
-from sentsift.training.metrics import arm_of, gain, truth_of
-from sentsift.training.models import Trainer, stamp
+from sentsift.selection.teachers.protocol import MatchedTeacher
+from sentsift.selection.teachers.specs import Trainer, stamp
 from sentsift.training.options import FINE_TUNE, Comparing, FineTuning
 from sentsift.training.pretraining.options import UNRELATED, Adapting
 from sentsift.training.pretraining.pretrain import is_first_rank, pretrain
 from sentsift.training.pretraining.reports import PretrainingReport
-from sentsift.training.reports import BASE, Comparison
-from sentsift.training.splits import Splits, sampled
-from sentsift.training.verdict import judge_adapted
+from sentsift.training.students.metrics import arm_of, gain, truth_of
+from sentsift.training.students.reports import BASE, Comparison
+from sentsift.training.students.splits import Splits, sampled
+from sentsift.training.students.verdict import judge_adapted
 from sentsift.version import VERSION
 
 ARMS = "tapt", "rand-tapt", "knn-tapt", "curated-tapt", "dapt", "dapt-tapt", UNRELATED
@@ -174,7 +174,7 @@ def _outcome(study: _Study, name: str, recipe: dict[str, Any] | None, seeds: lis
     work.mkdir(parents=True, exist_ok=True)
     for seed in seeds[len(outcome.predicted) :]:
         gold = Labelled.from_examples(sampled(splits.train, asked.shots, seed), splits.labels)
-        tuned = Matched.of(Trainer(study.tuning, asked.device).fit(model, gold, seed), splits.labels)
+        tuned = MatchedTeacher.of(Trainer(study.tuning, asked.device).fit(model, gold, seed), splits.labels)
         outcome.predicted.append(tuned.probabilities([row.text for row in splits.test]).argmax(axis=1).tolist())
         write_whole(path, outcome.model_dump_json().encode())
     shutil.rmtree(work / name, ignore_errors=True)

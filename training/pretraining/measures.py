@@ -6,7 +6,7 @@ import time
 import numpy as np
 import torch
 
-from sentsift.corpus.words import lengths
+from sentsift.corpus.text.words import lengths
 from sentsift.errors import InputError
 from sentsift.progress import progress
 from sentsift.training.pretraining.batches import Batches, fixed_batches

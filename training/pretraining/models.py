@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForCausalLM, AutoModelForMaskedLM
 
-from sentsift.encoders.pretrained import Pretrained, check_model
+from sentsift.encoders.neural.pretrained import Pretrained, check_model
 from sentsift.errors import InputError
 from sentsift.training.pretraining.objectives import Learner
 from sentsift.training.pretraining.options import DETECTING, Pretraining

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import torch
 from torch.nn import functional
 
-from sentsift.encoders.pretrained import logits_at
+from sentsift.encoders.neural.pretrained import logits_at
 from sentsift.training.pretraining.corruption import RATE
 from sentsift.training.pretraining.options import DETECTING
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from sentsift.selection.pictures import save_picture
+from sentsift.selection.report.pictures import save_picture
 from sentsift.training.pretraining.reports import PretrainingReport
 
 

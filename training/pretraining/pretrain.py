@@ -12,10 +12,10 @@ from sentsift.files import StrPath
 from sentsift.progress import showing_progress
 from sentsift.selection.bank import Bank
 from sentsift.selection.selector import Selector
-from sentsift.training.folders import check_claimable
 from sentsift.training.pretraining.options import Pretraining
 from sentsift.training.pretraining.recipes import Given, Texts
 from sentsift.training.pretraining.reports import PretrainingReport
+from sentsift.training.students.folders import check_claimable
 
 
 def pretrain(

@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.corpus.normalise import trim
+from sentsift.corpus.io.spooled import Spooled
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.sample import sampled
-from sentsift.corpus.spooled import Spooled
+from sentsift.corpus.text.normalise import trim
+from sentsift.corpus.text.sample import sampled
 from sentsift.errors import InputError, counted
-from sentsift.selection.filters import Blocklist
 from sentsift.selection.inputs import read_texts, text_batches
 from sentsift.selection.request import MAX_EXAMPLES, Request
+from sentsift.selection.retrieval.filters import Blocklist
 from sentsift.selection.selector import Selector
 from sentsift.training.pretraining.options import NEIGHBOURS, PLAIN_EPOCHS, STEP_BUDGET, TAPT_EPOCHS, Pretraining
 

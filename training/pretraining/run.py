@@ -13,12 +13,11 @@ import xxhash
 from accelerate.utils import broadcast_object_list
 
 from sentsift.devices import model_device
-from sentsift.encoders.pretrained import enough_memory, quietly, seeded
+from sentsift.encoders.neural.pretrained import enough_memory, quietly, seeded
 from sentsift.errors import InputError, counted, lasting
 from sentsift.files import write_whole
 from sentsift.progress import announce
-from sentsift.training.folders import REPORT, claimed
-from sentsift.training.models import stamp
+from sentsift.selection.teachers.specs import stamp
 from sentsift.training.pretraining import trainer
 from sentsift.training.pretraining.batches import Batches
 from sentsift.training.pretraining.measures import HeldOut, seconds_a_step
@@ -27,6 +26,7 @@ from sentsift.training.pretraining.options import Pretraining
 from sentsift.training.pretraining.recipes import Stage, Texts
 from sentsift.training.pretraining.reports import PretrainingReport, StageReport
 from sentsift.training.pretraining.tokens import Tokenized
+from sentsift.training.students.folders import REPORT, claimed
 from sentsift.version import VERSION
 
 WORK, PLOT = "checkpoints", "loss.png"

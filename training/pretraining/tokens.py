@@ -10,8 +10,8 @@ import xxhash
 from tokenizers import Encoding, Tokenizer
 
 from sentsift.arrays import Ints, changes, slices_by_weight
-from sentsift.corpus.spooled import Ragged
-from sentsift.corpus.words import lengths
+from sentsift.corpus.io.spooled import Ragged
+from sentsift.corpus.text.words import lengths
 from sentsift.errors import InputError
 from sentsift.progress import progress
 

@@ -11,11 +11,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from sentsift.corpus.columns import FIELD_PREFIX, MissingColumnError
+from sentsift.corpus.io.columns import FIELD_PREFIX, MissingColumnError
+from sentsift.corpus.io.read import read
+from sentsift.corpus.io.reading import Reading
+from sentsift.corpus.io.sources import Source
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.read import read
-from sentsift.corpus.reading import Reading
-from sentsift.corpus.sources import Source
 from sentsift.errors import InputError, listed
 from sentsift.training.scoring.questions import Question
 

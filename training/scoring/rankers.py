@@ -10,7 +10,7 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from sentsift.arrays import slices_by_weight
-from sentsift.encoders.pretrained import BATCH_TOKENS, Pretrained
+from sentsift.encoders.neural.pretrained import BATCH_TOKENS, Pretrained
 from sentsift.errors import InputError
 from sentsift.progress import progress
 from sentsift.training.scoring.options import Scoring

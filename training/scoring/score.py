@@ -14,15 +14,15 @@ import pyarrow as pa
 import xxhash
 
 from sentsift.arrays import slices_by_weight
+from sentsift.corpus.io.write import check_writable, write_rows
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.words import copy_keys
-from sentsift.corpus.write import check_writable, write_rows
+from sentsift.corpus.text.words import copy_keys
 from sentsift.devices import model_device, need_pytorch
 from sentsift.errors import InputError, counted, listed, warn
 from sentsift.files import StrPath, cache_folder, write_whole
 from sentsift.progress import progress
 from sentsift.selection.inputs import sources_of
-from sentsift.training.models import stamp
+from sentsift.selection.teachers.specs import stamp
 from sentsift.training.scoring.files import Questions
 from sentsift.training.scoring.options import ScoreSummary, Scoring
 from sentsift.training.scoring.questions import Joined, Question
@@ -77,7 +77,7 @@ def score(questions: Any, model: StrPath, *, train: Any = None, save: StrPath | 
     taught, notes = _taught(train, tested.rows, reading)
     texts, lessons = ([row.joined(template, target) for row in rows] for rows in (tested.rows, taught))
 
-    from sentsift.encoders.pretrained import enough_memory, seeded
+    from sentsift.encoders.neural.pretrained import enough_memory, seeded
     from sentsift.training.scoring import rankers
 
     def answers(ranker: "Ranker", folder: StrPath | None = None) -> list[list[float]]:
@@ -140,7 +140,7 @@ def _scores(ranker: "Ranker", texts: list[list[Joined]], costs: Any, quick: bool
     """With a key, each part is kept in the cache folder until the end, for a run that is interrupted."""
     import torch
 
-    from sentsift.encoders.pretrained import BATCH_TOKENS
+    from sentsift.encoders.neural.pretrained import BATCH_TOKENS
     from sentsift.training.scoring.rankers import Masking, ranked
 
     work, found = cache_folder() / "scores" / xxhash.xxh3_128_hexdigest(json.dumps(key).encode()), []

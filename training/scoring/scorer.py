@@ -9,7 +9,7 @@ import torch
 from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForMaskedLM
 
 from sentsift.arrays import Ints, ranges, slices_by_weight
-from sentsift.encoders.pretrained import BATCH_TOKENS, Pretrained, Tokens, check_model, logits_at
+from sentsift.encoders.neural.pretrained import BATCH_TOKENS, Pretrained, Tokens, check_model, logits_at
 from sentsift.errors import InputError
 from sentsift.training.pretraining.tokens import Vocabulary, opens_word
 from sentsift.training.scoring.questions import Joined

@@ -1,0 +1,1 @@
+"""Working on many texts at once."""

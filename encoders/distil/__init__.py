@@ -1,0 +1,1 @@
+"""Making a token table from a transformer."""

@@ -1,0 +1,1 @@
+"""Encoders that average a table of vectors."""

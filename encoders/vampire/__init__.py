@@ -1,0 +1,1 @@
+"""VAMPIRE, an encoder of word counts."""

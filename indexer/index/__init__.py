@@ -1,0 +1,1 @@
+"""From vectors to codes, and the kinds of index that hold them."""

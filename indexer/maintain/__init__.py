@@ -1,0 +1,1 @@
+"""Changing and repairing a bank that exists."""

@@ -1,0 +1,1 @@
+"""Scanning codes on GPUs."""

@@ -1,0 +1,1 @@
+"""The modes, which decide what to search for."""

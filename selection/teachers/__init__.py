@@ -1,0 +1,1 @@
+"""The models that label rows, and the rules for which labelled rows stay."""

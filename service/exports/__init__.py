@@ -1,0 +1,1 @@
+"""Export jobs: storing, scheduling and running them."""

@@ -1,0 +1,1 @@
+"""The HTTP routes, and reading and writing their bodies."""

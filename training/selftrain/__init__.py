@@ -1,0 +1,1 @@
+"""Training a student on rows that a teacher labelled."""
