@@ -2,7 +2,8 @@
 
 import os
 import re
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, Self, TypedDict
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
@@ -173,3 +174,39 @@ class Request(Options):
     def searches_neighbours(self) -> bool:
         """In the other modes, neighbours only set the size."""
         return self.neighbours is not None and self.mode in ("per-sentence", "blend")
+
+    @property
+    def chooses_mode(self) -> bool:
+        """Whether the mode is still to be chosen, by trying the others."""
+        return self.mode == "auto"
+
+
+class RequestKeywords(TypedDict, total=False):
+    """The fields of `Request` as keyword arguments, but for examples, size, exclude and teacher.
+
+    Functions that select take those four as parameters of their own, in more forms than a `Request` does.
+    """
+
+    neighbours: int | None
+    mode: str
+    shares: Literal["examples", "equal"]
+    like: str | Sequence[str | Mapping[str, Any]]
+    unlike: str | Sequence[str | Mapping[str, Any]]
+    exclude_examples: bool
+    dedupe: Literal["near-copies", "copies", "off"]
+    min_words: int | None
+    max_words: int | None
+    source: str | Sequence[str]
+    skip_source: str | Sequence[str]
+    where: str | Sequence[str]
+    documents: bool
+    with_examples: bool
+    center: bool
+    exact: bool
+    seed: int
+    rerank: str | os.PathLike[str] | None
+    rerank_pool: int | None
+    teacher_label: str | Sequence[str]
+    keep: str
+    pool: int | None
+    min_confidence: float | None

@@ -1,0 +1,1 @@
+../../sentsift/registry.py
