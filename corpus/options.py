@@ -1,13 +1,14 @@
 """How a file is to be read."""
 
 import codecs
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, TypedDict
 
 from pydantic import field_validator
 
 from sentsift.options import Names, Options
 
-Format = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx"]
+FormatName = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx"]
 
 WHOLE_NUMBER = r"^(-?(?:0|[1-9][0-9]*))\.0+$"
 """A label such as 1.0, whose group is its spelling. Files and requests must agree on it."""
@@ -16,7 +17,7 @@ WHOLE_NUMBER = r"^(-?(?:0|[1-9][0-9]*))\.0+$"
 class ReadOptions(Options):
     text_field: Names = ()
     """The column that holds the text. Repeat it to join columns, such as subject and body."""
-    format: Format | None = None
+    format: FormatName | None = None
     """The files' format, where the name and the first bytes do not tell."""
     encoding: str | None = None
     """The character encoding of files that are not Unicode, such as windows-1252 or gb18030."""
@@ -36,6 +37,20 @@ class ReadOptions(Options):
 class ExampleOptions(ReadOptions):
     label_field: str | None = None
     """The column that holds the examples' labels."""
+
+
+class ReadKeywords(TypedDict, total=False):
+    """The fields of `ReadOptions`, as a public function takes them."""
+
+    text_field: str | Sequence[str] | None
+    format: str | None
+    encoding: str | None
+
+
+class ExampleKeywords(ReadKeywords, total=False):
+    """The fields of `ExampleOptions`, as a public function takes them."""
+
+    label_field: str | None
 
 
 class PairOptions(ReadOptions):

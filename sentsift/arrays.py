@@ -22,7 +22,7 @@ def slices(count: int, size: int) -> Iterator[slice]:
 
 def slices_by_weight(weights: Ints, size: int) -> list[slice]:
     """Cut items into runs that each weigh about `size`, or more where one item does."""
-    starts = np.flatnonzero(changes((np.cumsum(weights) - weights) // size)).tolist()
+    starts = np.flatnonzero(run_starts((np.cumsum(weights) - weights) // size)).tolist()
     return list(map(slice, starts, [*starts[1:], len(weights)]))
 
 
@@ -31,30 +31,30 @@ def narrowed(numbers: Ints) -> Ints:
     return numbers.astype(np.int32 if numbers.max(initial=0) < 1 << 31 else np.int64, copy=False)
 
 
-def changes(values: NDArray[Any]) -> Mask:
+def run_starts(values: NDArray[Any]) -> Mask:
     """Where a run of equal values starts."""
     starts = np.ones(len(values), bool)
     starts[1:] = values[1:] != values[:-1]
     return starts
 
 
-def firsts(values: Ints) -> Ints:
+def first_positions(values: Ints) -> Ints:
     """The position at which each distinct value first appears, in order."""
     order = np.argsort(values)
-    return np.sort(np.minimum.reduceat(order, np.flatnonzero(changes(values[order]))))
+    return np.sort(np.minimum.reduceat(order, np.flatnonzero(run_starts(values[order]))))
 
 
 def best_first(ids: Ints, scores: Floats) -> Ints:
     """The order of falling score, and of rising id among equals. Four times as fast as `lexsort`."""
     by_id = np.argsort(ids)
-    keys = np.left_shift(falling(scores[by_id]), 32, dtype=np.int64)
+    keys = np.left_shift(descending_keys(scores[by_id]), 32, dtype=np.int64)
     keys |= np.arange(len(ids), dtype=np.uint32)
     keys.sort()
     keys &= 0xFFFFFFFF
     return by_id.take(keys)
 
 
-def falling(scores: Floats) -> NDArray[np.int32]:
+def descending_keys(scores: Floats) -> NDArray[np.int32]:
     """Whole numbers that rise as the scores, in single precision, fall."""
     bits = (scores + np.float32(0)).astype(np.float32, copy=False).view(np.int32)
     return np.where(bits < 0, bits & 0x7FFFFFFF, -bits)
@@ -91,3 +91,8 @@ class KeySet:
 
     def _slots(self, keys: Hashes) -> Ints:
         return (keys >> self._shift).view(np.int64)
+
+
+changes = run_starts  # BRIDGE
+firsts = first_positions  # BRIDGE
+falling = descending_keys  # BRIDGE

@@ -28,8 +28,10 @@ class SentsiftWarning(UserWarning):
     """The work was done, but something about the result should be known."""
 
 
-def warn(messages: Iterable[str], depth: int = 1) -> None:
+def warn(messages: str | Iterable[str], depth: int = 1) -> None:
     """Issue warnings that point at the caller of a public method, which is `depth` calls up."""
+    if isinstance(messages, str):
+        messages = [messages]
     for message in messages:
         warnings.warn(message, SentsiftWarning, stacklevel=2 + depth)
 
@@ -50,9 +52,12 @@ def listed(names: Iterable[object], most: int = 20) -> str:
     return ", ".join(words[:most]) + rest
 
 
-def lasting(seconds: float) -> str:
+def duration_in_words(seconds: float) -> str:
     """Say "40 seconds" or "2.5 hours"."""
     for unit, length in ("day", 86_400), ("hour", 3600), ("minute", 60):
         if seconds >= 2 * length:
             return f"{round(seconds / length, 1 if seconds < 10 * length else None):,g} {unit}s"
     return counted(max(1, round(seconds)), "second")
+
+
+lasting = duration_in_words  # BRIDGE

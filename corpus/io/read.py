@@ -16,12 +16,12 @@ from sentsift.corpus.io.lines import BYTE_ORDER_MARKS, ENCODING_REMEDY, read_lin
 from sentsift.corpus.io.reading import MAX_RECORD_BYTES, NotTextError, Reading
 from sentsift.corpus.io.sources import Source
 from sentsift.corpus.io.streams import COMPRESSED_SUFFIXES, STREAM_ERRORS, decompressed
-from sentsift.corpus.options import Format
+from sentsift.corpus.options import FormatName
 from sentsift.corpus.text.normalise import as_mask
 from sentsift.errors import InputError
 from sentsift.progress import Advance
 
-SUFFIXES: dict[str, Format] = {
+SUFFIXES: dict[str, FormatName] = {
     ".txt": "text",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
@@ -34,7 +34,7 @@ SUFFIXES: dict[str, Format] = {
     ".feather": "arrow",
     ".xlsx": "xlsx",
 }
-_MAGIC: dict[bytes, Format] = {rb"PAR1\x15": "parquet", rb"ARROW1\0|\xff\xff\xff\xff": "arrow"}
+_MAGIC: dict[bytes, FormatName] = {rb"PAR1\x15": "parquet", rb"ARROW1\0|\xff\xff\xff\xff": "arrow"}
 _NOT_TEXT = {
     rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[\0 ]": "is an archive. Unpack it first",
     rb"\xd0\xcf\x11\xe0": "is an old Office file. Save it as xlsx, CSV or text",
@@ -75,7 +75,7 @@ def _read_file(source: Source, reading: Reading, advance: Advance) -> Iterator[p
             yield batch
 
 
-def _format(head: bytes, reading: Reading) -> Format:
+def _format(head: bytes, reading: Reading) -> FormatName:
     """Go by the first bytes where they are certain, then by --format, the name, and the first line."""
     for magic, certain in _MAGIC.items():
         if re.match(magic, head):
@@ -131,7 +131,7 @@ def _read_text(stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
         yield pa.table({"text": lines, "line": numbers})
 
 
-_READERS: dict[Format, Callable[[BinaryIO, Reading], Iterator[pa.Table]]] = {
+_READERS: dict[FormatName, Callable[[BinaryIO, Reading], Iterator[pa.Table]]] = {
     "text": _read_text,
     "jsonl": read_json_lines,
     "json": read_json_array,

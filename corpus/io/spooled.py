@@ -14,7 +14,7 @@ from sentsift.scratch import nameless_file
 _SCHEMA = pa.schema({"text": pa.large_string()})
 
 
-class Spooled:
+class SpooledTexts:
     """Batches of `text` that were read once, and can be gone through again and again, by one reader at a time."""
 
     def __init__(self, batches: Iterable[pa.Table]) -> None:
@@ -29,7 +29,7 @@ class Spooled:
         return map(pa.table, pa.ipc.open_stream(self._file))
 
 
-class Ragged:
+class RaggedRows:
     """Rows of whole numbers: first added, and then drawn at random. Empty rows are passed over."""
 
     def __init__(self) -> None:
@@ -57,3 +57,7 @@ class Ragged:
         self._values.flush()
         self._ends.flush()
         return np.memmap(self._values, np.int32, "r"), np.memmap(self._ends, np.int64, "r")
+
+
+Spooled = SpooledTexts  # BRIDGE
+Ragged = RaggedRows  # BRIDGE

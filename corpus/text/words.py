@@ -37,7 +37,7 @@ class CopyKeys(NamedTuple):
     """(keys,) Which text each of those keys belongs to."""
 
 
-class Folded:
+class FoldedTexts:
     """A batch of texts as one array of characters."""
 
     def __init__(self, texts: Sequence[str]) -> None:
@@ -133,14 +133,14 @@ class Folded:
 
 
 def in_batches(texts: Sequence[str]) -> list[Sequence[str]]:
-    """Cut texts into batches of the size that `Folded` is fastest on."""
+    """Cut texts into batches of the size that `FoldedTexts` is fastest on."""
     return [texts[part] for part in slices_by_weight(lengths(texts) + 1, _BATCH_CHARACTERS)]
 
 
 def copy_keys(texts: Sequence[str]) -> CopyKeys:
     parts, done = [CopyKeys(NO_IDS, NO_IDS.view(np.uint64), NO_IDS.view(np.uint64), NO_IDS)], 0
     for batch in in_batches(texts):
-        keys = Folded(batch).copy_keys()
+        keys = FoldedTexts(batch).copy_keys()
         parts.append(keys._replace(near_text=keys.near_text + done))
         done += len(batch)
     return CopyKeys(*map(np.concatenate, zip(*parts, strict=True)))
@@ -161,7 +161,7 @@ class Copies:
 
 
 def word_counts(texts: Sequence[str]) -> Ints:
-    return np.concatenate([NO_IDS, *(Folded(batch).word_counts() for batch in in_batches(texts))])
+    return np.concatenate([NO_IDS, *(FoldedTexts(batch).word_counts() for batch in in_batches(texts))])
 
 
 def lengths(texts: Sequence[str]) -> Ints:
@@ -204,3 +204,6 @@ def _kind(character: str) -> int:
     if unicodedata.category(character)[0] not in "LMN" or name.startswith("VARIATION SELECTOR"):
         return _SIGN
     return _IDEOGRAPH if name.startswith(("CJK", "HIRAGANA", "KATAKANA")) else _LETTER
+
+
+Folded = FoldedTexts  # BRIDGE
