@@ -55,8 +55,10 @@ def select(
     sources, excluded = find_sources(examples), find_sources(exclude) if exclude else []
     check_out(out, (source.path for source in [*sources, *excluded]))
     request = make_request(sources, excluded, given(options))
-    teaches_here = request.teacher and request.teacher not in selector._own_teachers()
-    summary = selector._write(request, partial(_teacher, request, device, selector) if teaches_here else None, out)
+    teaches_here = request.teacher and request.teacher not in selector.backend.own_teachers()
+    summary = selector.backend.select_into_file(
+        request, partial(_teacher, request, device, selector) if teaches_here else None, out
+    )
     _report(summary, out, as_json, started)
 
 

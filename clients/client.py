@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -31,14 +31,16 @@ from sentsift.clients.wire import (
     Wire,
 )
 from sentsift.corpus.io.write import check_destination
+from sentsift.devices import Device
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath
 from sentsift.indexer.storage.summaries import BankInfo, BankStamp
 from sentsift.progress import progress
 from sentsift.selection.record import Record
+from sentsift.selection.replay import wrong_bank
 from sentsift.selection.report.model import Report, Subject
 from sentsift.selection.request import Request
-from sentsift.selection.result import Selection, other_bank
+from sentsift.selection.result import Selection
 from sentsift.selection.selector import Selector, requested
 from sentsift.selection.summary import Summary
 
@@ -60,6 +62,7 @@ class Client(Selector):
 
     def __init__(self, url: str, *, api_key: str | None = None, timeout: float | None = 600, retries: int = 4) -> None:
         self._connection = Connection(url, api_key or os.environ.get(KEY_VARIABLE) or None, timeout, retries)
+        self.backend = RemoteBackend(self._connection)
 
     def __enter__(self) -> Self:
         return self
@@ -122,15 +125,32 @@ class Client(Selector):
     def delete(self, id: str) -> None:
         exports.delete(self._connection, id)
 
-    def _report(self, subject: Subject) -> Report:
+    def _named_teacher(self, request: Request) -> Callable[[], object] | None:
+        """head runs here if the service lacks it. Any other name is the service's to know."""
+        return super()._named_teacher(request) if request.teacher == "head" and "head" not in self.teachers() else None
+
+
+class RemoteBackend:
+    device: Device = "auto"
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def info(self) -> BankInfo:
+        return self._connection.read(BankInfo, "GET", "/v1/bank")
+
+    def source_batches(self, sources: Sequence[str]) -> Iterator[pa.Table]:
+        raise InputError("A service does not hand out whole sources. Name the bank's folder, or pass --domain FILE.")
+
+    def report(self, subject: Subject) -> Report:
         body = exports.body_of(subject)
         return self._connection.read(Report, "POST", "/v1/report", content=body, headers={"Content-Type": JSON})
 
-    def _sample(self, source: str, size: int) -> list[str]:
+    def sample(self, source: str, size: int) -> list[str]:
         answer = self._connection.read(SentencesAnswer, "GET", "/v1/sentences", params={"source": source, "size": size})
         return [row.text for row in answer.rows]
 
-    def _origin(self, record: Record) -> Fetched:
+    def origin(self, record: Record) -> Fetched:
         url, documents, tables = self._connection.url, record.request.documents, []
         with progress("Fetching", len(record.ids)) as advance:
             for part in slices(max(1, len(record.ids)), MAX_IDS):
@@ -138,32 +158,32 @@ class Client(Selector):
                 try:
                     about, table = self._table(_Stamped, "/v1/sentences", body)
                 except MissingError:
-                    raise other_bank(url) from None
+                    raise wrong_bank(url) from None
                 tables.append(table)
                 advance(len(table))
         return Fetched(url, about.bank, pa.concat_tables(tables, promote_options="default"), documents)
 
-    def _select(self, request: Request, get_teacher: Callable[[], object] | None) -> Selection:
+    def select(self, request: Request, get_teacher: Callable[[], object] | None) -> Selection:
         return taught_here(self._ask, request, get_teacher) if get_teacher else self._ask(request).selection(request)
 
-    def _own_teachers(self) -> list[str]:
-        return self.teachers()
+    def own_teachers(self) -> list[str]:
+        return self._connection.read(ServiceInfo, "GET", "/v1/service").teachers
 
-    def _write(self, request: Request, get_teacher: Callable[[], object] | None, out: Path) -> Summary:
+    def select_into_file(self, request: Request, get_teacher: Callable[[], object] | None, out: Path) -> Summary:
         if get_teacher or (request.size or 0) <= EXPORTED_ROWS:
-            return super()._write(request, get_teacher, out)
-        summary = self.export(request, out=out).summary
+            selection = self.select(request, get_teacher)
+            warn(selection.summary.notices())
+            selection.write(out)
+            return selection.summary
+        summary = exports.export(self._connection, request, out).summary
         assert summary
+        warn(summary.notices())
         return summary
 
-    def _named_teacher(self, request: Request) -> Callable[[], object] | None:
-        """head runs here if the service lacks it. Any other name is the service's to know."""
-        return super()._named_teacher(request) if request.teacher == "head" and "head" not in self.teachers() else None
-
-    def _check_scope(self, request: Request) -> None:
+    def check_scope(self, request: Request) -> None:
         self.info()  # the service checks the rest with the first request
 
-    def _identity(self) -> str:
+    def identity(self) -> str:
         return self._connection.url + self.info().model_dump_json()
 
     def _ask(self, request: Request) -> Answered:

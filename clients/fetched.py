@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from sentsift.arrays import Ints, Mask
 from sentsift.clients.wire import Selected
 from sentsift.indexer.storage.summaries import BankStamp
+from sentsift.selection.contents import SelectionContents
 from sentsift.selection.labelled import labels_of
 from sentsift.selection.picks import Picks
 from sentsift.selection.request import Request
@@ -92,7 +93,9 @@ class Answered:
 
     def selection(self, request: Request) -> Selection:
         request = redacted(request) if self.about.bank.redacted else request
-        return Selection(self.rows, request, self.about.summary, self.picks, self.labels, self.added, self.pseudo)
+        return Selection(
+            SelectionContents(self.rows, request, self.about.summary, self.picks, self.labels, self.added, self.pseudo)
+        )
 
 
 def taught_here(ask: Callable[[Request], Answered], request: Request, get_teacher: Callable[[], object]) -> Selection:

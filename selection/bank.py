@@ -1,11 +1,8 @@
 """A bank: the object through which Python programs build, select and remove."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
-
-import pyarrow as pa
 
 from sentsift.corpus.io.sources import Source, find_sources
 from sentsift.corpus.options import ExampleOptions
@@ -18,18 +15,10 @@ from sentsift.indexer.maintain.remove import remove
 from sentsift.indexer.maintain.repair import verify
 from sentsift.indexer.options import BuildOptions, ReindexOptions
 from sentsift.indexer.search.placement import Placement
-from sentsift.indexer.search.scope import Scope
-from sentsift.indexer.storage.bank_encoder import load_encoder
 from sentsift.indexer.storage.store import Store
-from sentsift.indexer.storage.summaries import BankInfo, BuildSummary
-from sentsift.selection.inputs import read_texts, stored_batches
-from sentsift.selection.record import Record
-from sentsift.selection.report.make import make_report
-from sentsift.selection.report.model import Report, Subject
-from sentsift.selection.request import Request
-from sentsift.selection.result import Selection
-from sentsift.selection.rows import Origin, rows_of
-from sentsift.selection.select import select
+from sentsift.indexer.storage.summaries import BuildSummary
+from sentsift.selection.inputs import read_texts
+from sentsift.selection.local_backend import LocalBackend
 from sentsift.selection.selector import Selector
 from sentsift.selection.task import stored_forms
 
@@ -38,8 +27,7 @@ class Bank(Selector):
     """A folder of indexed sentences, as it stood when opened. Threads may share one."""
 
     def __init__(self, store: Store, build_summary: BuildSummary | None = None, device: Device = "auto") -> None:
-        self._store, self._device = store, device
-        self._reranker = lru_cache(1)(partial(load_encoder, device=device))
+        self.backend: LocalBackend = LocalBackend(store, device)
         self.build_summary = build_summary
         """What became of every input row, on a bank that `build` or `from_texts` returned."""
 
@@ -86,9 +74,6 @@ class Bank(Selector):
     def __repr__(self) -> str:
         return f"<Bank of {counted(len(self), 'row')} at {self._store.folder}>"
 
-    def info(self) -> BankInfo:
-        return self._store.info()
-
     def remove(
         self, *, ids: Iterable[int] = (), texts: Any = None, source: str | Sequence[str] = (), purge: bool = False
     ) -> int:
@@ -99,26 +84,9 @@ class Bank(Selector):
         store = self._store
         forms = stored_forms(read_texts(texts, ExampleOptions(), "remove"), store.manifest)
         count = remove(store.folder, list(ids), forms, [source] if isinstance(source, str) else source, purge)
-        self._store = Store.open(store.folder, store.placement)
+        self.backend.store = Store.open(store.folder, store.placement)
         return count
 
-    def _select(self, request: Request, get_teacher: Callable[[], object] | None) -> Selection:
-        return select(self._store, request, get_teacher, self._reranker(request.rerank) if request.rerank else None)
-
-    def _report(self, subject: Subject) -> Report:
-        return make_report(self._store, subject)
-
-    def _sample(self, source: str, size: int) -> list[str]:
-        return self._store.texts(Scope(self._store, [source]).sample(size, seed=0))
-
-    def _source_batches(self, sources: Sequence[str]) -> Iterator[pa.Table]:
-        return stored_batches(self._store, sources)
-
-    def _origin(self, record: Record) -> Origin:
-        return rows_of(self._store, record.request.documents)
-
-    def _check_scope(self, request: Request) -> None:
-        Scope(self._store, request.source, request.skip_source, request.where)
-
-    def _identity(self) -> str:
-        return self._store.manifest.model_dump_json()
+    @property  # BRIDGE
+    def _store(self) -> Store:
+        return self.backend.store

@@ -2,9 +2,11 @@
 
 import json
 import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
+import xxhash
 from pydantic import BaseModel
 
 from sentsift.errors import BankError, InputError, SentsiftError
@@ -17,27 +19,46 @@ from sentsift.selection.summary import Summary
 SUFFIX = ".manifest.json"
 VERSION = 3
 """Version 1 had no teacher, and 2 no feedback, reranking or mode auto. Both are read as they are."""
+MAX_ID = (1 << 53) - 1
+"""The largest whole number that every reader of JSON holds exactly."""
+
+
+def manifest_beside(export: Path) -> Path:
+    """Return the path of an export's manifest."""
+    return export.with_name(export.name + SUFFIX)
+
+
+def text_checksums(texts: Iterable[str]) -> Iterator[int]:
+    """Return the checksum of each text, as a manifest holds it."""
+    return map(xxhash.xxh32_intdigest, map(str.encode, texts))
 
 
 class BankRecord(BaseModel):
+    """Where a selection's bank was, and how it stood."""
+
     path: str
     """A folder, or the URL of a service. A service leaves it empty."""
     relative_path: str
-    """From the manifest's folder, for when the two are moved together."""
+    """The way from the manifest's folder to the bank, for when the two are moved together. Empty for a service."""
     generation: int
     fingerprint: str
 
     @classmethod
     def of(cls, bank: Path | str, stamp: BankStamp, export: Path) -> "BankRecord":
-        path, relative = str(bank), ""
+        """Describe a bank's folder (a `Path`) or a service (a `str`) for the manifest of `export`."""
         if isinstance(bank, Path):
-            folder, start = bank.resolve(), export.resolve().parent
+            folder = bank.resolve()
             path = printable(folder)
-            relative = printable(os.path.relpath(folder, start)) if folder.anchor == start.anchor else path
-        return cls(path=path, relative_path=relative, generation=stamp.generation, fingerprint=stamp.fingerprint)
+            relative_path = printable(_relative_path(folder, start=export.resolve().parent))
+        else:
+            path = bank
+            relative_path = ""
+        return cls(path=path, relative_path=relative_path, generation=stamp.generation, fingerprint=stamp.fingerprint)
 
     def find(self, manifest: Path) -> Path:
-        if not self.relative_path:  # a file must not decide where an API key is sent
+        """Return the bank's folder, looking first by the relative path and then by the absolute one."""
+        if not self.relative_path:
+            # The URL is not used unasked, since a file must not decide where an API key is sent.
             raise BankError(f"The selection came from a service. Name it with --bank {self.path or 'URL'}.")
         for folder in manifest.resolve().parent / self.relative_path, Path(self.path):
             if (folder / MANIFEST).is_file():
@@ -46,49 +67,55 @@ class BankRecord(BaseModel):
 
 
 class Record(BaseModel):
+    """The manifest of an export: all that is needed to write its rows again, but for their text."""
+
     format: Literal["sentsift-selection"] = "sentsift-selection"
     version: int = VERSION
     sentsift: str
+    """The release that wrote it."""
     bank: BankRecord
     summary: Summary
     request: Request
     columns: list[str]
     added_examples: list[int]
+    """The places among the request's examples of those that were put before the bank's rows."""
     labels: list[str | None]
+    """The labels of the queries."""
     ids: list[int]
     scores: list[float]
     groups: list[int]
     """Each row's place in `labels`, or -1."""
     checksums: list[int]
-    """Each row's text, as XXH32. They tell a replay that it has the right bank."""
+    """The XXH32 of each row's text. They tell a replay that it has the right bank."""
     teacher_labels: list[str] = []
     probabilities: list[float] = []
-    """Of each of `teacher_labels`, row after row."""
+    """The probability of each of `teacher_labels`, row after row."""
 
     @classmethod
     def read(cls, path: Path) -> "Record":
         """Read a manifest, given its own path or that of its export."""
-        if (beside := path.with_name(path.name + SUFFIX)).is_file():
-            path = beside
+        if manifest_beside(path).is_file():
+            path = manifest_beside(path)
         if not path.is_file():
             raise InputError(f"{path} does not exist. Name the {SUFFIX} file that was written beside an export.")
         try:
             content = json.loads(path.read_bytes())
-            newer = content["format"] == "sentsift-selection" and content["version"] > VERSION
-            record = None if newer else cls.model_validate(content)
-            if record and not record._is_consistent():
-                raise ValueError
-        except (ValueError, KeyError, TypeError, RecursionError, SentsiftError):
-            raise InputError(
-                f"{path} is not a selection's manifest, or is damaged, and has none beside it. Name the {SUFFIX} file "
-                "that was written with the export, or download it from the service."
-            ) from None
-        if record is None:
+            is_newer = content["format"] == "sentsift-selection" and content["version"] > VERSION
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise _unusable(path) from None
+        if is_newer:
             raise InputError(f"{path} has a format that is newer than this sentsift reads. Upgrade sentsift.")
+        try:
+            record = cls.model_validate(content)
+        except (ValueError, TypeError, RecursionError, SentsiftError):
+            raise _unusable(path) from None
+        if not record._is_consistent():
+            raise _unusable(path)
         return record
 
     def write(self, export: Path) -> Path:
-        path = export.with_name(export.name + SUFFIX)
+        """Write the manifest beside `export`, and return its path."""
+        path = manifest_beside(export)
         write_whole(path, self.model_dump_json().encode())
         return path
 
@@ -96,7 +123,20 @@ class Record(BaseModel):
         return (
             len(self.ids) == len(self.scores) == len(self.groups) == len(self.checksums)
             and len(self.probabilities) == len(self.ids) * len(self.teacher_labels)
-            and all(0 <= row < 1 << 53 for row in self.ids)
+            and all(0 <= row <= MAX_ID for row in self.ids)
             and all(-1 <= group < len(self.labels) for group in self.groups)
             and all(0 <= place < len(self.request.examples) for place in self.added_examples)
         )
+
+
+def _relative_path(folder: Path, start: Path) -> str:
+    if folder.anchor != start.anchor:  # Windows has no relative path from one drive to another
+        return str(folder)
+    return os.path.relpath(folder, start)
+
+
+def _unusable(path: Path) -> InputError:
+    return InputError(
+        f"{path} is not a selection's manifest, or is damaged, and has none beside it. Name the {SUFFIX} file "
+        "that was written with the export, or download it from the service."
+    )

@@ -12,6 +12,7 @@ from sentsift.encoders.protocol import Encoder
 from sentsift.errors import InputError, counted
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.store import Store
+from sentsift.selection.contents import SelectionContents
 from sentsift.selection.labelled import labels_of
 from sentsift.selection.request import MAX_SIZE, Request
 from sentsift.selection.result import Selection
@@ -53,7 +54,9 @@ def select(
         warnings=[*task.warnings, *found.notes],
         **fields,
     )
-    return Selection(rows, request, summary, picks, task.labels, added, taught.pseudo if taught else None)
+    return Selection(
+        SelectionContents(rows, request, summary, picks, task.labels, added, taught.pseudo if taught else None)
+    )
 
 
 def check(store: Store, request: Request) -> None:

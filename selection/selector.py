@@ -1,7 +1,6 @@
 """The `select` that a bank and a service's client share."""
 
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,24 +9,23 @@ from typing import Any
 import pyarrow as pa
 
 from sentsift.corpus.options import ExampleOptions
-from sentsift.devices import Device
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath
 from sentsift.indexer.storage.summaries import BankInfo
+from sentsift.selection.backend import Backend
 from sentsift.selection.inputs import make_request, read_texts
 from sentsift.selection.labelled import Labelled
 from sentsift.selection.record import Record
-from sentsift.selection.report.model import Report, Subject
+from sentsift.selection.replay import replay_record
+from sentsift.selection.report.model import Report
 from sentsift.selection.report.subject import subject_of
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
-from sentsift.selection.rows import Origin
-from sentsift.selection.summary import Summary
 from sentsift.selection.teachers.protocol import name_of
 
 
-class Selector(ABC):
-    _device: Device = "auto"
+class Selector:
+    backend: Backend
 
     def select(
         self, examples: Any, size: int | None = None, *, exclude: Any = None, teacher: Any = None, **options: Any
@@ -43,14 +41,14 @@ class Selector(ABC):
         """
         request = requested(examples, size, exclude, teacher, options)
         named = isinstance(teacher, str | os.PathLike | None)
-        selection = self._select(request, self._named_teacher(request) if named else lambda: teacher)
+        selection = self.backend.select(request, self._named_teacher(request) if named else lambda: teacher)
         warn(selection.summary.notices())
         return selection
 
     def replay(self, manifest: StrPath, *, skip_removed: bool = False) -> Selection:
         """Fetch an export's rows again from this bank, without searching."""
         record = Record.read(Path(manifest))
-        return Selection._replayed(record, self._origin(record), skip_removed)
+        return Selection(replay_record(record, self.backend.origin(record), skip_removed))
 
     def report(self, selection: Selection, test: Any = None, **options: Any) -> Report:
         """What a selection of this bank is like, beside a random one.
@@ -58,47 +56,25 @@ class Selector(ABC):
         Its fit is measured on `test`, which is given like `exclude`, or else on examples that are held back.
         """
         texts = read_texts(test, ExampleOptions(**options), "test")
-        return self._report(subject_of(selection, texts))
+        return self.backend.report(subject_of(selection, texts))
 
-    @abstractmethod
     def info(self) -> BankInfo:
-        """The bank's size, encoder and sources."""
+        return self.backend.info()
 
-    @abstractmethod
-    def _select(self, request: Request, get_teacher: Callable[[], object] | None) -> Selection: ...
+    def _select(self, request: Request, get_teacher: Callable[[], object] | None) -> Selection:  # BRIDGE
+        return self.backend.select(request, get_teacher)
 
-    @abstractmethod
-    def _report(self, subject: Subject) -> Report: ...
+    def _sample(self, source: str, size: int) -> list[str]:  # BRIDGE
+        return self.backend.sample(source, size)
 
-    @abstractmethod
-    def _sample(self, source: str, size: int) -> list[str]:
-        """Texts in a seeded random order."""
+    def _check_scope(self, request: Request) -> None:  # BRIDGE
+        self.backend.check_scope(request)
 
-    @abstractmethod
-    def _origin(self, record: Record) -> Origin: ...
+    def _identity(self) -> str:  # BRIDGE
+        return self.backend.identity()
 
-    @abstractmethod
-    def _check_scope(self, request: Request) -> None:
-        """Refuse sources and conditions that the bank does not have."""
-
-    @abstractmethod
-    def _identity(self) -> str:
-        """Changes when the bank does."""
-
-    def _source_batches(self, sources: Sequence[str]) -> Iterator[pa.Table]:
-        """All text of these sources, or of the bank."""
-        raise InputError("A service does not hand out whole sources. Name the bank's folder, or pass --domain FILE.")
-
-    def _own_teachers(self) -> list[str]:
-        """Those that need not be loaded here."""
-        return []
-
-    def _write(self, request: Request, get_teacher: Callable[[], object] | None, out: Path) -> Summary:
-        """Select into a file."""
-        selection = self._select(request, get_teacher)
-        warn(selection.summary.notices())
-        selection.write(out)
-        return selection.summary
+    def _source_batches(self, sources: Sequence[str]) -> Iterator[pa.Table]:  # BRIDGE
+        return self.backend.source_batches(sources)
 
     def _named_teacher(self, request: Request) -> Callable[[], object] | None:
         if not request.teacher:
@@ -110,7 +86,7 @@ class Selector(ABC):
         from sentsift.selection.teachers.head import Head, minilm_on
 
         return lambda: Head.fit(
-            Labelled.from_examples(request.examples), partial(minilm_on, self._device), self.info().multilingual
+            Labelled.from_examples(request.examples), partial(minilm_on, self.backend.device), self.info().multilingual
         )
 
 

@@ -108,7 +108,7 @@ def test_a_manifest_that_cannot_be_used(tmp_path, bank, change, message):
 def test_a_failed_export_leaves_the_old_file(tmp_path, bank, monkeypatch):
     path = toys.write_lines(tmp_path / "out.txt", ["old"])
     selection = bank.select(TASK, 5)
-    monkeypatch.setattr(selection, "_fetch", lambda _: 1 / 0)
+    monkeypatch.setattr(selection.contents.origin, "texts", lambda ids: 1 / 0 if len(ids) else [])
     with pytest.raises(ZeroDivisionError):
         selection.write(path)
     assert toys.contents(tmp_path) == {"out.txt": b"old\n"}
