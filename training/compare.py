@@ -17,8 +17,7 @@ from sentsift.files import StrPath, cache_folder, write_whole
 from sentsift.progress import progress
 from sentsift.selection.request import Example
 from sentsift.selection.selector import Selector
-from sentsift.selection.teachers import saved
-from sentsift.selection.teachers.specs import folder_of
+from sentsift.selection.teachers.model_folder import is_saved
 from sentsift.training.options import Comparing, Retrieving
 from sentsift.training.pretraining.options import Adapting
 from sentsift.training.selftrain.plan import Plan, Trial
@@ -51,7 +50,7 @@ def compare(bank: Selector | StrPath, train: Any, *, test: Any = None, **options
     asked, splits = plan.asked, plan.splits
     if not asked.rounds:
         raise InputError("With --rounds 0 nothing is selected, so there is nothing to compare. Pass 1 or more.")
-    if not splits.test and plan.given_teacher and saved.is_saved(folder_of(plan.teacher)):
+    if not splits.test and plan.given_teacher and is_saved(Path(plan.teacher)):
         raise InputError(
             f"{plan.teacher} cannot be trained anew in each fold, and has probably seen the rows that would score it. "
             "Pass --test, or name a teacher to train: head, ngram or fine-tune:MODEL."

@@ -7,9 +7,9 @@ from pydantic import BeforeValidator, Field
 from sentsift.devices import DEVICE_HELP, Device
 from sentsift.options import Options, several
 from sentsift.selection.request import Count, Mode, Probability
+from sentsift.selection.teachers.options import FineTuning as FineTuning  # BRIDGE
 
 HEAD, NGRAM, FINE_TUNE = "head", "ngram", "fine-tune"
-SCORE = "score:"
 
 Spec = Annotated[str, Field(min_length=1)]
 Retrieving = Literal["blend", "per-sentence", "label-average", "all-average"]
@@ -21,17 +21,6 @@ RECIPES: dict[str, dict[str, Any]] = {
 }
 SELECTING = ("shares", "teacher_label", "dedupe", "min_words", "max_words", "source", "skip_source", "where")
 """The fields of a request that a run passes on as they are."""
-
-
-class FineTuning(Options):
-    epochs: float = Field(default=2, gt=0, le=1000)
-    """Passes of a transformer over its rows. A small set gets more, as it needs them."""
-    learning_rate: float | None = Field(default=None, gt=0, le=1)
-    """A transformer's peak learning rate. By default it follows the model's width."""
-    batch_size: int = Field(default=16, ge=1, le=1 << 16)
-    """A transformer's rows in one step."""
-    max_tokens: int = Field(default=256, ge=8, le=1 << 16)
-    """How much of a text a transformer is trained on."""
 
 
 class Recipe(Options):

@@ -1,1 +1,1 @@
-"""The models that label rows, and the rules for which labelled rows stay."""
+"""The models that label rows. `specs.parse_teacher` turns a name into one, and `table.py` lists the kinds."""

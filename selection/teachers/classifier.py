@@ -1,7 +1,6 @@
 """A Hugging Face sequence classifier, as a teacher or a student."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,12 +13,13 @@ from sentsift.errors import InputError
 
 
 @dataclass(frozen=True)
-class Transformer:
+class TransformerClassifier:
     name: str
     pretrained: Pretrained
 
     @classmethod
-    def load(cls, name: str, device: str) -> "Transformer":
+    def load(cls, name: str, device: str) -> "TransformerClassifier":
+        """Load a model by its folder or name. It is refused unless it was trained to give each text one label."""
         pretrained = Pretrained.load(AutoModelForSequenceClassification, name, device)
         if pretrained.untrained:
             raise InputError(
@@ -33,15 +33,14 @@ class Transformer:
 
     @property
     def labels(self) -> list[str]:
-        return [str(label) for _, label in sorted(self.pretrained.model.config.id2label.items())]
+        label_by_column = self.pretrained.model.config.id2label
+        return [str(label_by_column[column]) for column in sorted(label_by_column)]
 
     def probabilities(self, texts: list[str]) -> Floats:
         logits = self.pretrained.run(texts, self.logits, len(self.labels))
         return np.asarray(softmax(logits.astype(np.float64), axis=1))
 
     def logits(self, inputs: Inputs) -> torch.Tensor:
+        """The model's output for one batch of tokens, of shape (texts, labels)."""
         logits: torch.Tensor = self.pretrained.model(**inputs).logits
         return logits
-
-    def save(self, folder: Path) -> None:
-        self.pretrained.save(folder)

@@ -1,54 +1,101 @@
-"""The teacher `head`: logistic regression on MiniLM's sentence vectors."""
+"""The teacher and student `head`: logistic regression on MiniLM's sentence vectors."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import ClassVar
+from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
 
 from sentsift.arrays import Floats
 from sentsift.corpus.text.scripts import is_multilingual
 from sentsift.devices import Device, has_pytorch, model_device, need_pytorch
-from sentsift.encoders import options
+from sentsift.encoders import options as model_names
 from sentsift.encoders.neural.minilm import MiniLM
 from sentsift.selection.labelled import Labelled
+from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.linear import Linear
+from sentsift.selection.teachers.model_folder import MULTILINGUAL_VERSION, ModelRecord, read_weights, write_weights
+from sentsift.selection.teachers.protocol import Teacher
+from sentsift.selection.teachers.vector_cache import Embed
+
+KIND = "head"
 
 PENALTY = 1 / 300
-"""Times the root of the number of examples, which keeps confidences honest from dozens to thousands of them."""
-
-Embed = Callable[[Sequence[str]], Floats]
+"""This is multiplied by the root of the number of examples, which keeps confidences honest from dozens of examples
+to thousands."""
+OTHER_SCRIPTS_SHARE = 0.5
+"""The multilingual model needs PyTorch. Without it, the English one serves until this share is in other scripts."""
 
 
 @dataclass(frozen=True)
 class Head:
-    name: ClassVar[str] = "head"
+    name: ClassVar[str] = KIND
     labels: list[str]
     linear: Linear
     embed: Embed
     multilingual: bool
-
-    @classmethod
-    def fit(cls, data: Labelled, embedder: Callable[[bool], Embed], multilingual_bank: bool) -> "Head":
-        """`embedder` gives the English model, or if told so the multilingual one."""
-        if has_pytorch():
-            multilingual = multilingual_bank or is_multilingual(data.texts)
-        else:
-            multilingual = is_multilingual(data.texts, 0.5)
-        embed, penalty = embedder(multilingual), PENALTY * float(np.sqrt(data.repeats.sum()))
-        return cls(data.labels, Linear.logistic(embed(data.texts), data, penalty), embed, multilingual)
+    """Whether `embed` is the multilingual MiniLM."""
 
     def probabilities(self, texts: list[str]) -> Floats:
         return self.linear.probabilities(self.embed(texts))
 
+    @classmethod
+    def fit(cls, data: Labelled, embedder: Any, multilingual: bool) -> "Head":  # BRIDGE
+        return HeadSpec(KIND).build(TeacherContext(data=data, device=embedder.args[0], multilingual=multilingual))
+
+
+class HeadSpec(TeacherSpec):
+    needs_examples = True
+    can_save = True
+
+    def prepare(self, context: TeacherContext) -> None:
+        super().prepare(context)
+        embed = minilm_on(context.device, context.multilingual and has_pytorch())
+        embed(["Download it now."])
+
+    def build(self, context: TeacherContext) -> Head:
+        data = context.training_data()
+        multilingual = _wants_multilingual_model(data.texts, context.multilingual)
+        embed = minilm_on(context.device, multilingual)
+        if context.vector_cache is not None:
+            embed = context.vector_cache.cached(_model_name(multilingual), embed)
+        penalty = PENALTY * float(np.sqrt(data.repeats.sum()))
+        linear = Linear.logistic(embed(data.texts), data, penalty)
+        return Head(data.labels, linear, embed, multilingual)
+
+    def save(self, teacher: Teacher, folder: Path) -> ModelRecord:
+        assert isinstance(teacher, Head)
+        checksum = write_weights(folder, {"weights": teacher.linear.weights, "bias": teacher.linear.bias})
+        version = MULTILINGUAL_VERSION if teacher.multilingual else 1
+        return ModelRecord(
+            version=version, kind=KIND, labels=teacher.labels, checksum=checksum, multilingual=teacher.multilingual
+        )
+
+    @classmethod
+    def restore(cls, folder: Path, record: ModelRecord, device: Device) -> Head:
+        arrays = read_weights(folder, record)
+        linear = Linear(arrays["weights"], arrays["bias"])
+        return Head(record.labels, linear, minilm_on(device, record.multilingual), record.multilingual)
+
 
 @cache
 def minilm_on(device: Device, multilingual: bool) -> Embed:
+    """MiniLM, loaded once for each process. The English model on a CPU runs through ONNX, and so needs no PyTorch."""
     if multilingual:
         need_pytorch("For Chinese and other scripts, head", "name ngram in its place (as in --teacher ngram)")
     elif model_device(device) == "cpu":
         return MiniLM().encode_each
     from sentsift.encoders.neural.torch_minilm import TorchMiniLM
 
-    return TorchMiniLM(options.MULTILINGUAL if multilingual else options.MINILM, model_device(device)).encode
+    return TorchMiniLM(_model_name(multilingual), model_device(device)).encode
+
+
+def _model_name(multilingual: bool) -> str:
+    return model_names.MULTILINGUAL if multilingual else model_names.MINILM
+
+
+def _wants_multilingual_model(texts: list[str], bank_is_multilingual: bool) -> bool:
+    if has_pytorch():
+        return bank_is_multilingual or is_multilingual(texts)
+    return is_multilingual(texts, OTHER_SCRIPTS_SHARE)

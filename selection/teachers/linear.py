@@ -11,38 +11,55 @@ from sentsift.arrays import Floats
 from sentsift.progress import progress
 from sentsift.selection.labelled import Labelled
 
-STEPS = 200
+MAX_STEPS = 200
+TOLERANCE = 1e-7
+"""The fit ends when a step lowers the loss by less than this fraction."""
 
 
 @dataclass(frozen=True)
 class Linear:
     weights: Floats
-    """(features, labels)"""
+    """Of shape (features, labels)."""
     bias: Floats
+    """Of shape (labels,)."""
 
     @classmethod
     def logistic(cls, features: Floats, data: Labelled, penalty: float) -> "Linear":
-        """Minimise the summed cross-entropy plus penalty × |weights|² / 2. scikit-learn takes no soft labels."""
+        """Fit features of shape (texts, features) by minimising the summed cross-entropy + penalty × |weights|² / 2.
+
+        scikit-learn would do the same, but it takes no soft labels.
+        """
         repeats = data.repeats[:, None].astype(np.float32)
 
-        def linear(flat: Floats) -> "Linear":
-            table = flat.reshape(-1, len(data.labels)).astype(np.float32)
-            return cls(table[:-1], table[-1])
+        def unpack(parameters: Floats) -> "Linear":
+            """The optimiser works on one flat array: the rows of the weights, and then the bias."""
+            table = parameters.reshape(-1, len(data.labels)).astype(np.float32)
+            return cls(weights=table[:-1], bias=table[-1])
 
-        def loss(flat: Floats) -> tuple[float, Floats]:
-            model = linear(flat)
-            logs = log_softmax(features @ model.weights + model.bias, axis=1)
-            errors = repeats * (np.exp(logs) - data.targets).astype(np.float32)
-            gradient = np.vstack([features.T @ errors + penalty * model.weights, errors.sum(axis=0)])
-            entropy = -(repeats * data.targets * logs).sum(dtype=np.float64)
-            return entropy + penalty / 2 * (model.weights**2).sum(dtype=np.float64), gradient.ravel().astype(float)
+        def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
+            model = unpack(parameters)
+            log_probabilities = log_softmax(features @ model.weights + model.bias, axis=1)
+            cross_entropy = -(repeats * data.targets * log_probabilities).sum(dtype=np.float64)
+            loss = cross_entropy + penalty / 2 * (model.weights**2).sum(dtype=np.float64)
+
+            errors = repeats * (np.exp(log_probabilities) - data.targets).astype(np.float32)
+            weights_gradient = features.T @ errors + penalty * model.weights
+            bias_gradient = errors.sum(axis=0)
+            return loss, np.vstack([weights_gradient, bias_gradient]).ravel().astype(float)
 
         start = np.zeros((features.shape[1] + 1) * len(data.labels))
-        with progress("Fitting the head", STEPS, " steps") as advance:
-            options = {"maxiter": STEPS, "ftol": 1e-7}
-            return linear(
-                minimize(loss, start, jac=True, method="L-BFGS-B", callback=lambda _: advance(1), options=options).x
+        with progress("Fitting the head", MAX_STEPS, " steps") as advance:
+            result = minimize(
+                loss_and_gradient,
+                start,
+                jac=True,
+                method="L-BFGS-B",
+                callback=lambda _: advance(1),
+                options={"maxiter": MAX_STEPS, "ftol": TOLERANCE},
             )
+        return unpack(result.x)
 
     def probabilities(self, features: Any) -> Floats:
-        return np.asarray(softmax((features @ self.weights + self.bias).astype(np.float64), axis=1))
+        """From a dense or sparse array of shape (texts, features) to one of shape (texts, labels)."""
+        logits = features @ self.weights + self.bias
+        return np.asarray(softmax(logits.astype(np.float64), axis=1))

@@ -1,92 +1,150 @@
-"""The student `ngram`: a linear model of words, their pairs, and runs of four letters."""
+"""The teacher and student `ngram`: a linear model of words, pairs of words, and runs of four letters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from sentsift.arrays import Floats, Ints, slices
 from sentsift.corpus.text.words import NGRAM_BITS, Folded, in_batches
+from sentsift.devices import Device
 from sentsift.encoders.distil.ridge import ridge
 from sentsift.errors import InputError
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
 from sentsift.selection.labelled import Labelled
+from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.linear import Linear
+from sentsift.selection.teachers.model_folder import ModelRecord, read_weights, write_weights
+from sentsift.selection.teachers.protocol import Teacher
+
+KIND = "ngram"
 
 PENALTY = 0.5
-STEPS = 60
+SOLVER_STEPS = 60
 MAX_WEIGHTS = 1 << 29
 LABELS_AT_ONCE = 4
-CONSTANT = 0.1
-"""A feature that every text has, for the bias."""
+BIAS_FEATURE = 0.1
+"""The value of a feature that every text has. Its weight becomes the bias."""
+LETTERS_BIT = 1 << NGRAM_BITS
+"""Set in the hash of a run of letters, so that it never collides with the hash of a word or a pair."""
+HASH_COUNT = 2 * LETTERS_BIT
 
 
 @dataclass(frozen=True)
 class NgramModel:
-    name: ClassVar[str] = "ngram"
+    name: ClassVar[str] = KIND
     labels: list[str]
     linear: Linear
     hashes: Ints
-    """The n-grams seen in training, rising. Those of letters have the bit above `NGRAM_BITS` set."""
+    """The n-grams that were seen in training, in rising order. Each is one feature."""
     rarities: Floats
-    """Their inverse document frequencies."""
+    """The inverse document frequency of each of those n-grams."""
 
     @classmethod
     def fit(cls, data: Labelled) -> "NgramModel":
-        """Least squares on the probabilities, which copies a teacher better than cross-entropy does."""
-        present = _present(data.texts)
-        counts = np.bincount(present.indices)
-        hashes, count = np.flatnonzero(counts), len(data.labels)
-        if len(hashes) * count > MAX_WEIGHTS:
+        """Fit by least squares on the probabilities, which copies a teacher better than cross-entropy does."""
+        presence = _presence(data.texts)
+        texts_per_hash = np.bincount(presence.indices)
+        hashes = np.flatnonzero(texts_per_hash)
+        if len(hashes) * len(data.labels) > MAX_WEIGHTS:
             raise InputError(
-                f"An n-gram model of {count:,} labels on these texts would have over {MAX_WEIGHTS:,} weights. "
-                "Lower --size, or use head."
+                f"An n-gram model of {len(data.labels):,} labels on these texts would have over {MAX_WEIGHTS:,} "
+                "weights. Lower --size, or use head."
             )
-        rarities = (np.log((len(data) + 1) / (counts[hashes] + 1)) + 1).astype(np.float32)
-        roots = np.sqrt(data.repeats, dtype=np.float32)
-        design = sparse.hstack([_features(present, hashes, rarities), np.full((len(data), 1), CONSTANT, np.float32)])
-        design = sparse.csr_array(sparse.diags_array(roots) @ design)
-        prior = np.average(data.targets, axis=0, weights=data.repeats).astype(np.float32)
-        targets = (roots[:, None] * (data.targets - prior)).astype(np.float32)
-        solved = []
-        with progress("Fitting the n-gram model", count, " labels") as advance:
-            for part in in_parallel(
-                lambda at: ridge(design, targets[:, at], PENALTY, STEPS), slices(count, LABELS_AT_ONCE)
-            ):
-                solved.append(part)
-                advance(part.shape[1])
-        # The fit lies between zero and one. This scale makes a softmax of a sure fit about 0.95.
-        scale, weights = np.float32(3 + np.log(count - 1)), np.hstack(solved)
-        return cls(
-            data.labels, Linear(scale * weights[:-1], scale * (prior + CONSTANT * weights[-1])), hashes, rarities
-        )
+        rarities = (np.log((len(data) + 1) / (texts_per_hash[hashes] + 1)) + 1).astype(np.float32)
+        linear = _least_squares(_features(presence, hashes, rarities), data)
+        return cls(data.labels, linear, hashes, rarities)
+
+    def features(self, texts: list[str]) -> sparse.csr_array:
+        """What the linear map is given, of shape (texts, n-grams seen in training)."""
+        return _features(_presence(texts), self.hashes, self.rarities)
 
     def probabilities(self, texts: list[str]) -> Floats:
-        return self.linear.probabilities(_features(_present(texts), self.hashes, self.rarities))
+        return self.linear.probabilities(self.features(texts))
 
 
-def _present(texts: Sequence[str]) -> Any:
-    """(texts, hashes): whether each text has each n-gram."""
+class NgramSpec(TeacherSpec):
+    needs_examples = True
+    can_save = True
 
-    def of_batch(batch: Sequence[str]) -> Any:
-        folded = Folded(batch)
-        (words, tokens), (letters, runs) = folded.ngrams(), folded.letter_runs()
-        rows = np.repeat(np.tile(np.arange(len(batch), dtype=np.int32), 2), np.concatenate([2 * tokens, runs]))
-        hashes = np.concatenate([words.ravel(), letters | 1 << NGRAM_BITS]).astype(np.int32)
-        return sparse.csr_array((np.ones(len(rows), bool), (rows, hashes)), (len(batch), 2 << NGRAM_BITS))
+    def build(self, context: TeacherContext) -> NgramModel:
+        return NgramModel.fit(context.training_data())
 
-    empty = sparse.csr_array((0, 2 << NGRAM_BITS), dtype=bool)
-    return sparse.vstack([empty, *in_parallel(of_batch, in_batches(texts))], format="csr")
+    def save(self, teacher: Teacher, folder: Path) -> ModelRecord:
+        assert isinstance(teacher, NgramModel)
+        linear = teacher.linear
+        checksum = write_weights(
+            folder,
+            {"weights": linear.weights, "bias": linear.bias, "hashes": teacher.hashes, "rarities": teacher.rarities},
+        )
+        return ModelRecord(kind=KIND, labels=teacher.labels, checksum=checksum)
+
+    @classmethod
+    def restore(cls, folder: Path, record: ModelRecord, device: Device) -> NgramModel:
+        arrays = read_weights(folder, record)
+        linear = Linear(arrays["weights"], arrays["bias"])
+        return NgramModel(record.labels, linear, arrays["hashes"], arrays["rarities"])
 
 
-def _features(present: Any, hashes: Ints, rarities: Floats) -> Any:
-    """Words and letters each make up half of a text's squared length."""
-    features = present[:, hashes].astype(np.float32)
+def _least_squares(features: sparse.csr_array, data: Labelled) -> Linear:
+    """Ridge regression from the features to each label's probability, less that label's mean."""
+    label_count = len(data.labels)
+    label_means = np.average(data.targets, axis=0, weights=data.repeats).astype(np.float32)
+    # Scaling a row by the root of n makes its squared error count n times.
+    row_scales = np.sqrt(data.repeats, dtype=np.float32)
+    with_bias = sparse.hstack([features, np.full((len(data), 1), BIAS_FEATURE, np.float32)])
+    design = sparse.csr_array(sparse.diags_array(row_scales) @ with_bias)
+    targets = (row_scales[:, None] * (data.targets - label_means)).astype(np.float32)
+
+    def solve(labels: slice) -> Floats:
+        return ridge(design, targets[:, labels], PENALTY, SOLVER_STEPS)
+
+    parts = []
+    with progress("Fitting the n-gram model", label_count, " labels") as advance:
+        for part in in_parallel(solve, slices(label_count, LABELS_AT_ONCE)):
+            parts.append(part)
+            advance(part.shape[1])
+    solution = np.hstack(parts)
+    weights = solution[:-1]
+    bias = label_means + BIAS_FEATURE * solution[-1]
+
+    # The fitted values lie between zero and one. With this scale, the softmax of a sure fit is about 0.95.
+    scale = np.float32(3 + np.log(label_count - 1))
+    return Linear(scale * weights, scale * bias)
+
+
+def _presence(texts: Sequence[str]) -> sparse.csr_array:
+    """Whether each text has each n-gram, of shape (texts, HASH_COUNT)."""
+    no_texts = sparse.csr_array((0, HASH_COUNT), dtype=bool)
+    return sparse.vstack([no_texts, *in_parallel(_batch_presence, in_batches(texts))], format="csr")
+
+
+def _batch_presence(texts: Sequence[str]) -> sparse.csr_array:
+    folded = Folded(texts)
+    word_hashes, words_per_text = folded.ngrams()
+    letter_hashes, runs_per_text = folded.letter_runs()
+    text_numbers = np.arange(len(texts), dtype=np.int32)
+    word_rows = np.repeat(text_numbers, 2 * words_per_text)  # Each word has two hashes: its own, and its pair's.
+    letter_rows = np.repeat(text_numbers, runs_per_text)
+    rows = np.concatenate([word_rows, letter_rows])
+    columns = np.concatenate([word_hashes.ravel(), letter_hashes | LETTERS_BIT]).astype(np.int32)
+    return sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), (len(texts), HASH_COUNT))
+
+
+def _features(presence: sparse.csr_array, hashes: Ints, rarities: Floats) -> sparse.csr_array:
+    """The rarity of each known n-gram that a text has, of shape (texts, hashes).
+
+    Each row is scaled so that its words, and its runs of letters, each make up half of its squared length.
+    """
+    features = presence[:, hashes].astype(np.float32)
     features.data = rarities[features.indices]
     rows = np.repeat(np.arange(features.shape[0]), np.diff(features.indptr))
-    halves = 2 * rows + (hashes >> NGRAM_BITS)[features.indices]
-    features.data /= np.sqrt(2 * np.bincount(halves, features.data**2), dtype=np.float32)[halves]
+    # The words of row r are group 2r, and its runs of letters are group 2r + 1.
+    groups = 2 * rows + (hashes >> NGRAM_BITS)[features.indices]
+    squared_lengths = np.bincount(groups, features.data**2)
+    features.data /= np.sqrt(2 * squared_lengths, dtype=np.float32)[groups]
     return features

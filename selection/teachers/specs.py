@@ -1,120 +1,111 @@
-"""From a name such as head, ngram or fine-tune:MODEL to a teacher or a student."""
+"""From a name such as head, ngram or fine-tune:MODEL to a teacher or a student. Names are parsed nowhere else."""
 
 import os
-from collections.abc import Callable, Sequence
-from functools import cache, partial
-from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-import numpy as np
-
-from sentsift.arrays import Floats
 from sentsift.corpus.options import ExampleOptions
-from sentsift.devices import Device, model_device, need_pytorch
-from sentsift.encoders import options as names
+from sentsift.devices import Device
 from sentsift.errors import InputError
 from sentsift.files import StrPath
 from sentsift.selection.inputs import read_examples
-from sentsift.selection.labelled import Labelled
+from sentsift.selection.labelled import Labelled  # BRIDGE
 from sentsift.selection.request import Example, Request
-from sentsift.selection.teachers import saved
-from sentsift.selection.teachers.head import Embed, Head, minilm_on
-from sentsift.selection.teachers.ngram import NgramModel
+from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
+from sentsift.selection.teachers.fine_tune import FineTuneSpec
+from sentsift.selection.teachers.options import FineTuning, FineTuningKeywords
 from sentsift.selection.teachers.protocol import Teacher
-from sentsift.training.options import FINE_TUNE, HEAD, NGRAM, SCORE, FineTuning
+from sentsift.selection.teachers.saved import SavedModelSpec
+from sentsift.selection.teachers.table import spec_class
 
 
-def load_teacher(
-    spec: StrPath, examples: Any = None, *, device: Device = "auto", seed: int = 0, **options: Any
-) -> Teacher:
-    """Load a saved model or a Hugging Face classifier, or train head, ngram or fine-tune:MODEL on the examples.
+def parse_teacher(name: StrPath) -> TeacherSpec:
+    """The spec that a teacher's name stands for. Nothing is loaded yet.
 
-    The options are those for reading examples, and `epochs`, `learning_rate`, `batch_size` and `max_tokens`.
+    A name is KIND or KIND:ARGUMENT, for a kind in `table.py`. Any other name, and any `Path`, stands for a saved
+    model or a Hugging Face classifier.
     """
-    reading = ExampleOptions.taken_from(options)
-    tuning = FineTuning(**options)
-    if not is_trained_here(spec):
-        return saved.load(os.fspath(spec), device)
-    if examples is None:
-        raise InputError(f"{spec} is trained on labelled examples, and there are none. Name a saved model's folder.")
-    rows = [Example.model_validate(row) for row in read_examples(examples, reading)]
-    return Trainer(tuning, device).fit(str(spec), Labelled.from_examples(rows), seed)
+    if isinstance(name, str):
+        kind, colon, argument = name.partition(":")
+        listed_class = spec_class(kind)
+        if listed_class and listed_class.accepts(argument if colon else None):
+            return listed_class(name)
+    return SavedModelSpec(os.fspath(name))
+
+
+def parse_student(name: str) -> TeacherSpec:
+    """The spec that a student's name stands for. A student is always trained, so a bare MODEL is fine-tune:MODEL."""
+    spec = parse_teacher(name)
+    if isinstance(spec, SavedModelSpec):
+        return FineTuneSpec.of_model(name)
+    if not (spec.needs_examples and spec.can_save):
+        raise InputError(f"{name} can only be a teacher. As the student, name ngram, head or a model to fine-tune.")
+    return spec
 
 
 def teacher_for(request: Request, device: Device, multilingual: bool) -> Teacher:
-    """The teacher that a request names."""
+    """Make the teacher that a request names, for its examples. `multilingual` is whether the bank is."""
     assert request.teacher
-    if not is_trained_here(request.teacher):
-        return saved.load(request.teacher, device)
-    return Trainer(FineTuning(), device, multilingual).fit(
-        request.teacher, Labelled.from_examples(request.examples), request.seed
-    )
+    context = TeacherContext(examples=request.examples, seed=request.seed, device=device, multilingual=multilingual)
+    return parse_teacher(request.teacher).make(context)
 
 
-def is_trained_here(spec: object) -> bool:
-    return isinstance(spec, str) and (spec in (HEAD, NGRAM) or spec.partition(":")[0] == FINE_TUNE)
+def load_teacher(
+    spec: StrPath,
+    examples: Any = None,
+    *,
+    device: Device = "auto",
+    seed: int = 0,
+    **options: Unpack[FineTuningKeywords],
+) -> Teacher:
+    """Load a model that is trained already, or train one on the examples.
+
+    Args:
+        spec: Any name that `--teacher` takes. "head", "ngram" and "fine-tune:MODEL" are trained here. A saved
+            model's folder, a Hugging Face classifier and "score:..." are loaded.
+        examples: Labelled texts to train on, given as in `Bank.select`. A model that is loaded ignores them.
+        device: "auto", "cpu" or "cuda".
+        seed: The seed of the training.
+        **options: `text_field`, `label_field`, `format` and `encoding` say how to read the examples. `epochs`,
+            `learning_rate`, `batch_size` and `max_tokens` say how to fine-tune a transformer.
+
+    Returns:
+        A `Teacher`, which `Bank.select`, `predict`, `self_train` and `compare` all take.
+
+    Example:
+        >>> teacher = sentsift.load_teacher("ngram", "train.jsonl")
+        >>> teacher.labels
+        ['cook', 'sail']
+        >>> teacher.probabilities(["One text.", "Another.", "A third."]).shape
+        (3, 2)
+    """
+    remaining: dict[str, Any] = dict(options)
+    reading = ExampleOptions.taken_from(remaining)
+    tuning = FineTuning(**remaining)
+    parsed = parse_teacher(spec)
+    rows = []
+    if parsed.made_per_request:
+        if examples is None:
+            raise InputError(
+                f"{spec} is trained on labelled examples, and there are none. Name a saved model's folder."
+            )
+        rows = [Example.model_validate(row) for row in read_examples(examples, reading)]
+    return parsed.make(TeacherContext(examples=rows, seed=seed, device=device, tuning=tuning))
 
 
-def trainable(spec: str, multilingual: bool = False) -> str:
-    """The one spelling of a model that is to be trained."""
-    if spec in (HEAD, NGRAM):
-        return spec
-    default = names.MULTILINGUAL if multilingual else names.MINILM
-    return f"{FINE_TUNE}:{default if spec == FINE_TUNE else spec.removeprefix(FINE_TUNE + ':')}"
+def is_trained_here(spec: str) -> bool:  # BRIDGE
+    return parse_teacher(spec).made_per_request
 
 
-class Trainer:
-    """Fits models. The heads that one of these fits share their sentence vectors, if it `remembers`."""
+def stamp(spec: str) -> list[object]:  # BRIDGE
+    return parse_teacher(spec).stamp()
 
-    def __init__(self, tuning: FineTuning, device: Device, multilingual: bool = False, remembers: bool = False) -> None:
-        """`multilingual` is said of the bank."""
-        self._tuning, self._device, self._multilingual = tuning, device, multilingual
-        self._embedder: Callable[[bool], Embed] = partial(minilm_on, device)
-        if remembers:
-            self._embedder = cache(lambda multilingual: _Remembering(minilm_on(device, multilingual)))
+
+class Trainer:  # BRIDGE
+    def __init__(self, tuning: FineTuning, device: Device, multilingual: bool = False) -> None:
+        self._settings: dict[str, Any] = {"tuning": tuning, "device": device, "multilingual": multilingual}
 
     def check(self, spec: str) -> None:
-        """Refuse now a model that could not be trained later."""
-        model_device(self._device)
-        self._fitter(spec)
+        parse_student(spec).prepare(TeacherContext(**self._settings))
 
     def fit(self, spec: str, data: Labelled, seed: int) -> Teacher:
-        return self._fitter(spec)(data, seed)
-
-    def _fitter(self, spec: str) -> Callable[[Labelled, int], Teacher]:
-        if spec == HEAD:
-            return lambda data, _: Head.fit(data, self._embedder, self._multilingual)
-        if spec == NGRAM:
-            return lambda data, _: NgramModel.fit(data)
-        name = trainable(spec, self._multilingual).removeprefix(f"{FINE_TUNE}:")
-        need_pytorch(f"Fine-tuning {name}", "use ngram or head")
-        from sentsift.encoders.neural.pretrained import check_model
-        from sentsift.selection.teachers.finetune import fine_tune
-
-        check_model(name)
-        return lambda data, seed: fine_tune(name, data, self._tuning, model_device(self._device), seed)
-
-
-class _Remembering:
-    def __init__(self, embed: Embed) -> None:
-        self._embed = embed
-        self._vectors: dict[str, Floats] = {}
-
-    def __call__(self, texts: Sequence[str]) -> Floats:
-        new = list(filter(lambda text: text not in self._vectors, dict.fromkeys(texts)))
-        self._vectors.update(zip(new, self._embed(new), strict=True))
-        return np.array(list(map(self._vectors.__getitem__, texts)), np.float32) if texts else self._embed([])
-
-
-def folder_of(spec: str) -> Path:
-    """Where the model would lie, if the spec names one on this machine."""
-    return Path(
-        spec.removeprefix(SCORE).partition("|")[0] if spec.startswith(SCORE) else spec.removeprefix(f"{FINE_TUNE}:")
-    )
-
-
-def stamp(spec: str) -> list[Any]:
-    """Changes when a model's folder does."""
-    folder = folder_of(spec)
-    files = sorted(folder.glob("*")) if spec not in (HEAD, NGRAM) and folder.is_dir() else []
-    return [spec, *((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.is_file())]
+        return parse_student(spec).make(TeacherContext(data=data, seed=seed, **self._settings))

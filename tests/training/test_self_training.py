@@ -158,9 +158,9 @@ def test_the_ngram_model_is_a_ridge_regression_on_its_features():
     chance, texts = np.random.default_rng(0), [text for text, _ in TEST]
     data = Labelled.soft(texts, ["a", "b", "c"], chance.dirichlet([1, 1, 1], len(texts)))
     model = ngram.NgramModel.fit(data)
-    features = ngram._features(ngram._present(texts), model.hashes, model.rarities).toarray()
+    features = model.features(texts).toarray()
     assert np.linalg.norm(features, axis=1) == pytest.approx(1, abs=1e-5)
-    features = np.column_stack([features, np.full(len(texts), ngram.CONSTANT)])
+    features = np.column_stack([features, np.full(len(texts), ngram.BIAS_FEATURE)])
     prior = data.targets.mean(axis=0)
     fitted = Ridge(ngram.PENALTY, fit_intercept=False).fit(features, data.targets - prior).predict(features) + prior
     odds = np.exp((3 + np.log(2)) * fitted)

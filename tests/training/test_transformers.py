@@ -13,7 +13,7 @@ from sentsift import EncoderError, InputError
 from sentsift.encoders.neural.torch_minilm import TorchMiniLM
 from sentsift.encoders.options import MINILM
 from sentsift.selection.labelled import Labelled
-from sentsift.selection.teachers.finetune import fine_tune
+from sentsift.selection.teachers.transformer_training import fine_tune
 from sentsift.training.options import FineTuning
 
 TASK = examples("cook", "sail")

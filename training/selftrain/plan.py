@@ -22,8 +22,8 @@ from sentsift.selection.result import Selection
 from sentsift.selection.selector import Selector
 from sentsift.selection.teachers import saved
 from sentsift.selection.teachers.protocol import MatchedTeacher, Teacher, name_of
-from sentsift.selection.teachers.specs import Trainer, is_trained_here, stamp, trainable
-from sentsift.training.options import HEAD, NGRAM, SELECTING, Comparing, FineTuning, Recipe
+from sentsift.selection.teachers.specs import Trainer, is_trained_here, parse_student, stamp
+from sentsift.training.options import HEAD, NGRAM, SELECTING, FineTuning, Recipe
 from sentsift.training.students.splits import Splits, sampled
 from sentsift.version import VERSION
 
@@ -56,9 +56,7 @@ class Plan(Generic[Asked]):
         self.splits = Splits.read(train, test, reading)
         self._barred = [*self.splits.test_texts, *read_texts(exclude, reading)]
 
-        self.trainer = Trainer(
-            self._tuning, asked.device, multilingual, remembers=kind is Comparing or asked.rounds > 1
-        )
+        self.trainer = Trainer(self._tuning, asked.device, multilingual)
         self.trainer.check(self.student)
         self.given_teacher: MatchedTeacher | None = None
         if self.trains_teacher:
@@ -135,6 +133,6 @@ class Trial:
 
 def _models(asked: Recipe, multilingual: bool) -> tuple[str, str]:
     """The names of the teacher and the student."""
-    student = trainable(asked.student or NGRAM, multilingual)
+    student = parse_student(asked.student or NGRAM).resolved(multilingual).name
     teacher = asked.teacher or (HEAD if asked.recipe == "distillation" or student == NGRAM else student)
-    return trainable(teacher, multilingual) if is_trained_here(teacher) else teacher, student
+    return parse_student(teacher).resolved(multilingual).name if is_trained_here(teacher) else teacher, student

@@ -11,9 +11,10 @@ from sentsift.selection.record import SUFFIX
 from sentsift.selection.result import Selection
 from sentsift.selection.selector import Selector
 from sentsift.selection.teachers import saved
+from sentsift.selection.teachers.model_folder import is_saved
 from sentsift.selection.teachers.protocol import Teacher
-from sentsift.selection.teachers.specs import folder_of
-from sentsift.training.options import HEAD, NGRAM, SelfTraining
+from sentsift.selection.teachers.specs import parse_teacher
+from sentsift.training.options import SelfTraining
 from sentsift.training.selftrain.plan import Plan, Trial
 from sentsift.training.students.folders import REPORT, claimed
 from sentsift.training.students.metrics import accuracy, macro_f1, truth_of
@@ -29,8 +30,8 @@ def self_train(
     and `teacher` may also be a function. The same call resumes an interrupted run.
     """
     plan, folder = Plan(SelfTraining, bank, train, test, options), Path(out)
-    for name in (folder_of(spec) for spec in (plan.teacher, plan.student) if spec not in (HEAD, NGRAM)):
-        if name.exists() and name.resolve().is_relative_to(folder.resolve()):
+    for name in (parse_teacher(spec).folder for spec in (plan.teacher, plan.student)):
+        if name and name.exists() and name.resolve().is_relative_to(folder.resolve()):
             raise InputError(f"{name} lies in {folder}, and would be overwritten. Name another folder for --out.")
     with claimed(folder, plan.key, [TEACHER, "round-[0-9]*"]):
         if (folder / REPORT).exists():
@@ -49,12 +50,12 @@ def _run(plan: Plan[SelfTraining], folder: Path) -> TrainingReport:
     scores, summaries = [], []
 
     def step(name: str, place: Path | None, make: Callable[[], Teacher]) -> Teacher:
-        if place and saved.is_saved(place):
+        if place and is_saved(place):
             model = saved.load(str(place), asked.device)
         else:
             model = make()
             if place:
-                saved.save(model, place)
+                saved.save_model(parse_teacher(plan.teacher if name == TEACHER else plan.student), model, place)
         if splits.test:
             predicted = trial.predict(model)
             scores.append(Score(name=name, accuracy=accuracy(truth, predicted), macro_f1=macro_f1(truth, predicted)))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sentsift.errors import InputError
 from sentsift.files import locked, write_whole
-from sentsift.selection.teachers import saved
+from sentsift.selection.teachers.model_folder import RUN_FILE, is_saved
 
 REPORT = "report.json"
 """Written last."""
@@ -26,7 +26,7 @@ def claimed(folder: Path, key: str, leftovers: Sequence[str]) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder, InputError(f"Another command is training into {folder}. Wait for it to end.")):
         if _key_in(folder) != key:
-            if saved.is_saved(folder) or (folder / REPORT).exists():
+            if is_saved(folder) or (folder / REPORT).exists():
                 raise InputError(f"{folder} holds the model of another run. Name a new folder, or delete that one.")
             if any(folder.glob("checkpoints/*/*")):
                 raise InputError(
@@ -36,13 +36,13 @@ def claimed(folder: Path, key: str, leftovers: Sequence[str]) -> Iterator[None]:
             for path in (path for pattern in leftovers for path in list(folder.glob(pattern))):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
             marker = {"format": "sentsift-run", "version": 1, "key": key}
-            write_whole(folder / saved.RUN, json.dumps(marker).encode())
+            write_whole(folder / RUN_FILE, json.dumps(marker).encode())
         yield
 
 
 def _key_in(folder: Path) -> str | None:
     try:
-        content = json.loads((folder / saved.RUN).read_bytes())
+        content = json.loads((folder / RUN_FILE).read_bytes())
         return str(content["key"]) if content["format"] == "sentsift-run" else None
     except (OSError, ValueError, KeyError, TypeError):
         return None

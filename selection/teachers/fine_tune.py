@@ -1,0 +1,64 @@
+"""The teacher and student `fine-tune:MODEL`: a Hugging Face model, fine-tuned here. Plain `fine-tune` is MiniLM."""
+
+from pathlib import Path
+from typing import Self
+
+from sentsift.devices import model_device
+from sentsift.encoders import options as model_names
+from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
+from sentsift.selection.teachers.model_folder import TRANSFORMER_KIND, ModelRecord
+from sentsift.selection.teachers.protocol import Teacher
+
+KIND = "fine-tune"
+
+
+class FineTuneSpec(TeacherSpec):
+    """Its methods import PyTorch only after `check` has found it, since the base install lacks it."""
+
+    needs_examples = True
+    needs_pytorch = True
+    can_save = True
+
+    @classmethod
+    def of_model(cls, model: str) -> Self:
+        """The spec that fine-tunes this model, which is a folder or a name on the hub."""
+        return cls(f"{KIND}:{model}")
+
+    @classmethod
+    def accepts(cls, argument: str | None) -> bool:
+        return True
+
+    @property
+    def folder(self) -> Path | None:
+        return Path(self.argument) if self.argument else None
+
+    def resolved(self, multilingual: bool) -> Self:
+        return self.of_model(self._model(multilingual))
+
+    def pytorch_advice(self, context: TeacherContext) -> tuple[str, str]:
+        return f"Fine-tuning {self._model(context.multilingual)}", "use ngram or head"
+
+    def check(self, context: TeacherContext) -> None:
+        super().check(context)
+        from sentsift.encoders.neural.pretrained import check_model
+
+        check_model(self._model(context.multilingual))
+
+    def build(self, context: TeacherContext) -> Teacher:
+        from sentsift.selection.teachers.transformer_training import fine_tune
+
+        model = self._model(context.multilingual)
+        return fine_tune(model, context.training_data(), context.tuning, model_device(context.device), context.seed)
+
+    def save(self, teacher: Teacher, folder: Path) -> ModelRecord:
+        from sentsift.selection.teachers.classifier import TransformerClassifier
+
+        assert isinstance(teacher, TransformerClassifier)
+        teacher.pretrained.save(folder)
+        return ModelRecord(kind=TRANSFORMER_KIND, labels=teacher.labels)
+
+    def _model(self, multilingual: bool) -> str:
+        """The model that the name gives, or else the MiniLM that suits the bank."""
+        if self.name != KIND:
+            return self.argument
+        return model_names.MULTILINGUAL if multilingual else model_names.MINILM
