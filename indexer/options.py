@@ -1,11 +1,12 @@
 """How a bank is to be built."""
 
 import os
-from typing import Any, Literal, Self
+from collections.abc import Sequence
+from typing import Any, Literal, Self, TypedDict
 
 from pydantic import Field, field_validator, model_validator
 
-from sentsift.corpus.options import ReadOptions
+from sentsift.corpus.options import ReadKeywords, ReadOptions
 from sentsift.devices import Device
 from sentsift.options import Names, Options
 
@@ -30,6 +31,17 @@ class IndexOptions(Options):
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+class IndexKeywords(TypedDict, total=False):
+    """The fields of `IndexOptions`, as a public function takes them."""
+
+    encoder: str | os.PathLike[str] | None
+    index: str | None
+    code_bytes: int | None
+    workers: int | None
+    device: Device
+    scheduler: str | None
+
+
 class ReindexOptions(IndexOptions):
     refit: bool = False
     """Make the default encoder anew, from the rows that the bank has now."""
@@ -39,6 +51,12 @@ class ReindexOptions(IndexOptions):
         if self.refit and self.encoder:
             raise ValueError("--refit makes the default encoder. Pass either that or --encoder.")
         return self
+
+
+class ReindexKeywords(IndexKeywords, total=False):
+    """The fields of `ReindexOptions`, as a public function takes them."""
+
+    refit: bool
 
 
 class BuildOptions(IndexOptions, ReadOptions):
@@ -68,6 +86,22 @@ class BuildOptions(IndexOptions, ReadOptions):
     def recipe(self) -> dict[str, Any]:
         """The options that shape the bank's rows, and its encoder, as JSON."""
         return self.model_dump(mode="json", exclude={"append", "strict", *IndexOptions.model_fields} - {"encoder"})
+
+
+class BuildKeywords(IndexKeywords, ReadKeywords, total=False):
+    """The fields of `BuildOptions`, as a public function takes them."""
+
+    split: bool
+    append: bool
+    keep_field: str | Sequence[str] | None
+    where: str | Sequence[str] | None
+    min_words: int | None
+    max_words: int | None
+    drop_non_words: bool
+    redact: bool
+    strict: bool
+    skip_oversized: bool
+    shard_rows: int
 
 
 class Step(Options):

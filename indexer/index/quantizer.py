@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from sentsift.arrays import Floats, Ints
 from sentsift.errors import InputError
+from sentsift.indexer.index import rotation
 
-ROTATION_SEED = 1
 DISTORTION = {False: 0.108, True: 1 - 2 / np.pi}
 """The share of a Gaussian's variance that the codebook loses, by whether codes are halved."""
 _STEPS = 32  # of the look-up grid, to a standard deviation
@@ -33,8 +33,7 @@ _CENTROIDS = np.concatenate([[0], _ring(6, 0.92, 0), _ring(9, 1.91, 0.5)])
 class Coder:
     def __init__(self, dimensions: int, halved: bool | None = False) -> None:
         self._dimensions, self.halved = dimensions, bool(halved)
-        self._template = faiss.index_factory(dimensions, f"HRk{ROTATION_SEED},Flat")
-        self.width: int = self._template.index.d
+        self.width = rotation.rotated_width(dimensions)
         """The dimensions after rotation: the next multiple of 64."""
         self.code_bytes = self.width // (8 if halved else 4)
 
@@ -63,8 +62,7 @@ class Coder:
         return np.asarray(_CENTROIDS / np.sqrt(self.width), np.complex64).view(np.float32).reshape(-1, 2)
 
     def rotate(self, vectors: Floats) -> Floats:
-        rotated: Floats = self._template.chain.at(0).apply(vectors)
-        return rotated
+        return rotation.rotate(vectors)
 
     def unrotate(self, vector: Floats) -> Floats:
         return self.rotate(np.eye(self._dimensions, dtype=np.float32)) @ vector
@@ -100,7 +98,7 @@ class Coder:
         return plain
 
     def _serialised(self, packed: Any) -> memoryview:
-        return memoryview(faiss.serialize_index(faiss.IndexPreTransform(self._template.chain.at(0), packed)))
+        return rotation.serialise_index(packed, self._dimensions)
 
 
 def add_to_lists(index: Any, codes: NDArray[np.uint8], owners: Ints, ids: Ints) -> None:

@@ -132,11 +132,11 @@ def _visit_all(
 
 
 def _search(index: Any, visit: _Visit, queries: Floats, lists: Ints | None) -> tuple[Floats, Ints]:
-    part, asked, inner = visit.part, queries[visit.queries], faiss.downcast_index(index.index)
+    part, asked, inner = visit.part, queries[visit.queries], index
     depth, selector = min(visit.depth, part.rows), None if part.bitmap is None else faiss.IDSelectorBitmap(part.bitmap)
     if isinstance(inner, faiss.IndexIVF):
         own = np.tile(np.arange(inner.nlist), (len(asked), 1)) if lists is None else lists[visit.queries]
-        scores, rows = search_lists(inner, index.chain.at(0).apply(asked), depth, own, selector)
+        scores, rows = search_lists(inner, asked, depth, own, selector)
     else:
         scores, rows = index.search(asked, depth, params=selector and faiss.SearchParameters(sel=selector))
     return scores, rows + part.shard.first_id

@@ -129,6 +129,7 @@ class Search:
         store, scope, depth = self._store, self._scope, max(depths)
         if self._exact:
             return scan_exactly(store, scope, vectors, depths)
+        vectors = store.coder.rotate(vectors)
         if store.placement.scheduler:
             from sentsift.indexer.search.dask import scan_on_workers
 

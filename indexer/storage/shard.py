@@ -6,13 +6,13 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-import faiss
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
 from sentsift.errors import BankError
 from sentsift.files import checksum, write_whole
+from sentsift.indexer.index.rotation import read_inner_index
 from sentsift.indexer.search.placement import Budget, hand_back
 from sentsift.indexer.storage.manifest import SHARDS, File, ShardEntry
 from sentsift.indexer.storage.textfile import TextFile
@@ -75,10 +75,7 @@ class Shard:
             return self._vectors
 
     def read_index(self) -> Any:
-        with sound_path(self._bank, self.entry.index).open("rb") as file:
-            # FAISS takes a path only as UTF-8, and fails obscurely if it has just gone. Its own reading is faster.
-            own = Path(f"/proc/self/fd/{file.fileno()}")
-            return faiss.read_index(str(own) if own.exists() else faiss.PyCallbackIOReader(file.read))
+        return read_inner_index(sound_path(self._bank, self.entry.index))
 
     def rest(self) -> None:
         """Under a budget, let go of the text and the vectors that were just read."""

@@ -8,6 +8,7 @@ import toys
 from toys import ROOT
 
 from sentsift import Bank, Selection
+from sentsift.indexer.index.rotation import rotate
 
 SAMPLES = ROOT / "tests/samples/v1"
 
@@ -42,7 +43,7 @@ def test_a_version_1_bank_opens_whole(tmp_path):
 def test_a_version_1_index_still_ranks_as_its_encoder_does():
     """The file holds only the rotation's seed, so this would catch a FAISS that derives another from it."""
     shard = Bank.open(SAMPLES / "bank")._store.shards[0]
-    scores, rows = shard.index.search(toys.vectors(SAMPLES / "bank/encoder", ["The film is good."]), 1)
+    scores, rows = shard.index.search(rotate(toys.vectors(SAMPLES / "bank/encoder", ["The film is good."])), 1)
     assert rows[0, 0] == 0
     assert scores[0, 0] > 0.7
 

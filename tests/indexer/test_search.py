@@ -62,7 +62,9 @@ def test_an_exact_search_encodes_the_bank_once_for_unlike_counts(store, vectors,
 @pytest.mark.parametrize("depth", [1, 7, 300, 5000, 30_000])
 def test_a_scan_is_the_same_however_shallowly_shards_are_first_asked(store, queries, depth, monkeypatch):
     def scanned():
-        return [sorted(found.ids) for found in scan.scan_codes(Scope(store).parts, queries[:5].astype("f4"), depth)]
+        return [
+            sorted(found.ids) for found in scan.scan_codes(Scope(store).parts, store.coder.rotate(queries[:5]), depth)
+        ]
 
     monkeypatch.setattr(scan, "MIN_SHARD_DEPTH", 10**6)
     whole = scanned()

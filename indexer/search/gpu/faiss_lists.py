@@ -27,7 +27,7 @@ def scan_on_gpus(store: Store, scope: Scope, queries: Floats, depth: int, lists:
     suits_faiss = lists is not None and max(depth, lists.shape[1]) <= FAISS_LIMIT and codes.has_gpu_indexes()
     with _lock:  # two threads on one GPU's resources would abort the process
         if suits_faiss and (indexes := _indexes(store)):
-            return _scan(indexes, store.coder.rotate(queries), depth, lists)
+            return _scan(indexes, queries, depth, lists)
     return Resident.of(store).scan(scope, queries, depth)
 
 

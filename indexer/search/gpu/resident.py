@@ -23,8 +23,7 @@ SLAB_ROWS = 1 << 26
 
 def plain_codes(shard: Shard, row_bytes: int, device: str) -> tuple[torch.Tensor, Ints]:
     """(rows, bytes) in the order of the ids, and in an inverted index each row's list."""
-    index = shard.read_index()
-    inner = faiss.downcast_index(index.index)
+    inner = shard.read_index()
     if not isinstance(inner, faiss.IndexIVF):
         blocks = faiss.rev_swig_ptr(inner.codes.data(), inner.codes.size())
         return unpacked(blocks, row_bytes, device)[: shard.rows], NO_IDS
@@ -89,7 +88,7 @@ class Resident:
             return _known[store]
 
     def scan(self, scope: Scope, queries: Floats, depth: int) -> list[Scanned]:
-        integers, steps = rounded(self._coder.rotate(queries))
+        integers, steps = rounded(queries)
         barred = [slab.barred(scope) for slab in self._slabs]
         found: list[Scanned] = []
         try:

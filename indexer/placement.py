@@ -1,0 +1,1 @@
+from sentsift.indexer.search.placement import Placement as Placement  # BRIDGE
