@@ -4,7 +4,7 @@ import errno
 import os
 import sys
 import warnings
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -16,40 +16,63 @@ from sentsift.errors import SentsiftError, SentsiftWarning
 from sentsift.progress import showing_progress
 from sentsift.version import VERSION
 
-RESUMING = "index", "reindex", "demo", "self-train", "compare", "encoder", "pretrain"
+ERROR_STATUS = 2
+INTERRUPTED_STATUS = 130
+
+RESUMABLE_COMMANDS = {"index", "reindex", "demo", "self-train", "compare", "encoder", "pretrain"}
+"""These go on from where they were interrupted."""
+
+_DISK_FULL = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 
 
-class Commands(click.Group):
+class CommandGroup(click.Group):
+    """Runs a command, and turns its warnings and failures into one line each, with no traceback."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)  # in the order of use
+        """List the commands in the order of use, where click would sort them."""
+        return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
         os.environ.setdefault("HF_HUB_VERBOSITY", "error")
         try:
             with warnings.catch_warnings(action="always", category=SentsiftWarning), showing_progress(True):
-                warnings.showwarning = lambda message, *_, **__: complain("warning", message)
+                warnings.showwarning = _show_warning
                 return super().invoke(ctx)
-        except SentsiftError as error:
-            complain("error", error)
         except BrokenPipeError:
             raise  # click ends quietly
-        except OSError as error:
-            full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-            remedy = "Free some space" if full else "Check the path and its permissions"
-            complain("error", f"{error}. {remedy}, and run the same command again.")
-        except MemoryError:
-            complain("error", "Out of memory. Ask for fewer rows, pass --memory, or build with fewer --workers.")
+        except (SentsiftError, OSError, MemoryError) as error:
+            complain("error", _message_for(error))
+            sys.exit(ERROR_STATUS)
         except KeyboardInterrupt:
-            if ctx.invoked_subcommand == "serve":
-                sys.exit(0)
-            resumes = ctx.invoked_subcommand in RESUMING
-            complain("interrupted", "Run the same command to resume." if resumes else "No file is half written.")
-            sys.exit(130)
-        sys.exit(2)
+            _end_interrupted(ctx.invoked_subcommand)
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    complain("warning", message)
+
+
+def _message_for(error: Exception) -> str:
+    """Add a remedy to a failure of the system. sentsift's own errors have one already."""
+    if isinstance(error, SentsiftError):
+        return str(error)
+    if isinstance(error, OSError):
+        remedy = "Free some space" if error.errno in _DISK_FULL else "Check the path and its permissions"
+        return f"{error}. {remedy}, and run the same command again."
+    return "Out of memory. Ask for fewer rows, pass --memory, or build with fewer --workers."
+
+
+def _end_interrupted(command: str | None) -> NoReturn:
+    if command == "serve":  # Ctrl-C is the ordinary way to stop a service
+        sys.exit(0)
+    if command in RESUMABLE_COMMANDS:
+        complain("interrupted", "Run the same command to resume.")
+    else:
+        complain("interrupted", "No file is half written.")
+    sys.exit(INTERRUPTED_STATUS)
 
 
 @click.group(
-    cls=Commands,
+    cls=CommandGroup,
     commands=[
         demo,
         banks.index,

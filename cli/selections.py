@@ -1,8 +1,7 @@
-"""The commands that take rows from a bank."""
+"""The commands that take rows from a bank. Each imports the library only when it runs, which keeps --help quick."""
 
 import time
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,12 @@ import click
 import sentsift
 from sentsift.cli.banks import json_flag, opened
 from sentsift.cli.options import PATH, device_option, given, options_of
-from sentsift.cli.output import print_json, print_selection
+from sentsift.cli.output import print_counts, print_json, say
 from sentsift.corpus.options import ExampleOptions
 from sentsift.devices import MEMORY_HELP, SCHEDULER_HELP, Device
-from sentsift.errors import InputError
+from sentsift.errors import InputError, counted
 from sentsift.selection.request import Request
-from sentsift.selection.summary import Summary
+from sentsift.selection.summary import FILTERS, Summary
 
 out_option = click.option(
     "--out", type=PATH, required=True, metavar="FILE", help="Ends in .parquet, .jsonl, .csv or .txt."
@@ -41,7 +40,15 @@ exclude_option = click.option(
 @options_of(ExampleOptions)
 @json_flag
 def select(
-    bank: str, examples: str, out: Path, exclude: tuple[str, ...], device: Device, as_json: bool, **options: Any
+    bank: str,
+    examples: str,
+    out: Path,
+    exclude: tuple[str, ...],
+    device: Device,
+    memory: str | None,
+    scheduler: str | None,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Select exactly N rows that look like the EXAMPLES.
 
@@ -50,16 +57,19 @@ def select(
     """
     from sentsift.corpus.io.sources import find_sources
     from sentsift.selection.inputs import make_request
+    from sentsift.selection.selector import select_into_file
 
-    started, selector = time.perf_counter(), opened(bank, device, options.pop("memory"), options.pop("scheduler"))
-    sources, excluded = find_sources(examples), find_sources(exclude) if exclude else []
-    check_out(out, (source.path for source in [*sources, *excluded]))
-    request = make_request(sources, excluded, given(options))
-    teaches_here = request.teacher and request.teacher not in selector.backend.own_teachers()
-    summary = selector.backend.select_into_file(
-        request, partial(_teacher, request, device, selector) if teaches_here else None, out
-    )
-    _report(summary, out, as_json, started)
+    started = time.perf_counter()
+    selector = opened(bank, device, memory, scheduler)
+    example_sources = find_sources(examples)
+    excluded_sources = find_sources(exclude) if exclude else []
+    check_out(out, inputs=[source.path for source in example_sources + excluded_sources])
+    request = make_request(example_sources, excluded_sources, given(options))
+    summary = select_into_file(selector.backend, request, out, device)
+    if as_json:
+        print_json(summary)
+    else:
+        print_selection(summary, out, seconds=time.perf_counter() - started)
 
 
 @click.command()
@@ -71,19 +81,20 @@ def select(
 def replay(manifest: Path, out: Path, bank: str | None, skip_removed: bool, as_json: bool) -> None:
     """Write an export's rows again from its MANIFEST, without searching."""
     started = time.perf_counter()
-    check_out(out, [])
-    selection = (opened(bank) if bank else sentsift.Selection).replay(manifest, skip_removed=skip_removed)
+    check_out(out, inputs=[])
+    if bank:
+        selection = opened(bank).replay(manifest, skip_removed=skip_removed)
+    else:
+        selection = sentsift.Selection.replay(manifest, skip_removed=skip_removed)
     selection.write(out)
-    _report(selection.summary, out, as_json, started)
-
-
-def _teacher(request: Request, device: Device, selector: "sentsift.Bank | sentsift.Client") -> object:
-    from sentsift.selection.teachers.specs import teacher_for
-
-    return teacher_for(request, device, selector.info().multilingual)
+    if as_json:
+        print_json(selection.summary)
+    else:
+        print_selection(selection.summary, out, seconds=time.perf_counter() - started)
 
 
 def check_out(out: Path, inputs: Iterable[str]) -> None:
+    """Refuse, before any work is done, an --out that cannot be written or is one of the inputs' resolved paths."""
     from sentsift.corpus.io.write import check_destination
 
     check_destination(out)
@@ -91,10 +102,22 @@ def check_out(out: Path, inputs: Iterable[str]) -> None:
         raise InputError(f"{out} is also an input, and would be overwritten. Name another file for --out.")
 
 
-def _report(summary: Summary, out: Path, as_json: bool, started: float) -> None:
-    from sentsift.selection.record import SUFFIX
+def print_selection(summary: Summary, out: Path, seconds: float) -> None:
+    """Say what was written to `out`, with its rows by label and what the filters removed."""
+    from sentsift.selection.record import manifest_beside
 
-    if as_json:
-        print_json(summary)
-    else:
-        print_selection(summary, out, out.with_name(out.name + SUFFIX), time.perf_counter() - started)
+    written = counted(summary.rows, "row")
+    if summary.added_examples:
+        written += f" and {counted(summary.added_examples, 'example')}"
+    say(f"Wrote {written} to {out} in {seconds:.1f} s.", bold=True)
+    say(f"Mode {summary.mode}, from {counted(summary.examples, 'example')}. Manifest: {manifest_beside(out)}")
+    if summary.auto:
+        say(summary.auto.reason)
+    if summary.labels:
+        heading = "Rows by label"
+        if summary.teacher:
+            heading += f", from {counted(summary.pool or 0, 'candidate')} that {summary.teacher} labelled"
+        say(heading)
+        print_counts([(count, label) for label, count in summary.labels.items()])
+    say("Removed by the filters")
+    print_counts([(count, FILTERS[name]) for name, count in summary.removed.items()])

@@ -7,20 +7,27 @@ from sentsift.errors import InputError
 
 KEY_VARIABLE = "SENTSIFT_API_KEY"
 
+_VISIBLE_ASCII = re.compile(r"[!-~]+")
+
 
 def is_url(bank: str) -> bool:
+    """Say whether a bank is named by the URL of a service, and not by its folder."""
     return bank.lower().startswith(("http://", "https://"))
 
 
 def is_loopback(host: str) -> bool:
+    """Say whether a name or an address stands for this machine alone. No name is looked up."""
+    if host == "localhost":
+        return True
     try:
-        return host == "localhost" or ip_address(host).is_loopback
+        return ip_address(host).is_loopback
     except ValueError:
         return False
 
 
 def checked_key(key: str) -> str:
-    """A key that was read from a file ends in a line break, which is no part of it."""
-    if not re.fullmatch(r"[!-~]+", key.strip()):
+    """Return an API key as it goes into a header, or refuse one that cannot."""
+    key = key.strip()  # one that was read from a file ends in a line break
+    if not _VISIBLE_ASCII.fullmatch(key):
         raise InputError("An API key is ASCII, with no space in it, and not empty. Try: openssl rand -hex 24")
-    return key.strip()
+    return key

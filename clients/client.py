@@ -1,67 +1,46 @@
 """A service's bank, used like one on this machine."""
 
 import os
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, Unpack
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-from pydantic import BaseModel
-
-from sentsift.arrays import slices
-from sentsift.clients import exports
 from sentsift.clients.addresses import KEY_VARIABLE
-from sentsift.clients.connection import Connection, MissingError, TooManyRowsError
-from sentsift.clients.fetched import Answered, Fetched, taught_here
-from sentsift.clients.wire import (
-    ARROW,
-    ARROW_METADATA,
-    JSON,
-    MAX_IDS,
-    Export,
-    ExportsAnswer,
-    Ids,
-    Selected,
-    SentenceAnswer,
-    SentencesAnswer,
-    ServiceInfo,
-    Wire,
-)
+from sentsift.clients.connection import Connection
+from sentsift.clients.downloads import download_job
+from sentsift.clients.exports import run_export
+from sentsift.clients.jobs import check_done, delete_job, job_route, wait_for_job
+from sentsift.clients.remote_backend import RemoteBackend
+from sentsift.clients.wire import Export, ExportsAnswer, SentenceAnswer
 from sentsift.corpus.io.write import check_destination
-from sentsift.devices import Device
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath
-from sentsift.indexer.storage.summaries import BankInfo, BankStamp
-from sentsift.progress import progress
-from sentsift.selection.record import Record
-from sentsift.selection.replay import wrong_bank
-from sentsift.selection.report.model import Report, Subject
-from sentsift.selection.request import Request
-from sentsift.selection.result import Selection
-from sentsift.selection.selector import Selector, requested
-from sentsift.selection.summary import Summary
+from sentsift.selection.selector import SelectKeywords, Selector, request_of
 
-About = TypeVar("About", bound=BaseModel)
-
-EXPORTED_ROWS = 50_000
-"""A larger selection goes as an export, which shows its progress and survives a broken connection."""
-
-
-class _Stamped(Wire):
-    bank: BankStamp
+LISTED_JOBS = 1000
 
 
 class Client(Selector):
-    """A connection to `sentsift serve`. The key defaults to SENTSIFT_API_KEY. Threads may share one.
+    """A connection to `sentsift serve`. Threads may share one.
 
-    `timeout` is the seconds to wait for one answer, and `retries` how often a call that failed in passing is repeated.
+    `select`, `replay`, `report` and `info` are those of a `Bank`, with the same results and errors. Files are read and
+    written on this machine.
+
+    Args:
+        url: Where the service is, such as "http://127.0.0.1:8000".
+        api_key: The service's key. It defaults to the environment's SENTSIFT_API_KEY.
+        timeout: The seconds to wait for one answer, or None to wait without end.
+        retries: How often a call is repeated after a broken connection or a busy service.
+
+    Example:
+        >>> with sentsift.Client(url) as client:
+        ...     selection = client.select("train.jsonl", size=10)
+        >>> len(selection)
+        10
     """
 
     def __init__(self, url: str, *, api_key: str | None = None, timeout: float | None = 600, retries: int = 4) -> None:
-        self._connection = Connection(url, api_key or os.environ.get(KEY_VARIABLE) or None, timeout, retries)
+        key = api_key or os.environ.get(KEY_VARIABLE) or None  # an empty key is no key
+        self._connection = Connection(url, key, timeout, retries)
         self.backend = RemoteBackend(self._connection)
 
     def __enter__(self) -> Self:
@@ -74,132 +53,151 @@ class Client(Selector):
         return f"<Client of {self._connection.url}>"
 
     def close(self) -> None:
+        """Close the connection, as leaving a `with` block does. Selections that it gave can still be read.
+
+        Example:
+            >>> client = sentsift.Client(url)
+            >>> client.close()
+        """
         self._connection.close()
 
-    def info(self) -> BankInfo:
-        return self._connection.read(BankInfo, "GET", "/v1/bank")
-
     def teachers(self) -> list[str]:
-        """The names of the service's own teachers."""
-        return self._connection.read(ServiceInfo, "GET", "/v1/service").teachers
+        """Name the teachers that run on the service.
+
+        Returns:
+            The names that `export` takes as its `teacher`. `select` loads any other teacher on this machine.
+
+        Example:
+            >>> with sentsift.Client(url) as client:
+            ...     "ngram" in client.teachers()
+            True
+        """
+        return self.backend.own_teachers()
 
     def sentence(self, id: int, context: int = 2) -> SentenceAnswer:
-        """A sentence with its source, and up to `context` sentences before and after it."""
+        """Fetch a sentence with its source and its neighbours.
+
+        Args:
+            id: The sentence's id, as in a selection.
+            context: The most sentences to fetch on either side.
+
+        Returns:
+            An object with the `sentence`, and lists of those `before` and `after` it.
+
+        Example:
+            >>> with sentsift.Client(url) as client:
+            ...     found = client.sentence(5, context=1)
+            >>> found.before[0].id, found.sentence.id, found.after[0].id
+            (4, 5, 6)
+        """
         return self._connection.read(SentenceAnswer, "GET", f"/v1/sentences/{int(id)}", params={"context": context})
 
     def export(
         self,
-        examples: Any,
+        examples: object,
         size: int | None = None,
         *,
         out: StrPath,
-        exclude: Any = None,
+        exclude: object = None,
         teacher: str | None = None,
-        **options: Any,
+        **options: Unpack[SelectKeywords],
     ) -> Export:
-        """Like `select`, but as a job on the service whose rows go to the file `out`, with a manifest beside it.
+        """Select as a job on the service, and write the rows to a file with a manifest beside it.
 
-        After a break or Ctrl-C, the same call takes up the same job and the same download.
+        After a broken connection or Ctrl-C, the same call takes up the same job and the same download.
+
+        Args:
+            examples: As for `select`.
+            size: How many rows to select.
+            out: A name that ends in .parquet, .jsonl, .csv or .txt.
+            exclude: As for `select`.
+            teacher: One of the names that `teachers` gives.
+            **options: As for `select`.
+
+        Returns:
+            The record of the job, with its `summary`. The job itself has been deleted from the service.
+
+        Example:
+            >>> with sentsift.Client(url) as client:
+            ...     job = client.export("train.jsonl", size=100, out="selected.parquet")
+            >>> job.state, job.summary.rows
+            ('done', 100)
         """
         if not isinstance(teacher, str | None):
             raise InputError("An export runs on the service. Name one of its teachers, or use select(...).write(...).")
         check_destination(Path(out))
-        job = exports.export(self._connection, requested(examples, size, exclude, teacher, options), Path(out))
-        warn(job.summary.notices() if job.summary else [])
+        request = request_of(examples, size, exclude, teacher, options)
+        job = run_export(self._connection, request, Path(out))
+        if job.summary:
+            warn(job.summary.notices())
         return job
 
     def exports(self) -> list[Export]:
-        """The service's latest thousand jobs, newest first."""
-        return self._connection.read(ExportsAnswer, "GET", "/v1/exports", params={"limit": 1000}).exports
+        """List the jobs that are on the service, whoever started them.
+
+        Returns:
+            The records of the latest thousand, newest first.
+
+        Example:
+            >>> with sentsift.Client(url) as client:
+            ...     waiting = [job.id for job in client.exports() if job.state == "queued"]
+        """
+        return self._connection.read(ExportsAnswer, "GET", "/v1/exports", params={"limit": LISTED_JOBS}).exports
 
     def download(self, id: str, out: StrPath) -> Export:
-        """Wait for a job and write its rows to `out`. The job stays on the service."""
+        """Wait for a job, and write its rows and their manifest. The job stays on the service.
+
+        Args:
+            id: The job's id, as `exports` lists it.
+            out: A name that ends in .parquet, .jsonl, .csv or .txt.
+
+        Returns:
+            The record of the job.
+
+        Example:
+            >>> import httpx
+            >>> started = httpx.post(f"{url}/v1/exports", json={"examples": ["the film"], "size": 10}).json()
+            >>> with sentsift.Client(url) as client:
+            ...     client.download(started["id"], "selected.csv").state
+            'done'
+        """
         check_destination(Path(out))
-        job = exports.checked(exports.finished(self._connection, id))
-        exports.download(self._connection, job, Path(out))
+        job = wait_for_job(self._connection, id)
+        check_done(job)
+        download_job(self._connection, job, Path(out))
         return job
 
     def cancel(self, id: str) -> Export:
-        return self._connection.read(Export, "POST", f"{exports.route(id)}/cancel")
+        """Stop a job that is queued or running. Its record stays on the service.
+
+        Args:
+            id: The job's id, as `exports` lists it.
+
+        Returns:
+            The record of the job.
+
+        Example:
+            >>> import httpx
+            >>> started = httpx.post(f"{url}/v1/exports", json={"examples": ["the film"], "size": 10}).json()
+            >>> with sentsift.Client(url) as client:
+            ...     job = client.cancel(started["id"])
+            >>> job.id == started["id"]
+            True
+        """
+        return self._connection.read(Export, "POST", f"{job_route(id)}/cancel")
 
     def delete(self, id: str) -> None:
-        exports.delete(self._connection, id)
+        """Delete a job and its rows from the service. A job that is not there counts as deleted.
 
-    def _named_teacher(self, request: Request) -> Callable[[], object] | None:
-        """head runs here if the service lacks it. Any other name is the service's to know."""
-        return super()._named_teacher(request) if request.teacher == "head" and "head" not in self.teachers() else None
+        Args:
+            id: The job's id, as `exports` lists it.
 
-
-class RemoteBackend:
-    device: Device = "auto"
-
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
-    def info(self) -> BankInfo:
-        return self._connection.read(BankInfo, "GET", "/v1/bank")
-
-    def source_batches(self, sources: Sequence[str]) -> Iterator[pa.Table]:
-        raise InputError("A service does not hand out whole sources. Name the bank's folder, or pass --domain FILE.")
-
-    def report(self, subject: Subject) -> Report:
-        body = exports.body_of(subject)
-        return self._connection.read(Report, "POST", "/v1/report", content=body, headers={"Content-Type": JSON})
-
-    def sample(self, source: str, size: int) -> list[str]:
-        answer = self._connection.read(SentencesAnswer, "GET", "/v1/sentences", params={"source": source, "size": size})
-        return [row.text for row in answer.rows]
-
-    def origin(self, record: Record) -> Fetched:
-        url, documents, tables = self._connection.url, record.request.documents, []
-        with progress("Fetching", len(record.ids)) as advance:
-            for part in slices(max(1, len(record.ids)), MAX_IDS):
-                body = Ids(ids=record.ids[part], documents=documents).model_dump_json().encode()
-                try:
-                    about, table = self._table(_Stamped, "/v1/sentences", body)
-                except MissingError:
-                    raise wrong_bank(url) from None
-                tables.append(table)
-                advance(len(table))
-        return Fetched(url, about.bank, pa.concat_tables(tables, promote_options="default"), documents)
-
-    def select(self, request: Request, get_teacher: Callable[[], object] | None) -> Selection:
-        return taught_here(self._ask, request, get_teacher) if get_teacher else self._ask(request).selection(request)
-
-    def own_teachers(self) -> list[str]:
-        return self._connection.read(ServiceInfo, "GET", "/v1/service").teachers
-
-    def select_into_file(self, request: Request, get_teacher: Callable[[], object] | None, out: Path) -> Summary:
-        if get_teacher or (request.size or 0) <= EXPORTED_ROWS:
-            selection = self.select(request, get_teacher)
-            warn(selection.summary.notices())
-            selection.write(out)
-            return selection.summary
-        summary = exports.export(self._connection, request, out).summary
-        assert summary
-        warn(summary.notices())
-        return summary
-
-    def check_scope(self, request: Request) -> None:
-        self.info()  # the service checks the rest with the first request
-
-    def identity(self) -> str:
-        return self._connection.url + self.info().model_dump_json()
-
-    def _ask(self, request: Request) -> Answered:
-        if (request.size or 0) <= EXPORTED_ROWS:
-            with suppress(TooManyRowsError):
-                about, table = self._table(Selected, "/v1/select", exports.body_of(request))
-                return Answered.of(self._connection.url, about, table, request.documents)
-        with tempfile.TemporaryDirectory() as folder:
-            job = exports.export(self._connection, request, path := Path(folder, "rows.parquet"), resumable=False)
-            about = Selected.model_validate(job, from_attributes=True)
-            return Answered.of(self._connection.url, about, pq.read_table(path), request.documents)
-
-    def _table(self, kind: type[About], path: str, body: bytes) -> tuple[About, pa.Table]:
-        response = self._connection.call("POST", path, content=body, headers={"Content-Type": JSON, "Accept": ARROW})
-        try:
-            table = pa.ipc.open_stream(response.content).read_all()
-            return kind.model_validate_json(table.schema.metadata[ARROW_METADATA]), table
-        except (ValueError, OSError, KeyError, TypeError):
-            raise self._connection.stranger() from None
+        Example:
+            >>> import httpx
+            >>> started = httpx.post(f"{url}/v1/exports", json={"examples": ["the film"], "size": 10}).json()
+            >>> with sentsift.Client(url) as client:
+            ...     client.delete(started["id"])
+            ...     started["id"] in [job.id for job in client.exports()]
+            False
+        """
+        delete_job(self._connection, id)

@@ -1,149 +1,146 @@
-"""Calls to a service: its key, bounded retries, and its errors as sentsift's own."""
+"""Calls to a service, with its key, and with their answers checked."""
 
-import random
 import re
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from http import HTTPStatus
+from typing import TypedDict, TypeVar, Unpack
 
 import httpx
+import pyarrow as pa
 from pydantic import BaseModel, ValidationError
 
 from sentsift.clients.addresses import checked_key, is_loopback
-from sentsift.clients.wire import ErrorAnswer, Problem
-from sentsift.errors import BankError, EncoderError, InputError, SentsiftError, ServiceError
+from sentsift.clients.failures import error_of
+from sentsift.clients.retries import BusyError, Retries
+from sentsift.clients.wire import ARROW, ARROW_METADATA, JSON, ErrorAnswer
+from sentsift.errors import InputError, ServiceError
+from sentsift.selection.request import Request
 from sentsift.version import VERSION
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
-FIRST_WAIT = 0.5
-LONGEST_WAIT = 60
-"""A service that asks for a longer wait is not tried again."""
-PROMPT = 30
+QUICK_TIMEOUT = 30
 """Seconds of silence after which a call that needs no search counts as broken."""
+MAX_PORT = 65535
 
-_TYPES: dict[str, type[SentsiftError]] = {kind.__name__: kind for kind in (InputError, BankError, EncoderError)}
+_PASSING_STATUSES = (
+    HTTPStatus.REQUEST_TIMEOUT,
+    HTTPStatus.TOO_MANY_REQUESTS,
+    HTTPStatus.BAD_GATEWAY,
+    HTTPStatus.SERVICE_UNAVAILABLE,
+    HTTPStatus.GATEWAY_TIMEOUT,
+)
+
+
+class CallKeywords(TypedDict, total=False):
+    """The parts of an HTTP request, under the names that httpx gives them."""
+
+    params: dict[str, str | int]
+    content: bytes
+    headers: dict[str, str]
+
+
+def body_of(request: Request) -> bytes:
+    """Return a request as JSON. Only the fields that were given are sent, so that an older service understands it."""
+    return request.model_dump_json(exclude_unset=True).encode()
 
 
 class Connection:
-    """Every call may be repeated: the only one that starts something carries an idempotency key."""
+    """The way to one service. Every call may be repeated: the only one that starts something has an idempotency key."""
 
     def __init__(self, url: str, api_key: str | None, timeout: float | None, retries: int) -> None:
-        base = _checked_url(url)
-        if (timeout is not None and not timeout > 0) or retries < 0:
+        base_url = _checked_url(url)
+        timeout_is_usable = timeout is None or timeout > 0
+        if not timeout_is_usable or retries < 0:
             raise InputError("timeout must be above 0 or None, and retries 0 or more. Pass other values.")
-        self.url, self._timeout, self._retries = str(base).rstrip("/"), timeout, retries
+        self.url = str(base_url).rstrip("/")
+        self._search_timeout = timeout
+        self._allowed_retries = retries
         headers = {"User-Agent": f"sentsift/{VERSION}"}
         if api_key is not None:
             headers["Authorization"] = f"Bearer {checked_key(api_key)}"
         # A proxy named in the environment cannot reach this machine's own ports.
-        self._http = httpx.Client(base_url=base, headers=headers, timeout=PROMPT, trust_env=not is_loopback(base.host))
+        may_use_proxy = not is_loopback(base_url.host)
+        self._http = httpx.Client(base_url=base_url, headers=headers, timeout=QUICK_TIMEOUT, trust_env=may_use_proxy)
 
     def close(self) -> None:
         self._http.close()
 
-    def read(self, kind: type[Answer], method: str, path: str, **options: Any) -> Answer:
+    def read(self, model: type[Answer], method: str, path: str, **parts: Unpack[CallKeywords]) -> Answer:
+        """Make a call whose answer is JSON, and return that as a `model`."""
+        response = self.call(method, path, **parts)
         try:
-            return kind.model_validate_json(self.call(method, path, **options).content)
+            return model.model_validate_json(response.content)
         except ValidationError:
-            raise self.stranger() from None
+            raise self._not_sentsift() from None
 
-    def call(self, method: str, path: str, **options: Any) -> httpx.Response:
-        attempts = self.attempts()
+    def read_table(self, model: type[Answer], path: str, body: bytes) -> tuple[Answer, pa.Table]:
+        """Post JSON and ask for an Arrow stream. Return the stream's metadata as a `model`, and its rows."""
+        response = self.call("POST", path, content=body, headers={"Content-Type": JSON, "Accept": ARROW})
+        try:
+            table = pa.ipc.open_stream(response.content).read_all()
+            return model.model_validate_json(table.schema.metadata[ARROW_METADATA]), table
+        except (ValueError, OSError, KeyError, TypeError):
+            raise self._not_sentsift() from None
+
+    def call(self, method: str, path: str, **parts: Unpack[CallKeywords]) -> httpx.Response:
+        """Make a call, repeating it after failures that may pass, and return its whole answer."""
+        retries = self.retries()
         while True:
-            with attempts.next(), self.stream(method, path, **options) as response:
+            with retries.attempt(), self.stream(method, path, **parts) as response:
                 response.read()
                 return response
 
-    def attempts(self) -> "Attempts":
-        return Attempts(self.url, self._retries)
+    def retries(self) -> Retries:
+        """Return a fresh count of failures, for a caller that repeats `stream` itself."""
+        return Retries(self.url, self._allowed_retries)
 
     @contextmanager
-    def stream(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
-        """One attempt. A call with a body may have to wait for a search."""
+    def stream(self, method: str, path: str, **parts: Unpack[CallKeywords]) -> Iterator[httpx.Response]:
+        """Make one attempt at a call, and yield a successful answer whose body is yet to be read."""
         if self._http.is_closed:
             raise InputError(f"This client of {self.url} is closed. Make a new one.")
-        searches = "content" in options
-        timeout = httpx.Timeout(PROMPT, read=self._timeout if searches else PROMPT, pool=None)
+        may_search = "content" in parts  # a call with no body never waits for a search
+        timeout = httpx.Timeout(QUICK_TIMEOUT, read=self._search_timeout if may_search else QUICK_TIMEOUT, pool=None)
         try:
-            with self._http.stream(method, path, timeout=timeout, **options) as response:
+            with self._http.stream(method, path, timeout=timeout, **parts) as response:
                 if not response.is_success:
                     response.read()
                     raise self._refusal(response)
                 yield response
         except httpx.ReadTimeout:
-            if not searches:
-                raise
-            raise ServiceError(f"{self.url} gave no answer in {self._timeout} s. Pass a longer timeout.") from None
+            if not may_search:
+                raise  # it counts as a broken connection, and is repeated
+            message = f"{self.url} gave no answer in {self._search_timeout} s. Pass a longer timeout."
+            raise ServiceError(message) from None
 
-    def stranger(self, how: str = "its answer cannot be read") -> ServiceError:
-        return ServiceError(f"{self.url} does not answer like sentsift: {how}. Check the URL, and any proxy.")
+    def _not_sentsift(self, symptom: str = "its answer cannot be read") -> ServiceError:
+        return ServiceError(f"{self.url} does not answer like sentsift: {symptom}. Check the URL, and any proxy.")
 
     def _refusal(self, response: httpx.Response) -> Exception:
-        status, wait = response.status_code, response.headers.get("Retry-After", "")
+        """Return the error for an answer that is no success. It is a `BusyError` if the call is worth repeating."""
+        status = response.status_code
         try:
             problem = ErrorAnswer.model_validate_json(response.content).error
             error = error_of(problem, status)
         except ValidationError:
-            error = self.stranger(f"{status} {response.reason_phrase}")
-        if isinstance(error, ServiceError) and status in (408, 429, 502, 503, 504):
-            return _BusyError(error, float(wait) if wait.isdecimal() else 0)
+            error = self._not_sentsift(f"{status} {response.reason_phrase}")
+        if isinstance(error, ServiceError) and status in _PASSING_STATUSES:
+            retry_after = response.headers.get("Retry-After", "")
+            return BusyError(error, float(retry_after) if retry_after.isdecimal() else 0)
         return error
 
 
-class Attempts:
-    """Each `with attempts.next()` swallows a passing failure and waits, until the retries are spent."""
-
-    def __init__(self, url: str, retries: int) -> None:
-        self._url, self._retries = url, retries
-        self.failures = 0
-
-    @contextmanager
-    def next(self) -> Iterator[None]:
-        try:
-            yield
-            return
-        except _BusyError as busy:
-            error, wait = busy.args
-        except httpx.RequestError as broken:
-            cause = str(broken).rstrip(".") or type(broken).__name__
-            error, wait = ServiceError(f"{self._url} cannot be reached ({cause}). Check that it is running."), 0
-        if self.failures >= self._retries or wait > LONGEST_WAIT:
-            raise error from None
-        time.sleep(max(wait, min(FIRST_WAIT * 2**self.failures, LONGEST_WAIT)) * random.uniform(1, 1.25))
-        self.failures += 1
-
-
-class _BusyError(Exception):
-    """Holds the error to raise in the end, and the seconds that the service asked for."""
-
-
-class MissingError(InputError):
-    """The service has no such sentence or export."""
-
-
-class TooManyRowsError(InputError):
-    """For one answer. An export may hold them."""
-
-
-def error_of(problem: Problem, status: int | None = None) -> SentsiftError:
-    """The error that the library would raise."""
-    if problem.limit == "max_rows":
-        return TooManyRowsError(problem.message)
-    if (status, problem.type) == (404, "InputError"):
-        return MissingError(problem.message)
-    return _TYPES.get(problem.type, InputError if status in (409, 413) else ServiceError)(problem.message)
-
-
-def _checked_url(url: str) -> httpx.URL:
+def _checked_url(text: str) -> httpx.URL:
+    refusal = InputError("A service's URL looks like http://127.0.0.1:8000, with no password or query. Check it.")
     try:
-        base = httpx.URL(url)
-        usable = (
-            base.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", base.host) and (base.port or 0) < 1 << 16
-        )
+        url = httpx.URL(text)
+        host = url.host  # decoding an international name can fail too
     except (httpx.InvalidURL, TypeError, ValueError):
-        usable = False
-    if not usable or base.userinfo or base.query or base.fragment:
-        raise InputError("A service's URL looks like http://127.0.0.1:8000, with no password or query. Check it.")
-    return base
+        raise refusal from None
+    if url.scheme not in ("http", "https") or not re.fullmatch(r"[\w.:-]+", host) or (url.port or 0) > MAX_PORT:
+        raise refusal
+    if url.userinfo or url.query or url.fragment:
+        raise refusal
+    return url

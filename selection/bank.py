@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from sentsift.corpus.io.sources import Source, find_sources
 from sentsift.corpus.options import ExampleOptions
@@ -13,8 +13,8 @@ from sentsift.indexer.build.build import build
 from sentsift.indexer.maintain.reindex import reindex
 from sentsift.indexer.maintain.remove import remove
 from sentsift.indexer.maintain.repair import verify
-from sentsift.indexer.options import BuildOptions, ReindexOptions
-from sentsift.indexer.search.placement import Placement
+from sentsift.indexer.options import BuildKeywords, BuildOptions, ReindexKeywords, ReindexOptions
+from sentsift.indexer.placement import Placement
 from sentsift.indexer.storage.store import Store
 from sentsift.indexer.storage.summaries import BuildSummary
 from sentsift.selection.inputs import read_texts
@@ -24,68 +24,164 @@ from sentsift.selection.task import stored_forms
 
 
 class Bank(Selector):
-    """A folder of indexed sentences, as it stood when opened. Threads may share one."""
+    """A folder of indexed sentences, as it stood when it was opened. Threads may share one.
+
+    Get one from `Bank.open`, `Bank.build` or `Bank.from_texts`. `len(bank)` is its number of rows.
+
+    Attributes:
+        build_summary: What became of every input row, on a bank that `build` or `from_texts` returned. Otherwise None.
+
+    Example:
+        >>> bank = sentsift.Bank.open("bank")
+        >>> len(bank)
+        24000
+        >>> len(bank.select("train.jsonl", size=100))
+        100
+    """
+
+    backend: LocalBackend
 
     def __init__(self, store: Store, build_summary: BuildSummary | None = None, device: Device = "auto") -> None:
-        self.backend: LocalBackend = LocalBackend(store, device)
+        self.backend = LocalBackend(store, device)
         self.build_summary = build_summary
-        """What became of every input row, on a bank that `build` or `from_texts` returned."""
 
     @classmethod
     def open(
         cls, path: StrPath, *, device: Device = "auto", memory: int | str | None = None, scheduler: str | None = None
     ) -> "Bank":
-        """With the device "cuda", the bank is searched on all GPUs, and with a Dask `scheduler` on its workers.
+        """Open a bank as it now stands.
 
-        `memory`, such as "2GB", is what the process is to stay within. Shards that do not fit stream from disk.
+        Args:
+            path: The bank's folder.
+            device: "auto", "cpu" or "cuda". With "cuda", the bank is searched on all GPUs.
+            memory: What the process is to stay within, in bytes or as in "2GB". Shards that do not fit are read from
+                disk for each search.
+            scheduler: The address of a Dask scheduler, on whose workers the bank is then searched.
+
+        Returns:
+            The bank.
+
+        Example:
+            >>> sentsift.Bank.open("bank", device="cpu")
+            <Bank of 24,000 rows at ...bank>
         """
         placement = Placement.of(device, memory, scheduler)
         warn(placement.cautions())
         return cls(Store.open(Path(path), placement), device=device)
 
     @classmethod
-    def build(cls, inputs: StrPath | Iterable[StrPath], out: StrPath, **options: Any) -> "Bank":
-        """Index files, folders, patterns or URLs. The options are those of `sentsift index`."""
-        summary = build(Path(out), find_sources(inputs), BuildOptions(**options))
+    def build(cls, inputs: StrPath | Iterable[StrPath], out: StrPath, **options: Unpack[BuildKeywords]) -> "Bank":
+        """Build a bank from files. The same call resumes a build that was interrupted.
+
+        Args:
+            inputs: A file, folder, pattern or URL, or several of them.
+            out: The folder to build the bank in.
+            **options: Those of `sentsift index`, such as `encoder`, `split`, `keep_field` and `append`.
+
+        Returns:
+            The bank, with its `build_summary`.
+
+        Example:
+            >>> bank = sentsift.Bank.build("corpus/cook.txt", "cooking", encoder="encoder")
+            >>> bank.build_summary.kept
+            6000
+        """
+        summary = build(Path(out), find_sources(inputs), BuildOptions.from_keywords(options))
         warn(summary.warnings)
         return cls(Store.open(Path(out)), summary)
 
     @classmethod
-    def from_texts(cls, data: Any, out: StrPath, *, name: str = "texts", **options: Any) -> "Bank":
-        """Index a list or another iterable, or a pandas, Arrow or `datasets` table, as the source `name`."""
-        summary = build(Path(out), [Source.from_data(data, name)], BuildOptions(**options))
+    def from_texts(cls, data: object, out: StrPath, *, name: str = "texts", **options: Unpack[BuildKeywords]) -> "Bank":
+        """Build a bank from data in memory.
+
+        Args:
+            data: A list or other iterable of texts or of dicts, a dict of columns, or a pandas, Arrow or `datasets`
+                table.
+            out: The folder to build the bank in.
+            name: What to call the source of these rows.
+            **options: As for `build`.
+
+        Returns:
+            The bank, with its `build_summary`.
+
+        Example:
+            >>> texts = ["The film was good.", "It was not bad."]
+            >>> bank = sentsift.Bank.from_texts(texts, "small", name="reviews", encoder="encoder")
+            >>> len(bank), bank.info().sources[0].name
+            (2, 'reviews')
+        """
+        summary = build(Path(out), [Source.from_data(data, name)], BuildOptions.from_keywords(options))
         warn(summary.warnings)
         return cls(Store.open(Path(out)), summary)
 
     @classmethod
-    def reindex(cls, path: StrPath, **options: Any) -> "Bank":
-        """Give a bank another index or encoder, keeping its text and ids. The options are the command's."""
-        warn(reindex(Path(path), ReindexOptions(**options)))
+    def reindex(cls, path: StrPath, **options: Unpack[ReindexKeywords]) -> "Bank":
+        """Give a bank another index or another encoder, keeping its text and its ids.
+
+        Args:
+            path: The bank's folder.
+            **options: Those of `sentsift reindex`, such as `index` and `encoder`.
+
+        Returns:
+            The bank as it stands afterwards.
+
+        Example:
+            >>> sentsift.Bank.reindex("bank", index="ivf").info().index
+            'ivf'
+        """
+        warnings = reindex(Path(path), ReindexOptions.from_keywords(options))
+        warn(warnings)
         return cls(Store.open(Path(path)))
 
     @staticmethod
     def verify(path: StrPath) -> list[str]:
-        """Check every checksum, and say what is wrong with each damaged file. A sound bank gives []."""
+        """Check every file of a bank against its checksum.
+
+        Args:
+            path: The bank's folder.
+
+        Returns:
+            What is wrong with each damaged file. A sound bank gives an empty list.
+
+        Example:
+            >>> sentsift.Bank.verify("bank")
+            []
+        """
         return verify(Path(path))
 
     def __len__(self) -> int:
-        return self._store.rows
+        return self.backend.store.rows
 
     def __repr__(self) -> str:
-        return f"<Bank of {counted(len(self), 'row')} at {self._store.folder}>"
+        return f"<Bank of {counted(len(self), 'row')} at {self.backend.store.folder}>"
 
     def remove(
-        self, *, ids: Iterable[int] = (), texts: Any = None, source: str | Sequence[str] = (), purge: bool = False
+        self, *, ids: Iterable[int] = (), texts: object = None, source: str | Sequence[str] = (), purge: bool = False
     ) -> int:
-        """Take out rows by id, by text (given like `exclude`) or by source, and say how many that was.
+        """Take rows out of the bank, so that no later selection has them. The other rows keep their ids.
 
-        With `purge`, the text of these and of all rows removed before is erased from disk.
+        Args:
+            ids: The ids of rows to remove.
+            texts: Texts whose rows to remove, given like the examples of `select`.
+            source: The name of a source whose rows to remove, or several names. Wildcards are allowed.
+            purge: Also erase from disk the text of these rows, and of all that were removed before.
+
+        Returns:
+            How many rows were removed.
+
+        Example:
+            >>> bank = sentsift.Bank.open("bank")
+            >>> bank.remove(ids=[0, 1], source="farm*")
+            6002
+            >>> len(bank)
+            17998
         """
-        store = self._store
+        store = self.backend.store
         forms = stored_forms(read_texts(texts, ExampleOptions(), "remove"), store.manifest)
-        count = remove(store.folder, list(ids), forms, [source] if isinstance(source, str) else source, purge)
+        sources = [source] if isinstance(source, str) else source
+        removed = remove(store.folder, list(ids), forms, sources, purge)
         self.backend.store = Store.open(store.folder, store.placement)
-        return count
+        return removed
 
     @property  # BRIDGE
     def _store(self) -> Store:

@@ -1,67 +1,136 @@
-"""The `select` that a bank and a service's client share."""
+"""The public methods that a bank and a service's client share."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence  # BRIDGE
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-import pyarrow as pa
+import pyarrow as pa  # BRIDGE
 
-from sentsift.corpus.options import ExampleOptions
+from sentsift.corpus.options import ExampleKeywords, ExampleOptions
+from sentsift.devices import Device
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath
 from sentsift.indexer.storage.summaries import BankInfo
-from sentsift.selection.backend import Backend
+from sentsift.selection.backend import Backend, TeacherLoader
 from sentsift.selection.inputs import make_request, read_texts
-from sentsift.selection.labelled import Labelled
 from sentsift.selection.record import Record
 from sentsift.selection.replay import replay_record
 from sentsift.selection.report.model import Report
 from sentsift.selection.report.subject import subject_of
-from sentsift.selection.request import Request
+from sentsift.selection.request import Request, RequestKeywords
 from sentsift.selection.result import Selection
-from sentsift.selection.teachers.protocol import name_of
+from sentsift.selection.summary import Summary
+from sentsift.selection.teachers.protocol import Teacher, name_of
+
+
+class SelectKeywords(RequestKeywords, ExampleKeywords, total=False):
+    """The options of `select`: what to select, and how to read the examples."""
 
 
 class Selector:
+    """The base of `Bank` and `Client`. It reads and checks the arguments, and leaves the work to a `Backend`."""
+
     backend: Backend
+    """For sentsift's other packages. It is no part of the public interface."""
 
     def select(
-        self, examples: Any, size: int | None = None, *, exclude: Any = None, teacher: Any = None, **options: Any
+        self,
+        examples: object,
+        size: int | None = None,
+        *,
+        exclude: object = None,
+        teacher: object = None,
+        **options: Unpack[SelectKeywords],
     ) -> Selection:
-        """Select `size` rows that look like the examples.
+        """Select exactly `size` rows that look like the examples, or fewer with a warning that says why.
 
-        Examples are a path, a table, or a list of texts, (text, label) pairs or dicts. So is `exclude`. The
-        options are the fields of `Request`, with `text_field`, `label_field`, `format` and `encoding` for
-        reading. A whole `Request` may be given in place of all these.
+        Args:
+            examples: A path, a table, or a list of texts, of (text, label) pairs or of dicts. It may also be a whole
+                `Request`, beside which only `teacher` may be given.
+            size: How many rows to select. Leave it out if you give `neighbours`.
+            exclude: Texts whose copies and near-copies must not be selected, such as the test set. They are given
+                like the examples.
+            teacher: What labels the rows. It is any name that `--teacher` takes, such as "head", "ngram" or a saved
+                model's folder; or a `Teacher`, a fitted scikit-learn pipeline, or a function from a list of texts to
+                their probabilities. A teacher that a client's service lists runs there, and any other runs here.
+            **options: The other fields of `Request`, such as `mode`, `source` and `min_words`. `text_field`,
+                `label_field`, `format` and `encoding` say how to read files.
 
-        A `teacher` labels the rows. It is "head", what `sentsift.load_teacher` gives, a scikit-learn pipeline, or
-        a function from a list of texts to their probabilities. A client also takes the name of a service's teacher.
+        Returns:
+            The rows, best first.
+
+        Example:
+            >>> bank = sentsift.Bank.open("bank")
+            >>> selection = bank.select("train.jsonl", size=100, exclude="test.jsonl", min_words=6)
+            >>> selection.summary.labels
+            {'cook': 50, 'sail': 50}
+            >>> bank.select("train.jsonl", size=10, teacher="ngram").schema.names[-3:]
+            ['label', 'confidence', 'probabilities']
         """
-        request = requested(examples, size, exclude, teacher, options)
-        named = isinstance(teacher, str | os.PathLike | None)
-        selection = self.backend.select(request, self._named_teacher(request) if named else lambda: teacher)
+        request = request_of(examples, size, exclude, teacher, options)
+        get_teacher = _teacher_loader(self.backend, request, teacher, self.backend.device)
+        selection = self.backend.select(request, get_teacher)
         warn(selection.summary.notices())
         return selection
 
     def replay(self, manifest: StrPath, *, skip_removed: bool = False) -> Selection:
-        """Fetch an export's rows again from this bank, without searching."""
+        """Fetch an export's rows again from this bank, without searching.
+
+        Args:
+            manifest: The manifest that `Selection.write` left, or the file beside which it lies.
+            skip_removed: Leave out, with a warning, rows that have been removed from the bank since.
+
+        Returns:
+            The selection that was written.
+
+        Raises:
+            BankError: The export is of another bank, or rows were removed and `skip_removed` is off.
+
+        Example:
+            >>> bank = sentsift.Bank.open("bank")
+            >>> manifest = bank.select("train.jsonl", size=10).write("selected.txt")
+            >>> len(bank.replay(manifest))
+            10
+        """
         record = Record.read(Path(manifest))
         return Selection(replay_record(record, self.backend.origin(record), skip_removed))
 
-    def report(self, selection: Selection, test: Any = None, **options: Any) -> Report:
-        """What a selection of this bank is like, beside a random one.
+    def report(self, selection: Selection, test: object = None, **options: Unpack[ExampleKeywords]) -> Report:
+        """Describe a selection of this bank, beside a random one.
 
-        Its fit is measured on `test`, which is given like `exclude`, or else on examples that are held back.
+        Args:
+            selection: What `select` or `replay` returned.
+            test: Texts on which to measure how well the rows fit, given like the examples of `select`. By default,
+                some of the examples are held back for that.
+            **options: `text_field`, `label_field`, `format` and `encoding`, which say how to read `test`.
+
+        Returns:
+            What `sentsift report --json` prints, as an object. Its `write(path)` makes the HTML page.
+
+        Example:
+            >>> bank = sentsift.Bank.open("bank")
+            >>> report = bank.report(bank.select("train.jsonl", size=50), test="test.jsonl")
+            >>> report.write("report.html")
         """
-        texts = read_texts(test, ExampleOptions(**options), "test")
-        return self.backend.report(subject_of(selection, texts))
+        test_texts = read_texts(test, ExampleOptions.from_keywords(options), "test")
+        return self.backend.report(subject_of(selection, test_texts))
 
     def info(self) -> BankInfo:
+        """Describe the bank's size, encoder, index and sources.
+
+        Returns:
+            What `sentsift info --json` prints, as an object.
+
+        Example:
+            >>> info = sentsift.Bank.open("bank").info()
+            >>> info.rows, len(info.sources)
+            (24000, 4)
+        """
         return self.backend.info()
 
-    def _select(self, request: Request, get_teacher: Callable[[], object] | None) -> Selection:  # BRIDGE
+    def _select(self, request: Request, get_teacher: TeacherLoader | None) -> Selection:  # BRIDGE
         return self.backend.select(request, get_teacher)
 
     def _sample(self, source: str, size: int) -> list[str]:  # BRIDGE
@@ -76,25 +145,40 @@ class Selector:
     def _source_batches(self, sources: Sequence[str]) -> Iterator[pa.Table]:  # BRIDGE
         return self.backend.source_batches(sources)
 
-    def _named_teacher(self, request: Request) -> Callable[[], object] | None:
-        if not request.teacher:
-            return None
-        if request.teacher != "head":
-            raise InputError(
-                f"A bank loads no model but head. Pass teacher=sentsift.load_teacher({request.teacher!r}, examples)."
-            )
-        from sentsift.selection.teachers.head import Head, minilm_on
 
-        return lambda: Head.fit(
-            Labelled.from_examples(request.examples), partial(minilm_on, self.backend.device), self.info().multilingual
-        )
-
-
-def requested(examples: Any, size: int | None, exclude: Any, teacher: Any, options: dict[str, Any]) -> Request:
-    """The request that the arguments of `select` stand for."""
-    named = {} if teacher is None else {"teacher": name_of(teacher)}
+def request_of(
+    examples: object, size: int | None, exclude: object, teacher: object, options: Mapping[str, object]
+) -> Request:
+    """Return the request that the arguments of `select` stand for. Of the teacher, it holds only the name."""
+    teacher_field = {} if teacher is None else {"teacher": name_of(teacher)}
     if not isinstance(examples, Request):
-        return make_request(examples, exclude, {"size": size, **named, **options})
+        return make_request(examples, exclude, {"size": size, **teacher_field, **options})
     if size is not None or exclude is not None or options:
         raise InputError("A Request is complete as it is. Put the other arguments into it.")
-    return examples.model_copy(update=named)
+    return examples.model_copy(update=teacher_field)
+
+
+def select_into_file(backend: Backend, request: Request, out: Path, device: Device) -> Summary:
+    """Answer a request straight into a file, as the shell does. A teacher that is loaded here runs on `device`."""
+    get_teacher = _teacher_loader(backend, request, request.teacher, device)
+    return backend.select_into_file(request, get_teacher, out)
+
+
+def _teacher_loader(backend: Backend, request: Request, teacher: object, device: Device) -> TeacherLoader | None:
+    """Say how to get the teacher on this machine. None means that there is no teacher, or that a service runs it."""
+    if not isinstance(teacher, str | os.PathLike | None):
+        return lambda: teacher
+    if not request.teacher or request.teacher in backend.own_teachers():
+        return None
+    # A `Path` is passed on as it is, since it always names a folder, even one that is called "ngram".
+    return partial(_make_teacher, teacher or request.teacher, backend, request, device)
+
+
+def _make_teacher(name: StrPath, backend: Backend, request: Request, device: Device) -> Teacher:
+    # Imported here, so that a selection with no teacher does not wait for the teachers' libraries.
+    from sentsift.selection.teachers.base import TeacherContext
+    from sentsift.selection.teachers.specs import parse_teacher
+
+    multilingual = backend.info().multilingual
+    context = TeacherContext(examples=request.examples, seed=request.seed, device=device, multilingual=multilingual)
+    return parse_teacher(name).make(context)

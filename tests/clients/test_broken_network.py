@@ -37,7 +37,7 @@ class Relay(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def proxy(server, monkeypatch):
-    monkeypatch.setattr("sentsift.clients.connection.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("sentsift.clients.retries.FIRST_WAIT", 0.001)
     with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as proxy:
         proxy.upstream, proxy.faults, proxy.seen = server.http, {}, []
         threading.Thread(target=proxy.serve_forever, args=[0.01]).start()

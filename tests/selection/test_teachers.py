@@ -18,7 +18,6 @@ from toys import examples, sentences, topic_teacher
 from sentsift import InputError, Request, Selection, SentsiftWarning
 from sentsift.selection.labelled import Labelled
 from sentsift.selection.quotas import fill
-from sentsift.selection.teachers import pseudo_labels as pseudo
 from sentsift.selection.teachers.head import minilm_on
 from sentsift.selection.teachers.linear import Linear
 
@@ -74,7 +73,7 @@ def test_a_high_confidence_goes_deeper_for_exactly_n_and_labels_no_row_twice(ban
 
 
 def test_a_confidence_out_of_reach_ends_early_and_says_so(bank, monkeypatch):
-    monkeypatch.setattr(pseudo, "HOPELESS", 500)
+    monkeypatch.setattr("sentsift.selection.keep.balancing.HOPELESS_CANDIDATES", 500)
     with pytest.warns(SentsiftWarning) as caught:
         selection = bank.select(TASK, 10, teacher=topic_teacher, min_confidence=0.999)
     assert re.match("Only 0 of 10 rows.*--min-confidence.*among 500", str(caught[-1].message))
@@ -174,7 +173,6 @@ def test_an_answer_that_is_not_probabilities_is_refused(bank, answer, message):
         ({"min_confidence": 0.5}, "need --teacher"),
         ({"teacher": topic_teacher, "keep": "all", "min_confidence": 0.5}, "--keep all drops no row"),
         ({"teacher": topic_teacher, "min_confidence": 90}, "less than or equal to 1"),
-        ({"teacher": "some/model"}, r"sentsift\.load_teacher\('some/model'"),
         ({"teacher": 3}, "no teacher"),
     ],
 )

@@ -1,0 +1,27 @@
+"""The messages that say why a selection has fewer rows than were asked for."""
+
+from collections.abc import Mapping
+
+from sentsift.errors import counted
+from sentsift.selection.summary import FILTERS
+
+
+def used_up(rows: int, size: int, bank_rows: int, removed: Mapping[str, int]) -> str:
+    """Say that no more of the bank's rows pass the filters. `removed` is how many each filter took."""
+    opening = f"{_only(rows, size)}: the bank is used up. It has {counted(bank_rows, 'row')}"
+    causes = ", ".join(f"{count:,} {FILTERS[name]}" for name, count in removed.items() if count)
+    if not causes:
+        return f"{opening}. Index more text, or ask for fewer."
+    return f"{opening}, and the filters removed {causes}. Loosen a filter, index more text, or ask for fewer."
+
+
+def too_few_confident(rows: int, size: int, pool_size: int) -> str:
+    """Say that there were candidates enough, but that the teacher was sure of too few."""
+    return (
+        f"{_only(rows, size)}: the teacher was less confident than --min-confidence of the other candidates among "
+        f"{pool_size:,}. Lower it, or ask for fewer."
+    )
+
+
+def _only(rows: int, size: int) -> str:
+    return f"Only {rows:,} of {counted(size, 'row')}"
