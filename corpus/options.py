@@ -2,19 +2,18 @@
 
 import codecs
 from collections.abc import Sequence
-from typing import Literal, TypedDict
+from typing import TypedDict
 
 from pydantic import field_validator
 
+from sentsift.corpus.io.formats.table import FormatName
+from sentsift.corpus.labels import WHOLE_NUMBER as WHOLE_NUMBER  # BRIDGE
 from sentsift.options import Names, Options
-
-FormatName = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx"]
-
-WHOLE_NUMBER = r"^(-?(?:0|[1-9][0-9]*))\.0+$"
-"""A label such as 1.0, whose group is its spelling. Files and requests must agree on it."""
 
 
 class ReadOptions(Options):
+    """How to read any file of texts."""
+
     text_field: Names = ()
     """The column that holds the text. Repeat it to join columns, such as subject and body."""
     format: FormatName | None = None
@@ -24,17 +23,19 @@ class ReadOptions(Options):
 
     @field_validator("encoding")
     @classmethod
-    def _known(cls, name: str | None) -> str | None:
+    def _canonical_encoding(cls, name: str | None) -> str | None:
         if name is None:
             return None
         try:
-            b"a".decode(name, "ignore")
+            b"a".decode(name, "ignore")  # unlike codecs.lookup, this refuses codecs that give no text, such as zip
         except (LookupError, ValueError):
             raise ValueError(f'"{name}" is unknown. Try utf-8, utf-16, windows-1252 or gb18030') from None
         return codecs.lookup(name).name
 
 
 class ExampleOptions(ReadOptions):
+    """How to read texts that may have labels."""
+
     label_field: str | None = None
     """The column that holds the examples' labels."""
 
@@ -54,6 +55,8 @@ class ExampleKeywords(ReadKeywords, total=False):
 
 
 class PairOptions(ReadOptions):
+    """How to read pairs of texts that may have scores."""
+
     text_field: Names = ()
     """The columns of a pair's texts. Repeat it for the second."""
     score_field: str | None = None
@@ -61,7 +64,7 @@ class PairOptions(ReadOptions):
 
     @field_validator("text_field")
     @classmethod
-    def _two(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+    def _check_two_columns(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         if names and len(set(names)) != 2:
             raise ValueError("a pair has two texts, so pass --text-field twice, with two names")
         return names

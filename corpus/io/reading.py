@@ -3,45 +3,64 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
-from sentsift.corpus.options import ReadOptions
 from sentsift.errors import InputError
 
 MAX_RECORD_BYTES = 16 << 20
 NOTED_PLACES = 5
+"""How many damaged records are described. The rest are only counted."""
 
 
 class NotTextError(InputError):
     """The file is empty, or of a kind that holds no text."""
 
 
+class ReadSettings(Protocol):
+    """The fields of `ReadOptions` that readers use. That model takes its choices from the formats, so is above them."""
+
+    @property
+    def text_field(self) -> tuple[str, ...]: ...
+    @property
+    def format(self) -> str | None: ...
+    @property
+    def encoding(self) -> str | None: ...
+
+
 @dataclass
 class Reading:
+    """One pass over one source. The caller says what it wants, and the reader records here what it dropped."""
+
     name: str
-    options: ReadOptions
+    """What messages call the source."""
+    options: ReadSettings
     fields: Sequence[str] = ()
-    """Columns wanted beside the text."""
+    """The columns that are wanted beside the text."""
     labels: bool | str = False
-    """Whether to look for a label column, or its name."""
+    """The name of the label column, or True to look for one of the usual names, or False to read no labels."""
     strict: bool = True
+    """Whether a damaged record is an error. If not, it is dropped and counted."""
     skip_oversized: bool = False
+    """Whether a record over `MAX_RECORD_BYTES` is dropped and counted. If not, it is an error."""
     all_fields: bool = False
     """Whether every column is wanted."""
     dropped: Counter[str] = field(default_factory=Counter)
+    """How many records were left out for each reason: blank, header, damaged or oversized."""
     damage: list[str] = field(default_factory=list)
-    """The place and the cause of the first few damaged records."""
+    """A message with the place and the cause for each of the first few damaged records."""
 
     def damaged(self, lines: Sequence[int], cause: str, remedy: str = "Mend or delete the line") -> None:
-        """Count records that cannot be read, or stop at the first if the reading is strict."""
-        if not len(lines):
+        """Count the records on these lines as unreadable, or stop at the first if the reading is strict."""
+        if len(lines) == 0:
             return
+        messages = [f"{self.name}, line {line} {cause}. {remedy}." for line in lines[:NOTED_PLACES]]
         if self.strict:
-            raise InputError(f"{self.name}, line {lines[0]} {cause}. {remedy}.")
+            raise InputError(messages[0])
         self.dropped["damaged"] += len(lines)
-        room = NOTED_PLACES - len(self.damage)
-        self.damage += [f"{self.name}, line {line} {cause}. {remedy}." for line in lines[:room]]
+        self.damage = (self.damage + messages)[:NOTED_PLACES]
 
     def oversized(self, line: int) -> None:
+        """Count the record on this line as too long, or stop if such records are not to be skipped."""
         if not self.skip_oversized:
             raise InputError(
                 f"{self.name}, line {line} is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB. "

@@ -4,7 +4,7 @@ import glob
 import os
 import secrets
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,110 +19,153 @@ from sentsift.files import StrPath, printable
 BANK_MARKER = ".sentsift"
 """Every bank's folder holds this file, which keeps a bank from being read as text."""
 
+Opener = Callable[[], AbstractContextManager[BinaryIO]]
+
+# Dot files, the markers of Spark and Hadoop, and the lock files of office programs.
+_HIDDEN_PREFIXES = (".", "_SUCCESS", "_temporary", "_metadata", "_common_metadata", "~$")
+# What the various stores call the details that change with a file's content.
+_REMOTE_STAMP_KEYS = ("size", "ETag", "etag", "generation", "LastModified", "last_modified", "mtime", "created")
+
 
 @dataclass(frozen=True)
 class Source:
+    """One file, pipe or Python object that holds texts."""
+
     name: str
     """As the user wrote it. Rows carry this name."""
     path: str
     """The absolute path or the URL."""
     size: int | None = None
+    """In bytes. A pipe has none, and can be read only once."""
     stamp: str = ""
-    """Changes when the content does."""
-    open: Callable[[], AbstractContextManager[BinaryIO]] | None = None
+    """Changes when the content does. It is random where that cannot be known."""
+    open: Opener | None = None
+    """Opens the file. It is None if there is `data` instead."""
     data: Any = None
     """A Python object that is read in place of a file."""
     in_folder: bool = False
-    """Found in a folder, not named: if it is empty or no text, it is skipped with a warning."""
+    """Whether it was found in a folder, and not named. If it is then empty or no text, it is skipped with a warning."""
 
     @classmethod
     def from_data(cls, data: Any, name: str) -> "Source":
-        return cls(name, name, stamp=secrets.token_hex(8), data=data)
+        return cls(name, name, stamp=_random_stamp(), data=data)
 
 
 def find_sources(inputs: StrPath | Iterable[StrPath]) -> list[Source]:
-    """Expand inputs in the order given, and each folder or pattern by name. A file counts once."""
-    found: dict[str, Source] = {}
-    for given in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
-        if not isinstance(given, str | os.PathLike):
-            raise InputError(
-                f"An input must be a path, not {type(given).__name__}. For text in memory use Bank.from_texts."
-            )
-        name = os.fspath(given)
-        sources = list(_remote(name) if "://" in name else _local(name))
-        if not sources:
-            raise InputError(f"{printable(name)} matches no file. Check the path or the pattern.")
-        for source in sources:
-            found.setdefault(source.path, source)
-    if not found:
+    """Expand the inputs in the order given, and each folder or pattern in order of name. A file counts once."""
+    if isinstance(inputs, str | os.PathLike):
+        inputs = [inputs]
+    by_path: dict[str, Source] = {}
+    for given in inputs:
+        for source in _expand(given):
+            by_path.setdefault(source.path, source)
+    if not by_path:
         raise InputError("No input was given. Name at least one file, folder or pattern.")
-    return list(found.values())
+    return list(by_path.values())
 
 
-def _local(name: str) -> Iterator[Source]:
+def _expand(given: StrPath) -> list[Source]:
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(
+            f"An input must be a path, not {type(given).__name__}. For text in memory use Bank.from_texts."
+        )
+    name = os.fspath(given)
     if name == "-":
-        yield Source("stdin", "stdin", None, secrets.token_hex(8), lambda: nullcontext(sys.stdin.buffer))
-        return
+        return [Source("stdin", "stdin", stamp=_random_stamp(), open=lambda: nullcontext(sys.stdin.buffer))]
+    sources = list(_remote_sources(name) if "://" in name else _local_sources(name))
+    if not sources:
+        raise InputError(f"{printable(name)} matches no file. Check the path or the pattern.")
+    return sources
+
+
+def _local_sources(name: str) -> Iterator[Source]:
+    """The files of a path, or else of a pattern. A pattern passes over banks and the files in them."""
     name = os.path.expanduser(name)  # noqa: PTH111 (Path would also rewrite the name)
-    exists = os.path.exists(name)  # noqa: PTH110 (Path raises on a name that is too long)
-    for match in [name] if exists else sorted(glob.glob(name, recursive=True)):  # noqa: PTH207
+    if os.path.exists(name):  # noqa: PTH110 (Path raises on a name that is too long)
+        if _is_bank(Path(name)):
+            raise InputError(f"{name} is a bank, not text. Name the files that hold the text.")
+        yield from _file_or_folder(Path(name))
+        return
+    for match in sorted(glob.glob(name, recursive=True)):  # noqa: PTH207
         path = Path(match)
-        if (path / BANK_MARKER).exists():
-            if exists:
-                raise InputError(f"{name} is a bank, not text. Name the files that hold the text.")
-        elif path.is_dir():
-            yield from (replace(_file(inner), in_folder=True) for inner in _walk(path, {path.resolve()}))
-        elif exists or not any((folder / BANK_MARKER).exists() for folder in path.absolute().parents):
-            yield _file(path)
+        is_banks_file = not path.is_dir() and any(map(_is_bank, path.absolute().parents))
+        if not _is_bank(path) and not is_banks_file:
+            yield from _file_or_folder(path)
 
 
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+def _file_or_folder(path: Path) -> list[Source]:
+    if not path.is_dir():
+        return [_local_file(path)]
+    return [replace(_local_file(file), in_folder=True) for file in _walk(path, visited={path.resolve()})]
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """The files in a folder and below it. `visited` keeps links from leading round in a circle."""
     for path in sorted(folder.iterdir()):
-        if _hidden(path.name):
+        if _is_hidden(path.name):
             continue
-        if path.is_file() or not path.exists():  # a broken link is reported when it is opened
+        if path.is_file() or not path.exists():  # a broken link is reported, and not passed over
             yield path
-        elif path.is_dir() and path.resolve() not in seen and not (path / BANK_MARKER).exists():
-            seen.add(path.resolve())
-            yield from _walk(path, seen)
+        elif path.is_dir() and path.resolve() not in visited and not _is_bank(path):
+            visited.add(path.resolve())
+            yield from _walk(path, visited)
 
 
-def _file(path: Path) -> Source:
-    name, absolute, status = printable(path), printable(path.resolve()), path.stat()
+def _local_file(path: Path) -> Source:
+    name = printable(path)
+    status = path.stat()
     if not path.is_file():  # a pipe
-        return Source(name, name, None, secrets.token_hex(8), lambda: path.open("rb"))
-    stamp = f"{status.st_size}-{status.st_mtime_ns}"
-    return Source(name, absolute, status.st_size, stamp, partial(_opened, path.absolute()))
+        return Source(name, name, stamp=_random_stamp(), open=lambda: path.open("rb"))
+    return Source(
+        name,
+        printable(path.resolve()),
+        size=status.st_size,
+        stamp=f"{status.st_size}-{status.st_mtime_ns}",
+        open=partial(_open_file, path.absolute()),  # not a closure, since the source may be sent to a worker
+    )
 
 
-def _opened(path: Path) -> BinaryIO:
-    """Not a closure, as it may be sent to a worker."""
+def _open_file(path: Path) -> BinaryIO:
     return path.open("rb")
 
 
-def _remote(url: str) -> Iterator[Source]:
+def _remote_sources(url: str) -> Iterator[Source]:
     import fsspec
 
     try:
         store, pattern = fsspec.core.url_to_fs(url)
-        for match in [pattern] if store.exists(pattern) else sorted(store.glob(pattern)):
-            folder = store.isdir(match)
-            files = store.find(match, detail=True) if folder else {match: store.info(match)}
-            for path, details in sorted(files.items()):
-                if folder and any(map(_hidden, path.removeprefix(match).split("/"))):
-                    continue
-                name, _, query = store.unstrip_protocol(path).partition("?")
-                name += f"?{xxhash.xxh32_hexdigest(query.encode())}" if query else ""  # a query may hold a secret
-                stamp = "-".join(str(details[key]) for key in _REMOTE_STAMP if key in details)
-                opener = partial(store.open, path, "rb")
-                yield Source(name, name, details.get("size"), stamp, opener, in_folder=folder)
+        matches = [pattern] if store.exists(pattern) else sorted(store.glob(pattern))
+        for match in matches:
+            if store.isdir(match):
+                yield from _remote_folder(store, match)
+            else:
+                yield _remote_file(store, match, store.info(match))
     except (ImportError, ValueError, OSError) as error:
         raise InputError(f"{url} cannot be listed: {error}") from None
 
 
-_REMOTE_STAMP = ("size", "ETag", "etag", "generation", "LastModified", "last_modified", "mtime", "created")
+def _remote_folder(store: Any, folder: str) -> Iterator[Source]:
+    for path, details in sorted(store.find(folder, detail=True).items()):
+        names_below_folder = path.removeprefix(folder).split("/")
+        if not any(map(_is_hidden, names_below_folder)):
+            yield replace(_remote_file(store, path, details), in_folder=True)
 
 
-def _hidden(name: str) -> bool:
-    """Dot files, the markers of Spark and Hadoop, and the lock files of office programs."""
-    return name.startswith((".", "_SUCCESS", "_temporary", "_metadata", "_common_metadata", "~$"))
+def _remote_file(store: Any, path: str, details: Mapping[str, Any]) -> Source:
+    name, _, query = store.unstrip_protocol(path).partition("?")
+    if query:  # it may hold a secret, so only its hash is kept
+        name += f"?{xxhash.xxh32_hexdigest(query.encode())}"
+    stamp = "-".join(str(details[key]) for key in _REMOTE_STAMP_KEYS if key in details)
+    return Source(name, name, size=details.get("size"), stamp=stamp, open=partial(store.open, path, "rb"))
+
+
+def _is_bank(path: Path) -> bool:
+    return (path / BANK_MARKER).exists()
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(_HIDDEN_PREFIXES)
+
+
+def _random_stamp() -> str:
+    return secrets.token_hex(8)

@@ -1,4 +1,4 @@
-"""Text and tokens of any amount, in nameless temporary files."""
+"""Texts and tokens of any amount, in nameless temporary files."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -11,17 +11,20 @@ from numpy.typing import NDArray
 from sentsift.arrays import Ints, ranges
 from sentsift.scratch import nameless_file
 
+SPOOLED_BATCH_ROWS = 1 << 13
+
 _SCHEMA = pa.schema({"text": pa.large_string()})
 
 
 class SpooledTexts:
-    """Batches of `text` that were read once, and can be gone through again and again, by one reader at a time."""
+    """The `text` of batches that were read once, to be gone through again and again, by one reader at a time."""
 
     def __init__(self, batches: Iterable[pa.Table]) -> None:
-        self._file, self.rows = nameless_file(self), 0
+        self.rows = 0
+        self._file = nameless_file(self)
         with pa.ipc.new_stream(self._file, _SCHEMA, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
             for batch in batches:
-                writer.write_table(batch.select(["text"]).cast(_SCHEMA), max_chunksize=1 << 13)
+                writer.write_table(batch.select(["text"]).cast(_SCHEMA), max_chunksize=SPOOLED_BATCH_ROWS)
                 self.rows += len(batch)
 
     def __iter__(self) -> Iterator[pa.Table]:
@@ -30,33 +33,47 @@ class SpooledTexts:
 
 
 class RaggedRows:
-    """Rows of whole numbers: first added, and then drawn at random. Empty rows are passed over."""
+    """Rows of whole numbers, of any lengths, such as each text's tokens. Add them all before reading any.
+
+    Attributes:
+        rows: How many rows there are. An empty row is not kept, and gets no number.
+        size: How many values they hold together.
+    """
 
     def __init__(self) -> None:
-        self._values, self._ends = nameless_file(self), nameless_file(self)
-        self._ends.write(bytes(8))
-        self.rows = self.size = 0
+        self.rows = 0
+        self.size = 0
+        self._value_file = nameless_file(self)
+        # Row i is values[offsets[i] : offsets[i + 1]].
+        self._offset_file = nameless_file(self)
+        self._offset_file.write(np.int64(0).tobytes())
 
     def add(self, values: NDArray[Any], lengths: NDArray[Any]) -> None:
-        ends = np.cumsum(lengths[lengths > 0], dtype=np.int64) + self.size
-        self._values.write(values.astype(np.int32).data)
-        self._ends.write(ends.data)
-        self.rows, self.size = self.rows + len(ends), self.size + len(values)
+        """Add rows, given their values end to end and their lengths."""
+        ends = self.size + np.cumsum(lengths[lengths > 0], dtype=np.int64)
+        self._value_file.write(values.astype(np.int32).data)
+        self._offset_file.write(ends.data)
+        self.rows += len(ends)
+        self.size += len(values)
 
     def lengths(self, rows: Ints) -> Ints:
-        offsets = self._mapped[1]
-        return np.asarray(offsets[rows + 1] - offsets[rows])
+        """The lengths of the rows with these numbers."""
+        return np.asarray(self._offsets[rows + 1] - self._offsets[rows])
 
     def take(self, rows: Ints) -> tuple[NDArray[np.int32], Ints]:
-        """Their values end to end, and their lengths."""
-        (values, offsets), lengths = self._mapped, self.lengths(rows)
-        return np.asarray(values[ranges(offsets[rows], lengths)]), lengths
+        """The values of the rows with these numbers, end to end, and the rows' lengths."""
+        lengths = self.lengths(rows)
+        return np.asarray(self._values[ranges(self._offsets[rows], lengths)]), lengths
 
     @cached_property
-    def _mapped(self) -> tuple[NDArray[np.int32], Ints]:
-        self._values.flush()
-        self._ends.flush()
-        return np.memmap(self._values, np.int32, "r"), np.memmap(self._ends, np.int64, "r")
+    def _values(self) -> NDArray[np.int32]:
+        self._value_file.flush()
+        return np.memmap(self._value_file, np.int32, "r")
+
+    @cached_property
+    def _offsets(self) -> Ints:
+        self._offset_file.flush()
+        return np.memmap(self._offset_file, np.int64, "r")
 
 
 Spooled = SpooledTexts  # BRIDGE

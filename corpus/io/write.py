@@ -11,13 +11,16 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 from pydantic_core import to_json
 
-from sentsift.corpus.io.columns import as_strings
+from sentsift.corpus.io.cells import as_strings
 from sentsift.errors import InputError
 from sentsift.files import replacing
 
 Writer = Callable[[BinaryIO, pa.Schema, Iterable[pa.Table]], None]
 
 _LINE_BREAKS = "[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+"
+_LINE_BREAKS_ALLOWED_IN_JSON = "\x85\u2028\u2029"
+_FORMULA_START = r"^('*[=+\-@\t\r])"
+_NEGATIVE_NUMBER = r"^-[0-9]+(\.[0-9]+)?$"
 
 
 def check_destination(path: Path) -> None:
@@ -28,6 +31,7 @@ def check_destination(path: Path) -> None:
 
 
 def check_writable(path: Path) -> None:
+    """Refuse a path that is a folder, or whose nearest existing folder cannot be written in."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file.")
     folder = next(folder for folder in path.absolute().parents if folder.exists())
@@ -36,6 +40,7 @@ def check_writable(path: Path) -> None:
 
 
 def write_rows(path: Path, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:
+    """Write the batches to a file, which appears only once it is whole."""
     check_destination(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as file:
@@ -49,31 +54,41 @@ def _write_parquet(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table
 
 
 def write_json_lines(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:
+    """Write one object for each row to an open file."""
     for batch in batches:
         data = b"\n".join([*map(to_json, batch.to_pylist()), b""])
-        for character in "\x85\u2028\u2029":  # JSON allows these, but some readers end a line at them
+        for character in _LINE_BREAKS_ALLOWED_IN_JSON:  # escaped, since some readers end a line at them
             data = data.replace(character.encode(), b"\\u%04x" % ord(character))
         file.write(data)
 
 
 def _write_csv(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:
-    def inert(column: pa.Array) -> pa.Array:
-        """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-        if column.type != pa.string():
-            return column
-        guarded = pc.replace_substring_regex(column, r"^('*[=+\-@\t\r])", r"'\1")
-        return pc.if_else(pc.match_substring_regex(column, r"^-[0-9]+(\.[0-9]+)?$"), column, guarded)
-
-    def cells(batch: pa.Table) -> pa.Table:
-        flat = (as_strings(column) if pa.types.is_nested(column.type) else column for column in batch.columns)
-        return pa.table(list(map(inert, flat)), inert(pa.array(schema.names)).to_pylist())
-
-    with pyarrow.csv.CSVWriter(file, cells(schema.empty_table()).schema) as writer:
+    with pyarrow.csv.CSVWriter(file, _for_spreadsheets(schema.empty_table()).schema) as writer:
         for batch in batches:
-            writer.write_table(cells(batch))
+            writer.write_table(_for_spreadsheets(batch))
+
+
+def _for_spreadsheets(batch: pa.Table) -> pa.Table:
+    """The batch with lists and objects as JSON, and with no cell or column name that would run as a formula."""
+    columns = []
+    for column in batch.columns:
+        if pa.types.is_nested(column.type):
+            column = as_strings(column)
+        if column.type == pa.string():
+            column = _escape_formulas(column)
+        columns.append(column)
+    names = _escape_formulas(pa.array(batch.schema.names)).to_pylist()
+    return pa.table(columns, names)
+
+
+def _escape_formulas(cells: pa.Array) -> pa.Array:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    escaped = pc.replace_substring_regex(cells, _FORMULA_START, r"'\1")
+    return pc.if_else(pc.match_substring_regex(cells, _NEGATIVE_NUMBER), cells, escaped)
 
 
 def _write_lines(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:
+    """Write only the texts, each on one line."""
     for batch in batches:
         lines = pc.replace_substring_regex(batch["text"], _LINE_BREAKS, " ")
         file.write("\n".join([*lines.to_pylist(), ""]).encode())

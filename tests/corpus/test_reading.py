@@ -22,7 +22,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentsift import InputError
-from sentsift.corpus.io import lines
+from sentsift.corpus.io import encoding as lines
 from sentsift.corpus.io.read import read
 from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.io.sources import find_sources

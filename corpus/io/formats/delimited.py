@@ -4,148 +4,171 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import chain
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from sentsift.corpus.io.columns import Columns, has_text, header_place
-from sentsift.corpus.io.lines import ENCODING_REMEDY, Block, read_blocks, undecodable
-from sentsift.corpus.io.reading import MAX_RECORD_BYTES, Reading
+from sentsift.arrays import NO_IDS, Ints, Mask
+from sentsift.corpus.io.columns import HEADER_ROWS, Columns, find_header_row, has_text_column
+from sentsift.corpus.io.encoding import ENCODING_REMEDY
+from sentsift.corpus.io.formats.base import Format, Preview
+from sentsift.corpus.io.formats.csv_records import whole_records
+from sentsift.corpus.io.lines import UNDECODABLE, Block, is_utf8, read_blocks, undecodable_lines
+from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.text.normalise import as_mask
 from sentsift.errors import InputError
 
-HEADER_ROWS = 20
-"""How far down the header may be."""
 DELIMITERS = ",;\t|"
-_NO_DELIMITER = "\x1f"
+NO_DELIMITER = "\x1f"
+"""Stands in as the delimiter of a file with one column, where a comma is part of the text."""
+MAX_HEADER_BYTES = 1 << 16
+PREVIEWED_CHARACTERS = 1000
+MAX_WORDS_IN_NAME = 2
 
 
-class Header(NamedTuple):
+class Csv(Format):
+    """A table with a header. The header shows the delimiter, whatever the suffix."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".csv",)
+
+    @classmethod
+    def recognises(cls, preview: Preview) -> bool:
+        if not preview.is_undecided:
+            return False
+        reading = preview.reading
+        if preview.named is None and (reading.options.text_field or reading.fields):
+            return True  # the user speaks of columns
+        first_line = re.split(r"[\r\n]", preview.start[:PREVIEWED_CHARACTERS])[0]
+        names = _as_header(first_line, 1, reading).names
+        are_short = all(len(name.split()) <= MAX_WORDS_IN_NAME for name in names)
+        return len(names) > 1 and are_short and has_text_column(names, reading)
+
+    @classmethod
+    def read(cls, stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
+        blocks = read_blocks(stream, reading)
+        first = next(blocks, None)
+        if first is None:
+            return
+        header = _find_header(first, reading)
+        columns = Columns.find(header.names, reading)
+        below_header = Block(first.first_line + header.line, first.data.split(b"\n", header.line)[-1])
+        for block in whole_records(chain([below_header], blocks), header.delimiter):
+            if block.data:
+                yield _parse_block(block, header, columns, reading)
+
+
+class Tsv(Csv):
+    """Read exactly as CSV is."""
+
+    suffixes = (".tsv", ".tab")
+
+
+class _Header(NamedTuple):
     names: list[str]
     delimiter: str
-    lines: int
-    """The header's line and those above it."""
+    line: int
+    """Which line of the first block it is, counting from 1."""
 
 
-def read_delimited(stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
-    blocks = read_blocks(stream, reading)
-    if (first := next(blocks, None)) is None:
-        return
-    header = _find_header(first, reading)
-    columns = Columns.find(header.names, reading)
-    body = Block(first.first_line + header.lines, first.data.split(b"\n", header.lines)[-1])
-    for block in _whole_records(chain([body], blocks), header.delimiter.encode()):
-        if block.data:
-            yield _parse(block, header, columns, reading)
+def _as_header(text: str, line: int, reading: Reading) -> _Header:
+    """Split a line by the delimiter that reveals the text column, or else by the one that gives most cells."""
+    candidates = []
+    for delimiter in DELIMITERS:
+        names = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
+        candidates.append(_Header(names, delimiter, line))
+    return max(candidates, key=lambda header: (has_text_column(header.names, reading), len(header.names)))
 
 
-def cells(line: str, reading: Reading) -> tuple[list[str], str]:
-    """Split a line that may be a header, by the delimiter that suits it best."""
-    splits = [(next(csv.reader([line], delimiter=d, skipinitialspace=True), []), d) for d in DELIMITERS]
-    return max(splits, key=lambda split: (has_text(split[0], reading), len(split[0])))
-
-
-def _find_header(block: Block, reading: Reading) -> Header:
-    """Find the row that names the text column, or else a wide one, which the error will list."""
-    rows = []
-    for count, data in enumerate(block.data.split(b"\n", HEADER_ROWS)[:-1], 1):
-        names, delimiter = cells(data[: 1 << 16].decode(errors="replace"), reading)
-        rows.append(Header(names, delimiter, count))
-    if (place := header_place([row.names for row in rows], reading)) is not None:
-        header = rows[place]
-        # With one column, a comma is part of the text.
-        return header if len(header.names) > 1 else header._replace(delimiter=_NO_DELIMITER)
-    header = next((row for row in rows if len(row.names) > 1), rows[0])
-    if "\ufffd" in "".join(header.names):
+def _find_header(block: Block, reading: Reading) -> _Header:
+    """Find the row that names the text column, or else one with several cells, which the error will list."""
+    top_lines = block.data.split(b"\n", HEADER_ROWS)[:-1]
+    candidates = [
+        _as_header(data[:MAX_HEADER_BYTES].decode(errors="replace"), line, reading)
+        for line, data in enumerate(top_lines, 1)
+    ]
+    place = find_header_row([candidate.names for candidate in candidates], reading)
+    if place is not None:
+        header = candidates[place]
+        return header if len(header.names) > 1 else header._replace(delimiter=NO_DELIMITER)
+    header = next((candidate for candidate in candidates if len(candidate.names) > 1), candidates[0])
+    if "\N{REPLACEMENT CHARACTER}" in "".join(header.names):
         raise InputError(f"The header of {reading.name} cannot be decoded. {ENCODING_REMEDY}.")
     return header
 
 
-def _whole_records(blocks: Iterator[Block], delimiter: bytes) -> Iterator[Block]:
-    """Cut between records, and take the quotes of a line that breaks the rules of quoting as text.
+class _ParsedRecords(NamedTuple):
+    """The records of a block. One is regular if it has as many cells as the header, and ragged if not."""
 
-    Arrow alone would run such a line into those after it, without a word.
-    """
-    mark = re.escape(delimiter)
-    cell = rb'(?:"[^"]*+(?:""[^"]*+)*+"|(?!")[^%s\n]*+)' % mark
-    records = re.compile(rb"(?:%s(?:%s%s)*+\n)*+" % (cell, mark, cell))
-    unfinished = re.compile(rb'(?:%s%s)*+"[^"]*+(?:""[^"]*+)*+\Z' % (cell, mark))
-    padded = re.compile(rb'(?:^|(?<=%s)) *("[^"]*+(?:""[^"]*+)*+") *(?=%s|$)|([^%s]+)' % (mark, mark, mark))
-    held = Block(0, b"")
-    for block in chain(blocks, [None]):
-        line = held.first_line if held.data or block is None else block.first_line
-        data, parts, position = held.data + (block.data if block else b""), [], 0
-        while position < len(data):
-            match = records.match(data, position) if b'"' in data else None
-            end = match.end() if match else len(data)
-            parts.append(data[position:end])
-            may_go_on = block is not None and len(data) - end <= MAX_RECORD_BYTES
-            if (position := end) == len(data) or (may_go_on and unfinished.match(data, position)):
-                break
-            position = data.index(b"\n", end) + 1
-            parts.append(padded.sub(_quoted, data[end : position - 1]) + b"\n")
-        whole = b"".join(parts)
-        yield Block(line, whole)
-        held = Block(line + whole.count(b"\n"), data[position:])
+    table: pa.Table
+    """The cells of the regular records."""
+    ragged: list[str]
+    """The text of the ragged records."""
+    is_regular: Mask
+    """(records,)"""
+    lines: Ints
+    """(records,) The line on which each starts."""
 
 
-def _quoted(cell: re.Match[bytes]) -> bytes:
-    return cell[1] or b'"%s"' % cell[2].replace(b'"', b'""')
+def _parse_block(block: Block, header: _Header, columns: Columns, reading: Reading) -> pa.Table:
+    """A batch of the block's sound records. The others are counted or reported."""
+    bad_lines = NO_IDS
+    if not is_utf8(block.data):
+        bad_lines = block.first_line + np.flatnonzero(undecodable_lines(block, reading))
+        block = Block(block.first_line, block.data.decode(errors="replace").encode())
+    records = _parse_records(block, header)
+    lines = records.lines[records.is_regular]
 
+    has_bad_line = np.zeros(len(records.lines), bool)
+    has_bad_line[np.searchsorted(records.lines, bad_lines, "right") - 1] = True
+    is_sound = ~has_bad_line[records.is_regular]
+    reading.damaged(lines[~is_sound].tolist(), UNDECODABLE, ENCODING_REMEDY)
+    _report_ragged(records, header, reading)
 
-def _parse(block: Block, header: Header, columns: Columns, reading: Reading) -> pa.Table:
-    try:
-        data, bad_lines = block.data.decode().encode(), np.empty(0, np.int64)
-    except UnicodeDecodeError:
-        data = block.data.decode(errors="replace").encode()
-        bad_lines = np.flatnonzero(undecodable(block, reading)) + block.first_line
-    table, ragged = _read_csv(data, header)
-
-    # A record is as many lines long as its cells hold line ends, plus one.
-    regular = np.ones(len(table) + len(ragged), bool)
-    regular[[row.number - 1 for row in ragged]] = False
-    spans = np.ones(len(regular), np.int64)
-    if len(spans) != data.count(b"\n"):
-        spans[regular] += sum(pc.count_substring(column, "\n").to_numpy() for column in table.columns)
-        spans[~regular] += np.array([row.text.count("\n") for row in ragged], np.int64)
-    lines = block.first_line + np.cumsum(spans) - spans
-
-    sound = np.ones(len(lines), bool)
-    sound[np.searchsorted(lines, bad_lines, "right") - 1] = False
-    reading.damaged(lines[regular & ~sound].tolist(), "has bytes that cannot be decoded", ENCODING_REMEDY)
-    blank = np.array([not row.text.replace(header.delimiter, "").strip() for row in ragged], bool)
-    reading.dropped["blank"] += int(blank.sum())
-    reading.damaged(
-        lines[~regular][~blank].tolist(),
-        f"does not have the header's {len(header.names)} cells",
-        "Put quotes around a cell that holds the delimiter",
-    )
-    values = {name: table.column(header.names.index(name)) for name in columns.names}
-    batch = columns.batch(values, lines[regular])
-
+    values = {name: records.table.column(header.names.index(name)) for name in columns.names}
     # Files that were joined end to end repeat their header.
-    again = np.all([as_mask(pc.equal(values[name], name)) for name in columns.names], axis=0)
-    reading.dropped["header"] += int((again & sound[regular]).sum())
-    return batch.filter(sound[regular] & ~again)
+    is_header = np.all([as_mask(pc.equal(cells, name)) for name, cells in values.items()], axis=0)
+    reading.dropped["header"] += int((is_header & is_sound).sum())
+    return columns.batch(values, lines).filter(is_sound & ~is_header)
 
 
-def _read_csv(data: bytes, header: Header) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
-    ragged = []
+def _parse_records(block: Block, header: _Header) -> _ParsedRecords:
+    ragged_rows = []
 
-    def note(row: pyarrow.csv.InvalidRow) -> str:
-        ragged.append(row)
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged_rows.append(row)
         return "skip"
 
-    names = list(map(str, range(len(header.names))))
+    names = [str(place) for place in range(len(header.names))]  # the header's own names may repeat
     table = pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+        pa.BufferReader(block.data),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block.data) + 1, column_names=names),
         pyarrow.csv.ParseOptions(
-            delimiter=header.delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=note
+            delimiter=header.delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )
-    return table, ragged
+    ragged = [row.text for row in ragged_rows]
+    is_regular = np.ones(len(table) + len(ragged), bool)
+    is_regular[[row.number - 1 for row in ragged_rows]] = False
+
+    # A record takes one line, and one more for each line end within its cells.
+    line_counts = np.ones(len(is_regular), np.int64)
+    if len(is_regular) != block.data.count(b"\n"):
+        line_counts[is_regular] += sum(pc.count_substring(column, "\n").to_numpy() for column in table.columns)
+        line_counts[~is_regular] += np.array([text.count("\n") for text in ragged], np.int64)
+    lines = block.first_line + np.cumsum(line_counts) - line_counts
+    return _ParsedRecords(table, ragged, is_regular, lines)
+
+
+def _report_ragged(records: _ParsedRecords, header: _Header, reading: Reading) -> None:
+    """A ragged record of nothing but delimiters and spaces is blank. Any other is damaged."""
+    is_blank = np.array([not text.replace(header.delimiter, "").strip() for text in records.ragged], bool)
+    reading.dropped["blank"] += int(is_blank.sum())
+    reading.damaged(
+        records.lines[~records.is_regular][~is_blank].tolist(),
+        f"does not have the header's {len(header.names)} cells",
+        "Put quotes around a cell that holds the delimiter",
+    )

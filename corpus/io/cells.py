@@ -1,0 +1,58 @@
+"""Spelling the values of a column as strings, in the same way whichever format they came from."""
+
+import json
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sentsift.corpus.labels import WHOLE_NUMBER
+from sentsift.corpus.text.normalise import trim
+
+Cells: TypeAlias = "pa.Array | list[Any]"
+"""A column's values, from Arrow or as Python objects."""
+
+_MISSING_VALUES = ("nan", "<NA>", "NaT")  # as NumPy's and pandas' missing values print
+
+
+def as_string(value: Any) -> str | None:
+    """Spell one value: 1 and 1.0 as "1", booleans, lists and objects as JSON, and NaN as missing."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, bytes):
+        return value.decode()
+    if str(value) in _MISSING_VALUES:
+        return None
+    return str(value).removesuffix(".0")
+
+
+def as_strings(column: Cells) -> pa.Array:
+    """Spell a whole column as `as_string` would, with Arrow's cast wherever that gives the same."""
+    if isinstance(column, list):
+        return pa.array([as_string(value) for value in column], pa.string())
+    if pa.types.is_dictionary(column.type):
+        return as_strings(column.cast(column.type.value_type))
+    if pa.types.is_floating(column.type) or pa.types.is_nested(column.type):
+        return as_strings(column.to_pylist())
+    return column.cast(pa.string())
+
+
+def as_field(column: Cells) -> pa.Array:
+    """Trimmed strings, of which an empty one is missing."""
+    values = trim(as_strings(column))
+    return pc.if_else(pc.equal(values, ""), None, values)
+
+
+def as_labels(column: Cells) -> pa.Array:
+    """Like `as_field`, but the text "1.0" is also "1". Words and codes such as 007 stay as typed."""
+    return pc.replace_substring_regex(as_field(column), WHOLE_NUMBER, r"\1")
+
+
+def is_nested(column: Cells) -> bool:
+    """Whether the column holds lists or objects."""
+    if isinstance(column, list):
+        types = set(map(type, column))
+        return list in types or dict in types
+    return bool(pa.types.is_nested(column.type))

@@ -1,0 +1,94 @@
+"""Preparing the lines of a CSV file for Arrow: blocks that end between records, with no stray quotes."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from sentsift.corpus.io.lines import Block
+from sentsift.corpus.io.reading import MAX_RECORD_BYTES
+
+# Latin-1 turns each byte into one character and back, whether or not the bytes are sound UTF-8.
+_BYTES_AS_TEXT = "latin-1"
+
+
+def whole_records(blocks: Iterable[Block], delimiter: str) -> Iterator[Block]:
+    """Cut blocks of lines between records, and rewrite each line that breaks the rules of quoting so that it obeys.
+
+    Given a quote that is never closed, the readers of Arrow, pandas, Polars and DuckDB all run its line into those
+    after it, with no error. Python's strict reader notices, so it checks the quoting before Arrow parses the cells.
+    """
+    # Python's limit on a cell is 128 KiB. It belongs to the whole process, so it is raised and never lowered.
+    csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_RECORD_BYTES))
+    unfinished = Block(0, b"")
+    for block in blocks:
+        if unfinished.data:
+            block = Block(unfinished.first_line, unfinished.data + block.data)
+        finished, unfinished = _split_block(block, delimiter, is_last=False)
+        yield finished
+    if unfinished.data:
+        finished, _ = _split_block(unfinished, delimiter, is_last=True)
+        yield finished
+
+
+def _split_block(block: Block, delimiter: str, is_last: bool) -> tuple[Block, Block]:
+    """Split a block into its whole records, mended, and the start of a record that may end in the next block."""
+    if b'"' not in block.data:
+        return block, Block(0, b"")
+    lines = block.data.decode(_BYTES_AS_TEXT).split("\n")  # the last is empty, since a block ends in a line end
+    is_mended = False
+    unfinished = b""
+    fault = _next_fault(lines, 0, delimiter)
+    while fault is not None:
+        if fault.is_unfinished and not is_last:
+            rest = "\n".join(lines[fault.line :])
+            if len(rest) <= MAX_RECORD_BYTES:
+                unfinished = rest.encode(_BYTES_AS_TEXT)
+                lines[fault.line :] = [""]
+                break
+        lines[fault.line] = _quotes_as_text(lines[fault.line], delimiter)
+        is_mended = True
+        fault = _next_fault(lines, fault.line + 1, delimiter)
+
+    finished = "\n".join(lines).encode(_BYTES_AS_TEXT) if is_mended else block.data.removesuffix(unfinished)
+    return Block(block.first_line, finished), Block(block.first_line + len(lines) - 1, unfinished)
+
+
+class _QuotingFault(NamedTuple):
+    line: int
+    """The index of the faulty record's first line."""
+    is_unfinished: bool
+    """Whether its only fault is that the lines ran out inside a quoted cell."""
+
+
+def _next_fault(lines: list[str], start: int, delimiter: str) -> _QuotingFault | None:
+    """Find the first record from `lines[start]` on that breaks the rules of quoting."""
+    remaining = map(lines.__getitem__, range(start, len(lines)))  # a slice would copy them for every fault
+    reader = csv.reader(remaining, delimiter=delimiter, strict=True)
+    sound_lines = 0
+    try:
+        for _ in reader:
+            sound_lines = reader.line_num
+    except csv.Error:
+        # The last line is empty, so the only way to fail on it is to be inside a quoted cell.
+        return _QuotingFault(start + sound_lines, is_unfinished=start + reader.line_num == len(lines))
+    return None
+
+
+def _quotes_as_text(line: str, delimiter: str) -> str:
+    """Quote each cell of a line, so that its stray quotes become text. A cell that is rightly quoted is kept.
+
+    No library reads a line in this way: with quoting turned off, they would also split the rightly quoted cells.
+    """
+    separator = re.escape(delimiter)
+    cell_start = f"(?:^|(?<={separator}))"
+    cell_end = f"(?={separator}|$)"
+    quoted = '"[^"]*+(?:""[^"]*+)*+"'
+    cell = f"{cell_start} *(?P<quoted>{quoted}) *{cell_end}|(?P<plain>[^{separator}]+)"
+    return re.sub(cell, _with_quotes, line)
+
+
+def _with_quotes(cell: re.Match[str]) -> str:
+    if cell["quoted"]:
+        return cell["quoted"]
+    return '"' + cell["plain"].replace('"', '""') + '"'

@@ -1,0 +1,50 @@
+"""Taking batches from Arrow tables, whether they come from a file or from memory."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sentsift.corpus.io.columns import Columns
+from sentsift.corpus.io.encoding import BLOCK_BYTES
+
+BATCH_ROWS = 1 << 15
+"""The most rows in a batch that is cut from a table or a list."""
+
+
+def table_batches(tables: Iterable[pa.RecordBatch | pa.Table], columns: Columns) -> Iterator[pa.Table]:
+    """Cut tables into batches of the wanted columns. A row's `line` is its position, counting from 1."""
+    first_line = 1
+    for table in tables:
+        step = rows_per_batch(len(table), table.nbytes)
+        for start in range(0, len(table), step):
+            part = table.slice(start, step)
+            values = {name: nested_column(part, name) for name in columns.names}
+            batch = columns.batch(values, first_line + np.arange(len(part)))
+            batch.validate(full=True)  # a file's strings may not be UTF-8
+            first_line += len(part)
+            yield batch
+
+
+def rows_per_batch(rows: int, total_bytes: int) -> int:
+    """How many rows make a batch of about `BLOCK_BYTES`, given that `rows` of them take `total_bytes`."""
+    fitting = rows * BLOCK_BYTES // max(total_bytes, 1)
+    return int(np.clip(fitting, 1, BATCH_ROWS))
+
+
+def nested_names(schema: pa.Schema) -> list[str]:
+    """A table's columns, and those one level down as "meta.url"."""
+    names = list(schema.names)
+    for outer in schema:
+        if pa.types.is_struct(outer.type):
+            names += [f"{outer.name}.{inner.name}" for inner in outer.type]
+    return names
+
+
+def nested_column(table: pa.Table, name: str) -> pa.ChunkedArray:
+    """The column with one of the `nested_names`."""
+    if name in table.schema.names:
+        return table[name]
+    outer, _, inner = name.partition(".")
+    return pc.struct_field(table[outer], inner)
