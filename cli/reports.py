@@ -41,19 +41,25 @@ def report(
 
     if out:
         check_report_file(out)
-        if out.resolve() in {
-            Path(name).resolve() for name in (selection, f"{selection}.manifest.json", test or selection)
-        }:
-            raise sentsift.InputError(f"{out} is also an input, and would be overwritten. Name another file for --out.")
+        _refuse_to_overwrite(out, selection, test)
     selector = opened(bank or str(Record.read(selection).bank.find(selection)))
-    made = selector.report(selector.replay(selection, skip_removed=skip_removed), test=test, **given(options))
+    replayed = selector.replay(selection, skip_removed=skip_removed)
+    result = selector.report(replayed, test=test, **given(options))
     if out:
-        made.write(out)
+        result.write(out)
     if as_json:
-        print_json(made)
+        print_json(result)
     else:
-        print_report(made)
+        print_report(result)
         say(f"\nWrote {out}" if out else "\nFor the charts and the map, add --out report.html")
+
+
+def _refuse_to_overwrite(out: Path, selection: Path, test: str | None) -> None:
+    inputs = [selection, Path(f"{selection}.manifest.json")]
+    if test:
+        inputs.append(Path(test))
+    if out.resolve() in [path.resolve() for path in inputs]:
+        raise sentsift.InputError(f"{out} is also an input, and would be overwritten. Name another file for --out.")
 
 
 @click.command()
@@ -72,12 +78,16 @@ def overlap(corpora: tuple[str, ...], plot: Path | None, as_json: bool, **option
 
     if plot:
         check_picture(plot)
-    found = sentsift.overlap(*(sentsift.Client(one) if _is_service(one) else one for one in corpora), **given(options))
+    with_clients = [sentsift.Client(corpus) if _is_service(corpus) else corpus for corpus in corpora]
+    result = sentsift.overlap(*with_clients, **given(options))
     if plot:
-        found.plot(plot)
-    print_json(found) if as_json else print_overlap(found)
+        result.plot(plot)
+    if as_json:
+        print_json(result)
+    else:
+        print_overlap(result)
 
 
 def _is_service(corpus: str) -> bool:
-    """A file's URL ends in a suffix."""
+    """Tell the URL of a service from that of a file, which ends in a suffix such as .jsonl."""
     return is_url(corpus) and not Path(urlsplit(corpus).path).suffix

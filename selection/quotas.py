@@ -1,4 +1,7 @@
-"""Sharing rows out among labels."""
+"""Sharing rows out among labels. A label's *quota* is the number of rows that it is to get.
+
+Arrays named `groups` hold each row's label as its place in the list of labels.
+"""
 
 from collections.abc import Sequence
 
@@ -6,59 +9,90 @@ import numpy as np
 
 from sentsift.arrays import NO_IDS, Floats, Ints, Mask
 
-ROUNDS = 100
+NO_LABEL = -1
+"""The group of a row, an example or a query that belongs to no label."""
+DRAFT_ROUNDS = 100
+WINDOW_GROWTH = 4
 
 
 def apportion(total: int, weights: Ints) -> Ints:
-    """Whole numbers in proportion to the weights that add up to the total, by largest remainder."""
+    """Whole numbers in proportion to the weights that add up to the total, by the method of largest remainders."""
     shares, remainders = np.divmod(total * weights.astype(np.int64), weights.sum())
-    shares[np.argsort(-remainders, kind="stable")[: total - shares.sum()]] += 1
+    left_over = total - shares.sum()
+    largest_remainders = np.argsort(-remainders, kind="stable")[:left_over]
+    shares[largest_remainders] += 1
     return np.asarray(shares)
 
 
 def fill(groups: Ints, merit: Floats, quotas: Ints) -> Ints:
-    """Each label's quota of its best rows. Where a label is short, the best of the rest stand in.
+    """Choose each label's quota of its best rows. Where a label has too few, the best of the other rows stand in.
 
-    A row of the group -1 has no label. Among equals, the earlier row wins.
+    Args:
+        groups: (rows,): each row's label, or NO_LABEL.
+        merit: (rows,): higher is better. Among equals, the earlier row wins.
+        quotas: (labels,)
+
+    Returns:
+        The places of the chosen rows: those within a quota by falling merit, and then the stand-ins.
     """
-    order = np.lexsort((-merit, groups))
-    ranked = groups[order]
-    spare = (ranked < 0) | (_ranks(ranked) >= quotas[ranked])
-    return np.asarray(order[np.lexsort((-merit[order], spare))[: quotas.sum()]])
+    by_label = np.lexsort((-merit, groups))
+    sorted_groups = groups[by_label]
+    beyond_quota = (sorted_groups == NO_LABEL) | (_ranks_in_group(sorted_groups) >= quotas[sorted_groups])
+    preference = np.lexsort((-merit[by_label], beyond_quota))
+    return np.asarray(by_label[preference[: quotas.sum()]])
 
 
 def shuffled_ranks(groups: Ints, seed: int) -> Ints:
-    """Each item's place in a seeded shuffle of its group."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(groups)), groups))
-    return _ranks(groups[order])[np.argsort(order)]
+    """Each item's place, counting from zero, in a seeded shuffle of its own group."""
+    luck = np.random.default_rng(seed).random(len(groups))
+    order = np.lexsort((luck, groups))
+    return _ranks_in_group(groups[order])[np.argsort(order)]
 
 
-def _ranks(ordered: Ints) -> Ints:
-    return np.asarray(np.arange(len(ordered)) - np.searchsorted(ordered, ordered))
+def _ranks_in_group(sorted_groups: Ints) -> Ints:
+    group_starts = np.searchsorted(sorted_groups, sorted_groups)
+    return np.asarray(np.arange(len(sorted_groups)) - group_starts)
 
 
-def draft(wishes: Sequence[Ints], quotas: Ints, free: Mask) -> list[Ints]:
-    """Let the labels take turns at the rows, each taking the next free ones on its list.
+def take_in_rounds(wish_lists: Sequence[Ints], quotas: Ints, free: Mask) -> list[Ints]:
+    """Let the labels take rows in rounds, each taking the next free ones on its list until it has its quota.
 
-    Turns keep a large label from taking all that a small one wants. `wishes` index `free`, which is updated.
-    Returns the places in its list at which each label took a row.
+    A label gets an equal part of its quota in each round, so that a large one cannot take all that a small one wants.
+
+    Args:
+        wish_lists: For each label, the distinct rows that it wants, best first, as places in `free`.
+        quotas: (labels,)
+        free: Which rows may be taken. Those that are taken are marked False in it.
+
+    Returns:
+        For each label, the places in its wish list of the rows that it took.
     """
-    taken: list[list[Ints]] = [[NO_IDS] for _ in wishes]
-    reached, counts = np.zeros((2, len(wishes)), np.int64)
-    lengths = np.array(list(map(len, wishes)))
-    for turn in range(1, ROUNDS + 1):
-        due = -(-quotas * turn // ROUNDS) - counts
-        for label in np.flatnonzero((due > 0) & (reached < lengths)).tolist():
-            places = _next_free(wishes[label], reached[label], due[label], free)
-            free[wishes[label][places]] = False
+    taken: list[list[Ints]] = [[NO_IDS] for _ in wish_lists]
+    counts = np.zeros(len(wish_lists), np.int64)
+    next_places = np.zeros(len(wish_lists), np.int64)
+    lengths = np.array([len(wishes) for wishes in wish_lists])
+    for round_number in range(1, DRAFT_ROUNDS + 1):
+        entitled = (quotas * round_number + DRAFT_ROUNDS - 1) // DRAFT_ROUNDS  # rounded up
+        due = entitled - counts
+        for label in np.flatnonzero((due > 0) & (next_places < lengths)).tolist():
+            wishes = wish_lists[label]
+            places = _next_free(wishes, next_places[label], due[label], free)
+            free[wishes[places]] = False
             taken[label].append(places)
             counts[label] += len(places)
-            reached[label] = places[-1] + 1 if len(places) == due[label] else lengths[label]
-    return list(map(np.concatenate, taken))
+            ran_out = len(places) < due[label]
+            next_places[label] = lengths[label] if ran_out else places[-1] + 1
+    return [np.concatenate(places) for places in taken]
 
 
-def _next_free(rows: Ints, start: int, count: int, free: Mask) -> Ints:
-    window = 4 * count
-    while len(places := np.flatnonzero(free[rows[start : start + window]])) < count and start + window < len(rows):
-        window *= 4
-    return start + places[:count]
+def _next_free(wishes: Ints, start: int, count: int, free: Mask) -> Ints:
+    """The places of the first `count` free wishes from `start` on, or of all that there are.
+
+    It looks through a growing window, since reading the whole list in every round would be slow.
+    """
+    window = count
+    while True:
+        window *= WINDOW_GROWTH
+        offsets = np.flatnonzero(free[wishes[start : start + window]])
+        if len(offsets) >= count or start + window >= len(wishes):
+            return start + offsets[:count]

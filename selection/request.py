@@ -1,14 +1,24 @@
-"""What is asked of a bank: the library's argument, the HTTP body, the command's options and the record."""
+"""What is asked of a bank. One model is the library's argument, the HTTP body, the command's options and the record."""
 
+import math
 import os
 import re
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, Self, TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypedDict, Unpack
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from sentsift.corpus.options import WHOLE_NUMBER
-from sentsift.options import Names, Options, several
+from sentsift.options import Names, Options, one_or_many
+from sentsift.selection.modes.table import (
+    AUTO_MODE,
+    DEFAULT_MODE,
+    DEFAULT_NEIGHBOURS_MODE,
+    MODES,
+    SEARCHING_MODES,
+    ModeName,
+    alternatives,
+)
 
 MAX_EXAMPLES = 1_000_000
 MAX_EXCLUDED = 5_000_000
@@ -16,26 +26,32 @@ MAX_MARKS = 10_000
 MAX_LABELS = 10_000
 MAX_CHARACTERS = 1 << 24
 MAX_SIZE = 20_000_000
-
-Mode = Literal["blend", "per-sentence", "label-average", "all-average", "random", "auto"]
-Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
-Marks = Annotated[tuple[Text, ...], BeforeValidator(several)]
+MAX_MODEL_NAME = 4096
 
 
 def _not_a_truth_value(value: Any) -> Any:
+    """Pydantic would take True for 1."""
     if isinstance(value, bool):
         raise ValueError("must be a number")
     return value
 
 
+Mode = ModeName  # BRIDGE
 Count = Annotated[int, Field(ge=1, le=MAX_SIZE), BeforeValidator(_not_a_truth_value)]
 Probability = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_truth_value)]
+Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
+Marks = Annotated[tuple[Text, ...], BeforeValidator(one_or_many)]
+"""Sentences that the user has marked as good, or as bad."""
+Shares = Literal["examples", "equal"]
+Dedupe = Literal["near-copies", "copies", "off"]
 
 
 def spelled(label: Any) -> Any:
-    """Spell a label as a file's reader would, so that 1, 1.0 and "1" are one label."""
+    """Spell a label as a file's reader would, so that 1, 1.0 and "1" are one label. A blank or NaN becomes None."""
+    if isinstance(label, float) and math.isnan(label):
+        return None
     if isinstance(label, bool | int | float):
-        return None if label != label else str(label).lower().removesuffix(".0")
+        return str(label).lower().removesuffix(".0")
     if isinstance(label, str):
         return re.sub(WHOLE_NUMBER, r"\1", label.strip()) or None
     return label
@@ -49,10 +65,14 @@ class Example(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_text(cls, value: Any) -> Any:
+    def _from_text_or_row(cls, value: Any) -> Any:
+        """Take a bare text, or a row whose keys are spelt like " Text". A key that is spelt exactly wins."""
+        if isinstance(value, str):
+            return {"text": value}
         if isinstance(value, dict):
-            return {str(key).strip().lower(): item for key, item in value.items()} | value
-        return {"text": value} if isinstance(value, str) else value
+            with_plain_keys = {str(key).strip().lower(): item for key, item in value.items()}
+            return with_plain_keys | value
+        return value
 
     @field_validator("label", mode="before", json_schema_input_type=str | float | bool | None)
     @classmethod
@@ -60,8 +80,66 @@ class Example(BaseModel):
         return spelled(value)
 
 
+class RequestKeywords(TypedDict, total=False):
+    """The fields of `Request` as keyword arguments, but for examples, size, exclude and teacher.
+
+    Functions that select take those four as parameters of their own, in more forms than a `Request` does.
+    """
+
+    neighbours: int | None
+    mode: str
+    shares: Shares
+    like: str | Sequence[str | Mapping[str, Any]]
+    unlike: str | Sequence[str | Mapping[str, Any]]
+    exclude_examples: bool
+    dedupe: Dedupe
+    min_words: int | None
+    max_words: int | None
+    source: str | Sequence[str]
+    skip_source: str | Sequence[str]
+    where: str | Sequence[str]
+    documents: bool
+    with_examples: bool
+    center: bool
+    exact: bool
+    seed: int
+    rerank: str | os.PathLike[str] | None
+    rerank_pool: int | None
+    teacher_label: str | Sequence[str]
+    keep: str
+    pool: int | None
+    min_confidence: float | None
+
+
+def _without_python_example(schema: dict[str, Any]) -> None:
+    """Keep only the first paragraph of a docstring for the OpenAPI pages."""
+    if "description" in schema:
+        schema["description"] = schema["description"].partition("\n\n")[0]
+
+
 class Request(Options):
-    """Examples, and how many rows like them to select. Plain data: it holds no file and no model."""
+    """Examples, and how many rows like them to select. Plain data: it holds no file and no model.
+
+    A request is checked when it is made, and cannot be changed afterwards. None stands for a field's default.
+
+    Args:
+        examples: Texts, or dicts with a "text" and perhaps a "label".
+        size: How many rows to return. Give either this or `neighbours`.
+        exclude: Texts whose copies and near-copies must not be returned.
+        teacher: The name of what labels the rows.
+        **options: Any other field. Each is described below, and has the name of its flag in `sentsift select`.
+
+    Raises:
+        InputError: A field is unknown or out of range, or two fields contradict each other.
+
+    Example:
+        >>> examples = [{"text": "Cookba cookde cookfi.", "label": "cook"}, {"text": "Sailba sailde.", "label": "sail"}]
+        >>> request = sentsift.Request(examples=examples, size=10, mode="label-average")
+        >>> sentsift.Bank.open("bank").select(request).summary.labels
+        {'cook': 5, 'sail': 5}
+    """
+
+    model_config = ConfigDict(json_schema_extra=_without_python_example)
 
     examples: tuple[Example, ...] = Field(min_length=1, max_length=MAX_EXAMPLES, repr=False, fail_fast=True)
     """Texts of the task, with or without labels."""
@@ -69,21 +147,21 @@ class Request(Options):
     """How many rows to return."""
     neighbours: Count | None = None
     """In place of a size: the union of this many nearest rows for each example, as in kNN-TAPT."""
-    mode: Mode = "blend"
+    mode: ModeName = DEFAULT_MODE
     """What to search by: each example, each label's average, the average of all, or a blend of the first two that
     also weighs the wording. auto tries these on a part of the examples. Neighbours are searched per-sentence unless a
     mode is given."""
-    shares: Literal["examples", "equal"] = "examples"
+    shares: Shares = "examples"
     """Give each label its share of the examples, or an equal share."""
-    like: Marks = Field((), max_length=MAX_MARKS, repr=False)
+    like: Marks = Field(default=(), max_length=MAX_MARKS, repr=False)
     """A sentence to move the search towards, such as a good row of an earlier selection."""
-    unlike: Marks = Field((), max_length=MAX_MARKS, repr=False)
+    unlike: Marks = Field(default=(), max_length=MAX_MARKS, repr=False)
     """A sentence to move the search away from. It is also excluded."""
-    exclude: tuple[Text, ...] = Field((), max_length=MAX_EXCLUDED, repr=False, fail_fast=True)
+    exclude: tuple[Text, ...] = Field(default=(), max_length=MAX_EXCLUDED, repr=False, fail_fast=True)
     """Texts, such as the test set, whose copies and near-copies must not be returned."""
     exclude_examples: bool = True
     """Leave out copies and near-copies of the examples."""
-    dedupe: Literal["near-copies", "copies", "off"] = "near-copies"
+    dedupe: Dedupe = "near-copies"
     """What may not appear twice among the rows."""
     min_words: Count | None = None
     """Leave out rows with fewer words. A Chinese character counts as a word."""
@@ -103,13 +181,13 @@ class Request(Options):
     """Subtract the bank's mean vector from averaged queries."""
     exact: bool = False
     """Score every row, with no approximation."""
-    seed: int = Field(0, ge=0, le=2**32)
+    seed: int = Field(default=0, ge=0, le=2**32)
     """For random mode, for sampling queries from many examples, and for training."""
-    rerank: str | None = Field(None, min_length=1, max_length=4096)
+    rerank: str | None = Field(default=None, min_length=1, max_length=MAX_MODEL_NAME)
     """A stronger encoder, such as a sentence-transformers model, to choose the rows from a pool that the bank finds."""
     rerank_pool: Count | None = None
     """How many candidates it reads for each row that is kept.  [default: 3]"""
-    teacher: str | None = Field(None, min_length=1, max_length=4096)
+    teacher: str | None = Field(default=None, min_length=1, max_length=MAX_MODEL_NAME)
     """What labels the rows: head (a logistic head on MiniLM), a Hugging Face classifier, a saved model,
     fine-tune:MODEL, or "score:MODEL|{text} It was {label}.|LABEL=WORD|LABEL=WORD"."""
     teacher_label: Names = ()
@@ -122,20 +200,51 @@ class Request(Options):
     min_confidence: Probability | None = None
     """Leave out rows of which the teacher is less sure."""
 
+    if TYPE_CHECKING:
+        # The fields' own types are narrower than what is accepted for them.
+        def __init__(
+            self,
+            *,
+            examples: Iterable[str | Mapping[str, Any] | Example],
+            size: int | None = None,
+            exclude: Iterable[str | Mapping[str, Any]] | None = (),
+            teacher: str | None = None,
+            **options: Unpack[RequestKeywords],
+        ) -> None: ...
+
+    @property
+    def searches_neighbours(self) -> bool:
+        """Whether it asks for each example's nearest rows. In most modes, `neighbours` only sets the size."""
+        return self.neighbours is not None and MODES[self.mode].finds_neighbours
+
+    @property
+    def chooses_mode(self) -> bool:
+        """Whether the mode is still to be chosen, by trying the others."""
+        return self.mode == AUTO_MODE
+
+    @property
+    def _teacher_chooses(self) -> bool:
+        """Whether the keep rule would choose rows from a larger pool."""
+        return self.keep != "all"
+
     @model_validator(mode="before")
     @classmethod
-    def _defaults(cls, values: Any) -> Any:
-        """A null stands for the default."""
+    def _apply_defaults(cls, values: Any) -> Any:
+        """A null stands for the default, and the default mode depends on whether neighbours are asked for."""
         if not isinstance(values, dict):
             return values
         given = {name: value for name, value in values.items() if value is not None}
-        return {"mode": "per-sentence", **given} if "neighbours" in given else given
+        if "neighbours" in given:
+            given.setdefault("mode", DEFAULT_NEIGHBOURS_MODE)
+        return given
 
     @field_validator("exclude", "like", "unlike", mode="before")
     @classmethod
-    def _texts(cls, rows: Any) -> Any:
+    def _texts_of_rows(cls, rows: Any) -> Any:
         """A test set's rows, or a selection's, may be given as they are."""
-        return [row.get("text") if isinstance(row, dict) else row for row in rows] if isinstance(rows, list) else rows
+        if not isinstance(rows, list):
+            return rows
+        return [row.get("text") if isinstance(row, dict) else row for row in rows]
 
     @field_validator("rerank", mode="before")
     @classmethod
@@ -144,69 +253,47 @@ class Request(Options):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        self._check_search()
+        self._check_filters()
+        self._check_shares()
+        self._check_teacher()
+        return self
+
+    def _check_search(self) -> None:
         if (self.size is None) == (self.neighbours is None):
             raise ValueError("Give either a size (--size N) or neighbours for each example (--neighbours K).")
-        if self.mode == "auto" and self.neighbours:
+        if self.chooses_mode and self.neighbours:
             raise ValueError("--mode auto compares selections of one size. Pass --size in place of --neighbours.")
-        if self.rerank and (self.neighbours or self.mode == "random"):
-            raise ValueError("--rerank orders the pool of a search. Pass --size, and any mode but random.")
+        if self.rerank and (self.neighbours or not MODES[self.mode].ranks_rows):
+            unranked = " or ".join(name for name, mode in MODES.items() if not mode.ranks_rows)
+            raise ValueError(f"--rerank orders the pool of a search. Pass --size, and any mode but {unranked}.")
         if self.rerank_pool and not self.rerank:
             raise ValueError("--rerank-pool needs --rerank. Name a model, or leave it out.")
+
+    def _check_filters(self) -> None:
         if set(self.like) & set(self.unlike):
             raise ValueError("A sentence is in both --like and --unlike. Take it out of one.")
         if self.min_words and self.max_words and self.min_words > self.max_words:
             raise ValueError("--min-words is above --max-words, so no row could pass. Swap them.")
-        unlabelled = self.mode in ("all-average", "random") and (not self.teacher or self.keep == "all")
-        if self.shares == "equal" and (unlabelled or self.searches_neighbours):
-            raise ValueError("Equal shares need --size, and the mode blend, per-sentence or label-average.")
-        choosing = self.pool or self.min_confidence is not None
-        if not self.teacher and (choosing or self.teacher_label or self.keep == "all"):
+
+    def _check_shares(self) -> None:
+        """Equal shares need something that chooses rows label by label: the mode, or else a teacher."""
+        if self.shares != "equal":
+            return
+        teacher_shares_out = self.teacher is not None and self._teacher_chooses
+        if self.searches_neighbours or not (MODES[self.mode].has_label_shares or teacher_shares_out):
+            able = [name for name in SEARCHING_MODES if MODES[name].has_label_shares]
+            raise ValueError(f"Equal shares need --size, and the mode {alternatives(able)}.")
+
+    def _check_teacher(self) -> None:
+        shapes_pool = self.pool is not None or self.min_confidence is not None
+        if not self.teacher and (shapes_pool or self.teacher_label or self.keep != "confident"):
             raise ValueError("--keep, --pool, --min-confidence and --teacher-label need --teacher. Try --teacher head.")
         if self.pool and self.searches_neighbours:
             raise ValueError(
                 "The teacher labels all the neighbours, so --pool does not apply. Pass --size, or no --pool."
             )
-        if self.keep == "all" and choosing:
-            raise ValueError("--keep all drops no row, so --pool and --min-confidence do not apply. Leave one out.")
-        return self
-
-    @property
-    def searches_neighbours(self) -> bool:
-        """In the other modes, neighbours only set the size."""
-        return self.neighbours is not None and self.mode in ("per-sentence", "blend")
-
-    @property
-    def chooses_mode(self) -> bool:
-        """Whether the mode is still to be chosen, by trying the others."""
-        return self.mode == "auto"
-
-
-class RequestKeywords(TypedDict, total=False):
-    """The fields of `Request` as keyword arguments, but for examples, size, exclude and teacher.
-
-    Functions that select take those four as parameters of their own, in more forms than a `Request` does.
-    """
-
-    neighbours: int | None
-    mode: str
-    shares: Literal["examples", "equal"]
-    like: str | Sequence[str | Mapping[str, Any]]
-    unlike: str | Sequence[str | Mapping[str, Any]]
-    exclude_examples: bool
-    dedupe: Literal["near-copies", "copies", "off"]
-    min_words: int | None
-    max_words: int | None
-    source: str | Sequence[str]
-    skip_source: str | Sequence[str]
-    where: str | Sequence[str]
-    documents: bool
-    with_examples: bool
-    center: bool
-    exact: bool
-    seed: int
-    rerank: str | os.PathLike[str] | None
-    rerank_pool: int | None
-    teacher_label: str | Sequence[str]
-    keep: str
-    pool: int | None
-    min_confidence: float | None
+        if shapes_pool and not self._teacher_chooses:
+            raise ValueError(
+                f"--keep {self.keep} drops no row, so --pool and --min-confidence do not apply. Leave one out."
+            )

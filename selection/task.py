@@ -8,92 +8,90 @@ from unicodedata import normalize
 import numpy as np
 import pyarrow as pa
 
-from sentsift.arrays import Floats, Ints, slices
+from sentsift.arrays import Ints
 from sentsift.corpus.text.clean import redact
 from sentsift.corpus.text.split import split_sentences
-from sentsift.encoders.protocol import Encoder
 from sentsift.errors import InputError, counted, listed
 from sentsift.indexer.storage.manifest import Manifest
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.labelled import too_many_labels
+from sentsift.selection.modes.inputs import EncodedExamples, encode_queries
+from sentsift.selection.modes.table import AUTO_MODE, MODES, alternatives
+from sentsift.selection.quotas import NO_LABEL
 from sentsift.selection.request import MAX_LABELS, Example, Request
 
-NO_LABEL = -1
+LISTED_LOOKALIKES = 5
 
 
 @dataclass(frozen=True)
-class Task:
-    texts: list[str]
-    vectors: Floats
-    """(texts, dimensions)"""
+class Task(EncodedExamples):
+    """A request's usable examples, with the way back to the request and what the user should know of them."""
+
     owners: Ints
-    """Each text's place among the request's examples."""
-    groups: Ints
-    """Each text's place in `labels`. A task with no labels has the one label None."""
-    labels: list[str | None]
+    """(texts,): the place among the request's examples of the one that each text comes from."""
     counts: Ints
-    """The examples of each label, each counting once however many sentences it has."""
+    """(labels,): the examples of each label. An example counts once, however many sentences it has."""
     examples: int
+    """How many of the request's examples are used."""
     left_out: int
+    """How many are not, because they are empty or the encoder cannot read them."""
     warnings: list[str]
 
     @classmethod
     def from_request(cls, request: Request, store: Store) -> "Task":
-        texts, owners = [example.text for example in request.examples], np.arange(len(request.examples))
-        if store.manifest.split:
-            sentences = split_sentences(pa.array(texts, pa.large_string()))
-            texts, owners = sentences.text.to_pylist(), sentences.record
-        vectors = encoded(texts, store.encoder)
+        texts, owners = _texts_to_encode(request, store.manifest)
+        vectors = encode_queries(texts, store.encoder)
         usable = np.flatnonzero(vectors.any(axis=1))
-        if not len(usable):
+        if len(usable) == 0:
             raise InputError(
                 "No example can be used: each is empty, or in a script that the bank's encoder cannot read. "
                 "Give examples in the language of the bank, or build it with a multilingual --encoder."
             )
-        used = [request.examples[owner].label for owner in np.unique(owners[usable])]
-        counts = Counter(used)
-        labels: list[str | None] = [*sorted(filter(None, counts))] or [None]
-        _check_labels(labels, request)
-        places = {label: place for place, label in enumerate(labels)}
-        groups = np.array([places.get(example.label, NO_LABEL) for example in request.examples])
+        if len(usable) < len(texts):
+            texts = [texts[place] for place in usable]
+            vectors = vectors[usable]
+            owners = owners[usable]
 
-        left_out, warnings = len(request.examples) - len(used), _lookalikes(labels)
-        if left_out:
-            warnings.append(f"Left out {counted(left_out, 'example')}: empty, or unknown to the bank's encoder.")
-        if counts[None] and labels != [None]:
-            warnings.append(
-                f"No label on {counted(counts[None], 'example')}. They shape the task as a whole, but get no share."
-            )
+        label_counts = Counter(request.examples[owner].label for owner in np.unique(owners))
+        labels: list[str | None] = [*sorted(label for label in label_counts if label)]
+        if not labels:
+            _check_that_no_labels_are_needed(request)
+            labels = [None]
+        if len(labels) > MAX_LABELS:
+            raise too_many_labels(len(labels))
+        label_places = {label: place for place, label in enumerate(labels)}
+        example_groups = np.array([label_places.get(example.label, NO_LABEL) for example in request.examples])
+
+        left_out = len(request.examples) - label_counts.total()
         return cls(
-            texts=[texts[row] for row in usable],
-            vectors=vectors if len(usable) == len(texts) else vectors[usable],
-            owners=owners[usable],
-            groups=groups[owners[usable]],
+            texts=texts,
+            vectors=vectors,
+            groups=example_groups[owners],
             labels=labels,
-            counts=np.array([counts[label] for label in labels]),
-            examples=len(used),
+            owners=owners,
+            counts=np.array([label_counts[label] for label in labels]),
+            examples=label_counts.total(),
             left_out=left_out,
-            warnings=warnings,
+            warnings=_warnings(labels, left_out, unlabelled=label_counts[None]),
         )
 
 
-def encoded(texts: Sequence[str], encoder: Encoder) -> Floats:
-    """As queries. A text that the encoder cannot read gets the zero vector."""
-    vectors, texts = np.zeros((len(texts), encoder.dimensions), np.float32), list(texts)
-    for part in slices(len(texts), 1 << 14):
-        vectors[part] = encoder.encode(texts[part], query=True) * encoder.reads(texts[part])[:, None]
-    return vectors
-
-
 def redacted(request: Request) -> Request:
+    """The request with personal details taken out of its texts, as they are in a bank built with --redact."""
     texts = _redact([example.text for example in request.examples])
     examples = [Example(text=text, label=old.label) for text, old in zip(texts, request.examples, strict=True)]
-    others = {name: tuple(_redact(getattr(request, name))) for name in ("exclude", "like", "unlike")}
-    return request.model_copy(update={"examples": tuple(examples), **others})
+    return request.model_copy(
+        update={
+            "examples": tuple(examples),
+            "exclude": tuple(_redact(request.exclude)),
+            "like": tuple(_redact(request.like)),
+            "unlike": tuple(_redact(request.unlike)),
+        }
+    )
 
 
 def stored_forms(texts: Sequence[str], manifest: Manifest) -> list[str]:
-    """The texts, and each form in which the bank might hold them."""
+    """The texts and each form in which the bank might hold them, without repeats and blanks."""
     forms = list(texts)
     if manifest.redacted:
         forms += _redact(forms)
@@ -106,21 +104,51 @@ def _redact(texts: Sequence[str]) -> list[str]:
     return list(redact(pa.array(texts, pa.large_string())).to_pylist())
 
 
-def _lookalikes(labels: list[str | None]) -> list[str]:
-    """Warn of labels such as "Spam" and "spam.", which are kept apart but are likely a slip."""
-    spellings = defaultdict(list)
-    for label in filter(None, labels):
-        spellings[normalize("NFKC", label).casefold().rstrip(".")].append(f'"{label}"')
-    twins = [" and ".join(group) for group in spellings.values() if group[1:]]
-    return [f"These count as different labels: {listed(twins, 5)}. If they are one, spell them alike."] if twins else []
+def _texts_to_encode(request: Request, manifest: Manifest) -> tuple[list[str], Ints]:
+    """The examples' texts, or for a split bank their sentences, and the place of the example that each comes from."""
+    texts = [example.text for example in request.examples]
+    if not manifest.split:
+        return texts, np.arange(len(texts))
+    sentences = split_sentences(pa.array(texts, pa.large_string()))
+    return sentences.text.to_pylist(), sentences.record
 
 
-def _check_labels(labels: list[str | None], request: Request) -> None:
-    if labels == [None] and (request.mode == "label-average" or request.shares == "equal"):
-        needing = "label-average" if request.mode == "label-average" else "--shares equal"
-        raise InputError(
-            f'{needing} needs labels, and no example has a "label" field. Pass --label-field, or use a mode '
-            "that needs none: blend, per-sentence, all-average or random."
+def _check_that_no_labels_are_needed(request: Request) -> None:
+    if MODES[request.mode].needs_labels:
+        culprit = request.mode
+    elif request.shares == "equal":
+        culprit = "--shares equal"
+    else:
+        return
+    others = [name for name, mode in MODES.items() if not mode.needs_labels and name != AUTO_MODE]
+    raise InputError(
+        f'{culprit} needs labels, and no example has a "label" field. Pass --label-field, or use a mode '
+        f"that needs none: {alternatives(others)}."
+    )
+
+
+def _warnings(labels: list[str | None], left_out: int, unlabelled: int) -> list[str]:
+    warnings = []
+    lookalikes = _lookalike_labels(labels)
+    if lookalikes:
+        warnings.append(
+            f"These count as different labels: {listed(lookalikes, LISTED_LOOKALIKES)}. "
+            "If they are one, spell them alike."
         )
-    if len(labels) > MAX_LABELS:
-        raise too_many_labels(len(labels))
+    if left_out:
+        warnings.append(f"Left out {counted(left_out, 'example')}: empty, or unknown to the bank's encoder.")
+    if unlabelled and labels != [None]:
+        warnings.append(
+            f"No label on {counted(unlabelled, 'example')}. They shape the task as a whole, but get no share."
+        )
+    return warnings
+
+
+def _lookalike_labels(labels: list[str | None]) -> list[str]:
+    """Phrases such as '"Spam" and "spam."', for labels that are kept apart but whose difference is likely a slip."""
+    spellings = defaultdict(list)
+    for label in labels:
+        if label:
+            plain_form = normalize("NFKC", label).casefold().rstrip(".")
+            spellings[plain_form].append(f'"{label}"')
+    return [" and ".join(group) for group in spellings.values() if len(group) > 1]

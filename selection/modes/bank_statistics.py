@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from sentsift.arrays import Floats, slices
+from sentsift.arrays import Floats, Ints, slices
 from sentsift.corpus.text.ngrams import Ngrams, frequencies
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.store import Store
@@ -17,31 +17,54 @@ SHRINKAGE = 20
 
 
 @dataclass(frozen=True)
-class Background:
+class BankStatistics:
     ngram_shares: Floats
+    """(n-gram hashes,): each n-gram's share of all that the rows hold, where it counts once in a row."""
     variances: Floats
+    """(dimensions,): of the rows' vectors along each of `axes`, scaled to a mean of one."""
     axes: Floats
     """(dimensions, dimensions): the principal axes of the rows' vectors, as columns."""
 
     @classmethod
-    def of(cls, store: Store) -> "Background":
-        if store not in _known:
-            ids = np.sort(Scope(store).sample(SAMPLE_ROWS, seed=0))
-            counts = frequencies(Ngrams.of_rows(ids, store.texts, Rows.batch))
-            # In single precision, the last digits would depend on the number of threads, and so would a selection.
-            parts = (store.vectors(ids[part]).astype(np.float64) - store.mean for part in slices(len(ids), Rows.batch))
-            none = np.zeros((len(store.mean), len(store.mean)))
-            variances, axes = np.linalg.eigh(sum((centred.T @ centred for centred in parts), none))
-            _known[store] = cls(counts / max(counts.sum(), 1), variances.clip(0) / max(variances.mean(), 1e-9), axes)
-        return _known[store]
+    def of(cls, store: Store) -> "BankStatistics":
+        """They are measured once for each open bank."""
+        if store not in _measured:
+            _measured[store] = cls._measure(store)
+        return _measured[store]
+
+    @classmethod
+    def _measure(cls, store: Store) -> "BankStatistics":
+        ids = np.sort(Scope(store).sample(SAMPLE_ROWS, seed=0))
+        ngram_counts = frequencies(Ngrams.of_rows(ids, store.texts, Rows.batch))
+        variances, axes = np.linalg.eigh(_scatter_matrix(store, ids))
+        return cls(
+            ngram_shares=ngram_counts / max(ngram_counts.sum(), 1),
+            variances=variances.clip(0) / max(variances.mean(), 1e-9),
+            axes=axes,
+        )
 
     def whiten(self, direction: Floats, examples: int) -> Floats:
-        """Turn a direction away from the axes along which all text varies, towards what is its own.
+        """Turn a direction away from the axes along which all text varies, and so towards what sets it apart.
 
-        The fewer examples it is the mean of, the more of its own is noise, and the less it is turned.
+        `direction` is (dimensions,) or (directions, dimensions), and is the mean of this many examples. The fewer
+        they are, the more of what sets it apart is noise, and the less it is turned.
         """
-        turned: Floats = direction @ self.axes / np.sqrt(self.variances + SHRINKAGE / examples) @ self.axes.T
+        along_axes = direction @ self.axes
+        spreads = np.sqrt(self.variances + SHRINKAGE / examples)
+        turned: Floats = (along_axes / spreads) @ self.axes.T
         return turned
 
 
-_known: WeakKeyDictionary[Store, Background] = WeakKeyDictionary()
+_measured: WeakKeyDictionary[Store, BankStatistics] = WeakKeyDictionary()
+Background = BankStatistics  # BRIDGE
+
+
+def _scatter_matrix(store: Store, ids: Ints) -> Floats:
+    """(dimensions, dimensions): the covariance of these rows' vectors around the bank's mean, times their number."""
+    dimensions = len(store.mean)
+    scatter = np.zeros((dimensions, dimensions))
+    for part in slices(len(ids), Rows.batch):
+        # In single precision, the last digits would depend on the number of threads, and so would a selection.
+        centred = store.vectors(ids[part]).astype(np.float64) - store.mean
+        scatter += centred.T @ centred
+    return scatter

@@ -8,43 +8,56 @@ import numpy as np
 from sentsift.arrays import Floats, unit
 from sentsift.errors import counted
 from sentsift.indexer.storage.store import Store
-from sentsift.selection.modes.bank_statistics import Background
-from sentsift.selection.request import Request
-from sentsift.selection.task import Task, encoded
+from sentsift.selection.modes.bank_statistics import BankStatistics
+from sentsift.selection.modes.inputs import EncodedExamples, ModeOptions, encode_queries
 
-TOWARDS, AWAY = 0.3, 0.35
-"""The lengths of the two shifts after many marks, beside a query's length of one. One mark gives half."""
+LIKE_WEIGHT = 0.3
+"""How far many liked sentences move a query, whose own length is one. A single sentence moves it half as far."""
+UNLIKE_WEIGHT = 0.35
+"""The same for disliked sentences, in the opposite direction."""
 
 
 @dataclass(frozen=True)
 class Feedback:
     shift: Floats | None
+    """(dimensions,), or None if no sentence is marked."""
     warnings: list[str]
 
     @classmethod
-    def of(cls, request: Request, task: Task, store: Store) -> "Feedback":
-        """A bad row was found for being near the task, so only what sets it apart from the task counts against it."""
-        if not (request.like or request.unlike):
-            return cls(None, [])
-        liked, disliked = (_readable(texts, store) for texts in (request.like, request.unlike))
-        shift = TOWARDS * _pull(liked, store.query_mean, store) - AWAY * _pull(
-            disliked, task.vectors.mean(axis=0), store
-        )
-        unread = len(request.like) + len(request.unlike) - len(liked) - len(disliked)
-        note = f"Ignored {counted(unread, 'sentence')} of --like and --unlike: empty, or unknown to the encoder."
-        return cls(shift, [note] * bool(unread))
+    def of(cls, options: ModeOptions, examples: EncodedExamples, store: Store) -> "Feedback":
+        if not options.like and not options.unlike:
+            return cls(shift=None, warnings=[])
+        liked = _readable_vectors(options.like, store)
+        disliked = _readable_vectors(options.unlike, store)
+        towards = _direction(liked, store.query_mean, store)
+        # A bad row was found for being near the examples, so only what sets it apart from them counts against it.
+        away = _direction(disliked, examples.vectors.mean(axis=0), store)
+
+        warnings = []
+        unreadable = len(options.like) + len(options.unlike) - len(liked) - len(disliked)
+        if unreadable:
+            warnings.append(
+                f"Ignored {counted(unreadable, 'sentence')} of --like and --unlike: empty, or unknown to the encoder."
+            )
+        return cls(shift=LIKE_WEIGHT * towards - UNLIKE_WEIGHT * away, warnings=warnings)
 
     def moved(self, queries: Floats) -> Floats:
-        return queries if self.shift is None else unit(queries) + self.shift
+        """Shift queries, (queries, dimensions). Neither they nor the result need be of unit length."""
+        if self.shift is None:
+            return queries
+        return unit(queries) + self.shift
 
 
-def _readable(texts: Sequence[str], store: Store) -> Floats:
-    vectors = encoded(texts, store.encoder)
+def _readable_vectors(texts: Sequence[str], store: Store) -> Floats:
+    vectors = encode_queries(texts, store.encoder)
     return vectors[vectors.any(axis=1)]
 
 
-def _pull(marked: Floats, origin: Floats, store: Store) -> Floats:
-    if not len(marked):
+def _direction(marked: Floats, origin: Floats, store: Store) -> Floats:
+    """From the origin to the mean of the marked sentences' vectors. Its length nears one as they grow in number."""
+    count = len(marked)
+    if count == 0:
         return np.zeros(len(origin))
-    direction = Background.of(store).whiten(marked.mean(axis=0, dtype=np.float64) - origin, len(marked))
-    return unit(direction) * len(marked) / (len(marked) + 1)
+    offset = marked.mean(axis=0, dtype=np.float64) - origin
+    whitened = BankStatistics.of(store).whiten(offset, count)
+    return unit(whitened) * count / (count + 1)

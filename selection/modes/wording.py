@@ -1,7 +1,7 @@
 """Blend's second look at its candidates: are they worded like the examples?
 
 A sentence vector knows the topic, but little of the genre: a question, a headline, a line of a review.
-Words, signs and their pairs tell those apart.
+The n-grams (words, signs and pairs of them) tell those apart.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,50 +14,65 @@ from sentsift.corpus.text.words import in_batches
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
 from sentsift.scratch import Scratch
-from sentsift.selection.modes.bank_statistics import Background
+from sentsift.selection.modes.bank_statistics import BankStatistics
 from sentsift.selection.picks import Picks
 from sentsift.selection.quotas import fill
 from sentsift.selection.rows import Rows
 
-POOL = 2
-"""Blend finds this many candidates for each row that it returns."""
 WORDING_WEIGHT = 2.0
-"""Beside the order of the search, which has weight one."""
+"""The weight of a candidate's wording, where its rank in the search has the weight one."""
+RANK_OFFSET_DIVISOR = 30
+"""The pool's size over this is added to each rank, so that the very first ranks do not outweigh any wording."""
 POOL_SHARE = 0.7
-"""An n-gram is rewarded for being commoner in the examples than in this mix of the pool and the bank.
+"""An n-gram is rewarded for being commoner in the examples than in a mix of this much pool and the rest bank.
 
 The bank's part favours what marks the task. The pool's part favours what the candidates are short of.
 """
 
 
 def best_worded(pool: Picks, quotas: Ints, examples: Sequence[str], rows: Rows) -> Picks:
-    """Keep each label's quota of the pool."""
+    """Keep each label's quota of the pool, judging by each row's rank in it and by its wording."""
     if len(pool) <= quotas.sum():
         return pool
-    nearness = -np.log(np.arange(len(pool)) + len(pool) / 30)
-    merit = _standardised(nearness) + WORDING_WEIGHT * _standardised(_likeness(pool.ids, examples, rows))
+    ranks = np.arange(len(pool))
+    nearness = -np.log(ranks + len(pool) / RANK_OFFSET_DIVISOR)
+    likeness = _wording_scores(pool.ids, examples, rows)
+    merit = _standardised(nearness) + WORDING_WEIGHT * _standardised(likeness)
     return pool[fill(pool.groups, merit, quotas)]
 
 
-def _likeness(ids: Ints, examples: Sequence[str], rows: Rows) -> Floats:
-    """Each row's sum of log importance weights over its distinct n-grams, over the root of its length."""
-    scratch = Scratch()
-    with progress("Weighing words", len(ids)) as advance:
-        for batch in Ngrams.of_rows(ids, rows.texts, rows.batch):
-            for array in batch:
-                scratch.append(array)
-            advance(len(batch.tokens))
+def _wording_scores(ids: Ints, examples: Sequence[str], rows: Rows) -> Floats:
+    """For each row, the sum of its distinct n-grams' log importance weights, over the square root of its length."""
+    pool_ngrams = _StoredNgrams(ids, rows)
+    in_examples = frequencies(in_parallel(Ngrams.of, in_batches(examples)))
+    in_pool = frequencies(pool_ngrams)
+    bank_shares = BankStatistics.of(rows.store).ngram_shares
+    mixed_shares = POOL_SHARE * in_pool / in_pool.sum() + (1 - POOL_SHARE) * bank_shares
+    expected_in_examples = in_examples.sum() * mixed_shares
+    weights = np.log((in_examples + 1) / (expected_in_examples + 1))
+    return np.concatenate([batch.sums(weights) / np.sqrt(batch.tokens) for batch in pool_ngrams])
 
-    def pool() -> Iterator[Ngrams]:
-        arrays = iter(scratch)
-        return map(Ngrams, arrays, arrays, arrays)
 
-    wanted, pooled = frequencies(in_parallel(Ngrams.of, in_batches(examples))), frequencies(pool())
-    shares = POOL_SHARE * pooled / pooled.sum() + (1 - POOL_SHARE) * Background.of(rows.store).ngram_shares
-    weights = np.log((wanted + 1) / (wanted.sum() * shares + 1))
-    return np.concatenate([batch.sums(weights) / np.sqrt(batch.tokens) for batch in pool()])
+class _StoredNgrams:
+    """The n-grams of some rows, batch by batch. They are needed twice and may not fit in memory, so go to scratch."""
+
+    def __init__(self, ids: Ints, rows: Rows) -> None:
+        self._arrays = Scratch()
+        with progress("Weighing words", len(ids)) as advance:
+            for batch in Ngrams.of_rows(ids, rows.texts, rows.batch):
+                for array in batch:
+                    self._arrays.append(array)
+                advance(len(batch.tokens))
+
+    def __iter__(self) -> Iterator[Ngrams]:
+        arrays = iter(self._arrays)
+        for hashes in arrays:
+            distinct = next(arrays)
+            tokens = next(arrays)
+            yield Ngrams(hashes, distinct, tokens)
 
 
 def _standardised(values: Floats) -> Floats:
+    """Shifted and scaled to a mean of zero and a standard deviation of one."""
     scaled: Floats = (values - values.mean()) / max(values.std(), 1e-9)
     return scaled

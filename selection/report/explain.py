@@ -1,39 +1,75 @@
-"""Which query found each row. A search does not keep that, but a row's score is its cosine to that query."""
+"""Which query found each row of a selection.
+
+A search does not keep that. But a row's score is its cosine to that query, so the queries are made again and the one
+whose cosine is the row's score is taken.
+"""
 
 import numpy as np
 
-from sentsift.arrays import slices
+from sentsift.arrays import Floats, Ints, slices
 from sentsift.indexer.storage.store import Store
-from sentsift.selection.modes.queries import Queries, QueryMaker
+from sentsift.selection.modes.base import Mode
+from sentsift.selection.modes.queries import NO_TEXT, Queries
+from sentsift.selection.quotas import NO_LABEL
+from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
+from sentsift.selection.retrieval.retrieval import make_mode
 from sentsift.selection.rows import rows_of
 from sentsift.selection.summary import Finder
-from sentsift.selection.task import NO_LABEL, Task
+from sentsift.selection.task import Task
 
-CELLS = 1 << 22
+COSINES_AT_ONCE = 1 << 22
 
 
 def finders(store: Store, selection: Selection) -> list[Finder]:
+    """For each row that came from the bank, the kind of query that found it and the example that is behind that."""
     request = selection.request.model_copy(update={"mode": selection.summary.mode})
-    rows, ids, scores = rows_of(store, request.documents), selection._picks.ids, selection._picks.scores
+    rows = rows_of(store, request.documents)
     task = Task.from_request(request, store)
-    maker = QueryMaker(task, request, store)
-    if request.searches_neighbours:
-        queries = Queries.of(maker.every_example(), task.groups, 0, np.arange(len(task.groups)))
-    else:
-        first, *later = maker.stages(np.ones_like(task.counts))
-        queries = sum(later, first)
+    mode = make_mode(request, task, rows)
+    queries = _all_queries(mode, request)
+    picks = selection.contents.picks
+
     found = []
-    for part in slices(len(ids), max(1, min(rows.batch, CELLS // len(task.vectors)))):
-        vectors = rows.vectors(ids[part])
+    batch_size = max(1, min(rows.batch, COSINES_AT_ONCE // len(task.vectors)))
+    for part in slices(len(picks), batch_size):
+        vectors = rows.vectors(picks.ids[part])
         cosines = vectors @ queries.vectors.T.astype(np.float64)
-        query = cosines.argmax(axis=1) if request.rerank else np.abs(cosines - scores[part, None]).argmin(axis=1)
-        own, groups = queries.texts[query], queries.groups[query]
-        had_a_part = (task.groups == groups[:, None]) | (groups[:, None] == NO_LABEL)
-        texts = np.where(own >= 0, own, np.where(had_a_part, vectors @ task.vectors.T, -np.inf).argmax(axis=1))
-        whole = "random" if request.mode == "random" else "all-average"
-        kinds = np.where(
-            own >= 0, "example", np.where((groups == NO_LABEL) | (len(task.labels) < 2), whole, "label-average")
-        )
-        found += [Finder(by=by, example=at) for by, at in zip(kinds.tolist(), task.owners[texts].tolist(), strict=True)]
+        if request.rerank:
+            # The scores are another encoder's, so the nearest query is the best guess.
+            finding_queries = cosines.argmax(axis=1)
+        else:
+            finding_queries = np.abs(cosines - picks.scores[part, None]).argmin(axis=1)
+        text_places = queries.text_places[finding_queries]
+        groups = queries.groups[finding_queries]
+
+        by_example = text_places != NO_TEXT
+        kinds = np.where(by_example, "example", _kinds_of_average(groups, mode))
+        examples = task.owners[np.where(by_example, text_places, _nearest_texts(vectors, groups, task))]
+        found += [Finder(by=kind, example=place) for kind, place in zip(kinds.tolist(), examples.tolist(), strict=True)]
     return found
+
+
+def _all_queries(mode: Mode, request: Request) -> Queries:
+    if request.searches_neighbours:
+        return mode.maker.every_example()
+    any_quotas = np.ones(len(mode.examples.labels), np.int64)  # they limit only how deep the queries go
+    queries = mode.queries(any_quotas)
+    for fallback in mode.fallback_queries():
+        queries += fallback
+    return queries
+
+
+def _kinds_of_average(groups: Ints, mode: Mode) -> list[str]:
+    """What `Finder.by` calls the averages of these groups."""
+    of_all = "all-average" if mode.ranks_rows else "random"
+    if len(mode.examples.labels) < 2:
+        return [of_all] * len(groups)
+    return [of_all if group == NO_LABEL else "label-average" for group in groups.tolist()]
+
+
+def _nearest_texts(vectors: Floats, groups: Ints, task: Task) -> Ints:
+    """For each row, the place of the nearest of the task's texts that went into the average of its group."""
+    in_average = (task.groups == groups[:, None]) | (groups[:, None] == NO_LABEL)
+    cosines = np.where(in_average, vectors @ task.vectors.T, -np.inf)
+    return np.asarray(cosines.argmax(axis=1))

@@ -1,43 +1,51 @@
-"""A report as a file. Its page is drawn by the same scripts as the dashboard's report."""
+"""A report as a file. The HTML page holds the report's JSON, and draws it with the same scripts as the dashboard."""
 
 import base64
 import hashlib
 import re
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from sentsift.corpus.io.write import check_writable
 from sentsift.errors import InputError
 from sentsift.files import write_whole
-from sentsift.selection.report.model import Report
 
 PAGE = files("sentsift.selection.report") / "page"
-SCRIPTS = "elements.js", "charts.js", "report.js"
-STYLES = "theme.css", "report.css"
+SCRIPTS = ("elements.js", "charts.js", "report.js")
+"""They are joined into one script, so each comes after those that it imports, and no two may declare one name."""
+STYLES = ("theme.css", "report.css")
 
-_START = """
+_IMPORT_LINE = re.compile(r"^import .*\n", re.MULTILINE)
+_DRAW_REPORT = """
 const report = JSON.parse(document.getElementById("report").textContent);
 document.querySelector("main").append(reportHeading(report), reportView(report));
 """
 
 
 def check_report_file(path: Path) -> None:
+    """Refuse a path that a report could not be written to."""
     if path.suffix.lower() not in (".html", ".json"):
         raise InputError(f"The format of {path} is not known. End its name in .html or .json.")
     check_writable(path)
 
 
-def write_report(report: Report, path: Path) -> None:
+def write_report(report: BaseModel, path: Path) -> None:
     check_report_file(path)
+    if path.suffix.lower() == ".json":
+        content = report.model_dump_json(indent=2)
+    else:
+        content = _page(report.model_dump_json())
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(
-        path, (report.model_dump_json(indent=2) if path.suffix.lower() == ".json" else page_of(report)).encode()
-    )
+    write_whole(path, content.encode())
 
 
-def page_of(report: Report) -> str:
-    script = re.sub(r"^import .*\n", "", _joined(SCRIPTS), flags=re.MULTILINE) + _START
-    style, data = _joined(STYLES), report.model_dump_json().replace("<", "\\u003c")
+def _page(report_json: str) -> str:
+    script = _IMPORT_LINE.sub("", _joined(SCRIPTS)) + _DRAW_REPORT
+    style = _joined(STYLES)
+    data = report_json.replace("<", "\\u003c")  # so that no text can close the element that holds it
     policy = f"default-src 'none'; script-src '{_hash(script)}'; style-src '{_hash(style)}'; base-uri 'none'"
     return f"""<!doctype html>
 <html lang="en">
@@ -53,9 +61,11 @@ def page_of(report: Report) -> str:
 """
 
 
-def _joined(names: tuple[str, ...]) -> str:
+def _joined(names: Sequence[str]) -> str:
     return "".join((PAGE / name).read_text(encoding="utf-8") for name in names)
 
 
 def _hash(text: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+    """By its hash, the Content-Security-Policy allows this inline script or style and no other."""
+    digest = hashlib.sha256(text.encode()).digest()
+    return "sha256-" + base64.b64encode(digest).decode()

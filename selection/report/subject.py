@@ -5,23 +5,34 @@ from collections.abc import Sequence
 import numpy as np
 
 from sentsift.arrays import Ints
-from sentsift.selection.report.model import READ_ROWS, TEST_ROWS, Picked, Subject
+from sentsift.selection.contents import SelectionContents
+from sentsift.selection.quotas import NO_LABEL
+from sentsift.selection.report.model import READ_ROWS, TEST_ROWS, SelectedRow, Subject
 from sentsift.selection.result import Selection
 
 
 def subject_of(selection: Selection, test: Sequence[str]) -> Subject:
-    picks, names = selection._picks, [*selection._labels, None]
-    places = evenly(len(picks), READ_ROWS)
-    labels = [names[group] for group in picks.groups[places]]
-    if pseudo := selection._pseudo:
-        labels = [pseudo.labels[place] for place in pseudo[places].places]
-    ids, scores = picks.ids[places].tolist(), picks.scores[places].astype(np.float64).round(6).tolist()
-    rows = [Picked(id=row, score=score, label=label) for row, score, label in zip(ids, scores, labels, strict=True)]
-    request = {name: getattr(selection.request, name) for name in selection.request.model_fields_set}
-    tests = [test[place] for place in evenly(len(test), TEST_ROWS)]
-    return Subject(**request, rows=rows, summary=selection.summary, test=tests)  # type: ignore[arg-type]
+    """The selection's request and summary, with an even sample of its rows and of the test texts."""
+    places = evenly_spaced(len(selection.contents.picks), READ_ROWS)
+    picks = selection.contents.picks[places]
+    ids = picks.ids.tolist()
+    scores = picks.rounded_scores().tolist()
+    labels = _labels_at(selection.contents, places)
+    rows = [SelectedRow(id=row, score=score, label=label) for row, score, label in zip(ids, scores, labels, strict=True)]
+
+    test_sample = [test[place] for place in evenly_spaced(len(test), TEST_ROWS)]
+    request_fields = {name: getattr(selection.request, name) for name in selection.request.model_fields_set}
+    return Subject.from_keywords({**request_fields, "rows": rows, "summary": selection.summary, "test": test_sample})
 
 
-def evenly(count: int, most: int) -> Ints:
-    """At most so many places, from the first to the last."""
+def evenly_spaced(count: int, most: int) -> Ints:
+    """Up to `most` places among `count`, from the first to the last."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def _labels_at(contents: SelectionContents, places: Ints) -> list[str | None]:
+    """The teacher's labels of these rows if there is a teacher, and otherwise those of the queries that found them."""
+    pseudo_labels = contents.pseudo_labels
+    if pseudo_labels is not None:
+        return [pseudo_labels.labels[label] for label in pseudo_labels[places].places]
+    return [None if group == NO_LABEL else contents.query_labels[group] for group in contents.picks.groups[places]]

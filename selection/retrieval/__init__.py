@@ -1,1 +1,1 @@
-"""From search hits to filtered rows, in the right share for each label."""
+"""From a request to rows that pass its filters, in the right share for each label. Start at `retrieval.py`."""

@@ -1,11 +1,10 @@
-"""Choosing a mode by trying each on a part of the examples."""
-
-from typing import get_args
+"""The mode auto's trial: select with each mode from a part of the examples, and see whose rows fit the rest best."""
 
 from sentsift.errors import counted
 from sentsift.progress import progress
-from sentsift.selection.request import Mode, Request
-from sentsift.selection.retrieval.perplexity import ENOUGH, TRIAL_ROWS, holding_back, like_samples, perplexity
+from sentsift.selection.modes.table import BASELINE_MODE, DEFAULT_MODE, MODES, SEARCHING_MODES
+from sentsift.selection.request import Request
+from sentsift.selection.retrieval.perplexity import ENOUGH_EXAMPLES, TRIAL_ROWS, equal_samples, hold_back, perplexity
 from sentsift.selection.retrieval.retrieval import Retrieval
 from sentsift.selection.rows import Rows
 from sentsift.selection.summary import Choice
@@ -13,30 +12,50 @@ from sentsift.selection.task import Task
 
 
 def choose_mode(rows: Rows, request: Request) -> Choice:
-    """Random text is scored too, but only for comparison."""
+    """Choose the mode with the lowest perplexity. Random text is scored too, but only for comparison."""
     task = Task.from_request(request, rows.store)
-    if not (split := holding_back(request, task)):
-        return _default(f"it takes {ENOUGH}, to hold some back")
-    trial, held = split
-    modes = [mode for mode in get_args(Mode) if mode != "auto" and (mode != "label-average" or task.labels[1:])]
-    modes = [mode for mode in modes if mode != "all-average" or request.shares == "examples"]
-    size, found = min(request.size or 0, TRIAL_ROWS), []
-    with progress("Trying modes", len(modes), " modes") as advance:
-        for mode in modes:
-            retrieval = Retrieval(rows, trial.model_copy(update={"mode": mode}))
-            found.append(rows.texts(retrieval.find(size).picks.ids))
-            advance(1)
-    if not all(found):
-        return _default("no row passed the filters")
-    samples, target = like_samples(found, held)
-    scores = {mode: round(perplexity(sample, target), 2) for mode, sample in zip(modes, samples, strict=True)}
-    best, second, *_ = sorted(modes[:-1], key=scores.__getitem__)
+    trial = hold_back(request, task)
+    if trial is None:
+        return _default_choice(f"it takes {ENOUGH_EXAMPLES}, to hold some back")
+
+    contenders = [name for name in SEARCHING_MODES if _suits(name, request, task)]
+    names = [*contenders, BASELINE_MODE]
+    selections = _select_with_each(names, rows, trial.request)
+    if not all(selections):
+        return _default_choice("no row passed the filters")
+
+    samples, target = equal_samples(selections, trial.held_texts)
+    scores = {name: round(perplexity(sample, target), 2) for name, sample in zip(names, samples, strict=True)}
+    best, second, *_ = sorted(contenders, key=lambda name: scores[name])
+    held_back = len(trial.held_texts)
     reason = (
-        f"its rows fit {counted(len(held), 'held-back example')} best, with a trial perplexity of {scores[best]:,.0f} "
-        f"against {scores[second]:,.0f} for {second} and {scores['random']:,.0f} for random text"
+        f"Chose {best}: its rows fit {counted(held_back, 'held-back example')} best, with a trial perplexity of "
+        f"{scores[best]:,.0f} against {scores[second]:,.0f} for {second} and {scores[BASELINE_MODE]:,.0f} for "
+        "random text."
     )
-    return Choice(mode=best, reason=f"Chose {best}: {reason}.", held_back=len(held), perplexities=scores)
+    return Choice(mode=best, reason=reason, held_back=held_back, perplexities=scores)
 
 
-def _default(cause: str) -> Choice:
-    return Choice(mode="blend", reason=f"Took blend, the default, since {cause}.", held_back=0, perplexities={})
+def _suits(name: str, request: Request, task: Task) -> bool:
+    """Whether a mode is worth trying on this request."""
+    mode = MODES[name]
+    if mode.needs_labels and len(task.labels) < 2:
+        return False
+    return mode.has_label_shares or request.shares == "examples"
+
+
+def _select_with_each(names: list[str], rows: Rows, request: Request) -> list[list[str]]:
+    """The texts that each of the modes selects."""
+    size = min(request.size or 0, TRIAL_ROWS)
+    selections = []
+    with progress("Trying modes", len(names), " modes") as advance:
+        for name in names:
+            candidates = Retrieval(rows, request.model_copy(update={"mode": name})).find(size)
+            selections.append(rows.texts(candidates.picks.ids))
+            advance(1)
+    return selections
+
+
+def _default_choice(cause: str) -> Choice:
+    reason = f"Took {DEFAULT_MODE}, the default, since {cause}."
+    return Choice(mode=DEFAULT_MODE, reason=reason, held_back=0, perplexities={})

@@ -1,103 +1,121 @@
 """Pulling rows from a search, through the filters, until every label has its quota.
 
-Depth is counted in *turns* of a label. In each turn the label's queries offer one row between them, each at its own
-*pace*: a label's average offers a row every turn, and each of ten examples offers one every tenth turn. A blend has
-both kinds, and so offers two. A label with a quota of 100 needs 100 turns if every offer is taken, and more as
-offers are filtered out, repeat each other, or go to another label.
+How deep a search goes is counted in *turns* of a label. In each turn, the label's queries offer it their next best
+rows, each at its own *pace*: a label's average offers a row in every turn, while each of ten examples offers one in
+every tenth turn. A blend has both kinds of query, and so offers two rows a turn. At one row a turn, a label with a
+quota of 100 needs 100 turns if every row is taken, and more as rows are filtered out, repeat each other, or go to
+another label.
 """
 
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sentsift.arrays import NO_IDS, Floats, Ints, Mask, firsts, slices
+from sentsift.arrays import NO_IDS, Floats, Ints, Mask, first_positions, slices
 from sentsift.indexer.search.scope import Scope
 from sentsift.progress import progress
 from sentsift.selection.modes.queries import MAX_QUERIES, Queries
 from sentsift.selection.picks import Picks
-from sentsift.selection.retrieval.filters import Filters, Verdict, Verdicts
-from sentsift.selection.retrieval.merged_hits import Offer
+from sentsift.selection.retrieval.filters import FilterResult, FilterResults, Filters
+from sentsift.selection.retrieval.merged_hits import Draft, MergedHits
 from sentsift.selection.rows import Ranking
 
 SLACK = 1.15
-"""Searching a little too deep is cheaper than searching again."""
+"""Estimates of depth are multiplied by this, since searching a little too deep is cheaper than searching again."""
 SPARE_TURNS = 10
-UNION_PAIRS = 500_000
+"""And these turns are added, for the sake of small quotas."""
+MIN_GROWTH = 1.25
+MAX_GROWTH = 8
+"""A label that falls short searches between these many times as deep."""
+FIRST_ESTIMATE_FACTOR = 2
+ESTIMATE_GROWTH = 1.5
+"""Approximate scores are cheap, so an estimate starts deeper, and grows faster, than a search by exact scores."""
+NEIGHBOURS_AT_ONCE = 500_000
 """Pairs of an example and a neighbour that are searched for at once."""
 
 
 class Collector:
-    """Gathers picks over one or more searches, and remembers what the filters turned away."""
+    """Gathers rows over one or more searches, and remembers what the filters turned away."""
 
     def __init__(self, scope: Scope, filters: Filters) -> None:
-        self._scope, self._filters = scope, filters
+        self._scope = scope
+        self._filters = filters
         self.picks = Picks()
-        self.used_up = False
-        """Whether a search went through the whole scope and still fell short."""
-        self._judged: list[tuple[Ints, Verdicts]] = [(NO_IDS, np.empty(0, np.int8))]
+        self.scope_is_used_up = False
+        """Whether a search went through every row in the scope and still fell short."""
+        self._judged_ids: list[Ints] = [NO_IDS]
+        self._filter_results: list[FilterResults] = [np.empty(0, np.int8)]
 
     def fill(self, ranking: Ranking, queries: Queries, quotas: Ints) -> None:
         """Search ever deeper until the quotas are met, the queries reach their limits or the scope is used up."""
-        turns = self._forecast(ranking, queries, quotas)
+        turns = self._estimate_turns(ranking, queries, quotas)
         while True:
-            offer = Offer.merge(ranking.best(self._depths(queries, turns)), queries, quotas, self.picks.ids)
-            verdicts = self._filters.judge(offer.distinct)
-            taken, full_at = offer.take(quotas, (verdicts == Verdict.PASSED) & self._unpicked(offer))
-            short = np.isinf(full_at)
-            if not self._can_deepen(queries, turns, short):
+            merged = MergedHits.merge(ranking.best(self._depths(queries, turns)), queries, quotas, self.picks.ids)
+            results = self._filters.judge(merged.distinct_ids)
+            draft = merged.draft(quotas, allowed=results == FilterResult.PASSED)
+            if not self._can_deepen(queries, turns, draft.is_short):
                 break
-            turns = turns * _growth(offer.labels[taken], quotas)
-            del offer  # the next is larger, and both would be held at once
-        self.used_up = bool((self._depths(queries, turns) == self._scope.rows)[short[queries.labels]].any())
-        self.picks += offer.picks(taken)
-        reached = offer.reached(full_at)
-        self._judged.append((offer.distinct[reached], verdicts[reached]))
+            turns = turns * _growth(draft, quotas)
+            del merged  # the next is larger, and both would be held at once
 
-    def union(self, search: Callable[[Floats], Ranking], vectors: Floats, groups: Ints, depth: int) -> None:
-        """Take what passes of every query's best rows. A row goes to the query that scores it highest."""
+        saw_every_row = self._depths(queries, turns) == self._scope.rows
+        self.scope_is_used_up = bool((saw_every_row & draft.is_short[queries.quota_places]).any())
+        self.picks += merged.picks(draft)
+        considered = merged.offered_before_full(draft)
+        self._judged_ids.append(merged.distinct_ids[considered])
+        self._filter_results.append(results[considered])
+
+    def take_neighbours(self, rank: Callable[[Queries], Ranking], queries: Queries, count: int) -> None:
+        """Take those of each query's `count` best rows that pass. A row goes to the query that scores it highest."""
+        batch_size = max(1, min(MAX_QUERIES, NEIGHBOURS_AT_ONCE // count))
         found = Picks()
-        with progress("Finding neighbours", len(vectors), " examples") as advance:
-            for part in slices(len(vectors), max(1, min(MAX_QUERIES, UNION_PAIRS // depth))):
-                hits = search(vectors[part]).best(np.full(len(vectors[part]), depth))
-                found = (found + Picks.from_hits(hits, groups[part])).best_first()
-                found = found[firsts(found.ids)]
-                advance(len(hits))
-        verdicts = self._filters.judge(found.ids)
-        self.picks = found[verdicts == Verdict.PASSED]
-        self._judged.append((found.ids, verdicts))
+        with progress("Finding neighbours", len(queries), " examples") as advance:
+            for part in slices(len(queries), batch_size):
+                batch = queries[part]
+                hits = rank(batch).best(np.full(len(batch), count))
+                found = (found + Picks.from_hits(hits, batch.groups)).best_first()
+                found = found[first_positions(found.ids)]
+                advance(len(batch))
+        results = self._filters.judge(found.ids)
+        self.picks = found[results == FilterResult.PASSED]
+        self._judged_ids.append(found.ids)
+        self._filter_results.append(results)
 
     def removed(self) -> dict[str, int]:
-        """How many rows each filter removed, of those that stood before a row that was taken."""
-        ids, verdicts = map(np.concatenate, zip(*self._judged, strict=True))
-        counts = np.bincount(verdicts[firsts(ids)], minlength=len(Verdict)).tolist()
-        return self._scope.ruled_out | {verdict.name.lower(): counts[verdict] for verdict in Verdict if verdict}
+        """How many rows each filter removed. Rows that were found after their label was full do not count."""
+        ids = np.concatenate(self._judged_ids)
+        results = np.concatenate(self._filter_results)
+        counts = np.bincount(results[first_positions(ids)], minlength=len(FilterResult)).tolist()
+        by_filter = {result.name.lower(): counts[result] for result in FilterResult if result != FilterResult.PASSED}
+        return self._scope.ruled_out | by_filter
 
-    def _forecast(self, ranking: Ranking, queries: Queries, quotas: Ints) -> Floats:
-        """How many turns each label will need, given how the lists overlap. No text is read for this."""
-        turns = np.where(quotas > 0, 2 * (SLACK * quotas + SPARE_TURNS), 0)
+    def _estimate_turns(self, ranking: Ranking, queries: Queries, quotas: Ints) -> Floats:
+        """Estimate from the approximate scores how many turns each label needs, given how the queries' lists overlap.
+
+        This reads no text, and so knows nothing of the filters.
+        """
+        turns = np.where(quotas > 0, FIRST_ESTIMATE_FACTOR * (SLACK * quotas + SPARE_TURNS), 0)
         while True:
-            offer = Offer.merge(ranking.roughly(self._depths(queries, turns)), queries, quotas, self.picks.ids)
-            taken, full_at = offer.take(quotas, self._unpicked(offer))
-            short = np.isinf(full_at)
-            if not self._can_deepen(queries, turns, short):
-                return np.where(short | (quotas == 0), turns, SLACK * full_at + SPARE_TURNS)
-            turns = turns * _growth(offer.labels[taken], quotas) * np.where(short, 1.5, 1)
-            del offer
+            merged = MergedHits.merge(ranking.roughly(self._depths(queries, turns)), queries, quotas, self.picks.ids)
+            draft = merged.draft(quotas)
+            if not self._can_deepen(queries, turns, draft.is_short):
+                return np.where(draft.is_short | (quotas == 0), turns, SLACK * draft.full_at + SPARE_TURNS)
+            turns = turns * _growth(draft, quotas) * np.where(draft.is_short, ESTIMATE_GROWTH, 1)
+            del merged  # as in `fill`
 
     def _depths(self, queries: Queries, turns: Floats) -> Ints:
-        wanted = np.minimum(np.ceil(turns[queries.labels] * queries.paces), self._scope.rows)
-        return np.minimum(wanted.astype(np.int64), queries.limits)
+        """(queries,): how many rows each query must give for its label to get these turns, (labels,)."""
+        wanted = np.ceil(turns[queries.quota_places] * queries.paces)
+        available = np.minimum(wanted, self._scope.rows).astype(np.int64)
+        return np.minimum(available, queries.limits)
 
-    def _can_deepen(self, queries: Queries, turns: Floats, short: Mask) -> bool:
-        room = self._depths(queries, turns) < np.minimum(queries.limits, self._scope.rows)
-        return bool(room[short[queries.labels]].any())
-
-    def _unpicked(self, offer: Offer) -> Mask:
-        return np.arange(len(offer.distinct)) >= len(self.picks)
+    def _can_deepen(self, queries: Queries, turns: Floats, is_short: Mask) -> bool:
+        """Whether any label that is short has a query that could give more rows."""
+        has_room = self._depths(queries, turns) < np.minimum(queries.limits, self._scope.rows)
+        return bool((has_room & is_short[queries.quota_places]).any())
 
 
-def _growth(taken: NDArray[np.int16], quotas: Ints) -> Floats:
-    """How much deeper each label must go, judging by the labels of the rows taken: from a quarter to eightfold."""
-    counts = np.bincount(taken, minlength=len(quotas))
-    return np.where(counts < quotas, np.clip(SLACK * quotas / np.maximum(counts, 1), 1.25, 8), 1)
+def _growth(draft: Draft, quotas: Ints) -> Floats:
+    """(labels,): how many times as deep each label must search, judging by how much of its quota it got."""
+    needed = SLACK * quotas / np.maximum(draft.counts, 1)
+    return np.where(draft.is_short, np.clip(needed, MIN_GROWTH, MAX_GROWTH), 1)

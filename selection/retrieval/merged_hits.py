@@ -1,6 +1,8 @@
-"""The queries' lists, merged by how far into its label's quota each entry comes.
+"""The hits of all queries, merged into the order in which the labels are offered them.
 
-There are several entries for each row that is returned, so what is kept of each decides a large selection's memory.
+An *entry* is one hit of one query. A row has an entry for each query that found it, so there are several entries for
+each row that is returned. What is stored for each entry therefore decides the memory of a large selection, which is
+why the arrays here are narrow and are worked through in chunks. `collector.py` explains turns and paces.
 """
 
 from dataclasses import dataclass
@@ -9,91 +11,160 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sentsift.arrays import NO_IDS, Floats, Ints, Mask, changes, falling, narrowed, slices
+from sentsift.arrays import NO_IDS, Floats, Ints, Mask, run_starts, descending_keys, narrowed, slices
 from sentsift.indexer.search.search import Hits
 from sentsift.selection.modes.queries import Queries
 from sentsift.selection.picks import Picks
-from sentsift.selection.quotas import draft
+from sentsift.selection.quotas import take_in_rounds
 
 CHUNK = 1 << 18
 
 
 @dataclass(frozen=True)
-class Offer:
+class Draft:
+    """What the labels took of some merged hits."""
+
+    entries: Ints
+    """The entries that were taken, in ascending order."""
+    counts: Ints
+    """(labels,): how many each label took."""
+    full_at: Floats
+    """(labels,): the turn in which each label reached its quota, or infinity if it did not."""
+
+    @property
+    def is_short(self) -> Mask:
+        """(labels,): whether each label got less than its quota."""
+        return np.asarray(np.isinf(self.full_at))
+
+
+@dataclass(frozen=True)
+class MergedHits:
+    """Entries are sorted by their turn as a share of their label's quota, so that all labels fill at the same rate."""
+
     queries: Queries
     hits: list[Hits]
-    starts: Ints
-    """Where each query's list starts, if all are laid end to end."""
-    places: Ints
-    """Each entry's place there."""
-    labels: NDArray[np.int16]
-    rows: Ints
-    """Each entry's place in `distinct`."""
-    distinct: Ints
-    """The ids already picked, and then the others by their first entry."""
+    """Each query's list."""
+    list_starts: Ints
+    """(queries + 1,): where each list starts, if all lists are laid end to end."""
+    entry_places: Ints
+    """(entries,): each entry's place in those joined lists."""
+    entry_labels: NDArray[np.int16]
+    """(entries,): whose quota each entry would fill."""
+    entry_rows: Ints
+    """(entries,): each entry's row, as a place in `distinct_ids`."""
+    distinct_ids: Ints
+    """The rows that earlier searches picked, and then the others in the order of their first entries."""
+    picked_before: int
+    """How many of `distinct_ids` earlier searches picked."""
 
     @classmethod
-    def merge(cls, hits: list[Hits], queries: Queries, quotas: Ints, picked: Ints) -> "Offer":
-        sizes = [len(found.ids) for found in hits]
-        starts = np.cumsum([0, *sizes])
-        # A stable sort merges lists that are each in order quickly.
-        places = narrowed(np.argsort(_keys(hits, starts, queries.paces, quotas[queries.labels]), kind="stable"))
-        labels = np.repeat(queries.labels.astype(np.int16), sizes)[places]
-        ids = np.concatenate([narrowed(picked), np.concatenate([narrowed(found.ids) for found in hits])[places]])
-        numbered = pa.array(ids).dictionary_encode()
-        rows, distinct = np.asarray(numbered.indices)[len(picked) :], np.asarray(numbered.dictionary, np.int64)
-        return cls(queries, hits, starts, places, labels, rows, distinct)
+    def merge(cls, hits: list[Hits], queries: Queries, quotas: Ints, picked_ids: Ints) -> "MergedHits":
+        lengths = [len(query_hits.ids) for query_hits in hits]
+        list_starts = np.cumsum([0, *lengths])
+        entry_places = _merged_order(hits, list_starts, queries.paces, quotas[queries.quota_places])
+        entry_labels = np.repeat(queries.quota_places.astype(np.int16), lengths)[entry_places]
 
-    def take(self, quotas: Ints, free: Mask) -> tuple[Ints, Floats]:
-        """Draft free rows. Give the entries taken, and the turn at which each label was full (inf if never)."""
-        lists = self._lists(len(quotas))
-        places = draft([self.rows[entries] for entries in lists], quotas, free)
-        taken = [entries[chosen] for entries, chosen in zip(lists, places, strict=True)]
-        full = [
-            self._turns(got).max(initial=0) if len(got) == quota else np.inf
-            for got, quota in zip(taken, quotas, strict=True)
-        ]
-        return np.sort(np.concatenate(taken)), np.array(full)
+        ids = np.concatenate([narrowed(query_hits.ids) for query_hits in hits])[entry_places]
+        ids = np.concatenate([narrowed(picked_ids), ids])
+        numbered = pa.array(ids).dictionary_encode()  # numbers the distinct ids in the order of their appearance
+        return cls(
+            queries=queries,
+            hits=hits,
+            list_starts=list_starts,
+            entry_places=entry_places,
+            entry_labels=entry_labels,
+            entry_rows=np.asarray(numbered.indices)[len(picked_ids) :],
+            distinct_ids=np.asarray(numbered.dictionary, np.int64),
+            picked_before=len(picked_ids),
+        )
 
-    def picks(self, entries: Ints) -> Picks:
-        scores = np.concatenate([found.scores for found in self.hits])[self.places[entries]]
-        return Picks(self.distinct[self.rows[entries]], scores, self.queries.groups[self._query(entries)])
+    def draft(self, quotas: Ints, allowed: Mask | None = None) -> Draft:
+        """Let each label take up to its quota of the rows that are not yet picked.
 
-    def reached(self, full_at: Floats) -> Mask:
-        """Which of `distinct` were offered to a label before it was full."""
-        reached = np.zeros(len(self.distinct), bool)
-        for part in slices(len(self.rows), CHUNK):
-            reached[self.rows[part][self._turns(part) <= full_at[self.labels[part]]]] = True
-        return reached
+        `allowed` says which of `distinct_ids` may be taken. By default, all may.
+        """
+        free = np.arange(len(self.distinct_ids)) >= self.picked_before
+        if allowed is not None:
+            free &= allowed
+        entries_by_label = self._entries_by_label(len(quotas))
+        wish_lists = [self.entry_rows[entries] for entries in entries_by_label]
+        places_by_label = take_in_rounds(wish_lists, quotas, free)
+        del wish_lists  # they are as large as the entries
+        taken = [entries[places] for entries, places in zip(entries_by_label, places_by_label, strict=True)]
 
-    def _lists(self, labels: int) -> list[Ints]:
-        """Each label's entries, without those that offer it a row again."""
-        pieces: list[list[Ints]] = [[narrowed(NO_IDS)] for _ in range(labels)]
-        for part in slices(len(self.rows), CHUNK):
-            entries = narrowed(np.argsort(self.labels[part], kind="stable") + part.start)
-            for own in np.split(entries, np.flatnonzero(changes(self.labels[entries])))[1:]:
-                pieces[self.labels[own[0]]].append(own)
-        lists, first = [], np.empty(len(self.distinct), self.places.dtype)
-        while pieces:
-            own = np.concatenate(pieces.pop(0))
-            first[rows := self.rows[own]] = len(self.rows)
-            np.minimum.at(first, rows, own)
-            lists.append(own[first[rows] == own])
-        return lists
+        counts = np.array([len(entries) for entries in taken])
+        full_at = np.full(len(quotas), np.inf)
+        for label in np.flatnonzero(counts == quotas).tolist():
+            full_at[label] = self._turns_of(taken[label]).max(initial=0)
+        return Draft(np.sort(np.concatenate(taken)), counts, full_at)
 
-    def _query(self, entries: Ints | slice) -> Ints:
-        return np.asarray(np.searchsorted(self.starts, self.places[entries], "right") - 1)
+    def picks(self, draft: Draft) -> Picks:
+        """The rows that were taken, each with the score and the label of the query whose entry it was."""
+        joined_scores = np.concatenate([query_hits.scores for query_hits in self.hits])
+        return Picks(
+            ids=self.distinct_ids[self.entry_rows[draft.entries]],
+            scores=joined_scores[self.entry_places[draft.entries]],
+            groups=self.queries.groups[self._queries_of(draft.entries)],
+        )
 
-    def _turns(self, entries: Ints | slice) -> Floats:
-        query = self._query(entries)
-        return np.asarray((self.places[entries] - self.starts[query] + 0.5) / self.queries.paces[query])
+    def offered_before_full(self, draft: Draft) -> Mask:
+        """Which of `distinct_ids` were offered to some label while it still had room."""
+        offered = np.zeros(len(self.distinct_ids), bool)
+        for chunk in slices(len(self.entry_rows), CHUNK):
+            in_time = self._turns_of(chunk) <= draft.full_at[self.entry_labels[chunk]]
+            offered[self.entry_rows[chunk][in_time]] = True
+        return offered
+
+    def _entries_by_label(self, label_count: int) -> list[Ints]:
+        """Each label's entries in order, without those that offer it a row for a second time."""
+        pieces_by_label: list[list[Ints]] = [[narrowed(NO_IDS)] for _ in range(label_count)]
+        for chunk in slices(len(self.entry_rows), CHUNK):
+            entries = narrowed(chunk.start + np.argsort(self.entry_labels[chunk], kind="stable"))
+            label_starts = np.flatnonzero(run_starts(self.entry_labels[entries]))
+            for piece in np.split(entries, label_starts[1:]):
+                pieces_by_label[self.entry_labels[piece[0]]].append(piece)
+
+        entries_by_label = []
+        first_entry_of_row = np.empty(len(self.distinct_ids), self.entry_places.dtype)
+        for pieces in pieces_by_label:
+            entries = np.concatenate(pieces)
+            pieces.clear()  # frees their memory
+            rows = self.entry_rows[entries]
+            first_entry_of_row[rows] = len(self.entry_rows)  # later than any entry
+            np.minimum.at(first_entry_of_row, rows, entries)
+            entries_by_label.append(entries[first_entry_of_row[rows] == entries])
+        return entries_by_label
+
+    def _queries_of(self, entries: Ints | slice) -> Ints:
+        """The query whose list each entry is from."""
+        return np.asarray(np.searchsorted(self.list_starts, self.entry_places[entries], "right") - 1)
+
+    def _turns_of(self, entries: Ints | slice) -> Floats:
+        """The turn in which each entry is offered to its label."""
+        queries = self._queries_of(entries)
+        ranks = self.entry_places[entries] - self.list_starts[queries]
+        return _turns(ranks, self.queries.paces[queries])
 
 
-def _keys(hits: list[Hits], starts: Ints, paces: Floats, quotas: Ints) -> Ints:
-    """They rise with an entry's turn over its quota, and among equals as its score falls."""
-    keys = np.empty(starts[-1], np.int64)
-    for found, own, pace, quota in zip(hits, np.split(keys, starts[1:-1]), paces, quotas, strict=True):
-        own[:] = ((np.arange(len(own)) + 0.5) / pace / quota).astype(np.float32).view(np.int32)
-        own <<= 32
-        own += falling(found.scores)
-    return keys
+def _turns(ranks: Ints, paces: Floats | float) -> Floats:
+    """When the hits of these ranks are offered. The half puts each in the middle of the turns that it stands for."""
+    return np.asarray((ranks + 0.5) / paces)
+
+
+def _merged_order(hits: list[Hits], list_starts: Ints, paces: Floats, quotas: Ints) -> Ints:
+    """The order of the joined lists by turn over quota, and among equals by falling score.
+
+    `paces` and `quotas` are (queries,). Both sort keys are packed into one integer, which sorts fastest.
+    """
+    keys = np.empty(list_starts[-1], np.int64)
+    for query, query_hits in enumerate(hits):
+        query_keys = keys[list_starts[query] : list_starts[query + 1]]
+        share_of_quota = _turns(np.arange(len(query_keys)), paces[query]) / quotas[query]
+        # The bits of positive floats, read as integers, are in the same order as the floats.
+        query_keys[:] = share_of_quota.astype(np.float32).view(np.int32)
+        query_keys <<= 32
+        query_keys += descending_keys(query_hits.scores)
+    # A stable sort is quick to merge lists that are each in order.
+    order = np.argsort(keys, kind="stable")
+    del keys, query_keys  # before narrowing makes a copy
+    return narrowed(order)

@@ -1,6 +1,8 @@
-"""How well some rows prepare a model for texts that it has not seen."""
+"""How well some rows prepare a language model for texts of the task that it has not seen."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,58 +14,85 @@ from sentsift.selection.task import Task
 
 MIN_EXAMPLES = 8
 """With fewer, none can be spared."""
-ENOUGH = f"{MIN_EXAMPLES} examples, two of them with one label"
-HELD_SHARE = 3
-"""One example in this many is held back."""
+ENOUGH_EXAMPLES = f"{MIN_EXAMPLES} examples, two of them with one label"
+"""What `hold_back` needs, for messages."""
+HOLD_ONE_IN = 3
+"""One example in this many is held back, or fewer if that would be over MAX_HELD."""
 MAX_HELD = 2000
 TRIAL_ROWS = 10_000
-"""A larger selection is tried at this size."""
-TOKEN_BUDGET = 100_000
+"""The mode auto tries a larger selection at this size."""
+MAX_SAMPLE_TOKENS = 100_000
 UNSEEN_WORDS = 100_000
 """The probability that is left for new words is spread over this many."""
+DISCOUNT = 0.75
+"""How much is taken from each count, to leave some probability for what was not seen."""
 
 
-def holding_back(request: Request, task: Task) -> tuple[Request, list[str]] | None:
-    """The request without a seeded part of each label's examples, and those texts, which it must not return."""
-    usable, firsts = np.unique(task.owners, return_index=True)
-    share = max(HELD_SHARE, -(-len(usable) // MAX_HELD))
-    held = shuffled_ranks(task.groups[firsts], request.seed) % share == 1
-    if len(usable) < MIN_EXAMPLES or not held.any():
+@dataclass(frozen=True)
+class HoldOut:
+    request: Request
+    """Without the held-back examples, and excluding their texts so that it cannot return them."""
+    held_texts: list[str]
+
+
+def hold_back(request: Request, task: Task) -> HoldOut | None:
+    """Set aside a seeded part of each label's examples. Gives None if there are too few for that."""
+    usable, first_texts = np.unique(task.owners, return_index=True)
+    one_in = max(HOLD_ONE_IN, math.ceil(len(usable) / MAX_HELD))
+    ranks = shuffled_ranks(task.groups[first_texts], request.seed)
+    is_held = ranks % one_in == 1  # never rank 0, so that each label keeps an example
+    if len(usable) < MIN_EXAMPLES or not is_held.any():
         return None
-    kept, texts = (
-        tuple(request.examples[at] for at in usable[~held]),
-        [request.examples[at].text for at in usable[held]],
-    )
-    return request.model_copy(update={"examples": kept, "exclude": (*request.exclude, *texts)}), texts
+    kept_examples = tuple(request.examples[place] for place in usable[~is_held])
+    held_texts = [request.examples[place].text for place in usable[is_held]]
+    changes = {"examples": kept_examples, "exclude": (*request.exclude, *held_texts)}
+    return HoldOut(request.model_copy(update=changes), held_texts)
 
 
-def like_samples(corpora: Sequence[Sequence[str]], unseen: Sequence[str]) -> tuple[list[Tokens], Tokens]:
-    """As many tokens of each, in a seeded order, since more text of any kind would fit better."""
+def equal_samples(corpora: Sequence[Sequence[str]], unseen: Sequence[str]) -> tuple[list[Tokens], Tokens]:
+    """A seeded sample of each corpus, and all tokens of the unseen texts, numbered in one vocabulary.
+
+    The samples have the same number of tokens, since more text of any kind would fit better.
+    """
     shuffled = [np.random.default_rng(0).permutation(np.array(texts, object)).tolist() for texts in corpora]
-    *samples, target = Tokens.of_each(*shuffled, unseen)
-    budget = min(TOKEN_BUDGET, *map(len, samples))
-    return [sample.first(budget) for sample in samples], target
+    *tokenised, target = Tokens.of_each(*shuffled, unseen)
+    length = min(MAX_SAMPLE_TOKENS, *map(len, tokenised))
+    return [tokens.first(length) for tokens in tokenised], target
 
 
 def perplexity(sample: Tokens, target: Tokens) -> float:
-    """Under a bigram model of the sample, with interpolated absolute discounting."""
-    size, counts = len(sample.vocabulary), sample.counts()
+    """The target's perplexity under a bigram model of the sample, with interpolated absolute discounting."""
+    vocabulary_size = len(sample.vocabulary)
+    token_counts = sample.counts()
+    distinct_tokens = int(np.count_nonzero(token_counts))
+    unigram = _discounted(token_counts[target.numbers], len(sample), distinct_tokens, 1 / UNSEEN_WORDS)
+
+    # A pair of tokens is one number: the first token's, times the vocabulary's size, plus the second's.
     pairs, pair_counts = np.unique(sample.pairs(), return_counts=True)
-    single = _smoothed(counts[target.numbers], len(sample), int(np.count_nonzero(counts)), 1 / UNSEEN_WORDS)
-    wanted = target.pairs()
-    places = np.searchsorted(pairs, wanted).clip(max=len(pairs) - 1)
-    seen, before = np.where(pairs[places] == wanted, pair_counts[places], 0), wanted // size
-    totals, kinds = (np.bincount(pairs // size, weights, size)[before] for weights in (pair_counts, None))
-    chances = np.where(totals > 0, _smoothed(seen, np.maximum(totals, 1), kinds, single), single)
-    return float(np.exp(-np.log(chances).mean()))
+    first_tokens = pairs // vocabulary_size
+    followers = np.bincount(first_tokens, weights=pair_counts, minlength=vocabulary_size)
+    distinct_followers = np.bincount(first_tokens, minlength=vocabulary_size)
+
+    target_pairs = target.pairs()
+    previous = target_pairs // vocabulary_size
+    places = np.searchsorted(pairs, target_pairs).clip(max=len(pairs) - 1)
+    times_seen = np.where(pairs[places] == target_pairs, pair_counts[places], 0)
+    bigram = _discounted(times_seen, np.maximum(followers[previous], 1), distinct_followers[previous], unigram)
+
+    probabilities = np.where(followers[previous] > 0, bigram, unigram)
+    return float(np.exp(-np.log(probabilities).mean()))
 
 
 def coverage(sample: Tokens, target: Tokens) -> float:
     """The share of the target's distinct words that the sample has."""
-    wanted = target.word_counts() > 0
-    return float((sample.counts()[wanted] > 0).sum() / max(wanted.sum(), 1))
+    in_target = target.word_counts() > 0
+    in_sample = sample.counts() > 0
+    return int(np.count_nonzero(in_target & in_sample)) / max(int(np.count_nonzero(in_target)), 1)
 
 
-def _smoothed(counts: Ints, totals: Ints | int, kinds: Ints | int, fallback: Floats | float) -> Floats:
-    """Three quarters of a count is taken from each kind that was seen, and shared out as the fallback says."""
-    return np.asarray((np.maximum(counts - 0.75, 0) + 0.75 * kinds * fallback) / totals)
+def _discounted(counts: Ints, totals: Ints | int, distinct: Ints | int, fallback: Floats | float) -> Floats:
+    """The probabilities of tokens that were each seen `counts` times among `totals`.
+
+    DISCOUNT is taken from each of the `distinct` tokens that were seen, and shared out by the `fallback` probabilities.
+    """
+    return np.asarray((np.maximum(counts - DISCOUNT, 0) + DISCOUNT * distinct * fallback) / totals)

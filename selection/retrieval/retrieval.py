@@ -1,98 +1,121 @@
-"""From examples to candidates that pass the filters, in each label's share."""
+"""From a request to its rows: make the mode's queries, search, filter, and fill each label's quota."""
 
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from sentsift.arrays import Floats, Ints
+from sentsift.arrays import Ints
 from sentsift.encoders.protocol import Encoder
 from sentsift.errors import counted
 from sentsift.indexer.search.scope import Scope
-from sentsift.indexer.search.search import Hits, cosines
-from sentsift.selection.modes.queries import Queries, QueryMaker
-from sentsift.selection.modes.wording import POOL, best_worded
+from sentsift.selection.modes.base import Mode
+from sentsift.selection.modes.inputs import ModeOptions
+from sentsift.selection.modes.queries import Queries
+from sentsift.selection.modes.table import MODES
 from sentsift.selection.picks import Picks
 from sentsift.selection.quotas import apportion
 from sentsift.selection.request import Request
-from sentsift.selection.retrieval import rerank
 from sentsift.selection.retrieval.collector import Collector
 from sentsift.selection.retrieval.filters import Filters
+from sentsift.selection.retrieval.rerank import Reranker
 from sentsift.selection.rows import Rows
-from sentsift.selection.task import NO_LABEL, Task
+from sentsift.selection.task import Task
 
 
 @dataclass(frozen=True)
 class Candidates:
+    """The rows that a retrieval found, before any teacher has seen them."""
+
     picks: Picks
     removed: dict[str, int]
+    """How many rows each filter removed."""
     notes: list[str]
+    """Warnings for the user."""
 
 
 class Retrieval:
-    """Checks a request against a bank when made, and can then be asked for more than one size."""
+    """One request on one bank. Making it checks the request against the bank, and `find` does the search.
 
-    def __init__(self, rows: Rows, request: Request, stronger: Encoder | None = None) -> None:
-        self._rows, self._request = rows, request
+    `find` may be called again with a larger size, as a teacher's pool does. No row is then filtered twice.
+    """
+
+    def __init__(self, rows: Rows, request: Request, rerank_encoder: Encoder | None = None) -> None:
+        self._request = request
         self._scope = Scope(rows.store, request.source, request.skip_source, request.where)
         self.task = Task.from_request(request, rows.store)
-        self._maker = QueryMaker(self.task, request, rows.store)
+        self._mode = make_mode(request, self.task, rows)
         self.filters = Filters(request, rows)
-        self._reranker = rerank.Reranker(stronger, self.task, request, rows) if stronger else None
+        self._reranker = Reranker(rerank_encoder, self._mode, request) if rerank_encoder else None
 
     def find(self, size: int | None) -> Candidates:
-        """That many rows, or with no size the union of the examples' neighbours."""
-        request, task, collector = self._request, self.task, Collector(self._scope, self.filters)
+        """Find that many rows, or all that there are. With no size, find the neighbours of every example."""
         if size is None:
-            search = partial(self._rows.search, self._scope, exact=request.exact, sentences=request.mode != "blend")
-            collector.union(search, self._maker.every_example(), task.groups, request.neighbours or 0)
-            picks = collector.picks
-            notes = [] if picks else ["No neighbour passed the filters. Loosen one, or ask for more neighbours."]
-        else:
-            quotas = apportion(size, task.counts if request.shares == "examples" else np.ones_like(task.counts))
-            pooled = quotas * (request.rerank_pool or rerank.POOL) if self._reranker else quotas
-            wanted = pooled * POOL if request.mode == "blend" else pooled
-            notes = self._collect(collector, self._maker.stages(wanted), wanted)
-            picks = best_worded(collector.picks, pooled, [*task.texts, *request.like], self._rows)
-            picks = self._reranker.best(picks, quotas) if self._reranker else picks
-        picks = picks if request.mode == "random" else picks.best_first()
-        return Candidates(picks, collector.removed(), [*self._maker.warnings(), *notes])
+            return self._find_neighbours()
+        quotas = self._quotas(size)
+        rerank_quotas = quotas * self._reranker.pool_factor if self._reranker else quotas
+        search_quotas = rerank_quotas * self._mode.pool_factor
 
-    def _collect(self, collector: Collector, stages: list[Queries], quotas: Ints) -> list[str]:
-        """Fill the quotas from each stage's queries in turn, and say if a later stage had to help."""
-        rows, scope, request, notes = self._rows, self._scope, self._request, []
-        for stage, queries in enumerate(stages):
-            before = collector.picks
-            if queries.groups[0] == NO_LABEL:
-                missing = np.array([quotas.sum() - len(before)])
-            else:
-                missing = quotas - np.bincount(before.groups, minlength=len(quotas))
-            if collector.used_up or not missing.any():
+        collector = Collector(self._scope, self.filters)
+        self._collect(collector, self._mode.queries(search_quotas), search_quotas)
+        notes = self._fall_back(collector, search_quotas)
+        picks = self._mode.second_look(collector.picks, rerank_quotas)
+        if self._reranker:
+            picks = self._reranker.best(picks, quotas)
+        return self._candidates(picks, collector, notes)
+
+    def _find_neighbours(self) -> Candidates:
+        collector = Collector(self._scope, self.filters)
+        queries = self._mode.maker.every_example()
+        collector.take_neighbours(partial(self._mode.ranking, self._scope), queries, self._request.neighbours or 0)
+        notes = []
+        if len(collector.picks) == 0:
+            notes.append("No neighbour passed the filters. Loosen one, or ask for more neighbours.")
+        return self._candidates(collector.picks, collector, notes)
+
+    def _quotas(self, size: int) -> Ints:
+        """(labels,): how many of the rows each label is to get."""
+        if self._request.shares == "equal":
+            return apportion(size, np.ones_like(self.task.counts))
+        return apportion(size, self.task.counts)
+
+    def _collect(self, collector: Collector, queries: Queries, quotas: Ints) -> int:
+        """Let these queries fill what is still missing from the quotas, and say how many rows they added."""
+        count_before = len(collector.picks)
+        if queries.have_labels:
+            missing = quotas - np.bincount(collector.picks.groups, minlength=len(quotas))
+        else:
+            missing = np.array([quotas.sum() - count_before])
+        if missing.any():
+            collector.fill(self._mode.ranking(self._scope, queries), queries, missing)
+        return len(collector.picks) - count_before
+
+    def _fall_back(self, collector: Collector, quotas: Ints) -> list[str]:
+        """Fill what the mode's own queries left open from its fallbacks. Give a note for each that added rows."""
+        notes = []
+        for queries in self._mode.fallback_queries():
+            if collector.scope_is_used_up:
                 break
-            if request.mode == "random":
-                collector.fill(_Shuffle(rows, scope, queries.vectors, request.seed), queries, missing)
-            else:
-                sentences = request.mode == "per-sentence" and not stage
-                collector.fill(rows.search(scope, queries.vectors, request.exact, sentences), queries, missing)
-            if stage and (filled := len(collector.picks) - len(before)):
-                average = "the average of all examples" if queries.groups[0] == NO_LABEL else "each label's average"
-                notes.append(f"The search reached its bound, so {counted(filled, 'candidate')} came from {average}.")
+            added = self._collect(collector, queries, quotas)
+            if added:
+                average = "each label's average" if queries.have_labels else "the average of all examples"
+                notes.append(f"The search reached its bound, so {counted(added, 'candidate')} came from {average}.")
         return notes
 
+    def _candidates(self, picks: Picks, collector: Collector, notes: list[str]) -> Candidates:
+        if self._mode.ranks_rows:
+            picks = picks.best_first()
+        return Candidates(picks, collector.removed(), [*self._mode.warnings(), *notes])
 
-@dataclass(frozen=True)
-class _Shuffle:
-    """A seeded random order, with the rows' cosines to the task for comparison."""
 
-    rows: Rows
-    scope: Scope
-    query: Floats
-    seed: int
-
-    def roughly(self, counts: Ints) -> list[Hits]:
-        ids = self.rows.containing(self.scope.sample(int(counts[0]), self.seed))
-        return [Hits(ids, np.zeros(len(ids), np.float32))]
-
-    def best(self, counts: Ints) -> list[Hits]:
-        ids = self.roughly(counts)[0].ids
-        return [Hits(ids, cosines(self.query, [ids], self.rows.vectors, self.rows.batch)[0])]
+def make_mode(request: Request, task: Task, rows: Rows) -> Mode:
+    """The request's mode, set up for its examples on this bank."""
+    options = ModeOptions(
+        size=request.size,
+        seed=request.seed,
+        center=request.center,
+        exact=request.exact,
+        like=request.like,
+        unlike=request.unlike,
+    )
+    return MODES[request.mode](task, rows, options)

@@ -1,0 +1,53 @@
+"""What a mode is given. A request is checked against the modes, so no module here may import `Request`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sentsift.arrays import Floats, Ints, slices
+from sentsift.encoders.protocol import Encoder
+
+ENCODED_AT_ONCE = 1 << 14
+
+
+@dataclass(frozen=True)
+class EncodedExamples:
+    """The example texts that the bank's encoder can read. For a split bank, each sentence is a text of its own."""
+
+    texts: list[str]
+    vectors: Floats
+    """(texts, dimensions), of unit length."""
+    groups: Ints
+    """(texts,): each text's place in `labels`, or NO_LABEL if it lacks a label while others have one."""
+    labels: list[str | None]
+    """In sorted order. Where no example has a label, all share the one label None."""
+
+    def places_by_label(self) -> list[Ints]:
+        """For each label, the places of its texts."""
+        order = np.argsort(self.groups, kind="stable")
+        starts = np.searchsorted(self.groups[order], np.arange(len(self.labels)))
+        _unlabelled, *places = np.split(order, starts)
+        return places
+
+
+@dataclass(frozen=True)
+class ModeOptions:
+    """The fields of a request that a mode may use. `Request` describes them."""
+
+    size: int | None
+    seed: int
+    center: bool
+    exact: bool
+    like: Sequence[str]
+    unlike: Sequence[str]
+
+
+def encode_queries(texts: Sequence[str], encoder: Encoder) -> Floats:
+    """Encode texts as queries, (texts, dimensions). A text that the encoder cannot read gets the zero vector."""
+    vectors = np.zeros((len(texts), encoder.dimensions), np.float32)
+    for part in slices(len(texts), ENCODED_AT_ONCE):
+        batch = list(texts[part])
+        encoded = encoder.encode(batch, query=True)
+        vectors[part] = np.where(encoder.reads(batch)[:, None], encoded, 0)
+    return vectors

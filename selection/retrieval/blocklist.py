@@ -1,0 +1,71 @@
+"""Texts that must not be returned, in every form that a row of the bank might have them in."""
+
+import html
+import re
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+import pyarrow as pa
+
+from sentsift.arrays import Ints, Mask
+from sentsift.corpus.text.split import split_sentences
+from sentsift.corpus.text.words import Copies, copy_keys, word_counts
+from sentsift.indexer.storage.manifest import Manifest
+from sentsift.selection.task import stored_forms
+
+MIN_SENTENCE_WORDS = 4
+"""On a bank that is not split, a shorter sentence of a longer text, such as "Thanks.", blocks nothing."""
+_ESCAPE = re.compile(
+    r"""
+    (?P<bracket>-[lLrR][rRsScC][bB]-)   # as the Penn Treebank writes them, such as -LRB-
+    | &?\#[0-9]{1,6};                   # HTML entities, which some data sets have without the "&"
+    | &[A-Za-z]{2,8};
+    | \b(?:quot|amp);
+    """,
+    re.VERBOSE,
+)
+
+
+class Blocklist(Copies):
+    """Blocks copies and near-copies of some texts: whole, sentence by sentence, and with their escapes undone.
+
+    With a bank's manifest, it also blocks them as that bank would have stored them.
+    """
+
+    def __init__(self, texts: Sequence[str], manifest: Manifest | None = None) -> None:
+        forms = [*texts, *map(_unescaped, filter(_ESCAPE.search, texts))]
+        if manifest is not None:
+            forms = stored_forms(forms, manifest)
+        if manifest is None or not manifest.split:
+            # The rows may have been cut into sentences by other means, before they were indexed.
+            sentences, _ = _long_sentences(forms)
+            forms += sentences
+        super().__init__(forms)
+
+    def touches(self, texts: list[str]) -> Mask:
+        """Whether each text, or a sentence of it, is blocked."""
+        touched = self.blocks(copy_keys(texts))
+        sentences, owners = _long_sentences(texts)
+        touched[owners[self.blocks(copy_keys(sentences))]] = True
+        return touched
+
+
+def _long_sentences(texts: list[str]) -> tuple[list[str], Ints]:
+    """The longer sentences of those texts that have several, and the place of the text that each is from."""
+    split = split_sentences(pa.array(texts, pa.large_string()))
+    has_siblings = np.bincount(split.record)[split.record] > 1
+    sentences = split.text.filter(has_siblings).to_pylist()
+    owners = split.record[has_siblings]
+    is_long = word_counts(sentences) >= MIN_SENTENCE_WORDS
+    return list(compress(sentences, is_long)), owners[is_long]
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(_replacement, text)
+
+
+def _replacement(escape: re.Match[str]) -> str:
+    if escape["bracket"]:
+        return " "
+    return html.unescape("&" + escape[0].removeprefix("&"))
