@@ -34,10 +34,8 @@ def check_report_file(path: Path) -> None:
 
 def write_report(report: BaseModel, path: Path) -> None:
     check_report_file(path)
-    if path.suffix.lower() == ".json":
-        content = report.model_dump_json(indent=2)
-    else:
-        content = _page(report.model_dump_json())
+    as_json = path.suffix.lower() == ".json"
+    content = report.model_dump_json(indent=2) if as_json else _page(report.model_dump_json())
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, content.encode())
 

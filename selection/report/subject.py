@@ -18,7 +18,9 @@ def subject_of(selection: Selection, test: Sequence[str]) -> Subject:
     ids = picks.ids.tolist()
     scores = picks.rounded_scores().tolist()
     labels = _labels_at(selection.contents, places)
-    rows = [SelectedRow(id=row, score=score, label=label) for row, score, label in zip(ids, scores, labels, strict=True)]
+    rows = [
+        SelectedRow(id=row, score=score, label=label) for row, score, label in zip(ids, scores, labels, strict=True)
+    ]
 
     test_sample = [test[place] for place in evenly_spaced(len(test), TEST_ROWS)]
     request_fields = {name: getattr(selection.request, name) for name in selection.request.model_fields_set}

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sentsift.arrays import NO_IDS, Floats, Ints, Mask, run_starts, descending_keys, narrowed, slices
+from sentsift.arrays import NO_IDS, Floats, Ints, Mask, descending_keys, narrowed, run_starts, slices
 from sentsift.indexer.search.search import Hits
 from sentsift.selection.modes.queries import Queries
 from sentsift.selection.picks import Picks

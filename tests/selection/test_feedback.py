@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentsift import InputError, Request, Selection, SentsiftWarning
-from sentsift.selection.retrieval.perplexity import UNSEEN_WORDS, like_samples, perplexity
+from sentsift.selection.retrieval.perplexity import UNSEEN_WORDS, equal_samples, perplexity
 
 MIXED = [row["text"] for row in toys.examples("cook", "sail")]
 MODES = ["blend", "per-sentence", "label-average", "all-average"]
@@ -83,7 +83,7 @@ def test_perplexity_is_that_of_a_plain_bigram_model(texts, unseen):
         after = [count for (first, _), count in seen.items() if first == before]
         return (max(seen[before, word] - 0.75, 0) + 0.75 * len(after) * alone) / sum(after) if after else alone
 
-    (sample,), target = like_samples([texts], unseen)
+    (sample,), target = equal_samples([texts], unseen)
     wanted = math.exp(-np.mean([math.log(chance(*pair)) for pair in pairs(unseen)]))
     assert perplexity(sample, target) == pytest.approx(wanted)
 

@@ -170,7 +170,7 @@ def test_a_selection_is_the_same_when_its_keys_and_words_lie_on_disk(bank_of, mo
     rows = toys.sentences("cook", 3000)
     bank = bank_of([*rows, *(f"{row} Good." for row in rows[::3])])
     held = bank.select(toys.examples("cook"), 1400)
-    for module in "scratch", "selection.filters":
+    for module in "scratch", "selection.retrieval.near_copies":
         monkeypatch.setattr(f"sentsift.{module}.HELD_BYTES", 1000)
     monkeypatch.setattr("sentsift.selection.retrieval.merged_hits.CHUNK", 999)
     filed = bank.select(toys.examples("cook"), 1400)

@@ -10,7 +10,7 @@ from toys import examples, ids, sentences, texts
 
 from sentsift import InputError, Request, SentsiftWarning, parallel
 from sentsift.arrays import unit
-from sentsift.selection.modes import queries
+from sentsift.selection.modes import query_maker
 
 MODES = ["blend", "per-sentence", "label-average", "all-average", "random"]
 TASK = examples("cook", "sail")
@@ -135,7 +135,7 @@ def test_200_000_rows_in_one_request(bank_of):
 
 
 def test_a_bounded_search_is_filled_from_averages_and_says_so(bank, monkeypatch):
-    monkeypatch.setattr(queries, "MAX_SENTENCE_PAIRS", 200)
+    monkeypatch.setattr(query_maker, "MAX_SENTENCE_PAIRS", 200)
     with pytest.warns(SentsiftWarning, match="came from each label's average"):
         selection = bank.select(TASK, 1000, mode="per-sentence")
     assert (len(set(ids(selection))), selection.summary.labels) == (1000, {"cook": 500, "sail": 500})
@@ -143,7 +143,7 @@ def test_a_bounded_search_is_filled_from_averages_and_says_so(bank, monkeypatch)
 
 @pytest.mark.parametrize("mode", ["blend", "label-average"])
 def test_many_alike_labels_are_filled_from_the_whole_task(bank, monkeypatch, mode):
-    monkeypatch.setattr(queries, "MAX_LABEL_PAIRS", 1)
+    monkeypatch.setattr(query_maker, "MAX_LABEL_PAIRS", 1)
     with pytest.warns(SentsiftWarning, match="came from the average of all examples"):
         selection = bank.select([(TASK[0]["text"], label) for label in range(40)], 1000, mode=mode)
     assert len(set(ids(selection))) == 1000
