@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypedDict, Unpa
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from sentsift.corpus.options import WHOLE_NUMBER
+from sentsift.corpus.labels import WHOLE_NUMBER
 from sentsift.options import Names, Options, one_or_many
+from sentsift.selection.keep.table import DEFAULT_KEEP, KEEP_RULES, KeepRuleName
 from sentsift.selection.modes.table import (
     AUTO_MODE,
     DEFAULT_MODE,
@@ -192,7 +193,7 @@ class Request(Options):
     fine-tune:MODEL, or "score:MODEL|{text} It was {label}.|LABEL=WORD|LABEL=WORD"."""
     teacher_label: Names = ()
     """The task's name for a label of the teacher. Repeat it for each, in the teacher's order."""
-    keep: Literal["confident", "all"] = "confident"
+    keep: KeepRuleName = DEFAULT_KEEP
     """Keep the teacher's most confident rows of each label from a larger pool, or label the nearest rows and keep
     them all."""
     pool: Count | None = None
@@ -221,11 +222,6 @@ class Request(Options):
     def chooses_mode(self) -> bool:
         """Whether the mode is still to be chosen, by trying the others."""
         return self.mode == AUTO_MODE
-
-    @property
-    def _teacher_chooses(self) -> bool:
-        """Whether the keep rule would choose rows from a larger pool."""
-        return self.keep != "all"
 
     @model_validator(mode="before")
     @classmethod
@@ -280,20 +276,20 @@ class Request(Options):
         """Equal shares need something that chooses rows label by label: the mode, or else a teacher."""
         if self.shares != "equal":
             return
-        teacher_shares_out = self.teacher is not None and self._teacher_chooses
+        teacher_shares_out = self.teacher is not None and KEEP_RULES[self.keep].chooses
         if self.searches_neighbours or not (MODES[self.mode].has_label_shares or teacher_shares_out):
             able = [name for name in SEARCHING_MODES if MODES[name].has_label_shares]
             raise ValueError(f"Equal shares need --size, and the mode {alternatives(able)}.")
 
     def _check_teacher(self) -> None:
         shapes_pool = self.pool is not None or self.min_confidence is not None
-        if not self.teacher and (shapes_pool or self.teacher_label or self.keep != "confident"):
+        if not self.teacher and (shapes_pool or self.teacher_label or self.keep != DEFAULT_KEEP):
             raise ValueError("--keep, --pool, --min-confidence and --teacher-label need --teacher. Try --teacher head.")
         if self.pool and self.searches_neighbours:
             raise ValueError(
                 "The teacher labels all the neighbours, so --pool does not apply. Pass --size, or no --pool."
             )
-        if shapes_pool and not self._teacher_chooses:
+        if shapes_pool and not KEEP_RULES[self.keep].chooses:
             raise ValueError(
                 f"--keep {self.keep} drops no row, so --pool and --min-confidence do not apply. Leave one out."
             )

@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from sentsift.corpus.options import ExampleKeywords
 from sentsift.files import StrPath
 from sentsift.selection.report.html import write_report
 from sentsift.selection.request import Request, Text
@@ -16,10 +15,6 @@ READ_ROWS = 10_000
 TEST_ROWS = 5000
 """The same for a test set."""
 MAX_JSON_INTEGER = 1 << 53
-
-
-class ReportKeywords(ExampleKeywords, total=False):
-    """The options of `Bank.report` and `Client.report`. They say how to read the test set."""
 
 
 class _ReportModel(BaseModel):

@@ -19,7 +19,8 @@ def subject_of(selection: Selection, test: Sequence[str]) -> Subject:
     scores = picks.rounded_scores().tolist()
     labels = _labels_at(selection.contents, places)
     rows = [
-        SelectedRow(id=row, score=score, label=label) for row, score, label in zip(ids, scores, labels, strict=True)
+        SelectedRow(id=row_id, score=score, label=label)
+        for row_id, score, label in zip(ids, scores, labels, strict=True)
     ]
 
     test_sample = [test[place] for place in evenly_spaced(len(test), TEST_ROWS)]
