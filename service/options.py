@@ -1,4 +1,4 @@
-"""What the operator decides."""
+"""What the operator decides: the options of `sentsift serve`."""
 
 from typing import Self
 
@@ -9,8 +9,13 @@ from sentsift.devices import DEVICE_HELP, MEMORY_HELP, SCHEDULER_HELP, Device
 from sentsift.options import Names, Options
 from sentsift.selection.request import MAX_EXAMPLES, MAX_EXCLUDED, MAX_SIZE
 
+MEBIBYTE = 1 << 20
+GIGABYTE = 10**9
+
 
 class Limits(Options):
+    """How much one request, and all of them together, may ask for. /v1/service publishes these."""
+
     max_body_mb: int = Field(64, ge=1, le=4096)
     """The MiB in a request's body."""
     max_examples: int = Field(100_000, ge=1, le=MAX_EXAMPLES)
@@ -30,8 +35,18 @@ class Limits(Options):
     export_hours: float = Field(24, gt=0, le=1e6)
     """How long an export is kept after it has ended."""
 
+    @property
+    def max_body_bytes(self) -> int:
+        return self.max_body_mb * MEBIBYTE
 
-class Serving(Options):
+    @property
+    def max_export_bytes(self) -> int:
+        return round(self.max_export_gb * GIGABYTE)
+
+
+class ServingOptions(Options):
+    """Where the service listens, who gets in, which models it offers, and where it searches."""
+
     host: str = Field("127.0.0.1", min_length=1)
     """The address to listen on."""
     port: int = Field(8000, ge=0, le=65535)
@@ -52,7 +67,7 @@ class Serving(Options):
     scheduler: str | None = Field(None, description=SCHEDULER_HELP)
 
     @model_validator(mode="after")
-    def _guarded(self) -> Self:
+    def _refuse_to_be_open_by_accident(self) -> Self:
         if self.api_key is not None:
             checked_key(self.api_key)
         elif not (is_loopback(self.host) or self.allow_remote):

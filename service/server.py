@@ -1,7 +1,6 @@
 """Running the app under uvicorn, from the first check to a clean stop."""
 
 import asyncio
-import logging
 import signal
 import socket
 import sys
@@ -10,55 +9,72 @@ from collections.abc import Callable
 from pathlib import Path
 
 import uvicorn
+from fastapi import FastAPI
 
 from sentsift.errors import InputError, SentsiftError
-from sentsift.indexer.search.placement import Placement
+from sentsift.indexer.placement import Placement
 from sentsift.progress import showing_progress
 from sentsift.service.app import create_app
+from sentsift.service.context import ServiceContext
 from sentsift.service.exports.exporter import Exporter
-from sentsift.service.exports.jobs import open_jobs
-from sentsift.service.failures import log
-from sentsift.service.live import LiveBank
-from sentsift.service.models import Models
-from sentsift.service.options import Limits, Serving
-from sentsift.service.parts import Parts
-from sentsift.service.queue import Queue
+from sentsift.service.exports.job_folder import open_job_store
+from sentsift.service.exports.runner import JobRunner
+from sentsift.service.live_bank import LiveBank
+from sentsift.service.log import log, log_to_standard_error
+from sentsift.service.offered_models import OfferedModels
+from sentsift.service.options import Limits, ServingOptions
+from sentsift.service.queue.request_queue import RequestQueue
 
 GRACE_SECONDS = 7
-"""How long requests may go on after a signal. With a second for what is being sent, it is within Docker's ten."""
+"""How long requests may go on after a signal to stop."""
+SENDING_SECONDS = 1
+"""How much longer their answers may take to send. Together, these are within the ten seconds that Docker allows."""
 
 
 def serve(
-    folder: Path, exports: Path | None, serving: Serving, limits: Limits, announce: Callable[[str], None]
+    bank_folder: Path,
+    exports_folder: Path | None,
+    options: ServingOptions,
+    limits: Limits,
+    announce: Callable[[str], None],
 ) -> None:
-    """Serve until SIGTERM or Ctrl-C, first telling `announce` the URL."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has stopped
-    _log_to_standard_error()
-    placement = Placement.of(serving.device, serving.memory, serving.scheduler)
+    """Serve until SIGTERM or Ctrl-C. `announce` is given the URL once the service listens."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises the signal again once it has stopped
+    log_to_standard_error()
+    placement = Placement.of(options.device, options.memory, options.scheduler)
     for caution in placement.cautions():
         log.warning(caution)
-    bank = LiveBank(folder, placement)
-    models = Models(serving, bank.latest.manifest.multilingual)
-    with _listener(serving) as listener, open_jobs(exports, folder, limits.export_hours) as jobs:
-        exporter = Exporter(jobs, bank.latest.folder, models, limits, serving.scheduler)
-        parts = Parts(bank, models, limits, Queue(limits), jobs, exporter)
+    bank = LiveBank(bank_folder, placement)
+    models = OfferedModels(options, bank.latest.manifest.multilingual)
+
+    with (
+        _listen(options.host, options.port) as listener,
+        open_job_store(exports_folder, bank_folder, limits.export_hours) as jobs,
+    ):
+        queue = RequestQueue(limits)
+        runner = JobRunner(jobs, bank.folder, models, limits, options.scheduler)
+        exporter = Exporter(jobs, runner, limits)
+        app = create_app(ServiceContext(bank, models, limits, queue, jobs, exporter), options)
+
+        # A large bank takes long to load, and the probes must be answered meanwhile.
+        threading.Thread(target=_load_bank, args=[bank], daemon=True).start()
+        with runner.running(), showing_progress(False):
+            announce(_url(options.host, listener))
+            _GracefulServer(app, queue).run([listener])
+
+
+class _GracefulServer(uvicorn.Server):
+    """When it is told to stop, it gives the queued requests some time, and then answers the rest with 503."""
+
+    def __init__(self, app: FastAPI, queue: RequestQueue) -> None:
         config = uvicorn.Config(
-            create_app(parts, serving),
+            app,
             log_level="error",
             lifespan="off",
             ws="none",
             server_header=False,
-            timeout_graceful_shutdown=GRACE_SECONDS + 1,
+            timeout_graceful_shutdown=GRACE_SECONDS + SENDING_SECONDS,
         )
-        threading.Thread(target=_load, args=[bank], daemon=True).start()
-        with exporter.working(), showing_progress(False):
-            host = f"[{serving.host}]" if ":" in serving.host else serving.host
-            announce(f"http://{host}:{listener.getsockname()[1]}")
-            _Server(config, parts.queue).run([listener])
-
-
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, queue: Queue) -> None:
         super().__init__(config)
         self._queue = queue
 
@@ -68,10 +84,10 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def _listener(serving: Serving) -> socket.socket:
-    host, port = serving.host, serving.port
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise InputError(f"Cannot listen on {host}:{port} ({error.strerror}). Pass another --port or --host.") from None
     # asyncio does not set this on a socket that it was given, and each answer would wait 40 ms for an acknowledgement.
@@ -79,17 +95,16 @@ def _listener(serving: Serving) -> socket.socket:
     return listener
 
 
-def _load(bank: LiveBank) -> None:
+def _url(host: str, listener: socket.socket) -> str:
+    port = listener.getsockname()[1]
+    if listener.family == socket.AF_INET6:
+        return f"http://[{host}]:{port}"
+    return f"http://{host}:{port}"
+
+
+def _load_bank(bank: LiveBank) -> None:
     try:
         with showing_progress(False):
             bank.current()
     except (SentsiftError, OSError) as error:
         log.error("not ready: %s", error)
-
-
-def _log_to_standard_error() -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    log.propagate = False

@@ -1,7 +1,7 @@
-"""The process that makes one export. It prints a `Report` on each line.
+"""The process that makes one export: `python -m sentsift.service.exports.worker BANK REQUEST OUT SETTINGS`.
 
 A process of its own can be given a lower priority, is stopped at once, gives all its memory back, and cannot take the
-service down with it.
+service down with it. It prints a `WorkerMessage` on each line of its standard output.
 """
 
 import os
@@ -9,115 +9,84 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
-from functools import partial
-from importlib.abc import MetaPathFinder
 from pathlib import Path
+from typing import TextIO
 
-from pydantic import BaseModel
-
-from sentsift.clients.wire import Problem, Progress, Selected
-from sentsift.devices import Device
+from sentsift.clients.wire import Progress
 from sentsift.errors import InputError, SentsiftError, ServiceError
 from sentsift.files import checksum
 from sentsift.progress import showing_progress, watching
 from sentsift.selection.request import Request
-from sentsift.service.failures import problem_of, whereabouts
+from sentsift.service.errors import problem_of
+from sentsift.service.exports.messages import WorkerMessage, WorkerSettings
+from sentsift.service.log import where_raised
 
-NICENESS = 10
-REPORT_SECONDS = 0.1
-ENVIRONMENT = {
-    "ARROW_DEFAULT_MEMORY_POOL": "system",
-    "MALLOC_MMAP_THRESHOLD_": str(2 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(8 << 20),
-}
-"""Large arrays go back to the system as soon as they are freed."""
+PROGRESS_SECONDS = 0.1
+"""The least time between two messages of progress."""
 
 
-class Order(BaseModel):
-    teacher: str | None
-    reranker: str | None
-    device: Device
-    scheduler: str | None
+class _Messenger:
+    """Writes messages to the service."""
+
+    def __init__(self, pipe: TextIO) -> None:
+        self._pipe = pipe
+        self._next_progress = 0.0
+
+    def send(self, message: WorkerMessage) -> None:
+        print(message.model_dump_json(), file=self._pipe, flush=True)
+
+    def send_progress(self, stage: str, done: int, total: int | None) -> None:
+        if time.monotonic() >= self._next_progress:
+            self._next_progress = time.monotonic() + PROGRESS_SECONDS
+            self.send(WorkerMessage(progress=Progress(stage=stage, done=done, total=total)))
 
 
-class Report(BaseModel):
-    progress: Progress | None = None
-    selected: Selected | None = None
-    checksum: str | None = None
-    error: Problem | None = None
-    trace: str | None = None
+def main() -> None:
+    # Ctrl-C reaches the service too, which kills this process and puts the job back in the queue.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    threading.Thread(target=_exit_when_the_service_does, daemon=True).start()
+
+    bank_folder, request_path, rows_path = map(Path, sys.argv[1:4])
+    settings = WorkerSettings.model_validate_json(sys.argv[4])
+    with _take_standard_output() as pipe:
+        messenger = _Messenger(pipe)
+        with showing_progress(False), watching(messenger.send_progress):
+            outcome = _run_job(bank_folder, request_path, rows_path, settings)
+        messenger.send(outcome)
 
 
-def main(bank: Path, request: Path, out: Path, order: Order) -> None:
-    with os.fdopen(os.dup(1), "w", encoding="utf-8") as pipe:
-        os.dup2(2, 1)  # whatever a library prints is no report
+def _run_job(bank_folder: Path, request_path: Path, rows_path: Path, settings: WorkerSettings) -> WorkerMessage:
+    """Make the export, and give the last message, which tells how that went."""
+    try:
+        # Imported here, so that the signals are seen to before this slow import, and so that its failure is reported.
+        from sentsift.service.exports.select_to_file import select_to_file
 
-        def tell(report: Report) -> None:
-            print(report.model_dump_json(), file=pipe, flush=True)
-
-        try:
-            with showing_progress(False), watching(_Throttled(tell)):
-                selected = _export(bank, Request.model_validate_json(request.read_bytes()), out, order)
-            tell(Report(selected=selected, checksum=checksum(out)))
-        except SentsiftError as error:
-            tell(Report(error=problem_of(error, bank), trace=None if isinstance(error, InputError) else str(error)))
-        except Exception as error:
-            cause = getattr(error, "strerror", None) or type(error).__name__
-            failure = ServiceError(f"The export failed ({cause}). The service's log says where.")
-            tell(Report(error=problem_of(failure), trace=whereabouts(error)))
-
-
-def _export(bank: Path, request: Request, out: Path, order: Order) -> Selected:
-    from sentsift.indexer.search.placement import Placement
-    from sentsift.indexer.storage.bank_encoder import load_encoder
-    from sentsift.indexer.storage.store import Store
-    from sentsift.selection.select import select
-
-    store = Store.open(bank, Placement.of(order.device, 0, order.scheduler))
-    if not (order.teacher or order.reranker or order.scheduler or store.manifest.encoder.kind == "transformer"):
-        sys.meta_path.insert(0, _NoPandas())
-    for shard in store.shards:
-        _ = shard.text, shard.vectors  # once open, it outlives a purge
-    get_teacher = partial(_teacher, request, order, store.manifest.multilingual) if order.teacher else None
-    reranker = load_encoder(order.reranker, device=order.device) if order.reranker else None
-    selection = select(store, request, get_teacher, reranker)
-    selection._written(out, bank="").write(out)  # the service's paths stay its own
-    return Selected(summary=selection.summary, bank=store.stamp())
+        request = Request.model_validate_json(request_path.read_bytes())
+        selected = select_to_file(bank_folder, request, rows_path, settings)
+        return WorkerMessage(selected=selected, checksum=checksum(rows_path))
+    except InputError as error:  # its message may quote a user's text, so it stays out of the log
+        return WorkerMessage(error=problem_of(error))
+    except SentsiftError as error:
+        return WorkerMessage(error=problem_of(error, bank_folder), log_detail=str(error))
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or type(error).__name__
+        failure = ServiceError(f"The export failed ({cause}). The service's log says where.")
+        return WorkerMessage(error=problem_of(failure), log_detail=where_raised(error))
 
 
-def _teacher(request: Request, order: Order, multilingual: bool) -> object:
-    from sentsift.selection.teachers.specs import teacher_for
-
-    return teacher_for(request.model_copy(update={"teacher": order.teacher}), order.device, multilingual)
-
-
-class _NoPandas(MetaPathFinder):
-    """Arrow imports pandas wherever it is installed, at a cost of 40 MB."""
-
-    def find_spec(self, name: str, *_: object, **__: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name=name)
+def _take_standard_output() -> TextIO:
+    """Keep the pipe to the service for messages alone. Whatever a library prints goes to standard error."""
+    pipe = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    return pipe
 
 
-class _Throttled:
-    def __init__(self, tell: Callable[[Report], None]) -> None:
-        self._tell, self._due = tell, 0.0
-
-    def __call__(self, stage: str, done: int, total: int | None) -> None:
-        if time.monotonic() >= self._due:
-            self._due = time.monotonic() + REPORT_SECONDS
-            self._tell(Report(progress=Progress(stage=stage, done=done, total=total)))
-
-
-def _end_with_the_service() -> None:
-    """It holds the other end of standard input."""
-    os.read(0, 1)
+def _exit_when_the_service_does() -> None:
+    """The service holds the other end of standard input and never writes to it, so a read returns when it is gone."""
+    os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 
 
 if __name__ == "__main__":
-    for stop in signal.SIGINT, signal.SIGTERM:  # the service hears these too, and puts the job back in the queue
-        signal.signal(stop, signal.SIG_IGN)
-    threading.Thread(target=_end_with_the_service, daemon=True).start()
-    main(Path(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3]), Order.model_validate_json(sys.argv[4]))
+    main()

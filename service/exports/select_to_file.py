@@ -1,0 +1,60 @@
+"""The selection that an export's worker makes, in as little memory as it can."""
+
+import sys
+from functools import partial
+from importlib.abc import MetaPathFinder
+from pathlib import Path
+
+from sentsift.clients.wire import Selected
+from sentsift.indexer.placement import Placement
+from sentsift.indexer.storage.bank_encoder import load_encoder
+from sentsift.indexer.storage.store import Store
+from sentsift.selection.export import write_export
+from sentsift.selection.request import Request
+from sentsift.selection.select import select
+from sentsift.selection.teachers.protocol import Teacher
+from sentsift.service.exports.messages import WorkerSettings
+
+
+def select_to_file(bank_folder: Path, request: Request, rows_path: Path, settings: WorkerSettings) -> Selected:
+    """Select rows, and write them with their manifest."""
+    # With no memory for codes, they are read a shard at a time, so this process holds no second copy of the bank.
+    placement = Placement.of(settings.device, memory=0, scheduler=settings.scheduler)
+    store = Store.open(bank_folder, placement)
+    if not _may_need_pandas(store, settings):
+        sys.meta_path.insert(0, _PandasBlocker())
+    _open_shards(store)
+
+    get_teacher = partial(_teacher, request, settings, store.manifest.multilingual) if settings.teacher else None
+    reranker = load_encoder(settings.reranker, device=settings.device) if settings.reranker else None
+    selection = select(store, request, get_teacher, reranker)
+    write_export(selection.contents, rows_path, bank="")  # the manifest must not give away the service's paths
+    return Selected(summary=selection.summary, bank=store.stamp())
+
+
+def _open_shards(store: Store) -> None:
+    """Open the text and the vectors now. A file that is open can still be read after a purge has deleted it."""
+    for shard in store.shards:
+        _ = shard.text
+        _ = shard.vectors
+
+
+def _teacher(request: Request, settings: WorkerSettings, multilingual: bool) -> Teacher:
+    from sentsift.selection.teachers.specs import teacher_for  # only a job with a teacher pays for this import
+
+    return teacher_for(request.model_copy(update={"teacher": settings.teacher}), settings.device, multilingual)
+
+
+def _may_need_pandas(store: Store, settings: WorkerSettings) -> bool:
+    """sentsift itself never does, but the libraries behind a model or a cluster may."""
+    if settings.teacher or settings.reranker or settings.scheduler:
+        return True
+    return store.manifest.encoder.kind == "transformer"
+
+
+class _PandasBlocker(MetaPathFinder):
+    """Makes pandas look uninstalled. Arrow imports it wherever it is installed, at a cost of 40 MB."""
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)

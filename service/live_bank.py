@@ -1,0 +1,137 @@
+"""A bank that may change while it is served."""
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from sentsift.errors import BankError, SentsiftError
+from sentsift.indexer.placement import Placement
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.search import Search
+from sentsift.indexer.storage.manifest import MANIFEST, Manifest
+from sentsift.indexer.storage.shard import Shard
+from sentsift.indexer.storage.store import Store
+from sentsift.parallel import checking, in_parallel
+from sentsift.selection.modes.bank_statistics import Background
+from sentsift.service.log import log
+
+Result = TypeVar("Result")
+
+RETRY_SECONDS = 2
+"""How long an old generation answers before the new one, which could not be loaded, is tried again."""
+
+
+class _FileVersion(NamedTuple):
+    """Changes whenever a file is replaced or written to."""
+
+    inode: int
+    modified_ns: int
+    size: int
+
+
+_NO_FILE = _FileVersion(0, 0, 0)
+
+
+class LiveBank:
+    """Follows a bank's folder through appends and removals, each of which makes a new generation of the bank.
+
+    Each piece of work sees one generation: the newest when it starts. Threads may share this object.
+    """
+
+    def __init__(self, folder: Path, placement: Placement) -> None:
+        self.latest = Store.open(folder, placement)
+        """The generation that was opened last. Reading this never waits, and does not look for a newer one."""
+        self.folder = self.latest.folder
+        # Loading the encoder now means that a changed encoder stops the start, and not a request.
+        self.latest.encoder.encode(["Any sentence."])
+        self._lock = threading.Lock()
+        self._loaded_version: _FileVersion | None = None  # of the manifest, or None while nothing is fit to answer
+        self._next_try = 0.0
+
+    def current(self) -> Store:
+        """Give the newest generation, loading it first if the bank has changed."""
+        # Other requests wait for this load, so the checkpoints that would pause or drop this request do nothing here.
+        with checking(lambda: None), self._lock:
+            version = self._manifest_version()
+            if version != self._loaded_version and time.monotonic() >= self._next_try:
+                self._reload(version)
+            return self.latest
+
+    def use(self, work: Callable[[Store], Result]) -> Result:
+        """Do some work on the newest generation, and once more if a change to the bank made it fail."""
+        version_before = self._manifest_version()
+        try:
+            return work(self.current())
+        except BankError:
+            if self._manifest_version() == version_before:
+                raise
+            return work(self.current())  # a purge or a reindex took files away as they were being opened
+
+    def is_ready(self) -> bool:
+        """Tell whether a generation is loaded, without waiting for a load that is under way."""
+        if not self._lock.locked():
+            self.current()
+        return self._loaded_version is not None
+
+    def _reload(self, version: _FileVersion) -> None:
+        try:
+            store = self.latest.reopened()
+            _load_everything(store)
+        except (SentsiftError, OSError) as error:
+            # After an append the old generation may stand in. After a removal it would give rows that are gone.
+            if self._loaded_version is None or not self._has_only_grown():
+                self._loaded_version = None
+                raise
+            log.error("keeping generation %d: %s", self.latest.manifest.generation, error)
+            self._next_try = time.monotonic() + RETRY_SECONDS
+        else:
+            self.latest = store
+            self._loaded_version = version
+            log.info("ready: generation %d, %d rows", store.manifest.generation, store.rows)
+
+    def _has_only_grown(self) -> bool:
+        old = self.latest.manifest
+        try:
+            new = Manifest.read(self.folder)
+        except (SentsiftError, OSError):
+            return False
+        return new.removals == old.removals and new.shards[: len(old.shards)] == old.shards
+
+    def _manifest_version(self) -> _FileVersion:
+        try:
+            status = (self.folder / MANIFEST).stat()
+        except OSError:
+            return _NO_FILE
+        return _FileVersion(status.st_ino, status.st_mtime_ns, status.st_size)
+
+
+def _load_everything(store: Store) -> None:
+    """Check and open every file, so that the store goes on answering even if those that it holds are deleted.
+
+    A store and its shards open each file when its property is first read.
+    """
+
+    def load_shard(shard: Shard) -> None:
+        _ = shard.text
+        _ = shard.vectors
+        if store.placement.scans_here:
+            with shard.slot():
+                _ = shard.index
+
+    list(in_parallel(load_shard, store.shards))
+    _ = store.lists
+    if not store.rows:
+        return
+    if not store.placement.scans_here:
+        _search_once(store)
+    Background.of(store)
+
+
+def _search_once(store: Store) -> None:
+    """Make a GPU or a cluster load the codes, which it does at its first search."""
+    any_query = np.ones((1, store.manifest.encoder.dimensions))
+    Search(store, Scope(store), any_query).roughly(np.array([1]))

@@ -1,0 +1,1 @@
+"""The work that routes ask for. Each function blocks, so a route runs it on a thread."""
