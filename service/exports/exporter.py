@@ -46,7 +46,7 @@ class Exporter:
                 return earlier_job
             # The request is on the disk twice: in its own file, and in the manifest.
             self.check_room(needed_bytes=2 * len(request_json) + LEAST_ROW_BYTES * expected_rows)
-            job = self._jobs.add(request_json, idempotency_key, request.mode, request.size)
+            job = self._jobs.add(request, request_json, idempotency_key)
         self._runner.wake()
         log.info("export=%s queued", job.id)
         return job

@@ -17,6 +17,7 @@ import xxhash
 from sentsift.clients.wire import Export, Problem, Selected, State
 from sentsift.errors import ServiceError
 from sentsift.files import write_whole
+from sentsift.selection.request import Request
 
 REQUEST_FILE = "request.json"
 ROWS_FILE = "rows.parquet"
@@ -96,9 +97,10 @@ class JobStore:
                 total += path.stat().st_size
         return total
 
-    def add(self, request_json: bytes, idempotency_key: str | None, mode: str, size: int | None) -> Export:
-        """Store a new job, in the state "queued"."""
-        job = Export(id=secrets.token_hex(_ID_BYTES), state="queued", created=datetime.now(UTC), mode=mode, size=size)
+    def add(self, request: Request, request_json: bytes, idempotency_key: str | None) -> Export:
+        """Store a new job, in the state "queued". `request_json` is the request as it goes into the job's folder."""
+        job_id = secrets.token_hex(_ID_BYTES)
+        job = Export(id=job_id, state="queued", created=datetime.now(UTC), mode=request.mode, size=request.size)
         folder = self._job_folder(job.id)
         try:
             folder.mkdir(mode=0o700)
