@@ -12,7 +12,7 @@ from sentsift.selection.record import Record
 from sentsift.selection.report.model import Report, Subject
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
-from sentsift.selection.rows import Origin
+from sentsift.selection.origin import Origin
 from sentsift.selection.summary import Summary
 
 TeacherLoader = Callable[[], object]

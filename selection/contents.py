@@ -11,7 +11,7 @@ from sentsift.progress import progress
 from sentsift.selection.labelled import one_hot, places_of
 from sentsift.selection.picks import Picks
 from sentsift.selection.request import Example, Request
-from sentsift.selection.rows import Origin
+from sentsift.selection.origin import Origin
 from sentsift.selection.summary import Summary
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
 

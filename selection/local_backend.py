@@ -19,7 +19,8 @@ from sentsift.selection.report.make import make_report
 from sentsift.selection.report.model import Report, Subject
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
-from sentsift.selection.rows import Origin, rows_of
+from sentsift.selection.origin import Origin
+from sentsift.selection.rows import rows_of
 from sentsift.selection.select import select
 from sentsift.selection.summary import Summary
 

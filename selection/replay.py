@@ -11,7 +11,7 @@ from sentsift.errors import BankError, counted, warn
 from sentsift.selection.contents import SelectionContents
 from sentsift.selection.picks import Picks
 from sentsift.selection.record import Record, text_checksums
-from sentsift.selection.rows import Origin
+from sentsift.selection.origin import Origin
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
 
 

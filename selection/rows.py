@@ -1,4 +1,4 @@
-"""What a selection's rows are: sentences, or whole documents."""
+"""What a selection takes from a bank: single sentences, or whole documents."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pyarrow as pa
 
-from sentsift.arrays import NO_IDS, Floats, Ints, Mask, firsts
+from sentsift.arrays import NO_IDS, Floats, Ints, Mask, first_positions
 from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.errors import InputError
 from sentsift.indexer.search.scope import Scope
@@ -17,55 +17,58 @@ from sentsift.indexer.storage.store import Store
 from sentsift.indexer.storage.summaries import BankStamp
 
 RESERVED = {"id", "text", "score", "query_label", "source", "line", "start", "label", "confidence", "probabilities"}
-"""A kept field with one of these names is exported as input_NAME."""
+"""The columns of a selection. A kept field with one of these names is exported as input_NAME."""
 SENTENCES_A_DOCUMENT = 8
 """How many sentences are searched for each document that is wanted."""
 
 
 class Ranking(Protocol):
+    """The rows of a scope in order of their score, for each of some queries. `counts` has the shape (queries,)."""
+
     def best(self, counts: Ints) -> list[Hits]:
-        """Each query's best rows. A count of the whole scope gives all that there are."""
+        """Return each query's best rows. A count as large as the scope gives all that there are."""
 
     def roughly(self, counts: Ints) -> list[Hits]:
-        """A cheap forecast of `best`."""
+        """Return a cheap estimate of what `best` would give. Its scores are not to be relied on."""
 
 
-class Origin(Protocol):
-    """Where a selection's text comes from: a bank's `Rows`, or what a service sent."""
+class InnerTexts(NamedTuple):
+    """The sentences inside some rows."""
 
-    batch: int
-
-    @property
-    def bank(self) -> Path | str:
-        """A folder, or a service's URL."""
-
-    def stamp(self) -> BankStamp: ...
-
-    def inputs(self) -> set[str]:
-        """The files on this machine that the bank was built from."""
-
-    def has(self, ids: Ints) -> bool:
-        """Whether the bank ever had all these rows."""
-
-    def texts(self, ids: Ints) -> list[str]: ...
-
-    def lost_text(self, ids: Ints) -> Mask: ...
-
-    def provenance(self, ids: Ints) -> dict[str, pa.Array]: ...
-
-
-class Inner(NamedTuple):
     texts: list[str]
     owners: Ints
+    """For each text, the position of its row among those that were asked about."""
 
 
 class Rows:
-    """The bank's rows as they are stored."""
+    """The bank's rows as they are stored. Beside searching them, it is the `Origin` of a selection of them."""
 
     batch = 2000
 
     def __init__(self, store: Store) -> None:
         self.store = store
+
+    def search(self, scope: Scope, queries: Floats, exact: bool, sentences: bool) -> Ranking:
+        """Start a search for unit `queries` (queries, dimensions).
+
+        `sentences` says that the queries are single sentences and no averages, which lets an inverted index read only
+        some of its lists.
+        """
+        return Search(self.store, scope, queries, exact, sentences)
+
+    def vectors(self, ids: Ints) -> Floats:
+        """Return the rows' unit vectors, as (rows, dimensions)."""
+        return self.store.vectors(ids)
+
+    def containing(self, ids: Ints) -> Ints:
+        """Return the distinct rows that these sentences belong to, in order. Here each sentence is its own row."""
+        return ids
+
+    def inner_texts(self, ids: Ints) -> InnerTexts:
+        """Return the parts of the rows that must not be excluded texts either. A sentence has no such parts."""
+        return InnerTexts([], NO_IDS)
+
+    # `Origin` says what the remaining methods do.
 
     @property
     def bank(self) -> Path:
@@ -83,32 +86,14 @@ class Rows:
     def texts(self, ids: Ints) -> list[str]:
         return self.store.texts(ids)
 
-    def inner_texts(self, ids: Ints) -> Inner:
-        """Parts of the rows that must not be excluded texts either."""
-        return Inner([], NO_IDS)
-
     def lost_text(self, ids: Ints) -> Mask:
-        """Whether a removal may have changed each row."""
         return self.store.removed.contains(ids)
 
-    def containing(self, ids: Ints) -> Ints:
-        """The distinct rows that these sentences belong to, in order."""
-        return ids
-
-    def vectors(self, ids: Ints) -> Floats:
-        return self.store.vectors(ids)
-
-    def search(self, scope: Scope, queries: Floats, exact: bool, sentences: bool) -> Ranking:
-        return Search(self.store, scope, queries, exact, sentences)
-
     def provenance(self, ids: Ints) -> dict[str, pa.Array]:
-        """The columns that lead back to the input, and the kept fields."""
         store = self.store
-        sources, places = np.unique(store.source_of(ids), return_inverse=True)
-        columns = {
-            "source": pa.array([store.sources[source].name for source in sources], pa.string()).take(places),
-            "line": store.column("line", ids, pa.int64()),
-        }
+        distinct_sources, source_of_row = np.unique(store.source_of(ids), return_inverse=True)
+        source_names = pa.array([store.sources[source].name for source in distinct_sources], pa.string())
+        columns = {"source": source_names.take(source_of_row), "line": store.column("line", ids, pa.int64())}
         if store.manifest.split:
             columns["start"] = store.column("start", ids, pa.int64()).fill_null(0)
         for field in store.manifest.fields:
@@ -120,6 +105,8 @@ class Rows:
 
 
 class DocumentRows(Rows):
+    """The documents of a split bank, each as one row that has the id of its first sentence."""
+
     batch = 100
 
     def __init__(self, store: Store) -> None:
@@ -128,47 +115,54 @@ class DocumentRows(Rows):
         super().__init__(store)
         self.documents = Documents(store)
 
-    def texts(self, ids: Ints) -> list[str]:
-        return self.documents.texts(ids)
-
-    def inner_texts(self, ids: Ints) -> Inner:
-        owners, sentences, _ = self.documents.sentences(ids)
-        return Inner(self.store.texts(sentences), owners)
-
-    def lost_text(self, ids: Ints) -> Mask:
-        return np.full(len(ids), len(self.store.removed) > 0)
-
-    def containing(self, ids: Ints) -> Ints:
-        documents, _ = self.documents.spans(ids)
-        return documents[firsts(documents)]
+    def search(self, scope: Scope, queries: Floats, exact: bool, sentences: bool) -> Ranking:
+        return _DocumentRanking(self, queries, sentence_ranking=super().search(scope, queries, exact, sentences))
 
     def vectors(self, ids: Ints) -> Floats:
         return self.documents.vectors(ids)
 
-    def search(self, scope: Scope, queries: Floats, exact: bool, sentences: bool) -> Ranking:
-        return _DocumentSearch(self, queries, Search(self.store, scope, queries, exact, sentences))
+    def containing(self, ids: Ints) -> Ints:
+        document_ids, _ = self.documents.spans(ids)
+        return document_ids[first_positions(document_ids)]
+
+    def inner_texts(self, ids: Ints) -> InnerTexts:
+        owners, sentence_ids, _ = self.documents.sentences(ids)
+        return InnerTexts(self.store.texts(sentence_ids), owners)
+
+    def texts(self, ids: Ints) -> list[str]:
+        return self.documents.texts(ids)
+
+    def lost_text(self, ids: Ints) -> Mask:
+        # Once any sentence has been removed, any document may have lost one.
+        return np.full(len(ids), len(self.store.removed) > 0)
 
     def provenance(self, ids: Ints) -> dict[str, pa.Array]:
-        return {name: column for name, column in super().provenance(ids).items() if name != "start"}
+        columns = super().provenance(ids)
+        del columns["start"]  # it says where a sentence begins in its document
+        return columns
 
 
 @dataclass(frozen=True)
-class _DocumentSearch:
-    """Find the documents of the best sentences, and rank them by their own vectors."""
+class _DocumentRanking:
+    """Finds the documents of the best sentences, and ranks them by their own vectors."""
 
     rows: DocumentRows
     queries: Floats
-    sentences: Search
-
-    def roughly(self, counts: Ints) -> list[Hits]:
-        found = [self.rows.containing(hits.ids) for hits in self.sentences.roughly(counts * SENTENCES_A_DOCUMENT)]
-        return [Hits(ids, np.zeros(len(ids), np.float32)) for ids in found]
+    sentence_ranking: Ranking
 
     def best(self, counts: Ints) -> list[Hits]:
-        found = [self.rows.containing(hits.ids) for hits in self.sentences.best(counts * SENTENCES_A_DOCUMENT)]
-        scores = cosines(self.queries, found, self.rows.vectors, self.rows.batch)
-        return list(map(Hits.best, found, scores, counts.tolist()))
+        documents = self._documents_of(self.sentence_ranking.best(counts * SENTENCES_A_DOCUMENT))
+        scores = cosines(self.queries, documents, self.rows.vectors, self.rows.batch)
+        return [Hits.best(documents[query], scores[query], count) for query, count in enumerate(counts.tolist())]
+
+    def roughly(self, counts: Ints) -> list[Hits]:
+        documents = self._documents_of(self.sentence_ranking.roughly(counts * SENTENCES_A_DOCUMENT))
+        return [Hits(ids, np.zeros(len(ids), np.float32)) for ids in documents]
+
+    def _documents_of(self, sentence_hits: list[Hits]) -> list[Ints]:
+        return [self.rows.containing(hits.ids) for hits in sentence_hits]
 
 
 def rows_of(store: Store, documents: bool) -> Rows:
+    """Return a bank's rows as whole documents, or as the sentences that it stores."""
     return DocumentRows(store) if documents else Rows(store)
