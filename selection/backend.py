@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from sentsift.devices import Device
 from sentsift.indexer.storage.summaries import BankInfo
+from sentsift.selection.origin import Origin
 from sentsift.selection.record import Record
 from sentsift.selection.report.model import Report, Subject
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
-from sentsift.selection.origin import Origin
 from sentsift.selection.summary import Summary
 
 TeacherLoader = Callable[[], object]

@@ -9,9 +9,9 @@ import pyarrow as pa
 from sentsift.arrays import Floats, slices
 from sentsift.progress import progress
 from sentsift.selection.labelled import one_hot, places_of
+from sentsift.selection.origin import Origin
 from sentsift.selection.picks import Picks
 from sentsift.selection.request import Example, Request
-from sentsift.selection.origin import Origin
 from sentsift.selection.summary import Summary
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
 

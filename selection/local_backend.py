@@ -14,12 +14,12 @@ from sentsift.indexer.storage.store import Store
 from sentsift.indexer.storage.summaries import BankInfo
 from sentsift.selection.backend import TeacherLoader
 from sentsift.selection.inputs import stored_batches
+from sentsift.selection.origin import Origin
 from sentsift.selection.record import Record
 from sentsift.selection.report.make import make_report
 from sentsift.selection.report.model import Report, Subject
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
-from sentsift.selection.origin import Origin
 from sentsift.selection.rows import rows_of
 from sentsift.selection.select import select
 from sentsift.selection.summary import Summary

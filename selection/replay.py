@@ -9,9 +9,9 @@ import numpy as np
 from sentsift.arrays import Ints, Mask, slices
 from sentsift.errors import BankError, counted, warn
 from sentsift.selection.contents import SelectionContents
+from sentsift.selection.origin import Origin
 from sentsift.selection.picks import Picks
 from sentsift.selection.record import Record, text_checksums
-from sentsift.selection.origin import Origin
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
 
 
