@@ -1,4 +1,7 @@
-"""The commands that make and measure encoders."""
+"""The commands that make and measure encoders.
+
+Each command imports what it runs, so that `--help` loads neither NumPy nor a model.
+"""
 
 import time
 from collections.abc import Iterator
@@ -13,18 +16,24 @@ from sentsift.cli.options import PATH, device_option, given, options_of
 from sentsift.cli.output import fitted, print_json, print_table, say
 from sentsift.corpus.options import ExampleOptions, PairOptions, ReadOptions
 from sentsift.devices import Device, need_pytorch
-from sentsift.encoders.options import Distilling, Mix, SaseTraining, VampireTraining
-from sentsift.errors import InputError, counted, warn
+from sentsift.encoders.options import DistilOptions, MixOptions, SaseOptions, VampireOptions
+from sentsift.errors import InputError, counted
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from sentsift.corpus.io.pairs import Pairs
+
 SHOWN_TOPICS = 20
+TIMED_SAMPLE_ROWS = 20_000
+NAME_COLUMNS = 60
 
 out_option = click.option("--out", type=PATH, required=True, metavar="DIR", help="The folder to save the encoder in.")
 
 
-class Measured(BaseModel):
+class EncoderMeasures(BaseModel):
+    """What `encoder evaluate` found for one encoder."""
+
     name: str
     kind: str
     dimensions: int
@@ -33,11 +42,13 @@ class Measured(BaseModel):
     rows_a_second: int
     memory_bytes_a_row: int
     disk_bytes_a_row: int
-    """Without the text."""
+    """Without the row's text."""
 
 
-class Measures(BaseModel):
-    encoders: list[Measured]
+class EncoderEvaluation(BaseModel):
+    """What `encoder evaluate --json` prints."""
+
+    encoders: list[EncoderMeasures]
 
 
 @click.group()
@@ -49,42 +60,34 @@ def encoder() -> None:
 @click.argument("model")
 @click.argument("corpus", nargs=-1, metavar="[CORPUS]...")
 @out_option
-@options_of(Distilling)
+@options_of(DistilOptions)
 @options_of(ReadOptions)
-def distil(model: str, corpus: tuple[str, ...], out: Path, **options: Any) -> None:
+def distil(model: str, corpus: tuple[str, ...], out: Path, **flags: Any) -> None:
     """Make a quick token table from a sentence-transformers MODEL, fitted on a CORPUS of files or a bank."""
-    from sentsift.corpus.text.sample import sampled
-    from sentsift.encoders.default import check_readable
-    from sentsift.encoders.distil.source_models import teacher_named
-    from sentsift.encoders.distil.tables import MIN_FIT_ROWS, fitted_table, general_table
-    from sentsift.encoders.folders import making
+    from sentsift.encoders.distil.run import distil_table
 
-    started, options = time.perf_counter(), given(options)
-    asked = Distilling.taken_from(options)
-    with making(out):
-        sample = list(filter(str.strip, sampled(_batches(corpus, options), asked.rows, seed=asked.seed)))
-        teacher = teacher_named(model, sample, asked.device)
-        table = general_table(teacher, asked.dimensions)
-        warn(check_readable(table, sample))
-        if fits := len(sample) >= min(MIN_FIT_ROWS, asked.rows):
-            table = fitted_table(teacher, sample, asked.dimensions)
-        elif corpus:
-            warn([f"The table is not fitted: that takes {MIN_FIT_ROWS:,} rows, and the corpus has {len(sample):,}."])
-        table.save(out)
-    _saved(f"a table of {table.dimensions} dimensions" + f", fitted on {len(sample):,} rows," * fits, out, started)
+    started = time.perf_counter()
+    options, reading_flags = DistilOptions.split_from(given(flags))
+    reading = ExampleOptions(**reading_flags)
+    run = distil_table(model, _read_corpus(corpus, reading) if corpus else None, out, options)
+    description = f"a table of {run.dimensions} dimensions"
+    if run.fitted_rows:
+        description += f", fitted on {run.fitted_rows:,} rows,"
+    _print_saved(description, out, started)
 
 
 @encoder.command()
 @click.argument("pairs", nargs=-1, required=True, metavar="PAIRS...")
 @click.option("--dev", required=True, metavar="STS", help="Pairs with similarity scores, to choose the checkpoint on.")
 @out_option
-@options_of(SaseTraining)
+@options_of(SaseOptions)
 @options_of(PairOptions)
 @json_flag
-def sase(pairs: tuple[str, ...], dev: str, out: Path, as_json: bool, **options: Any) -> None:
+def sase(pairs: tuple[str, ...], dev: str, out: Path, as_json: bool, **flags: Any) -> None:
     """Train an encoder on PAIRS of paraphrases or translations. The same command resumes it."""
-    started, options = time.perf_counter(), given(options)
-    asked, reading = SaseTraining.taken_from(options), PairOptions(**options)
+    started = time.perf_counter()
+    options, reading_flags = SaseOptions.split_from(given(flags))
+    reading = PairOptions(**reading_flags)
     need_pytorch("Training an encoder")
     from sentsift.corpus.io.pairs import read_pairs
     from sentsift.corpus.io.sources import find_sources
@@ -92,60 +95,62 @@ def sase(pairs: tuple[str, ...], dev: str, out: Path, as_json: bool, **options: 
     from sentsift.encoders.sase.training import train_sase
     from sentsift.indexer.storage.bank_encoder import load_encoder
 
-    check_free(out)
-    scored, training = read_pairs(find_sources(dev), reading, scored=True), read_pairs(find_sources(pairs), reading)
-    run = train_sase(
-        training, scored, load_encoder(asked.init, device=asked.device) if asked.init else None, out, asked
-    )
+    check_free(out)  # before the pairs are read, which can take long
+    dev_pairs = read_pairs(find_sources(dev), reading, scored=True)
+    training_pairs = read_pairs(find_sources(pairs), reading)
+    init = load_encoder(options.init, device=options.device) if options.init else None
+    run = train_sase(training_pairs, dev_pairs, init, out, options)
     if as_json:
-        return print_json(run)
-    say(
-        f"Trained on {counted(run.pairs, 'pair')}"
-        + f", leaving out {run.left_out:,} with a text of --dev" * bool(run.left_out)
-    )
-    best = f"{run.pearson[run.best_step]:.3f} at step {run.best_step:,} of {max(run.pearson):,}"
-    say(f"Pearson on --dev: {run.pearson[0]:.3f} at the start, and at best {best}")
-    return _saved("that checkpoint", out, started)
+        print_json(run)
+        return
+    left_out = f", leaving out {run.left_out:,} with a text of --dev" if run.left_out else ""
+    say(f"Trained on {counted(run.pairs, 'pair')}{left_out}")
+    say(f"Pearson on --dev: {run.pearson[0]:.3f} at the start, and at best {_best_score(run.pearson, run.best_step)}")
+    _print_saved("that checkpoint", out, started)
 
 
 @encoder.command()
 @click.argument("corpus", nargs=-1, required=True, metavar="CORPUS...")
 @out_option
-@options_of(VampireTraining)
+@options_of(VampireOptions)
 @options_of(ReadOptions)
 @json_flag
-def vampire(corpus: tuple[str, ...], out: Path, as_json: bool, **options: Any) -> None:
+def vampire(corpus: tuple[str, ...], out: Path, as_json: bool, **flags: Any) -> None:
     """Train a topic model as an encoder, on a CORPUS of files or a bank. The same command resumes it."""
-    started, options = time.perf_counter(), given(options)
-    asked = VampireTraining.taken_from(options)
+    started = time.perf_counter()
+    options, reading_flags = VampireOptions.split_from(given(flags))
     need_pytorch("Training an encoder")
     from sentsift.encoders.vampire.training import train_vampire
 
-    run = train_vampire(_batches(corpus, options), out, asked)
+    run = train_vampire(_read_corpus(corpus, ExampleOptions(**reading_flags)), out, options)
     if as_json:
-        return print_json(run)
-    say(f"The {min(SHOWN_TOPICS, len(run.topics))} most coherent of {len(run.topics)} topics", bold=True)
-    for words in run.topics[:SHOWN_TOPICS]:
+        print_json(run)
+        return
+    shown_topics = run.topics[:SHOWN_TOPICS]
+    say(f"The {len(shown_topics)} most coherent of {len(run.topics)} topics", bold=True)
+    for words in shown_topics:
         say("  " + " ".join(words))
-    best = f"{run.npmi[run.best_step]:.3f} at step {run.best_step:,} of {max(run.npmi):,}"
+    best = _best_score(run.npmi, run.best_step)
     say(f"{counted(run.rows, 'row')}, {counted(run.vocabulary, 'word')}. NPMI at best {best}")
-    return _saved("that checkpoint", out, started)
+    _print_saved("that checkpoint", out, started)
 
 
 @encoder.command("import")
 @click.argument("archive", type=PATH)
 @out_option
-@options_of(Mix)
-def import_(archive: Path, out: Path, **options: Any) -> None:
+@options_of(MixOptions)
+def import_(archive: Path, out: Path, **flags: Any) -> None:
     """Read a VAMPIRE model from the model.tar.gz that AllenNLP wrote."""
     started = time.perf_counter()
+    options = MixOptions(**given(flags))
     need_pytorch("Reading an archive")
-    from sentsift.encoders.folders import making
+    from sentsift.encoders.folders import unfinished_folder
     from sentsift.encoders.vampire.allennlp import read_archive
 
-    with making(out):
-        (model := read_archive(archive, Mix(**given(options)).mix)).save(out)
-    _saved(f"a VAMPIRE encoder of {model.dimensions} dimensions", out, started)
+    with unfinished_folder(out):
+        model = read_archive(archive, options.mix)
+        model.save(out)
+    _print_saved(f"a VAMPIRE encoder of {model.dimensions} dimensions", out, started)
 
 
 @encoder.command()
@@ -156,60 +161,84 @@ def import_(archive: Path, out: Path, **options: Any) -> None:
 @options_of(PairOptions)
 @json_flag
 def evaluate(
-    specs: tuple[str, ...], sts: str | None, texts: str | None, device: Device, as_json: bool, **options: Any
+    specs: tuple[str, ...], sts: str | None, texts: str | None, device: Device, as_json: bool, **flags: Any
 ) -> None:
     """Measure each ENCODER: its STS correlation, sentences a second, and bytes a row in a bank."""
     from sentsift.corpus.io.pairs import read_pairs
     from sentsift.corpus.io.sources import find_sources
     from sentsift.corpus.text.sample import sampled
-    from sentsift.encoders.measures import check_scored, correlations, rows_a_second
-    from sentsift.indexer.index.quantizer import Coder
-    from sentsift.indexer.storage.bank_encoder import named_encoder
+    from sentsift.encoders.measures import check_scored
 
-    single = options.pop("text_field") if texts and len(options["text_field"]) == 1 else ()
-    reading, sample = PairOptions(**given(options)), []
-    if pairs := sts and read_pairs(find_sources(sts), reading, scored=True):
+    # One --text-field names the column of --texts. Two name the columns of the pairs.
+    corpus_text_field = ()
+    if texts and len(flags["text_field"]) == 1:
+        corpus_text_field = flags.pop("text_field")
+    reading = PairOptions(**given(flags))
+
+    pairs = read_pairs(find_sources(sts), reading, scored=True) if sts else None
+    sample = []
+    if pairs:
         check_scored(pairs)
         sample = [*pairs.left, *pairs.right]
     if texts:
-        sample = sampled(_batches((texts,), {"encoding": reading.encoding, "text_field": single}), 20_000)
+        corpus_reading = ExampleOptions(encoding=reading.encoding, text_field=corpus_text_field)
+        sample = sampled(_read_corpus((texts,), corpus_reading), TIMED_SAMPLE_ROWS)
     if not sample:
         raise InputError("There is no text to measure on. Pass --sts with scored pairs, or --texts with a corpus.")
-    found = []
-    for spec in specs:
-        model, _ = named_encoder(spec, device)
-        pearson, spearman = correlations(model, pairs) if pairs else (None, None)
-        codes = Coder(model.dimensions).code_bytes
-        found.append(
-            Measured(
-                name=spec,
-                kind=model.kind,
-                dimensions=model.dimensions,
-                pearson=pearson,
-                spearman=spearman,
-                rows_a_second=round(rows_a_second(model, sample)),
-                memory_bytes_a_row=codes,
-                disk_bytes_a_row=codes + model.dimensions * (model.kind == "transformer"),
-            )
-        )
+
+    measures = [_measure(spec, device, pairs, sample) for spec in specs]
     if as_json:
-        return print_json(Measures(encoders=found))
+        print_json(EncoderEvaluation(encoders=measures))
+        return
     header = ["Encoder", "Kind", "Pearson", "Spearman", "Sentences/s", "Bytes a row: memory", "disk"]
-    return print_table(header, list(map(_cells, found)))
+    print_table(header, [_table_row(one) for one in measures])
 
 
-def _cells(one: Measured) -> list[str]:
-    scores = ("" if value is None else f"{value:.3f}" for value in (one.pearson, one.spearman))
-    counts = (f"{count:,}" for count in (one.rows_a_second, one.memory_bytes_a_row, one.disk_bytes_a_row))
-    return [fitted(one.name, 60), one.kind, *scores, *counts]
+def _measure(spec: str, device: Device, pairs: "Pairs | None", sample: list[str]) -> EncoderMeasures:
+    from sentsift.encoders.kinds import KINDS
+    from sentsift.encoders.measures import correlations, rows_a_second
+    from sentsift.indexer.index.quantizer import Coder
+    from sentsift.indexer.storage.bank_encoder import load_encoder
+
+    model = load_encoder(spec, device=device)
+    agreement = correlations(model, pairs) if pairs else None
+    code_bytes = Coder(model.dimensions).code_bytes
+    # A bank stores a slow encoder's vectors too, in a byte for each dimension.
+    vector_bytes = model.dimensions if KINDS[model.kind].is_slow else 0
+    return EncoderMeasures(
+        name=spec,
+        kind=model.kind,
+        dimensions=model.dimensions,
+        pearson=agreement.pearson if agreement else None,
+        spearman=agreement.spearman if agreement else None,
+        rows_a_second=round(rows_a_second(model, sample)),
+        memory_bytes_a_row=code_bytes,
+        disk_bytes_a_row=code_bytes + vector_bytes,
+    )
 
 
-def _batches(corpus: tuple[str, ...], options: dict[str, Any]) -> Iterator["pa.Table"]:
+def _table_row(measures: EncoderMeasures) -> list[str]:
+    return [
+        fitted(measures.name, NAME_COLUMNS),
+        measures.kind,
+        "" if measures.pearson is None else f"{measures.pearson:.3f}",
+        "" if measures.spearman is None else f"{measures.spearman:.3f}",
+        f"{measures.rows_a_second:,}",
+        f"{measures.memory_bytes_a_row:,}",
+        f"{measures.disk_bytes_a_row:,}",
+    ]
+
+
+def _read_corpus(corpus: tuple[str, ...], reading: ExampleOptions) -> Iterator["pa.Table"]:
     from sentsift.selection.inputs import corpus_batches
 
-    return corpus_batches(corpus, ExampleOptions(**options))
+    return corpus_batches(corpus, reading)
 
 
-def _saved(what: str, out: Path, started: float) -> None:
-    say(f"Saved {what} in {out}, after {time.perf_counter() - started:.0f} s.", bold=True)
+def _best_score(scores: dict[int, float], best_step: int) -> str:
+    return f"{scores[best_step]:.3f} at step {best_step:,} of {max(scores):,}"
+
+
+def _print_saved(description: str, out: Path, started: float) -> None:
+    say(f"Saved {description} in {out}, after {time.perf_counter() - started:.0f} s.", bold=True)
     say(f"Next: sentsift index INPUT --encoder {out} --out BANK")

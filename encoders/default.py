@@ -1,58 +1,47 @@
-"""The encoder for some text, when none is named."""
+"""The encoder for some text when none is named."""
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from sentsift.corpus.text.scripts import is_multilingual
-from sentsift.devices import INSTALL, Device, has_pytorch
+from sentsift.devices import Device, has_pytorch
 from sentsift.encoders import options
-from sentsift.encoders.protocol import Encoder
+from sentsift.encoders.readability import check_readable
 from sentsift.encoders.static.table import TokenTable
-from sentsift.errors import EncoderError
 
-UNREADABLE_SHARE = 0.3
-"""Text is refused if its encoder cannot read this much of it."""
 FIT_ROWS = 20_000
-MULTILINGUAL_ROWS = 10_000
-"""That model is twice as deep, so it is fitted on half as many rows."""
+"""The size of the sample that the default table is fitted on."""
+MULTILINGUAL_FIT_ROWS = 10_000
+"""The multilingual model is twice as deep, so its table is fitted on half as many rows."""
+
+__all__ = ["FIT_ROWS", "check_readable", "default_table", "default_transformer"]  # BRIDGE
 
 
 def default_transformer(sample: Sequence[str]) -> str:
-    return options.MULTILINGUAL if is_multilingual(sample) and has_pytorch("sentence_transformers") else options.MINILM
+    """The name of the English MiniLM, or of the multilingual one if the sample needs it and it can be run."""
+    if is_multilingual(sample) and has_pytorch("sentence_transformers"):
+        return options.MULTILINGUAL
+    return options.MINILM
 
 
 def default_table(
     sample: Sequence[str], device: Device, workers: int | None = None, fitted: bool = True
 ) -> tuple[TokenTable, str]:
-    """And what to call it."""
-    from sentsift.encoders.distil import tables as distil
-    from sentsift.encoders.distil.source_models import teacher_named
+    """Distil the default transformer into a token table. Returns the table, and a name that describes it.
 
-    model, name = default_transformer(sample), "MiniLM table"
-    teacher = teacher_named(model, sample, device, workers)
-    if model != options.MINILM:
-        name, sample = f"multilingual {name}", sample[:MULTILINGUAL_ROWS]
-    general = distil.general_table(teacher)
-    check_readable(general, sample)  # before the slow part
-    if len(sample) < distil.MIN_FIT_ROWS or not fitted:
+    The table is fitted on the sample, unless that is too small or `fitted` is false.
+    """
+    # These import SciPy, which is slow to import and not needed with a named encoder.
+    from sentsift.encoders.distil.source_models import load_source_model
+    from sentsift.encoders.distil.tables import MIN_FIT_ROWS, fitted_table, general_table
+
+    model_name = default_transformer(sample)
+    source = load_source_model(model_name, sample, device, workers)
+    name = "MiniLM table"
+    if model_name != options.MINILM:
+        name = "multilingual MiniLM table"
+        sample = sample[:MULTILINGUAL_FIT_ROWS]
+    general = general_table(source)
+    check_readable(general, sample)  # so that a refusal comes before the slow part
+    if len(sample) < MIN_FIT_ROWS or not fitted:
         return general, name
-    return distil.fitted_table(teacher, sample), f"{name}, fitted on {len(sample):,} rows"
-
-
-def check_readable(encoder: Encoder, sample: Sequence[str]) -> list[str]:
-    """Refuse text that the encoder would turn into noise, or warn if that is only a part of it."""
-    share = np.count_nonzero(~encoder.reads(sample)) / max(len(sample), 1)
-    message = (
-        f"The encoder cannot read {share:.0%} of the rows, which are in Chinese or another script that it does "
-        f"not know. {multilingual_remedy()}"
-    )
-    if share >= UNREADABLE_SHARE:
-        raise EncoderError(message)
-    return [message] if share >= 0.01 else []
-
-
-def multilingual_remedy() -> str:
-    if not has_pytorch("sentence_transformers"):
-        return f"{INSTALL}, and build the bank again: it then gets a multilingual encoder by itself."
-    return f"Make a multilingual one with: sentsift encoder distil {options.MULTILINGUAL} CORPUS --out DIR"
+    return fitted_table(source, sample), f"{name}, fitted on {len(sample):,} rows"

@@ -1,4 +1,4 @@
-"""What is asked of the commands that make an encoder."""
+"""The options of the commands that make an encoder, and the names of the default models."""
 
 from typing import Literal
 
@@ -10,23 +10,30 @@ from sentsift.options import Options
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
-Mixing = Literal["softmax", "literal"]
+MixRule = Literal["softmax", "literal"]
+"""How VAMPIRE's layers are weighted in a text's vector. See `Vampire.mixed`."""
 
 
-class Making(Options):
+class SeedAndDeviceOptions(Options):
+    """What every command that fits or trains an encoder takes."""
+
     seed: int = Field(0, ge=0, lt=2**31)
     """For sampling and training."""
     device: Device = Field("auto", description=DEVICE_HELP)
 
 
-class Distilling(Making):
+class DistilOptions(SeedAndDeviceOptions):
+    """The options of `encoder distil`."""
+
     rows: int = Field(50_000, ge=1, le=1_000_000)
     """How many sampled rows of the corpus the table is fitted on."""
     dimensions: int = Field(256, ge=8, le=4096)
     """The table's width, if the model has that many."""
 
 
-class SaseTraining(Making):
+class SaseOptions(SeedAndDeviceOptions):
+    """The options of `encoder sase`."""
+
     student: Literal["token", "trigram", "transformer"] = "token"
     """An average of token vectors, an average of character trigrams, or a transformer."""
     init: str | None = None
@@ -45,12 +52,16 @@ class SaseTraining(Making):
     """By default it follows the student and its start."""
 
 
-class Mix(Options):
-    mix: Mixing = "softmax"
+class MixOptions(Options):
+    """The options of `encoder import`."""
+
+    mix: MixRule = "softmax"
     """How to read the authors' weights of 1, -20 and 1 for the two layers and the topics."""
 
 
-class VampireTraining(Making, Mix):
+class VampireOptions(SeedAndDeviceOptions, MixOptions):
+    """The options of `encoder vampire`."""
+
     topics: int = Field(81, ge=2, le=1024)
     """Also the width of the layers, and of the vectors."""
     vocabulary: int = Field(30_000, ge=2, le=1_000_000)

@@ -1,90 +1,92 @@
-"""A token table made from a transformer, and fitted to a sample of text."""
+"""A token table made from a transformer, and fitted to a sample of text. docs/design.md gives the reasons."""
 
-import json
 from collections.abc import Sequence
 
 import model2vec_rs
 import numpy as np
 from scipy import sparse
-from tokenizers import Tokenizer, models
+from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, slices, unit
+from sentsift.encoders.distil.frequencies import guess_frequencies, is_english_bert
 from sentsift.encoders.distil.ridge import ridge
-from sentsift.encoders.distil.source_models import Teacher
-from sentsift.encoders.neural.minilm import MAX_TOKENS
+from sentsift.encoders.distil.source_models import SourceModel
+from sentsift.encoders.neural import minilm
 from sentsift.encoders.static.bags import bags_of
-from sentsift.encoders.static.table import DIMENSIONS, TokenTable
+from sentsift.encoders.static.table import DIMENSIONS, MAX_TOKENS, TokenTable
 from sentsift.parallel import in_parallel
 
 MIN_FIT_ROWS = 5_000
 SMOOTHING = 1e-3
-"""A token of frequency p weighs SMOOTHING / (SMOOTHING + p)."""
-RIDGE = 0.3
+"""A token of frequency p has the weight SMOOTHING / (SMOOTHING + p)."""
+MINILM_SPREAD = 0.8
+"""About how far MiniLM's sentence vectors lie from their mean."""
+RIDGE_PENALTY = 0.3
 RIDGE_STEPS = 25
+RIDGE_COLUMNS = 32
+"""How many dimensions one thread solves for at a time."""
 
 
-def general_table(teacher: Teacher, dimensions: int = DIMENSIONS) -> TokenTable:
-    """A table that needs no text: word frequencies are guessed from the vocabulary."""
-    frequencies = _guessed(teacher.tokenizer)
-    weights = _weights(frequencies)
-    vectors = teacher.token_vectors()
-    vectors = (vectors - np.average(vectors, axis=0, weights=frequencies * weights)) * weights[:, None]
-    return _reduced(vectors, vectors * np.sqrt(frequencies)[:, None], teacher.tokenizer, dimensions)
+def general_table(source: SourceModel, dimensions: int = DIMENSIONS) -> TokenTable:
+    """Make a table without any text. The tokens' frequencies are guessed from the vocabulary."""
+    frequencies = guess_frequencies(source.tokenizer)
+    weights = _token_weights(frequencies)
+    vectors = source.token_vectors()
+    centre = np.average(vectors, axis=0, weights=frequencies * weights)
+    vectors = (vectors - centre) * weights[:, None]
+    typical_vectors = vectors * np.sqrt(frequencies)[:, None]
+    return _reduced_table(vectors, typical_vectors, source.tokenizer, dimensions)
 
 
-def fitted_table(teacher: Teacher, sample: Sequence[str], dimensions: int = DIMENSIONS) -> TokenTable:
-    """A table corrected so that the sample's sentences land on the teacher's centred vectors."""
-    vectors = teacher.token_vectors()
-    tokens, offsets = model2vec_rs.Tokenizer.from_str(teacher.tokenizer.to_str()).tokenize(sample, MAX_TOKENS)
-    bags = bags_of(tokens, offsets, len(vectors))
-    frequencies = np.bincount(tokens, minlength=len(vectors)) / max(len(tokens), 1)
-    vectors = (vectors - vectors.mean(axis=0)) * _weights(frequencies)[:, None]
+def fitted_table(source: SourceModel, sample: Sequence[str], dimensions: int = DIMENSIONS) -> TokenTable:
+    """Make a table, and correct it so that the sample's sentences land on the source model's centred vectors."""
+    vectors = source.token_vectors()
+    vocabulary_size = len(vectors)
+    tokenizer = model2vec_rs.Tokenizer.from_str(source.tokenizer.to_str())
+    tokens, offsets = tokenizer.tokenize(sample, minilm.MAX_TOKENS)
+    frequencies = np.bincount(tokens, minlength=vocabulary_size) / max(len(tokens), 1)
+    vectors = (vectors - vectors.mean(axis=0)) * _token_weights(frequencies)[:, None]
+
+    # Each row is scaled so that `bags @ vectors` has length one, which makes the sentence vectors linear in the table.
+    bags = bags_of(tokens, offsets, vocabulary_size)
     bags.sum_duplicates()
-    bags = sparse.diags_array(1 / np.linalg.norm(bags @ vectors, axis=1).clip(1e-6)) @ bags
-    targets = teacher.encode(sample)
-    errors = (targets - targets.mean(axis=0)) * _spreading(targets) - bags @ vectors
-    seen = np.flatnonzero(frequencies)
-    design = bags[:, seen]
-    corrections = in_parallel(
-        lambda part: ridge(design, errors[:, part], RIDGE, RIDGE_STEPS), slices(errors.shape[1], 32)
-    )
-    vectors[seen] += np.hstack(list(corrections))
-    return _reduced(vectors, unit(bags @ vectors), teacher.tokenizer, dimensions)
+    lengths = np.linalg.norm(bags @ vectors, axis=1).clip(1e-6)
+    bags = sparse.diags_array(1 / lengths) @ bags
+
+    errors = _centred_and_spread(source.encode(sample)) - bags @ vectors
+    seen_tokens = np.flatnonzero(frequencies)
+    vectors[seen_tokens] += _corrections(bags[:, seen_tokens], errors)
+    return _reduced_table(vectors, unit(bags @ vectors), source.tokenizer, dimensions)
 
 
-def _spreading(vectors: Floats) -> float:
-    """Some models put all texts close together. This factor spreads them about as far as MiniLM's."""
-    return max(1, 0.8 / float(np.sqrt(vectors.var(axis=0).sum()) + 1e-6))
-
-
-def _weights(frequencies: Floats) -> Floats:
+def _token_weights(frequencies: Floats) -> Floats:
+    """Common tokens say little about a text, and count for less."""
     return (SMOOTHING / (SMOOTHING + frequencies)).astype(np.float32)
 
 
-def _guessed(tokenizer: Tokenizer) -> Floats:
-    """A Unigram model has its tokens' probabilities. Other vocabularies list the commonest words first."""
-    vocabulary, size = tokenizer.get_vocab(), tokenizer.get_vocab_size()
-    ranks = np.arange(size) + 2.0
-    if isinstance(tokenizer.model, models.Unigram):
-        scores = np.array([score for _, score in json.loads(tokenizer.to_str())["model"]["vocab"]])
-        ranks[: len(scores)] = np.exp(-np.where(scores < 0, scores, scores.min()))
-    elif _is_berts(vocabulary):  # single characters come before "the"
-        ranks -= vocabulary["the"]
-        ranks[ranks < 2] = size
-        ranks[vocabulary["!"] : vocabulary["~"] + 1] = 50
-        ranks[[vocabulary[token] for token in ".,a"]] = 2
-    frequencies: Floats = 1 / ranks / (1 / ranks).sum()
-    return frequencies
+def _centred_and_spread(vectors: Floats) -> Floats:
+    """Centre sentence vectors. Some models put all texts close together, and those are spread as far as MiniLM's."""
+    spread = float(np.sqrt(vectors.var(axis=0).sum()) + 1e-6)
+    return np.asarray((vectors - vectors.mean(axis=0)) * max(1, MINILM_SPREAD / spread))
 
 
-def _is_berts(vocabulary: dict[str, int]) -> bool:
-    """The English one. It has a few Chinese characters, which are too few to read by."""
-    return {"the", "##ing", *"!~.,a"} <= vocabulary.keys() and "好" not in vocabulary
+def _corrections(bags: sparse.csr_array, errors: Floats) -> Floats:
+    """(tokens, dimensions): what to add to the token vectors, to take away the sentences' errors."""
+
+    def solve(columns: slice) -> Floats:
+        return ridge(bags, errors[:, columns], RIDGE_PENALTY, RIDGE_STEPS)
+
+    return np.hstack(list(in_parallel(solve, slices(errors.shape[1], RIDGE_COLUMNS))))
 
 
-def _reduced(vectors: Floats, typical: Floats, tokenizer: Tokenizer, dimensions: int) -> TokenTable:
-    """Keep the principal dimensions of the `typical` vectors."""
-    axes = np.linalg.eigh(typical.T @ typical).eigenvectors[:, ::-1][:, :dimensions]
-    config = {"model_type": "model2vec", "normalize": True, "max_length": 512}
-    config["latin_only"] = _is_berts(tokenizer.get_vocab())
+def _reduced_table(vectors: Floats, typical_vectors: Floats, tokenizer: Tokenizer, dimensions: int) -> TokenTable:
+    """Make a table of the token `vectors`, projected onto the principal axes of the `typical_vectors`."""
+    ascending_axes = np.linalg.eigh(typical_vectors.T @ typical_vectors).eigenvectors
+    axes = ascending_axes[:, ::-1][:, :dimensions]
+    config = {
+        "model_type": "model2vec",
+        "normalize": True,
+        "max_length": MAX_TOKENS,
+        "latin_only": is_english_bert(tokenizer.get_vocab()),
+    }
     return TokenTable(config, {"embeddings": (vectors @ axes).astype(np.float16)}, tokenizer.to_str())

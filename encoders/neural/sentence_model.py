@@ -1,4 +1,4 @@
-"""Any sentence-transformers model."""
+"""Any sentence-transformers model as an encoder."""
 
 import copy
 import re
@@ -16,117 +16,144 @@ from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, Ints, Mask, slices, slices_by_weight, unit
-from sentsift.encoders.neural.pretrained import (
-    BATCH_TOKENS,
-    TOKENIZED_ROWS,
-    enough_memory,
-    has_bfloat16,
-    loading,
-    quietly,
-)
-from sentsift.encoders.protocol import Kind
-from sentsift.encoders.static.table import known_scripts
+from sentsift.encoders.neural.loading import check_tokenizer, loading, quietly
+from sentsift.encoders.neural.runtime import BATCH_TOKENS, enough_memory, has_bfloat16
+from sentsift.encoders.neural.tokenized import CHARACTERS_A_TOKEN, TOKENIZED_ROWS
+from sentsift.encoders.readability import in_known_script
 from sentsift.errors import EncoderError
 from sentsift.files import replacing
 from sentsift.progress import progress
 
+DEFAULT_MAX_TOKENS = 512
+"""For a model that states no limit."""
+HIGHEST_MAX_TOKENS = 1 << 15
+SPECIAL_TOKENS = 2
+"""About how many a tokenizer adds to a text."""
+
 SAFE_COSINE = 0.998
+"""bfloat16 is used only if each probe's vector stays at least this near its vector in float32."""
 _PROBES = "Is it safe?", "Rain fell on 12 of the 30 days, and the harvest (mostly barley) came in late.", "今天下雨了。"
+
 _UNDECLARED_PROMPTS = {
     r"(.*/)?(multilingual-)?e5-(small|base|large)(-v2)?/?": {"query": "query: ", "document": "passage: "}
 }
-"""These models need prompts, but their files name none."""
+"""The prompts of models that need some although their files name none, by a pattern of the model's name."""
 
 
 class SentenceModel:
-    """Queries are encoded in full precision, and passages in bfloat16 where that is quicker and changes little."""
+    """Wraps a `SentenceTransformer`. Threads may share one.
 
-    kind: ClassVar[Kind] = "transformer"
+    Queries are encoded in full precision, and passages in bfloat16 where that is quicker and changes little.
+    """
+
+    kind: ClassVar[str] = "transformer"
 
     def __init__(self, model: Any) -> None:
-        self.model, self._lock = model.eval(), threading.RLock()
+        self.model = model.eval()
         self.tokenizer = Tokenizer.from_str(model.tokenizer.backend_tokenizer.to_str())
+        """A copy of the model's tokenizer that neither pads nor cuts."""
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
-        self._max_tokens = min(model.max_seq_length or 512, 1 << 15)
+        self._max_tokens = min(model.max_seq_length or DEFAULT_MAX_TOKENS, HIGHEST_MAX_TOKENS)
+        self._lock = threading.RLock()
 
     @classmethod
     def load(cls, name: str, device: str) -> "SentenceModel":
-        """Code that comes with a model is never run."""
+        """Load a folder or a model of the hub. Code that comes with it is never run."""
         with loading(name):
-            options: dict[str, Any] = {"trust_remote_code": False, "model_kwargs": {"dtype": torch.float32}}
-            encoder = cls(SentenceTransformer(name, device=device, **options))
-        config, tokenizer = encoder.model.transformers_model.config, encoder.model.tokenizer
-        if len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise EncoderError(f"The model {name} has no tokenizer files. Save its tokenizer in the same folder.")
+            model = SentenceTransformer(
+                name, device=device, trust_remote_code=False, model_kwargs={"dtype": torch.float32}
+            )
+            encoder = cls(model)
+        check_tokenizer(model.tokenizer, name)
+        config = model.transformers_model.config
         if config.num_labels == 1 and "SequenceClassification" in str(config.architectures):
             raise EncoderError(f"{name} scores pairs of texts, and gives no vectors. Name a sentence embedding model.")
         for pattern, prompts in _UNDECLARED_PROMPTS.items():
-            if re.fullmatch(pattern, name) and not any(encoder.model.prompts.values()):
-                encoder.model.prompts = dict(prompts)
+            if re.fullmatch(pattern, name) and not any(model.prompts.values()):
+                model.prompts = dict(prompts)
         return encoder
 
     def save(self, folder: Path) -> None:
+        # The library writes files in place. Copying them from a scratch folder makes each appear whole or not at all.
         with tempfile.TemporaryDirectory() as scratch, self._lock, quietly():
             self.model.save(scratch, create_model_card=False)
             for path in filter(Path.is_file, Path(scratch).rglob("*")):
-                (target := folder / path.relative_to(scratch)).parent.mkdir(parents=True, exist_ok=True)
+                target = folder / path.relative_to(scratch)
+                target.parent.mkdir(parents=True, exist_ok=True)
                 with path.open("rb") as source, replacing(target) as file:
                     shutil.copyfileobj(source, file)
 
     @cached_property
     def dimensions(self) -> int:
-        return int(self._vectors(self.model, _PROBES[:1], False).shape[1])
+        return int(self._encode_batch(self.model, _PROBES[:1], query=False).shape[1])
 
     def prompt(self, query: bool) -> str:
-        names = ("query",) if query else ("document", "passage", "corpus")
-        return next(filter(None, map(self.model.prompts.get, [*names, self.model.default_prompt_name])), "")
+        """What the model wants in front of a query, or in front of a passage. It may be empty."""
+        names = ["query"] if query else ["document", "passage", "corpus"]
+        for name in [*names, self.model.default_prompt_name]:
+            if self.model.prompts.get(name):
+                return str(self.model.prompts[name])
+        return ""
 
     def encode(self, texts: Sequence[str], *, query: bool = False) -> Floats:
+        max_characters = CHARACTERS_A_TOKEN * self._max_tokens
         vectors = np.zeros((len(texts), self.dimensions), np.float32)
         with progress("Running the encoder", len(texts)) as advance:
             for part in slices(len(texts), TOKENIZED_ROWS):
-                starts = np.array([text[: 20 * self._max_tokens] for text in texts[part]], object)
-                for rows in self._batches(starts.tolist()):
-                    found = self._vectors(self.model if query else self._quick, starts[rows].tolist(), query)
-                    vectors[part.start + rows] = found
+                beginnings = np.array([text[:max_characters] for text in texts[part]], object)
+                for rows in self._batches(beginnings.tolist()):
+                    model = self.model if query else self._passage_model
+                    vectors[part.start + rows] = self._encode_batch(model, beginnings[rows].tolist(), query)
                     advance(len(rows))
         return vectors
 
     def encode_tokens(self, tokens: Ints) -> Floats:
-        """Each token as a text of its own, between the model's marks."""
-        frame, vectors = self.tokenizer.encode("a"), np.empty((len(tokens), self.dimensions), np.float32)
-        place, marks = frame.special_tokens_mask.index(0), np.array(frame.ids)[np.array(frame.special_tokens_mask) > 0]
+        """(tokens, dimensions): each token encoded as a text of its own, between the model's special tokens."""
+        # Any one word shows which special tokens the model adds, and where the text goes among them.
+        pattern = self.tokenizer.encode("a")
+        special_tokens = np.array(pattern.ids)[np.array(pattern.special_tokens_mask, bool)]
+        text_position = pattern.special_tokens_mask.index(0)
+
+        vectors = np.empty((len(tokens), self.dimensions), np.float32)
         with progress("Encoding the vocabulary (once)", len(tokens), " tokens") as advance, torch.inference_mode():
             for part in slices(len(tokens), BATCH_TOKENS[self.model.device.type] // 2):
-                rows = np.insert(np.tile(marks, (len(tokens[part]), 1)), place, tokens[part], axis=1)
-                ids = torch.from_numpy(rows).to(self.model.device)
-                found = self._quick({"input_ids": ids, "attention_mask": torch.ones_like(ids)})["sentence_embedding"]
-                vectors[part] = found.float().cpu().numpy()
+                frames = np.tile(special_tokens, (len(tokens[part]), 1))
+                ids = torch.from_numpy(np.insert(frames, text_position, tokens[part], axis=1)).to(self.model.device)
+                outputs = self._passage_model({"input_ids": ids, "attention_mask": torch.ones_like(ids)})
+                vectors[part] = outputs["sentence_embedding"].float().cpu().numpy()
                 advance(len(ids))
         return unit(vectors)
 
     def reads(self, texts: Sequence[str]) -> Mask:
-        return known_scripts(texts, lambda: self.tokenizer, self.model.tokenizer.unk_token_id)
+        return in_known_script(texts, lambda: self.tokenizer, self.model.tokenizer.unk_token_id)
 
     def _batches(self, texts: list[str]) -> list[Ints]:
-        """Of like length and like cost. A text with no token is in none."""
-        lengths = np.array(list(map(len, self.tokenizer.encode_batch_fast(texts, add_special_tokens=False))))
-        order = np.argsort(lengths, kind="stable")[np.count_nonzero(lengths == 0) :]
-        weights = lengths[order].clip(max=self._max_tokens) + 2
-        return [order[part] for part in slices_by_weight(weights, BATCH_TOKENS[self.model.device.type])]
+        """Group the rows into batches of like length and like cost. A text with no token is in none of them."""
+        encodings = self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        lengths = np.array(list(map(len, encodings)))
+        by_length = np.argsort(lengths, kind="stable")
+        by_length = by_length[lengths[by_length] > 0]
+        costs = lengths[by_length].clip(max=self._max_tokens) + SPECIAL_TOKENS
+        return [by_length[part] for part in slices_by_weight(costs, BATCH_TOKENS[self.model.device.type])]
 
-    def _vectors(self, model: Any, texts: Sequence[str], query: bool) -> Floats:
+    def _encode_batch(self, model: Any, texts: Sequence[str], query: bool) -> Floats:
         encode = model.encode_query if query else model.encode_document
+        prompt = self.prompt(query)
         with self._lock, enough_memory():
-            options = {"batch_size": len(texts), "convert_to_tensor": True, "show_progress_bar": False}
-            return unit(encode(list(texts), prompt=self.prompt(query), **options).float().cpu().numpy())
+            vectors = encode(
+                list(texts), prompt=prompt, batch_size=len(texts), convert_to_tensor=True, show_progress_bar=False
+            )
+            return unit(vectors.float().cpu().numpy())
 
     @cached_property
-    def _quick(self) -> Any:
+    def _passage_model(self) -> Any:
+        """A copy of the model in bfloat16 if the hardware has that and it changes little, or else the model itself."""
         if not has_bfloat16(self.model.device.type):
             return self.model
         with self._lock:
             halved = copy.deepcopy(self.model).to(torch.bfloat16)
-        rough, true = (self._vectors(model, _PROBES, False) for model in (halved, self.model))
-        return halved if (rough * true).sum(axis=1).min() >= SAFE_COSINE else self.model
+        rough = self._encode_batch(halved, _PROBES, query=False)
+        exact = self._encode_batch(self.model, _PROBES, query=False)
+        cosines = (rough * exact).sum(axis=1)
+        return halved if cosines.min() >= SAFE_COSINE else self.model

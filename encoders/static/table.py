@@ -4,32 +4,39 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import model2vec_rs
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, Mask
-from sentsift.corpus.text.scripts import GLANCE, not_latin
+from sentsift.devices import Device
 from sentsift.encoders.folders import TOKENIZER, Tensors, read_parts, write_parts
-from sentsift.encoders.protocol import Kind
+from sentsift.encoders.readability import in_known_script, in_latin_script
 from sentsift.errors import EncoderError
 
+if TYPE_CHECKING:
+    from scipy import sparse
+
 DIMENSIONS = 256
-"""Of the tables that sentsift makes, unless it is told otherwise."""
+"""The width of the tables that sentsift makes, unless it is told otherwise."""
+MAX_TOKENS = 512
+"""How much of a text a table reads, unless its config says otherwise."""
 
 
 @dataclass(frozen=True, eq=False)
 class TokenTable:
-    """Runs on model2vec's Rust back end. Its Python layer, which is slow to import, only finds models."""
+    """An encoder that gives a text the mean vector of its tokens.
 
-    kind: ClassVar[Kind] = "token-table"
+    It runs on model2vec's Rust back end. model2vec's Python layer is slow to import, and is used only to find models.
+    """
+
+    kind: ClassVar[str] = "token-table"
     config: dict[str, Any]
+    """model2vec's config.json. sentsift adds `latin_only` to a table that reads no other script."""
     tensors: Tensors
-    """`embeddings`, and for a quantised vocabulary `weights` and `mapping`."""
+    """`embeddings`. A quantised vocabulary adds each token's row in those, `mapping`, and its factor, `weights`."""
     tokenizer_json: str
 
     @classmethod
@@ -46,16 +53,20 @@ class TokenTable:
                 f"The encoder {name} cannot be loaded {where} ({cause}). Name an encoder's folder, a model2vec or "
                 "sentence-transformers model on the Hugging Face hub, or a bank."
             ) from None
-        tensors = {"embeddings": model.embedding, "weights": model.weights, "mapping": model.token_mapping}
         if not np.isfinite(model.embedding).all():
             raise EncoderError(f"The table of {name} holds NaN or infinity. Use another encoder.")
-        present = {key: tensor for key, tensor in tensors.items() if tensor is not None}
-        return cls({**model.config, "normalize": True}, present, model.tokenizer.to_str())
+        tensors: Tensors = {"embeddings": model.embedding}
+        if model.weights is not None:
+            tensors["weights"] = model.weights
+        if model.token_mapping is not None:
+            tensors["mapping"] = model.token_mapping
+        return cls({**model.config, "normalize": True}, tensors, model.tokenizer.to_str())
 
     @classmethod
-    def load(cls, folder: Path) -> "TokenTable":
-        """Load what `save` wrote."""
-        return cls(*read_parts(folder), (folder / TOKENIZER).read_bytes().decode())
+    def load(cls, folder: Path, device: Device) -> "TokenTable":
+        """Load what `save` wrote. It runs on the CPU, whatever the device."""
+        config, tensors = read_parts(folder)
+        return cls(config, tensors, (folder / TOKENIZER).read_bytes().decode())
 
     def save(self, folder: Path) -> None:
         write_parts(folder, self.config, self.tensors, self.tokenizer_json)
@@ -66,27 +77,38 @@ class TokenTable:
 
     @property
     def table(self) -> Floats:
-        """(tokens, dimensions), with a row for each token and its weight in that row."""
-        rows = self.tensors["embeddings"].astype(np.float32)[self.tensors.get("mapping", slice(None))]
-        return np.asarray(rows * self.tensors.get("weights", np.ones(1))[:, None], np.float32)
+        """(vocabulary, dimensions): a row for each token, with any mapping and weights applied."""
+        rows = self.tensors["embeddings"].astype(np.float32)
+        if "mapping" in self.tensors:
+            rows = rows[self.tensors["mapping"]]
+        if "weights" in self.tensors:
+            rows = rows * self.tensors["weights"][:, None]
+        return np.asarray(rows, np.float32)
 
     def encode(self, texts: Sequence[str], *, query: bool = False) -> Floats:
         return self._model.encode(texts).reshape(len(texts), self.dimensions)
 
     def reads(self, texts: Sequence[str]) -> Mask:
         if self.config.get("latin_only"):
-            return ~not_latin(pa.array(texts, pa.large_string()))
-        return known_scripts(texts, lambda: self._tokenizer, self._model.tokenizer.unk_token_id)
+            return in_latin_script(texts)
+        return in_known_script(texts, lambda: self._tokenizer, self._model.tokenizer.unk_token_id)
 
-    def bags(self, texts: Sequence[str]) -> Any:
+    def bags(self, texts: Sequence[str]) -> "sparse.csr_array":
+        """(texts, vocabulary): how often each text has each token."""
         from sentsift.encoders.static.bags import bags_of  # SciPy is slow to import, and a search needs none of it
 
         tokenizer = self._model.tokenizer
-        return bags_of(*tokenizer.tokenize(texts, self._model.max_length), tokenizer.vocab_size)
+        tokens, offsets = tokenizer.tokenize(texts, self._model.max_length)
+        return bags_of(tokens, offsets, tokenizer.vocab_size)
+
+    def with_table(self, table: Floats) -> "TokenTable":
+        """The same tokenizer and config with other vectors, one for each token."""
+        return replace(self, tensors={"embeddings": table})
 
     def rotated(self, rotate: Callable[[Floats], Floats]) -> "TokenTable":
-        """Rotating the table once is the same as rotating every average."""
-        return replace(self, tensors={**self.tensors, "embeddings": rotate(self.tensors["embeddings"].astype("f4"))})
+        """A table that gives rotated vectors. Rotating the table once is the same as rotating every average."""
+        embeddings = rotate(self.tensors["embeddings"].astype(np.float32))
+        return replace(self, tensors={**self.tensors, "embeddings": embeddings})
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
@@ -96,23 +118,16 @@ class TokenTable:
 
     @cached_property
     def _model(self) -> model2vec_rs.StaticModel:
-        table, weights, mapping = self.tensors["embeddings"], self.tensors.get("weights"), self.tensors.get("mapping")
+        embeddings = self.tensors["embeddings"]
+        if embeddings.dtype != np.int8:
+            embeddings = embeddings.astype(np.float32, copy=False)
+        weights = self.tensors.get("weights")
+        mapping = self.tensors.get("mapping")
         return model2vec_rs.StaticModel.from_arrays(
             self.tokenizer_json,
-            table if table.dtype == np.int8 else table.astype(np.float32, copy=False),
+            embeddings,
             normalize=True,
             weights=None if weights is None else weights.astype(np.float32),
             token_mapping=None if mapping is None else mapping.astype(np.int64),
-            max_length=self.config.get("max_length", 512),
+            max_length=self.config.get("max_length", MAX_TOKENS),
         )
-
-
-def known_scripts(texts: Sequence[str], tokenizer: Callable[[], Tokenizer], unknown: int | None) -> Mask:
-    """Whether each text is in Latin letters, or has at most a third of its tokens unknown."""
-    array = pa.array(texts, pa.large_string())
-    readable = ~(foreign := not_latin(array))
-    if foreign.any():
-        doubtful = pc.utf8_slice_codeunits(array.filter(foreign), 0, GLANCE).to_pylist()
-        found = tokenizer().encode_batch_fast(doubtful, add_special_tokens=False)
-        readable[foreign] = [unknown is None or 3 * one.ids.count(unknown) <= len(one.ids) for one in found]
-    return readable

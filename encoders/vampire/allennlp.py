@@ -4,92 +4,139 @@ import io
 import json
 import tarfile
 import zlib
-from itertools import count, takewhile
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 import torch
 
-from sentsift.arrays import Floats
-from sentsift.encoders.options import Mixing
-from sentsift.encoders.vampire.encoder import ACTIVATIONS, UNKNOWN, Layer, Vampire, Words
+from sentsift.encoders.folders import Tensors
+from sentsift.encoders.options import MixRule
+from sentsift.encoders.vampire.encoder import ACTIVATIONS, UNKNOWN, DenseLayer, Vampire, WordCounter
 from sentsift.errors import InputError, listed
 
-MEMBERS = "config.json", "weights.th", "vocabulary/vampire.txt"
-MAX_BYTES = 2 << 30
+CONFIG_FILE = "config.json"
+WEIGHTS_FILE = "weights.th"
+VOCABULARY_FILE = "vocabulary/vampire.txt"
+NEEDED_FILES = CONFIG_FILE, WEIGHTS_FILE, VOCABULARY_FILE
+MAX_FILE_BYTES = 2 << 30
+
+PADDING = "@@PADDING@@"
+"""Word 0 of a padded AllenNLP vocabulary, which the vocabulary's file leaves out."""
 NORM_EPSILON = 1e-3
 
 
-def read_archive(path: Path, mixing: Mixing) -> Vampire:
-    config, content, listing = _members(path)
+def read_archive(path: Path, mix_rule: MixRule) -> Vampire:
+    """Read the model.tar.gz of a VAMPIRE training."""
+    files = _read_files(path)
+    tensors = _load_tensors(files[WEIGHTS_FILE], path)
     try:
-        state = torch.load(io.BytesIO(content), "cpu", weights_only=True)
-        tensors = {name: value.float().numpy() for name, value in state.items()}
-    except Exception:  # whatever the unpickler meets
-        raise InputError(
-            f"weights.th in {path} is damaged, or holds more than tensors. Save the model's state_dict there."
-        ) from None
-    try:
-        settings = json.loads(config)["model"]["vae"]
-        hidden, mean = (
-            _layers(tensors, name, settings[name]["activations"]) for name in ("encoder", "mean_projection")
-        )
-        vocabulary = listing.decode().replace("\r\n", "\n").removesuffix("\n").split("\n")
+        settings = json.loads(files[CONFIG_FILE])["model"]["vae"]
+        hidden_layers = _feed_forward_layers("encoder", tensors, settings)
+        mean_layers = _feed_forward_layers("mean_projection", tensors, settings)
+        vocabulary = files[VOCABULARY_FILE].decode().replace("\r\n", "\n").removesuffix("\n").split("\n")
     except (ValueError, KeyError, TypeError, IndexError) as error:
         raise InputError(
             f"{path} is not a VAMPIRE model ({error!r:.100}). Name the model.tar.gz of its training."
         ) from None
-    if "vae.mean_bn.running_mean" in tensors:
-        mean.append(_normalising(tensors))
-    vocabulary[:0] = ["@@PADDING@@"] * (len(hidden[0].weights) == len(vocabulary) + 1)
-    if len(set(vocabulary)) != len(hidden[0].weights) or UNKNOWN not in vocabulary:
-        raise InputError(
-            f"The weights of {path} are for {len(hidden[0].weights):,} words, which its vocabulary of "
-            f"{len(set(vocabulary)):,} does not match. Take all files from one training."
-        )
-    if len({len(layer.bias) for layer in [*hidden, mean[-1]]}) > 1:
-        raise InputError(f"The layers of {path} differ in width, so they cannot be summed. Train it with one width.")
-    if not all(np.isfinite(layer.weights).all() and np.isfinite(layer.bias).all() for layer in [*hidden, *mean]):
-        raise InputError(f"The weights of {path} hold NaN or infinity. Use an earlier checkpoint.")
-    return Vampire.mixed(Words.of(vocabulary, chinese_characters=False), hidden, mean, mixing)
+    if "vae.mean_bn.running_mean" in tensors:  # some versions normalise the latent mean
+        mean_layers.append(_batch_norm_layer(tensors))
+
+    input_words = len(hidden_layers[0].weights)
+    if input_words == len(vocabulary) + 1:
+        vocabulary.insert(0, PADDING)
+    _check_vocabulary(vocabulary, input_words, path)
+    _check_layers(hidden_layers, mean_layers, path)
+    words = WordCounter.from_vocabulary(vocabulary, chinese_characters=False)
+    return Vampire.mixed(words, hidden_layers, mean_layers, mix_rule)
 
 
-def _members(path: Path) -> list[bytes]:
-    found = {}
+def _read_files(path: Path) -> dict[str, bytes]:
+    """The content of each of NEEDED_FILES, which may lie in any folder of the archive."""
+    files = {}
     try:
         with tarfile.open(path) as archive:
             for member in archive:
-                name = next((name for name in MEMBERS if PurePosixPath(member.name).match(name)), None)
-                if name and member.isfile() and member.size <= MAX_BYTES and (file := archive.extractfile(member)):
-                    found[name] = file.read()
+                name = _needed_name(member)
+                file = archive.extractfile(member) if name else None
+                if name and file:
+                    files[name] = file.read()
     except (tarfile.TarError, EOFError, zlib.error, OSError) as error:
         cause = getattr(error, "strerror", None) or "it is no tar archive, or is cut short"
         raise InputError(f"{path} cannot be read ({cause}). Name the model.tar.gz that AllenNLP wrote.") from None
-    if missing := [name for name in MEMBERS if name not in found]:
+    missing = [name for name in NEEDED_FILES if name not in files]
+    if missing:
         raise InputError(f"{path} lacks {listed(missing)}. Name the model.tar.gz of a VAMPIRE model.")
-    return [found[name] for name in MEMBERS]
+    return files
 
 
-def _layers(tensors: dict[str, Floats], part: str, activations: Any) -> list[Layer]:
-    stems = (f"vae.{part}._linear_layers.{number}" for number in count())
-    present = list(takewhile(lambda stem: f"{stem}.weight" in tensors, stems))
-    if not present:
-        raise KeyError(f"vae.{part}._linear_layers.0.weight")
-    named = activations if isinstance(activations, list) else [activations] * len(present)
-    names = [one["type"] if isinstance(one, dict) else one for one in named]
-    if unknown := set(names) - set(ACTIVATIONS):
+def _needed_name(member: tarfile.TarInfo) -> str | None:
+    """Which of NEEDED_FILES the member is, if any. Links and huge files are passed over."""
+    if member.isfile() and member.size <= MAX_FILE_BYTES:
+        for name in NEEDED_FILES:
+            if PurePosixPath(member.name).match(name):
+                return name
+    return None
+
+
+def _load_tensors(content: bytes, path: Path) -> Tensors:
+    try:
+        state = torch.load(io.BytesIO(content), "cpu", weights_only=True)
+        return {name: tensor.float().numpy() for name, tensor in state.items()}
+    except Exception:  # the unpickler raises whatever it meets
+        raise InputError(
+            f"{WEIGHTS_FILE} in {path} is damaged, or holds more than tensors. Save the model's state_dict there."
+        ) from None
+
+
+def _feed_forward_layers(part: str, tensors: Tensors, settings: dict[str, Any]) -> list[DenseLayer]:
+    """The layers of one of the model's `FeedForward` modules. Raises KeyError if it has none."""
+    activations = settings[part]["activations"]
+    prefix = f"vae.{part}._linear_layers"
+    layer_count = 0
+    while f"{prefix}.{layer_count}.weight" in tensors:
+        layer_count += 1
+    if layer_count == 0:
+        raise KeyError(f"{prefix}.0.weight")
+
+    layers = []
+    for number, activation in zip(range(layer_count), _activation_names(activations, layer_count), strict=True):
+        weights = np.ascontiguousarray(tensors[f"{prefix}.{number}.weight"].T)
+        layers.append(DenseLayer(weights, tensors[f"{prefix}.{number}.bias"], activation))
+    return layers
+
+
+def _activation_names(activations: Any, layer_count: int) -> list[str]:
+    """AllenNLP takes one activation for all layers or a list of them, each as a name or as {"type": name}."""
+    if not isinstance(activations, list):
+        activations = [activations] * layer_count
+    names = [activation["type"] if isinstance(activation, dict) else activation for activation in activations]
+    unknown = set(names) - set(ACTIVATIONS)
+    if unknown:
         raise InputError(f"The activation {listed(unknown)} is not known. Use a model with {listed(ACTIVATIONS)}.")
-    return [
-        Layer(np.ascontiguousarray(tensors[f"{stem}.weight"].T), tensors[f"{stem}.bias"], name)
-        for stem, name in zip(present, names, strict=True)
-    ]
+    return names
 
 
-def _normalising(tensors: dict[str, Floats]) -> Layer:
-    """Some versions normalise the latent mean."""
-    gain, bias, mean, variance = (
-        tensors[f"vae.mean_bn.{n}"] for n in ("weight", "bias", "running_mean", "running_var")
-    )
-    scale = gain / np.sqrt(variance + NORM_EPSILON)
-    return Layer(np.diag(scale), bias - mean * scale, "linear")
+def _batch_norm_layer(tensors: Tensors) -> DenseLayer:
+    """The batch normalisation of the latent mean, which outside training is a linear layer."""
+    scale = tensors["vae.mean_bn.weight"] / np.sqrt(tensors["vae.mean_bn.running_var"] + NORM_EPSILON)
+    bias = tensors["vae.mean_bn.bias"] - tensors["vae.mean_bn.running_mean"] * scale
+    return DenseLayer(np.diag(scale), bias, "linear")
+
+
+def _check_vocabulary(vocabulary: list[str], input_words: int, path: Path) -> None:
+    distinct_words = len(set(vocabulary))
+    if distinct_words != input_words or UNKNOWN not in vocabulary:
+        raise InputError(
+            f"The weights of {path} are for {input_words:,} words, which its vocabulary of "
+            f"{distinct_words:,} does not match. Take all files from one training."
+        )
+
+
+def _check_layers(hidden_layers: list[DenseLayer], mean_layers: list[DenseLayer], path: Path) -> None:
+    summed_widths = {len(layer.bias) for layer in [*hidden_layers, mean_layers[-1]]}
+    if len(summed_widths) > 1:
+        raise InputError(f"The layers of {path} differ in width, so they cannot be summed. Train it with one width.")
+    for layer in [*hidden_layers, *mean_layers]:
+        if not (np.isfinite(layer.weights).all() and np.isfinite(layer.bias).all()):
+            raise InputError(f"The weights of {path} hold NaN or infinity. Use an earlier checkpoint.")

@@ -8,19 +8,22 @@ from typing import ClassVar, NamedTuple
 
 import model2vec_rs
 import numpy as np
-import pyarrow as pa
 from scipy import sparse, special
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from sentsift.arrays import Floats, Mask, unit
-from sentsift.corpus.text.scripts import not_latin
-from sentsift.encoders.folders import TOKENIZER, own_config, read_parts, write_parts
-from sentsift.encoders.options import Mixing
-from sentsift.encoders.protocol import Kind
+from sentsift.devices import Device
+from sentsift.encoders.folders import TOKENIZER, Tensors, own_config, read_parts, write_parts
+from sentsift.encoders.options import MixRule
+from sentsift.encoders.readability import in_latin_script
 from sentsift.encoders.static.bags import bags_of
 
 UNKNOWN = "@@UNKNOWN@@"
+"""AllenNLP's name for a word that is not in the vocabulary."""
 MAX_WORDS = 2048
+OTHER_SCRIPT_SHARE = 0.01
+"""A vocabulary is taken to cover other scripts than Latin if this share of its words is in them."""
+
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "linear": lambda values: values,
     "relu": lambda values: np.maximum(values, 0),
@@ -30,82 +33,114 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-class Layer(NamedTuple):
+class DenseLayer(NamedTuple):
+    """One layer of a feed-forward network."""
+
     weights: Floats
     """(inputs, outputs)"""
     bias: Floats
     activation: str
+    """A key of ACTIVATIONS."""
 
     def __call__(self, inputs: Floats | sparse.csr_array) -> Floats:
-        # BLAS rounds a row differently by the shape of its batch, so it is given digits to spare.
-        products = inputs @ self.weights if sparse.issparse(inputs) else inputs.astype(np.float64) @ self.weights
-        return ACTIVATIONS[self.activation]((products + self.bias).astype(np.float32))
+        if not sparse.issparse(inputs):
+            # BLAS rounds a row differently by the shape of its batch. In float64 that stays below float32's digits.
+            inputs = inputs.astype(np.float64)
+        outputs = (inputs @ self.weights + self.bias).astype(np.float32)
+        return ACTIVATIONS[self.activation](outputs)
 
 
-class Words:
-    """Finds a vocabulary's whole words in texts, and passes over all others."""
+class WordCounter:
+    """Counts a vocabulary's whole words in texts, and passes over all other words."""
 
     def __init__(self, tokenizer_json: str) -> None:
-        self.json, self._tokenizer = tokenizer_json, model2vec_rs.Tokenizer.from_str(tokenizer_json)
+        self.tokenizer_json = tokenizer_json
+        self._tokenizer = model2vec_rs.Tokenizer.from_str(tokenizer_json)
 
     @classmethod
-    def of(cls, vocabulary: Sequence[str], chinese_characters: bool = True) -> "Words":
-        """The vocabulary holds UNKNOWN. With no word pieces, WordPiece is a quick look-up of words."""
-        tokenizer = Tokenizer(models.WordPiece({word: at for at, word in enumerate(vocabulary)}, unk_token=UNKNOWN))
+    def from_vocabulary(cls, vocabulary: Sequence[str], chinese_characters: bool = True) -> "WordCounter":
+        """The vocabulary must hold UNKNOWN. With `chinese_characters`, each of those is a word by itself."""
+        ids = {word: number for number, word in enumerate(vocabulary)}
+        # Given no word pieces, WordPiece is a quick look-up of whole words.
+        tokenizer = Tokenizer(models.WordPiece(ids, unk_token=UNKNOWN))
         tokenizer.normalizer = normalizers.BertNormalizer(handle_chinese_chars=chinese_characters, strip_accents=False)
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
         return cls(tokenizer.to_str())
 
     def bags(self, texts: Sequence[str]) -> sparse.csr_array:
-        return bags_of(*self._tokenizer.tokenize(texts, MAX_WORDS), self._tokenizer.vocab_size)
+        """(texts, vocabulary): how often each text has each word."""
+        words, offsets = self._tokenizer.tokenize(texts, MAX_WORDS)
+        return bags_of(words, offsets, self._tokenizer.vocab_size)
 
     @cached_property
     def knows_other_scripts(self) -> bool:
-        return bool(not_latin(pa.array(Tokenizer.from_str(self.json).get_vocab(), pa.string())).mean() >= 0.01)
+        vocabulary = list(Tokenizer.from_str(self.tokenizer_json).get_vocab())
+        return bool(np.mean(~in_latin_script(vocabulary)) >= OTHER_SCRIPT_SHARE)
 
 
 @dataclass(frozen=True, eq=False)
 class Vampire:
-    kind: ClassVar[Kind] = "vampire"
-    words: Words
-    layers: list[Layer]
-    """The hidden layers, and then those that lead to the latent mean."""
+    """An encoder that passes a text's word counts through a few layers, and adds up what those give."""
+
+    kind: ClassVar[str] = "vampire"
+    words: WordCounter
+    layers: list[DenseLayer]
+    """The hidden layers, and then those that lead to the latent mean. Its softmax is a text's shares of the topics."""
     mix: list[float]
-    """The weight of each hidden layer in a text's vector, and last that of its topic shares."""
+    """The weight in a text's vector of each hidden layer, and last that of the topic shares."""
 
     @classmethod
-    def mixed(cls, words: Words, hidden: list[Layer], mean: list[Layer], mixing: Mixing) -> "Vampire":
-        """The authors' script has 1, -20 and 1. Their classifier takes the softmax of those."""
-        written = np.array([1, *[-20] * (len(hidden) - 1), 1.0])
-        return cls(words, [*hidden, *mean], (special.softmax(written) if mixing == "softmax" else written).tolist())
+    def mixed(
+        cls, words: WordCounter, hidden_layers: list[DenseLayer], mean_layers: list[DenseLayer], rule: MixRule
+    ) -> "Vampire":
+        """Make an encoder with the authors' mix: 1 for the first hidden layer, -20 for the others, 1 for the topics.
+
+        Their selection script takes those numbers literally. Their classifier takes the softmax of them.
+        """
+        mix = np.full(len(hidden_layers) + 1, -20.0)
+        mix[0] = mix[-1] = 1
+        if rule == "softmax":
+            mix = special.softmax(mix)
+        return cls(words, [*hidden_layers, *mean_layers], mix.tolist())
 
     @classmethod
-    def load(cls, folder: Path) -> "Vampire":
+    def load(cls, folder: Path, device: Device) -> "Vampire":
+        """Load what `save` wrote. It runs on the CPU, whatever the device."""
         config, tensors = read_parts(folder)
         layers = [
-            Layer(tensors[f"weights.{at}"], tensors[f"bias.{at}"], name)
-            for at, name in enumerate(config["activations"])
+            DenseLayer(tensors[f"weights.{number}"], tensors[f"bias.{number}"], activation)
+            for number, activation in enumerate(config["activations"])
         ]
-        return cls(Words((folder / TOKENIZER).read_text(encoding="utf-8")), layers, config["mix"])
+        words = WordCounter((folder / TOKENIZER).read_text(encoding="utf-8"))
+        return cls(words, layers, config["mix"])
 
     def save(self, folder: Path) -> None:
         config = own_config(self.kind, activations=[layer.activation for layer in self.layers], mix=self.mix)
-        tensors = {
-            f"{name}.{at}": getattr(layer, name) for at, layer in enumerate(self.layers) for name in ("weights", "bias")
-        }
-        write_parts(folder, config, tensors, self.words.json)
+        tensors: Tensors = {}
+        for number, layer in enumerate(self.layers):
+            tensors[f"weights.{number}"] = layer.weights
+            tensors[f"bias.{number}"] = layer.bias
+        write_parts(folder, config, tensors, self.words.tokenizer_json)
 
     @property
     def dimensions(self) -> int:
         return len(self.layers[-1].bias)
 
     def encode(self, texts: Sequence[str], *, query: bool = False) -> Floats:
-        states = [bags := self.words.bags(texts)]
+        bags = self.words.bags(texts)
+        outputs = []
+        state = bags
         for layer in self.layers:
-            states.append(layer(states[-1]))
-        parts = [*states[1 : len(self.mix)], special.softmax(states[-1], axis=1)]
-        total = np.sum([weight * part for weight, part in zip(self.mix, parts, strict=True)], axis=0)
-        return np.asarray(unit(total) * (np.diff(bags.indptr) > 0)[:, None])
+            state = layer(state)
+            outputs.append(state)
+        hidden_outputs = outputs[: len(self.mix) - 1]
+        topic_shares = special.softmax(outputs[-1], axis=1)
+        weighted = [weight * part for weight, part in zip(self.mix, [*hidden_outputs, topic_shares], strict=True)]
+        vectors = unit(np.sum(weighted, axis=0))
+        # The biases alone would give a vector to a text with no known word.
+        has_no_word = np.diff(bags.indptr) == 0
+        vectors[has_no_word] = 0
+        return vectors
 
     def reads(self, texts: Sequence[str]) -> Mask:
-        return ~not_latin(pa.array(texts, pa.large_string())) | self.words.knows_other_scripts
+        return in_latin_script(texts) | self.words.knows_other_scripts

@@ -5,142 +5,107 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import torch
 from pydantic import BaseModel
 from scipy import sparse
 
-from sentsift.arrays import Floats, Ints
-from sentsift.corpus.io.spooled import Ragged, Spooled
-from sentsift.corpus.text.sample import sampled
-from sentsift.corpus.text.tokens import Tokens
 from sentsift.devices import model_device
-from sentsift.encoders.folders import making
+from sentsift.encoders.folders import unfinished_folder
 from sentsift.encoders.neural.checkpoint import Checkpoint
-from sentsift.encoders.neural.pretrained import enough_memory, seeded
-from sentsift.encoders.options import VampireTraining
-from sentsift.encoders.static.bags import bags_of
+from sentsift.encoders.neural.runtime import enough_memory, seeded, take_step
+from sentsift.encoders.options import VampireOptions
 from sentsift.encoders.vampire.autoencoder import Autoencoder
-from sentsift.encoders.vampire.encoder import UNKNOWN, Vampire, Words
-from sentsift.errors import InputError
+from sentsift.encoders.vampire.coherence import coherence
+from sentsift.encoders.vampire.counted_corpus import CountedCorpus
+from sentsift.encoders.vampire.encoder import Vampire
 from sentsift.progress import progress
 
-VOCABULARY_ROWS, VOCABULARY_BYTES = 300_000, 32 << 20
 REFERENCE_ROWS = 50_000
-"""Coherence is measured on this many rows, or a tenth of the corpus, which are not trained on."""
+"""Coherence is measured on about this many rows, or on a tenth of a smaller corpus. They are not trained on."""
+MIN_REFERENCE_STRIDE = 10
 TOP_WORDS = 10
-CHECK_STEPS, PATIENCE = 250, 4
+CHECK_STEPS = 250
+"""Coherence is measured after each run of this many steps."""
+PATIENCE_STEPS = 4 * CHECK_STEPS
+"""Training stops when the best coherence lies this far back."""
 ANNEALING_STEPS = 1000
+"""The KL weight rises from 0 to 1 over this many steps, or over half of a shorter run."""
+COUNT_SMOOTHING = 0.5
 
 
 class VampireRun(BaseModel):
+    """What `encoder vampire --json` prints."""
+
     rows: int
-    """With at least one word of the vocabulary."""
+    """How many rows had at least one word of the vocabulary."""
     vocabulary: int
     npmi: dict[int, float]
-    """By step."""
+    """The topics' mean coherence, by step."""
     best_step: int
     topics: list[list[str]]
-    """The most coherent first."""
+    """The top words of each topic. The most coherent topic comes first."""
 
 
-class _Corpus:
-    """The text is read once, and set aside until the vocabulary is known. Its words then lie in a mapped file."""
+class _CorpusSplit:
+    """A corpus of which evenly spaced rows are held back, as the reference for coherence."""
 
-    def __init__(self, batches: Iterable[pa.Table], options: VampireTraining) -> None:
-        text = Spooled(batches)
-        sample = sampled(text, VOCABULARY_ROWS, VOCABULARY_BYTES, options.seed)
-        self.vocabulary = [UNKNOWN, *_commonest(sample, options.vocabulary)]
-        self.words, self.counts, self._store = (
-            Words.of(self.vocabulary),
-            np.zeros(len(self.vocabulary), np.int64),
-            Ragged(),
-        )
-        with progress("Counting words", text.rows) as advance:
-            for batch in text:
-                bags = self.words.bags(batch["text"].to_pylist())
-                self._store.add(bags.indices, np.diff(bags.indptr))
-                self.counts += np.bincount(bags.indices, minlength=len(self.counts))
-                advance(len(batch))
-        if len(self.vocabulary) < 3 or len(self) < 2:
-            raise InputError("The corpus needs two rows and two words, other than stop words. Pass more text.")
+    def __init__(self, corpus: CountedCorpus) -> None:
+        self._corpus = corpus
+        self._stride = max(MIN_REFERENCE_STRIDE, len(corpus) // REFERENCE_ROWS)
+        self.reference = corpus.bags(np.arange(0, len(corpus), self._stride)).astype(bool).tocsc()
 
-    def __len__(self) -> int:
-        return self._store.rows
-
-    def bags(self, rows: Ints) -> sparse.csr_array:
-        tokens, lengths = self._store.take(rows)
-        return bags_of(tokens, np.append(0, np.cumsum(lengths)), len(self.vocabulary))
+    def training_batch(self, size: int, random: np.random.Generator) -> sparse.csr_array:
+        """Draw rows with replacement. One of the reference gives way to the row after it, if there is one."""
+        rows = random.integers(len(self._corpus), size=size)
+        rows[rows % self._stride == 0] += 1
+        return self._corpus.bags(np.minimum(rows, len(self._corpus) - 1))
 
 
-def train_vampire(batches: Iterable[pa.Table], out: Path, options: VampireTraining) -> VampireRun:
+def train_vampire(batches: Iterable[pa.Table], out: Path, options: VampireOptions) -> VampireRun:
+    """Train on the `text` column of the batches, and save in `out` the checkpoint with the most coherent topics."""
     device = model_device(options.device)
-    with making(out) as work, seeded(options.seed, device), enough_memory():
-        corpus = _Corpus(batches, options)
-        model = Autoencoder(corpus.counts + 0.5, options.topics).to(device)
+    with unfinished_folder(out) as work_folder, seeded(options.seed, device), enough_memory():
+        corpus = CountedCorpus(batches, options.vocabulary, options.seed)
+        model = Autoencoder(corpus.word_counts + COUNT_SMOOTHING, options.topics).to(device)
         optimiser = torch.optim.Adam(model.parameters(), options.learning_rate, fused=True)
-        identity = [options.model_dump(exclude={"device", "mix"}), corpus.vocabulary, corpus.counts.tolist()]
-        checkpoint = Checkpoint(work, identity, model, optimiser)
-        stride = max(10, len(corpus) // REFERENCE_ROWS)
-        reference = corpus.bags(np.arange(0, len(corpus), stride)).astype(bool).tocsc()
-        _train(model, optimiser, checkpoint, corpus, stride, reference, options)
+        identity = [options.model_dump(exclude={"device", "mix"}), corpus.vocabulary, corpus.word_counts.tolist()]
+        checkpoint = Checkpoint(work_folder, identity, model, [optimiser])
+        split = _CorpusSplit(corpus)
+        _train(model, optimiser, checkpoint, split, options)
         checkpoint.restore_best()
-        Vampire.mixed(corpus.words, *model.layers(), options.mix).save(out)
-        top = model.top_words(TOP_WORDS)
+        Vampire.mixed(corpus.counter, model.hidden_layers(), model.mean_layers(), options.mix).save(out)
+
+        top_words = model.top_words(TOP_WORDS)
+        most_coherent_first = np.argsort(-coherence(top_words, split.reference), kind="stable")
         return VampireRun(
             rows=len(corpus),
-            vocabulary=len(corpus.vocabulary) - 1,
+            vocabulary=len(corpus.vocabulary) - 1,  # without the unknown word
             npmi=checkpoint.scores,
             best_step=checkpoint.best_step,
-            topics=np.array(corpus.vocabulary)[top[np.argsort(-coherence(top, reference), kind="stable")]].tolist(),
+            topics=np.array(corpus.vocabulary)[top_words[most_coherent_first]].tolist(),
         )
-
-
-def coherence(topics: Ints, reference: sparse.csc_array) -> Floats:
-    """Each topic's mean NPMI over its pairs of words. Two that never meet count as 0, as in the authors' code."""
-    found, pairs = [], np.triu_indices(topics.shape[1], 1)
-    for words in topics:
-        present = (reference[:, words] > 0).astype(np.float64)
-        joint = (present.T @ present).toarray() / reference.shape[0]
-        together, by_chance = joint[pairs], np.outer(joint.diagonal(), joint.diagonal())[pairs]
-        met = (together > 0) & (together < 1)
-        found.append((np.log(together[met] / by_chance[met]) / -np.log(together[met])).sum() / max(len(together), 1))
-    return np.array(found)
 
 
 def _train(
     model: Autoencoder,
     optimiser: torch.optim.Optimizer,
     checkpoint: Checkpoint,
-    corpus: _Corpus,
-    stride: int,
-    reference: sparse.csc_array,
-    options: VampireTraining,
+    split: _CorpusSplit,
+    options: VampireOptions,
 ) -> None:
-    annealing = min(ANNEALING_STEPS, options.max_steps / 2)
+    """Run the steps that the checkpoint has not yet seen."""
+    annealing_steps = min(ANNEALING_STEPS, options.max_steps / 2)
     with progress("Training", options.max_steps, " steps") as advance:
         advance(checkpoint.step)
         for step in range(checkpoint.step + 1, options.max_steps + 1):
-            if checkpoint.scores and checkpoint.step - checkpoint.best_step >= PATIENCE * CHECK_STEPS:
+            if checkpoint.scores and checkpoint.step - checkpoint.best_step >= PATIENCE_STEPS:
                 break
-            torch.manual_seed(options.seed + step)  # so that a resumed run draws the same
-            rows = np.random.default_rng([options.seed, step]).integers(len(corpus), size=options.batch_size)
-            rows = np.minimum(rows + (rows % stride == 0), len(corpus) - 1)  # past those of the reference
-            loss = model(corpus.bags(rows), min(1, step / annealing))
-            if not loss.isfinite():
-                raise InputError("Training diverged. Pass a lower --learning-rate.")
-            torch.autograd.backward(loss)
-            optimiser.step()
-            optimiser.zero_grad()
+            # Each step has seeds of its own, so that a resumed run draws the same numbers.
+            torch.manual_seed(options.seed + step)
+            batch = split.training_batch(options.batch_size, np.random.default_rng([options.seed, step]))
+            kl_weight = min(1, step / annealing_steps)
+            take_step(model(batch, kl_weight), [optimiser])
             if step % CHECK_STEPS == 0 or step == options.max_steps:
-                checkpoint.note(step, float(coherence(model.top_words(TOP_WORDS), reference).mean()))
+                npmi = coherence(model.top_words(TOP_WORDS), split.reference)
+                checkpoint.record(step, float(npmi.mean()))
             advance(1)
-
-
-def _commonest(sample: list[str], most: int) -> list[str]:
-    """Words of three letters or more, and Chinese characters."""
-    (tokens,) = Tokens.of_each(sample)
-    wanted = np.asarray(pc.match_substring_regex(tokens.vocabulary, r"^([\pL\pM]{3,30}|\p{Han})$"))
-    counts = tokens.counts() * (wanted & tokens.are_content_words())
-    best = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
-    return list(tokens.vocabulary.take(best).to_pylist())

@@ -57,8 +57,8 @@ def test_fitting_brings_unseen_text_closer_to_the_teacher(teacher, general):
 def test_the_ridge_solver_agrees_with_the_closed_form():
     chance = np.random.default_rng(0)
     design, targets = chance.normal(size=(60, 12)), np.c_[chance.normal(size=(60, 3)), np.zeros(60)]
-    expected = np.linalg.solve(design.T @ design + distil.RIDGE * np.eye(12), design.T @ targets)
-    assert ridge(sparse.csr_array(design), targets, distil.RIDGE, distil.RIDGE_STEPS) == pytest.approx(
+    expected = np.linalg.solve(design.T @ design + distil.RIDGE_PENALTY * np.eye(12), design.T @ targets)
+    assert ridge(sparse.csr_array(design), targets, distil.RIDGE_PENALTY, distil.RIDGE_STEPS) == pytest.approx(
         expected, abs=1e-8
     )
 

@@ -80,7 +80,7 @@ def test_an_interrupted_training_resumes_to_the_same_table(command, files, encod
         return loss(*given)
 
     monkeypatch.setattr(sase, "triplet_loss", interrupted)
-    monkeypatch.setattr(checkpoint, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
     assert "resume" in command(*arguments, tmp_path / "cut", expect=130).stderr
     with pytest.raises(EncoderError, match="has not finished"):
         load_encoder(tmp_path / "cut")

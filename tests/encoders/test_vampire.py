@@ -13,7 +13,7 @@ from scipy import sparse
 
 from sentsift import Bank, load_encoder
 from sentsift.encoders.vampire import autoencoder as topics
-from sentsift.encoders.vampire.training import coherence
+from sentsift.encoders.vampire.coherence import coherence
 
 SMALL = "--topics", 8, "--batch-size", 64
 VOCABULARY = ["@@UNKNOWN@@", "café", "film", "good", "soup"]

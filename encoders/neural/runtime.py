@@ -1,0 +1,60 @@
+"""How PyTorch is run: the size of batches, precision, attention kernels, seeds, steps, and running out of memory."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from sentsift.errors import InputError
+
+BATCH_TOKENS = {"cpu": 1024, "cuda": 1 << 16}
+"""How many tokens go through a model at once when it is not being trained, by the type of device."""
+
+
+def integers_on(device: torch.device, array: NDArray[Any]) -> torch.Tensor:
+    """An array as a tensor of int64, which is what PyTorch indexes with."""
+    return torch.from_numpy(array.astype(np.int64)).to(device)
+
+
+def take_step(loss: torch.Tensor, optimisers: Sequence[torch.optim.Optimizer]) -> None:
+    """Change the weights by one step against the loss, unless training has diverged."""
+    if not loss.isfinite():
+        raise InputError("Training diverged. Pass a lower --learning-rate.")
+    torch.autograd.backward(loss)
+    for optimiser in optimisers:
+        optimiser.step()
+        optimiser.zero_grad()
+
+
+def has_bfloat16(device: str) -> bool:
+    """Whether the hardware computes in bfloat16. Unlike float16, that cannot overflow, whatever the model."""
+    if device == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def steady_attention() -> AbstractContextManager[None]:
+    """Allow any attention kernel but cuDNN's, which plans anew for each shape. Every batch here has its own shape."""
+    return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
+
+
+@contextmanager
+def seeded(seed: int, device: str) -> Iterator[None]:
+    """Seed PyTorch inside the block. Afterwards, the caller's random numbers go on as they would have."""
+    gpus = range(torch.cuda.device_count()) if device == "cuda" else []
+    with torch.random.fork_rng(gpus):
+        torch.manual_seed(seed)
+        yield
+
+
+@contextmanager
+def enough_memory(options: str = "--batch-size or --max-tokens") -> Iterator[None]:
+    """If the GPU runs out of memory inside the block, raise an error that names the `options` to lower."""
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise InputError(f"The GPU ran out of memory. Free some, lower {options}, or pass --device cpu.") from None
