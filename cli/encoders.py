@@ -22,7 +22,7 @@ from sentsift.errors import InputError, counted
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from sentsift.corpus.io.pairs import Pairs
+    from sentsift.corpus.pairs import Pairs
 
 SHOWN_TOPICS = 20
 TIMED_SAMPLE_ROWS = 20_000
@@ -89,8 +89,8 @@ def sase(pairs: tuple[str, ...], dev: str, out: Path, as_json: bool, **flags: An
     options, reading_flags = SaseOptions.split_from(given(flags))
     reading = PairOptions(**reading_flags)
     need_pytorch("Training an encoder")
-    from sentsift.corpus.io.pairs import read_pairs
     from sentsift.corpus.io.sources import find_sources
+    from sentsift.corpus.pairs import read_pairs
     from sentsift.encoders.folders import check_free
     from sentsift.encoders.sase.training import train_sase
     from sentsift.indexer.storage.bank_encoder import load_encoder
@@ -164,8 +164,8 @@ def evaluate(
     specs: tuple[str, ...], sts: str | None, texts: str | None, device: Device, as_json: bool, **flags: Any
 ) -> None:
     """Measure each ENCODER: its STS correlation, sentences a second, and bytes a row in a bank."""
-    from sentsift.corpus.io.pairs import read_pairs
     from sentsift.corpus.io.sources import find_sources
+    from sentsift.corpus.pairs import read_pairs
     from sentsift.corpus.text.sample import sampled
     from sentsift.encoders.measures import check_scored
 

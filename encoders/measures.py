@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from sentsift.corpus.io.pairs import Pairs
+from sentsift.corpus.pairs import Pairs
 from sentsift.encoders.protocol import Encoder
 from sentsift.errors import InputError
 from sentsift.progress import showing_progress

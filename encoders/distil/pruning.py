@@ -7,6 +7,7 @@ import model2vec_rs
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from sentsift.arrays import Ints, Mask
@@ -47,7 +48,7 @@ def prune_vocabulary(tokenizer: Tokenizer, sample: Sequence[str]) -> tuple[Token
     return Tokenizer.from_str(json.dumps(content)), kept_tokens
 
 
-def _pieces_to_keep(pieces: pa.Array, sample_tokens: Ints) -> Mask:
+def _pieces_to_keep(pieces: pa.Array, sample_tokens: NDArray[np.int32]) -> Mask:
     """Those of the sample, the common ones and single characters of each script in use, and punctuation."""
     keep = np.zeros(len(pieces), bool)
     keep[sample_tokens] = True

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from torch.nn.functional import normalize
 
 from sentsift.arrays import Ints, KeySet
-from sentsift.corpus.io.pairs import Pairs
+from sentsift.corpus.pairs import Pairs
 from sentsift.corpus.text.words import copy_keys
 from sentsift.devices import model_device
 from sentsift.encoders.folders import unfinished_folder

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from sentsift import Bank, EncoderError, InputError, load_encoder
-from sentsift.corpus.io.pairs import read_pairs
 from sentsift.corpus.io.sources import find_sources
 from sentsift.corpus.options import PairOptions
+from sentsift.corpus.pairs import read_pairs
 from sentsift.encoders.neural import checkpoint
 from sentsift.encoders.sase import training as sase
 
