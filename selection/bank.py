@@ -126,8 +126,9 @@ class Bank(Selector):
             The bank as it stands afterwards.
 
         Example:
-            >>> sentsift.Bank.reindex("bank", index="ivf").info().index
-            'ivf'
+            >>> small = sentsift.Bank.from_texts(["The film was good."], "small", encoder="encoder")
+            >>> sentsift.Bank.reindex("small", code_bytes=16).info().code_bytes
+            16
         """
         warnings = reindex(Path(path), ReindexOptions.from_keywords(options))
         warn(warnings)

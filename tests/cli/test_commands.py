@@ -1,11 +1,13 @@
+"""The commands that select, replay and look after a bank."""
+
 import json
 import os
+import re
 
 import pyarrow.parquet as pq
 import pytest
 import toys
 from click.testing import CliRunner
-from toys import run
 
 from sentsift.cli.main import main
 
@@ -21,7 +23,7 @@ def here(tmp_path, monkeypatch, bank_path):
 
 
 def call(line):
-    """In this process, which is quicker."""
+    """Run a command line in this process, which is quicker than starting another."""
     return CliRunner().invoke(main, line, catch_exceptions=False)
 
 
@@ -30,7 +32,8 @@ def test_select_and_replay_give_what_the_library_does(here, bank):
     toys.write_lines(here / "test.txt", best[:1])
     toys.write_lines(here / "dev.csv", ["sentence", best[1]])
     options = "--size 100 --mode label-average --no-center --exclude test.txt --exclude dev.csv --skip-source code"
-    done = run(*f"select bank train.jsonl --out new/out.parquet {options}".split())
+    done = call(f"select bank train.jsonl --out new/out.parquet {options}")
+    assert done.exit_code == 0
     expected = bank.select(TASK, 100, mode="label-average", center=False, exclude=best, skip_source="code")
     assert pq.read_table("new/out.parquet") == expected.table
     assert "Wrote 100 rows" in done.stdout
@@ -42,21 +45,23 @@ def test_select_and_replay_give_what_the_library_does(here, bank):
 
 def test_index_from_standard_input_then_info_remove_and_verify(here):
     lines = "".join(json.dumps(row) + "\n" for row in TASK + TASK[:3])
-    built = run("index", "-", "--out", "new", "--encoder", "bank", "--workers", 1, input=lines).stdout
+    built = toys.run("index", "-", "--out", "new", "--encoder", "bank", "--workers", 1, input=lines).stdout
     assert all(line in built for line in ("23  read", "3  dropped: repeats", "20  kept"))
     toys.write_lines(here / "gone.txt", [TASK[2]["text"]])
     assert "Removed 3 rows" in call(f"remove new --id 0 --text '{TASK[1]['text']}' --text-file gone.txt").stdout
     assert json.loads(call("info new --json").stdout)["sources"] == [{"name": "stdin", "rows": 17}]
     assert "17  stdin" in call("info new").stdout
     assert "is sound" in call("verify new").stdout
-    (victim := next(here.glob("new/shards/*.faiss"))).unlink()
-    assert (damaged := call("verify new")).exit_code == 2
-    assert f"{victim.name} is missing" in damaged.stderr
+    lost_file = next(here.glob("new/shards/*.faiss"))
+    lost_file.unlink()
+    damaged = call("verify new")
+    assert damaged.exit_code == 2
+    assert f"{lost_file.name} is missing" in damaged.stderr
 
 
 def test_warnings_go_to_standard_error_and_labels_cannot_steer_the_terminal(here):
     toys.write_jsonl(here / "odd.jsonl", [{"text": "cookba", "label": "\x1b[2Jx好"}, {"text": "", "label": "y"}])
-    done = run(
+    done = toys.run(
         "select", "bank", "odd.jsonl", "--size", 3, "--out", "out.txt", env=os.environ | {"PYTHONIOENCODING": "cp1252"}
     )
     assert done.stderr.startswith("warning: Left out 1 example")
@@ -86,15 +91,18 @@ def test_warnings_go_to_standard_error_and_labels_cannot_steer_the_terminal(here
 )
 def test_a_mistake_exits_with_2_and_leaves_nothing(here, line, message):
     done = call(line)
-    assert (done.exit_code, done.stdout.count("Wrote")) == (2, 0)
+    assert done.exit_code == 2
+    assert "Wrote" not in done.stdout
     assert message in done.stderr
     assert sorted(path.name for path in here.iterdir()) == ["bank", "train.jsonl"]
 
 
-def test_the_demo_finds_its_topics_and_can_run_again(tmp_path):
+def test_the_demo_finds_its_topics_and_can_run_again(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
     for _ in range(2):
-        assert "Random" in run("demo", cwd=tmp_path).stdout
+        assert "Random" in command("demo").stdout
     rows = pq.read_table(tmp_path / "sentsift-demo/selected.parquet").to_pylist()
     networking = [row["text"].lower() for row in rows if row["query_label"] == "networking"]
     assert len(rows) == 300
-    assert sum(any(word in text for word in ("server", "socket", "connect", "host")) for text in networking) > 70
+    on_topic = [text for text in networking if re.search("server|socket|connect|host", text)]
+    assert len(on_topic) > 70

@@ -2,6 +2,7 @@
 
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
 
 import pyarrow.parquet as pq
 import pytest
@@ -12,22 +13,56 @@ from sentsift import Client, ServiceError
 TASK = toys.examples("cook", "sail")
 
 
+class Call(NamedTuple):
+    route: str
+    range: str | None
+
+
+class Proxy(ThreadingHTTPServer):
+    """Passes calls on to `upstream`, and notes them in `calls`.
+
+    `faults` says, for the last part of a path, what happens to its next answers:
+
+    "lost"      the connection closes with no answer
+    "cut"       the body stops after 1,000 bytes
+    "garbled"   the body is reversed
+    "no range"  the Range header is dropped on the way
+    a number    it takes the place of the status
+    """
+
+    def __init__(self, upstream):
+        super().__init__(("127.0.0.1", 0), Relay)
+        self.upstream = upstream
+        self.faults = {}
+        self.calls = []
+
+    def download_ranges(self):
+        return [call.range for call in self.calls if call.route == "download"]
+
+
 class Relay(BaseHTTPRequestHandler):
     def relay(self):
-        faults = next((faults for end, faults in self.server.faults.items() if self.path.endswith(end)), [])
+        route = self.path.rpartition("/")[2]
+        self.server.calls.append(Call(route, self.headers["Range"]))
+        faults = self.server.faults.get(route)
         fault = faults.pop(0) if faults else None
-        self.server.seen.append((self.command, self.path.rpartition("/")[2], self.headers["Range"]))
-        headers = {name: value for name, value in self.headers.items() if (name, fault) != ("Range", "no range")}
+
+        if fault == "no range":
+            del self.headers["Range"]
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        answer = self.server.upstream.request(self.command, self.path, content=body, headers=headers)
+        answer = self.server.upstream.request(self.command, self.path, content=body, headers=dict(self.headers))
         if fault == "lost":
             return
+
         self.send_response(fault if isinstance(fault, int) else answer.status_code)
         self.send_header("Content-Length", len(answer.content))
         self.end_headers()
-        self.wfile.write(
-            answer.content[:1000] if fault == "cut" else answer.content[:: -1 if fault == "garbled" else 1]
-        )
+        if fault == "cut":
+            self.wfile.write(answer.content[:1000])
+        elif fault == "garbled":
+            self.wfile.write(answer.content[::-1])
+        else:
+            self.wfile.write(answer.content)
 
     do_GET = do_POST = do_DELETE = relay  # noqa: N815
 
@@ -36,61 +71,69 @@ class Relay(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def proxy(server, monkeypatch):
-    monkeypatch.setattr("sentsift.clients.retries.FIRST_WAIT", 0.001)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as proxy:
-        proxy.upstream, proxy.faults, proxy.seen = server.http, {}, []
-        threading.Thread(target=proxy.serve_forever, args=[0.01]).start()
-        with Client(f"http://127.0.0.1:{proxy.server_port}", retries=2) as proxy.client:
-            yield proxy
+def proxy(server):
+    with Proxy(server.http) as proxy:
+        threading.Thread(target=proxy.serve_forever, kwargs={"poll_interval": 0.01}).start()
+        yield proxy
         proxy.shutdown()
+
+
+@pytest.fixture
+def client(proxy, monkeypatch):
+    monkeypatch.setattr("sentsift.clients.retries.FIRST_WAIT", 0.001)
+    with Client(f"http://127.0.0.1:{proxy.server_port}", retries=2) as client:
+        yield client
 
 
 def jobs_started(server):
     return server.log.read_text().count(" queued")
 
 
-def ranges(proxy):
-    return [wanted for _, name, wanted in proxy.seen if name == "download"]
-
-
-def test_lost_answers_start_one_job_and_a_cut_download_goes_on(proxy, server, bank, tmp_path):
-    before, proxy.faults = jobs_started(server), {"exports": ["lost", 502], "download": ["cut"] * 4 + ["no range"]}
-    proxy.client.export(TASK, 500, out=tmp_path / "rows.parquet")
+def test_lost_answers_start_one_job_and_a_cut_download_goes_on(client, proxy, server, bank, tmp_path):
+    jobs_before = jobs_started(server)
+    proxy.faults = {"exports": ["lost", 502], "download": ["cut", "cut", "cut", "cut", "no range"]}
+    client.export(TASK, 500, out=tmp_path / "rows.parquet")
     assert pq.read_table(tmp_path / "rows.parquet") == bank.select(TASK, 500).table
-    assert jobs_started(server) == before + 1
-    assert ranges(proxy) == [f"bytes={1000 * step}-" for step in range(5)]
+    assert jobs_started(server) == jobs_before + 1
+    assert proxy.download_ranges() == ["bytes=0-", "bytes=1000-", "bytes=2000-", "bytes=3000-", "bytes=4000-"]
 
 
-def test_the_same_call_takes_up_the_job_and_the_download_of_one_that_gave_up(proxy, server, bank, tmp_path):
+def test_the_same_call_takes_up_the_job_and_the_download_of_one_that_gave_up(client, proxy, server, bank, tmp_path):
     out = toys.write_lines(tmp_path / "rows.parquet", ["older"])
-    before, proxy.faults = jobs_started(server), {"download": ["cut", "lost", "lost", "garbled"]}
+    jobs_before = jobs_started(server)
+    proxy.faults = {"download": ["cut", "lost", "lost", "garbled"]}
     with pytest.raises(ServiceError, match="cannot be reached"):
-        proxy.client.export(TASK, 500, out=out)
+        client.export(TASK, 500, out=out)
     assert out.read_text() == "older\n"
-    proxy.client.export(TASK, 500, out=out)
+
+    client.export(TASK, 500, out=out)
     assert pq.read_table(out) == bank.select(TASK, 500).table
-    assert jobs_started(server) == before + 1
-    assert ranges(proxy) == ["bytes=0-", *["bytes=1000-"] * 3, "bytes=0-"]
-    assert len(list(tmp_path.iterdir())) == 2
+    assert jobs_started(server) == jobs_before + 1
+    assert proxy.download_ranges() == ["bytes=0-", "bytes=1000-", "bytes=1000-", "bytes=1000-", "bytes=0-"]
+    assert len(list(tmp_path.iterdir())) == 2  # the rows and their manifest, and no hidden file
 
 
-def test_a_job_that_is_stale_or_spoilt_is_not_taken_up_again(proxy, bank_of, tmp_path):
-    bank, out = bank_of(toys.sentences("cook", 600)), tmp_path / "out/rows.parquet"
+def test_a_job_that_is_stale_or_spoilt_is_not_taken_up_again(client, proxy, bank_of, tmp_path):
+    bank = bank_of(toys.sentences("cook", 600))
+    out = tmp_path / "out/rows.parquet"
     with toys.serving(tmp_path / "bank-0") as server:
-        proxy.upstream, proxy.faults = server.http, {"download": ["garbled", "cut", "lost", "lost"]}
+        proxy.upstream = server.http
+        proxy.faults = {"download": ["garbled", "cut", "lost", "lost"]}
         for cause in "checksum", "cannot be reached":
             with pytest.raises(ServiceError, match=cause):
-                proxy.client.export(TASK, 500, out=out)
+                client.export(TASK, 500, out=out)
         bank.remove(ids=toys.ids(bank.select(TASK, 500))[:1], purge=True)
-        proxy.client.export(TASK, 500, out=out)
+
+        client.export(TASK, 500, out=out)
         assert pq.read_table(out) == bank.select(TASK, 500).table
-        assert (jobs_started(server), proxy.client.exports(), len(list(out.parent.iterdir()))) == (3, [], 2)
+        assert jobs_started(server) == 3
+        assert client.exports() == []
+        assert len(list(out.parent.iterdir())) == 2
 
 
 @pytest.mark.parametrize(("fault", "calls"), [("lost", 3), ("cut", 3), (503, 3), (500, 1), (404, 1), ("garbled", 1)])
-def test_retries_are_bounded_and_only_for_what_may_pass(proxy, fault, calls):
+def test_retries_are_bounded_and_only_for_what_may_pass(client, proxy, fault, calls):
     proxy.faults = {"select": [fault] * 9}
     with pytest.raises(ServiceError, match=r"127\.0\.0\.1"):
-        proxy.client.select(TASK, 50)
-    assert len(proxy.seen) == calls
+        client.select(TASK, 50)
+    assert len(proxy.calls) == calls

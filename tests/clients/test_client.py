@@ -20,10 +20,17 @@ def client(server):
 
 
 def outcome(select, *arguments, **options):
+    """Everything that a caller of `select` can see, including the file that each warning points at."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         selection = select(*arguments, **options)
-    notices = [(str(warning.message), warning.filename) for warning in caught]
-    return type(selection), len(selection), selection.table, selection.summary, selection.request, notices
+    return {
+        "type": type(selection),
+        "rows": len(selection),
+        "table": selection.table,
+        "summary": selection.summary,
+        "request": selection.request,
+        "warnings": [(str(warning.message), warning.filename) for warning in caught],
+    }
 
 
 @pytest.mark.parametrize(
@@ -40,6 +47,8 @@ def outcome(select, *arguments, **options):
         {"neighbours": 2, "teacher": toys.topic_teacher},
         {"neighbours": 2, "teacher": toys.topic_teacher, "mode": "label-average"},
         {"size": 5, "teacher": "head"},
+        {"size": 5, "teacher": "ngram"},
+        {"size": 20, "teacher": toys.topic_teacher, "mode": "auto"},
     ],
 )
 def test_select_gives_what_the_library_gives(client, bank, options):
@@ -50,11 +59,21 @@ def test_select_gives_what_the_library_gives(client, bank, options):
 def test_a_services_teacher_a_request_and_files_are_taken(client, bank, tmp_path):
     request = Request(examples=TASK, size=9, with_examples=True)
     local = bank.select(request, teacher=sentsift.load_teacher("ngram", TASK))
-    assert outcome(client.select, request, teacher="ngram")[2:4] == (local.table, local.summary)
-    files = {"exclude": toys.write_lines(tmp_path / "test.txt", toys.texts(bank.select(TASK, 5)))}
-    path = toys.write_jsonl(tmp_path / "train.jsonl", TASK)
-    assert client.select(path, 5, **files).table == bank.select(path, 5, **files).table
-    assert (client.info(), client.teachers()) == (bank.info(), ["ngram", "topics"])
+    remote = outcome(client.select, request, teacher="ngram")
+    assert remote["table"] == local.table
+    assert remote["summary"] == local.summary
+    train = toys.write_jsonl(tmp_path / "train.jsonl", TASK)
+    test = toys.write_lines(tmp_path / "test.txt", toys.texts(bank.select(TASK, 5)))
+    assert client.select(train, 5, exclude=test).table == bank.select(train, 5, exclude=test).table
+    assert client.info() == bank.info()
+    assert client.teachers() == ["ngram", "topics"]
+
+
+def test_a_teacher_that_the_service_does_not_list_is_loaded_here(client, bank, saved_teacher):
+    on_the_service = client.select(TASK, 20, teacher="topics")
+    here = client.select(TASK, 20, teacher=saved_teacher)
+    assert here.table == on_the_service.table
+    assert here.summary == bank.select(TASK, 20, teacher=saved_teacher).summary
 
 
 @pytest.mark.parametrize(("task", "options"), [([""], {}), (TASK, {"source": "nowhere"}), (TASK, {"sise": 1})])
@@ -72,7 +91,7 @@ def test_a_written_selection_replays_from_the_service_and_from_the_folder(client
     assert client.replay(manifest).table == bank.replay(manifest).table == pq.read_table(tmp_path / "rows.parquet")
     with pytest.raises(BankError, match=f"--bank {server.url}"):
         sentsift.Selection.replay(manifest)
-    for row in 0, 24_000:
+    for row in 0, 24_000:  # a row with another text, and one that the bank never had
         content = json.loads(manifest.read_bytes())
         content["ids"][0] = row
         manifest.write_text(json.dumps(content))
@@ -98,7 +117,9 @@ def test_a_failed_export_raises_the_librarys_error(client, tmp_path):
 
 
 def test_anothers_job_can_be_downloaded_cancelled_and_deleted(client, server, bank, tmp_path):
-    first, second = (server.http.post("/v1/exports", json={"examples": TASK, "size": 9}).json()["id"] for _ in "12")
+    request = {"examples": TASK, "size": 9}
+    first = server.http.post("/v1/exports", json=request).json()["id"]
+    second = server.http.post("/v1/exports", json=request).json()["id"]
     assert client.cancel(second).state == "cancelled"
     with pytest.raises(sentsift.ServiceError, match="cancelled"):
         client.download(second, tmp_path / "rows.parquet")

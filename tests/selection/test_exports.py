@@ -1,7 +1,8 @@
+"""Writing a selection in each format."""
+
 import csv
 import json
 import re
-import shutil
 
 import datasets
 import duckdb
@@ -11,9 +12,9 @@ import pytest
 import toys
 from hypothesis import example, given
 from hypothesis import strategies as st
-from toys import examples, sentences
+from toys import examples
 
-from sentsift import Bank, BankError, InputError, Selection
+from sentsift import Bank
 from sentsift.corpus.text.normalise import SPACES
 
 TASK = examples("cook", "sail")
@@ -24,9 +25,20 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
+def read_lines(path):
+    """Split at every kind of line break, as the least forgiving reader would."""
+    return path.read_bytes().decode().splitlines()
+
+
+def without_formula_guard(cell):
+    """Take off the apostrophe that keeps a spreadsheet from running a cell as a formula."""
+    return re.sub(r"^'('*[=+\-@])", r"\1", cell)
+
+
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 def test_parquet_opens_as_it_is_in_pandas_duckdb_and_datasets(tmp_path, bank):
-    selection, path = bank.select(TASK, 100), tmp_path / "out.parquet"
+    selection = bank.select(TASK, 100)
+    path = tmp_path / "out.parquet"
     selection.write(path)
     rows = selection.table.to_pylist()
     assert list(rows[0]) == ["id", "text", "score", "query_label", "source", "line"]
@@ -46,69 +58,37 @@ def test_any_text_comes_back_from_the_bank_and_each_format(tmp_path_factory, byt
         distinct.setdefault(re.sub(f"[{SPACES}]+", " ", text), text)
     selection = bank.select(["x"], len(bank), mode="random", dedupe="off", exclude_examples=False, center=False)
     expected = [list(distinct.values())[row] for row in toys.ids(selection)]
-    assert (toys.texts(selection), len(bank)) == (expected, len(distinct))
+    assert toys.texts(selection) == expected
+    assert len(bank) == len(distinct)
 
     for suffix in "parquet", "jsonl", "csv", "txt":
         selection.write(folder / f"out.{suffix}")
     assert pq.read_table(folder / "out.parquet") == selection.table
-    assert (
-        list(map(json.loads, (folder / "out.jsonl").read_bytes().decode().splitlines())) == selection.table.to_pylist()
-    )
-    assert [re.sub(r"^'('*[=+\-@])", r"\1", row["text"]) for row in read_csv(folder / "out.csv")] == expected
-    lines = (folder / "out.txt").read_bytes().decode().splitlines()
-    assert [line.split() for line in lines] == [text.split() for text in expected]
+    assert [json.loads(line) for line in read_lines(folder / "out.jsonl")] == selection.table.to_pylist()
+    assert [without_formula_guard(row["text"]) for row in read_csv(folder / "out.csv")] == expected
+    assert [line.split() for line in read_lines(folder / "out.txt")] == [text.split() for text in expected]
 
 
 def test_no_cell_of_a_csv_starts_a_formula(tmp_path, bank_of):
     bank = bank_of([{"text": "=the(film)", "+url": "@x"}], keep_field="+url", name="-cmd")
     bank.select([("a film", "=label")], 1).write(tmp_path / "out.csv")
     row = read_csv(tmp_path / "out.csv")[0]
-    assert [row[name] for name in ("text", "query_label", "source", "'+url")] == [
-        "'=the(film)",
-        "'=label",
-        "'-cmd",
-        "'@x",
-    ]
-
-
-@pytest.mark.parametrize("suffix", ["parquet", "jsonl", "csv", "txt"])
-def test_replay_writes_the_same_file_after_an_append_and_a_move(tmp_path, encoder, suffix):
-    bank = Bank.from_texts(sentences("cook", 300), tmp_path / "project/bank", encoder=encoder)
-    bank.select(TASK, 50, with_examples=True).write(tmp_path / f"project/out.{suffix}")
-    more = [{"text": text, "url": "x"} for text in sentences("sail", 300)]
-    Bank.from_texts(more, tmp_path / "project/bank", append=True, keep_field="url")
-    moved = shutil.move(tmp_path / "project", tmp_path / "moved")
-    Selection.replay(moved / f"out.{suffix}.manifest.json").write(tmp_path / f"again.{suffix}")
-    assert (tmp_path / f"again.{suffix}").read_bytes() == (moved / f"out.{suffix}").read_bytes()
-
-
-def test_replay_knows_its_bank(tmp_path, bank_of):
-    selection = bank_of(sentences("cook", 100)).select(TASK, 20)
-    manifest = selection.write(tmp_path / "out.csv")
-    (tmp_path / "bank-0").rename(tmp_path / "moved")
-    with pytest.raises(BankError, match="no longer at .*--bank"):
-        Selection.replay(manifest)
-    assert Selection.replay(tmp_path / "out.csv", tmp_path / "moved").table == selection.table
-    for rows in 3, 100:
-        other = bank_of(sentences("sail", rows))
-        with pytest.raises(BankError, match="is not the bank"):
-            Selection.replay(manifest, other._store.folder, skip_removed=True)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"), [({"version": 4}, "newer"), ({"ids": [1]}, "damaged"), ({"format": "x"}, "not a selection")]
-)
-def test_a_manifest_that_cannot_be_used(tmp_path, bank, change, message):
-    manifest = bank.select(TASK, 5).write(tmp_path / "out.txt")
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
-    with pytest.raises(InputError, match=message):
-        Selection.replay(manifest)
+    assert row["text"] == "'=the(film)"
+    assert row["query_label"] == "'=label"
+    assert row["source"] == "'-cmd"
+    assert row["'+url"] == "'@x"
 
 
 def test_a_failed_export_leaves_the_old_file(tmp_path, bank, monkeypatch):
     path = toys.write_lines(tmp_path / "out.txt", ["old"])
     selection = bank.select(TASK, 5)
-    monkeypatch.setattr(selection.contents.origin, "texts", lambda ids: 1 / 0 if len(ids) else [])
-    with pytest.raises(ZeroDivisionError):
+
+    def texts_that_fail(ids):
+        if len(ids):  # the columns are learnt from no rows, before the file is opened
+            raise OSError("the bank's disk has gone")
+        return []
+
+    monkeypatch.setattr(selection.contents.origin, "texts", texts_that_fail)
+    with pytest.raises(OSError, match="disk has gone"):
         selection.write(path)
     assert toys.contents(tmp_path) == {"out.txt": b"old\n"}

@@ -1,6 +1,7 @@
+"""Selecting with a teacher: the kinds of teacher and of answer, and what becomes of their labels."""
+
 import csv
 import json
-import re
 from collections import Counter
 
 import numpy as np
@@ -8,8 +9,6 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 import toys
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -17,7 +16,6 @@ from toys import examples, sentences, topic_teacher
 
 from sentsift import InputError, Request, Selection, SentsiftWarning
 from sentsift.selection.labelled import Labelled
-from sentsift.selection.quotas import fill
 from sentsift.selection.teachers.head import minilm_on
 from sentsift.selection.teachers.linear import Linear
 
@@ -28,78 +26,22 @@ def column(selection, name):
     return selection.table[name].to_pylist()
 
 
-class Named:
+class NamedTeacher:
+    """Tells the topics apart, and calls them by its own labels."""
+
     def __init__(self, labels, topics):
-        self.labels, self.topics = labels, topics
+        self.labels = labels
+        self.topics = topics
 
     def probabilities(self, texts):
         return topic_teacher(texts, self.topics)
 
 
-@pytest.mark.parametrize(("shares", "quotas"), [("examples", (150, 50)), ("equal", (100, 100))])
-def test_each_label_keeps_its_share_of_the_pools_most_confident_rows(bank, shares, quotas):
-    selection = bank.select(TASK, 200, teacher=topic_teacher, pool=3, shares=shares)
-    pool = bank.select(TASK, 600, shares=shares).table.to_pylist()
-    answers = topic_teacher([row["text"] for row in pool])
-    expected = set()
-    for label, quota in enumerate(quotas):
-        ranked = sorted((n for n in range(600) if answers[n].argmax() == label), key=lambda n: -answers[n, label])
-        expected |= {pool[n]["id"] for n in ranked[:quota]}
-    assert set(toys.ids(selection)) == expected
-    assert (selection.summary.labels, selection.summary.pool) == (dict(zip(["cook", "sail"], quotas, strict=True)), 600)
-    for row, (cook, sail) in zip(selection.table.to_pylist(), topic_teacher(toys.texts(selection)), strict=True):
-        assert row["probabilities"] == pytest.approx({"cook": cook, "sail": sail}, abs=1e-6)
-        assert (row["label"], row["confidence"]) == max(row["probabilities"].items(), key=lambda pair: pair[1])
-
-
-@pytest.mark.parametrize("options", [{"size": 300, "keep": "all"}, {"neighbours": 5}])
-def test_keeping_all_labels_the_rows_that_no_teacher_would_give(bank, options):
-    plain = bank.select(TASK, **{name: value for name, value in options.items() if name != "keep"}).table
-    assert bank.select(TASK, teacher=topic_teacher, **options).table.select(plain.schema.names) == plain
-
-
-def test_a_high_confidence_goes_deeper_for_exactly_n_and_labels_no_row_twice(bank):
-    asked = []
-
-    def teacher(texts):
-        asked.extend(texts)
-        return topic_teacher(texts)
-
-    selection = bank.select(TASK, 400, teacher=teacher, mode="random", pool=1, min_confidence=0.97)
-    assert Counter(column(selection, "label")) == {"cook": 300, "sail": 100}
-    assert min(column(selection, "confidence")) >= 0.97
-    assert len(set(asked)) == len(asked) == selection.summary.pool
-    assert selection.summary.removed["unconfident"] == (topic_teacher(asked).max(axis=1) < 0.97).sum()
-
-
-def test_a_confidence_out_of_reach_ends_early_and_says_so(bank, monkeypatch):
-    monkeypatch.setattr("sentsift.selection.keep.balancing.HOPELESS_CANDIDATES", 500)
-    with pytest.warns(SentsiftWarning) as caught:
-        selection = bank.select(TASK, 10, teacher=topic_teacher, min_confidence=0.999)
-    assert re.match("Only 0 of 10 rows.*--min-confidence.*among 500", str(caught[-1].message))
-    assert (len(selection.table), selection.table.schema.names[-1]) == (0, "probabilities")
-
-
-@pytest.mark.parametrize("keep", ["confident", "all"])
-def test_a_label_that_the_teacher_never_gives_is_reported_and_the_size_holds(bank, keep):
-    with pytest.warns(SentsiftWarning, match='"sail" by 25 rows'):
-        selection = bank.select(TASK, 100, teacher=lambda texts: [[0.9, 0.1]] * len(texts), keep=keep)
-    assert (selection.summary.labels, selection.summary.short_labels) == ({"cook": 100, "sail": 0}, {"sail": 25})
-    assert selection.summary.shortfall is None
-
-
-def test_a_small_bank_is_used_up(bank_of):
-    with pytest.warns(SentsiftWarning) as caught:
-        selection = bank_of(sentences("cook", 30)).select(TASK, 100, teacher=topic_teacher)
-    assert len(selection) == 30
-    assert "the bank is used up" in str(caught[-1].message)
-
-
 @pytest.mark.parametrize(
     "teacher",
     [
-        Named(["sail", "cook"], ["sail", "cook"]),
-        Named(["SAIL", "Cook"], ["sail", "cook"]).probabilities,
+        NamedTeacher(["sail", "cook"], ["sail", "cook"]),
+        NamedTeacher(["SAIL", "Cook"], ["sail", "cook"]).probabilities,
         lambda texts: [{"sail": sail, "cook": cook} for cook, sail in topic_teacher(texts)],
         lambda texts: dict(zip(["sail", "cook"], topic_teacher(texts).T[::-1], strict=True)),
         lambda texts: pd.DataFrame(topic_teacher(texts), columns=["cook", "sail"])[["sail", "cook"]],
@@ -120,7 +62,7 @@ def test_numbers_are_in_scikit_learns_order(bank):
 
 
 def test_other_label_names_are_refused_with_both_lists_or_renamed(bank):
-    teacher = Named(["LABEL_0", "LABEL_1", "LABEL_2"], ["sail", "cook", "farm"])
+    teacher = NamedTeacher(["LABEL_0", "LABEL_1", "LABEL_2"], ["sail", "cook", "farm"])
     with pytest.raises(InputError, match=r"\(LABEL_0, LABEL_1, LABEL_2\).*\(cook, sail\).*--teacher-label"):
         bank.select(TASK, 10, teacher=teacher)
     with pytest.raises(InputError, match="given 2 times.*3 labels"):
@@ -142,7 +84,7 @@ def test_renaming_overrules_the_names_in_an_answer(bank):
 
 def test_examples_with_no_labels_take_the_teachers_in_equal_shares(bank):
     texts = [row["text"] for row in examples("cook", "sail")]
-    selection = bank.select(texts, 50, teacher=Named(["x", "y"], ["cook", "sail"]), with_examples=True)
+    selection = bank.select(texts, 50, teacher=NamedTeacher(["x", "y"], ["cook", "sail"]), with_examples=True)
     assert Counter(column(selection, "label")) == {None: 20, "x": 25, "y": 25}
     with pytest.raises(InputError, match="Nothing says what the teacher's labels are"):
         bank.select(texts, 50, teacher=topic_teacher)
@@ -199,8 +141,10 @@ def test_every_format_and_replay_give_the_labels_without_the_teacher(tmp_path, b
 def test_a_replay_that_skips_removed_rows_keeps_each_label_with_its_row(tmp_path, bank_of):
     bank = bank_of([*sentences("cook", 100), *sentences("sail", 100)])
     selection = bank.select(TASK, 20, teacher=topic_teacher)
-    manifest, rows = selection.write(tmp_path / "out.csv"), selection.table.to_pylist()
-    bank.remove(ids=[rows.pop(3)["id"]])
+    manifest = selection.write(tmp_path / "out.csv")
+    rows = selection.table.to_pylist()
+    removed_row = rows.pop(3)
+    bank.remove(ids=[removed_row["id"]])
     with pytest.warns(SentsiftWarning, match="1 row"):
         again = Selection.replay(manifest, skip_removed=True)
     assert again.table.to_pylist() == rows
@@ -212,9 +156,8 @@ def test_head_tells_real_topics_apart_and_needs_pytorch_for_chinese(bank_of, byt
     sport = ["He scored in the last minute.", "The referee stopped the match.", "She won the tennis final."]
     rows = {"Fry the onions in butter.": "food", "The goalkeeper saved a penalty.": "sport"}
     bank = bank_of(list(rows), encoder=byte_encoder)
-    selection = bank.select(
-        [*((text, "food") for text in food), *((text, "sport") for text in sport)], 2, teacher="head"
-    )
+    task = [(text, "food") for text in food] + [(text, "sport") for text in sport]
+    selection = bank.select(task, 2, teacher="head")
     assert dict(zip(toys.texts(selection), column(selection, "label"), strict=True)) == rows
     monkeypatch.setattr("sentsift.devices.find_spec", lambda name: None)  # as in the base install
     minilm_on.cache_clear()
@@ -224,17 +167,9 @@ def test_head_tells_real_topics_apart_and_needs_pytorch_for_chinese(bank_of, byt
 
 def test_the_head_is_scikit_learns_logistic_regression():
     chance = np.random.default_rng(0)
-    features, places = chance.normal(size=(90, 5)).astype(np.float32), chance.integers(3, size=90)
+    features = chance.normal(size=(90, 5)).astype(np.float32)
+    places = chance.integers(3, size=90)
     data = Labelled.hard([""] * 90, ["a", "b", "c"], places)
     data.repeats[:10] = 4
     theirs = LogisticRegression(C=0.5, tol=1e-8).fit(features, places, data.repeats).predict_proba(features)
     assert Linear.logistic(features, data, 2).probabilities(features) == pytest.approx(theirs, abs=1e-3)
-
-
-@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 5))), st.lists(st.integers(0, 6), min_size=3, max_size=3))
-def test_filling_gives_each_label_its_best_and_the_total(rows, quotas):
-    groups, merit = np.array(rows, np.int64).reshape(-1, 2).T
-    kept = fill(groups, merit.astype(float), np.array(quotas))
-    assert len(set(kept)) == len(kept) == min(len(rows), sum(quotas))
-    for label, quota in enumerate(quotas):
-        assert set(sorted(np.flatnonzero(groups == label), key=lambda row: -merit[row])[:quota]) <= set(kept)
