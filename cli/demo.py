@@ -22,6 +22,7 @@ from sentsift.cli.output import say
 from sentsift.cli.selections import print_selection
 from sentsift.errors import InputError, counted
 from sentsift.files import write_whole
+from sentsift.selection.modes.table import BASELINE_MODE
 
 SELECTED_ROWS = 300
 SHOWN_ROWS_PER_LABEL = 4
@@ -63,7 +64,7 @@ def demo(out: Path) -> None:
     selection.write(export)
     print_selection(selection.summary, export, seconds=time.perf_counter() - started)
 
-    _print_beside_random(selection, bank.select(examples, SELECTED_ROWS, mode="random"))
+    _print_beside_random(selection, bank.select(examples, SELECTED_ROWS, mode=BASELINE_MODE))
     say(f"\nNext, on your own text: sentsift index FILES --out bank. For the dashboard: sentsift serve {bank_path}")
 
 

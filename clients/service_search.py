@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sentsift.selection.contents import SelectionContents
 from sentsift.selection.keep.table import DEFAULT_KEEP
+from sentsift.selection.modes.table import MODES
 from sentsift.selection.request import Request
 from sentsift.selection.retrieval.perplexity import TRIAL_ROWS
 
@@ -36,7 +37,7 @@ class ServiceSearch:
 
 def _without_teacher(request: Request) -> Request:
     untaught = request.model_copy(update=_NO_TEACHER)
-    if request.mode not in ("all-average", "random"):
+    if MODES[request.mode].has_label_shares:
         return untaught
     # In a mode whose queries have no labels, equal shares are of the teacher's labels alone.
     return untaught.model_copy(update={"shares": "examples"})

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from sentsift.selection.request import Mode
+from sentsift.selection.modes.table import ModeName
 
 FILTERS = {
     "source": "in other sources",
@@ -16,35 +16,42 @@ FILTERS = {
     "near_copies": "near-copies of a better row",
     "unconfident": "below --min-confidence",
 }
+"""For each key of `Summary.removed`, the words that describe those rows to a user."""
 
 
 class Choice(BaseModel):
-    """What the mode auto found."""
+    """The mode that auto chose, and how each mode did in its trial."""
 
-    mode: Mode
+    mode: ModeName
     reason: str
     held_back: int
+    """How many examples were kept out of the trial selections, to measure their fit on."""
     perplexities: dict[str, float]
-    """Of the held-back examples, under a bigram model of each mode's rows. Lower is better."""
+    """The perplexity of the held-back examples under a bigram model of each mode's rows. Lower is better."""
 
 
 class Finder(BaseModel):
+    """The query that found a row."""
+
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     by: Literal["example", "label-average", "all-average", "random"]
     example: int
-    """The place among the request's examples of the one that found the row, or else of the nearest that had a part."""
+    """The place among the request's examples of the one that found the row. For an average, it is the place of the
+    averaged example that is nearest to the row."""
 
 
 class Summary(BaseModel):
-    mode: Mode
-    """In place of auto, the one that it chose."""
+    """The counts and warnings of a selection."""
+
+    mode: ModeName
+    """The mode that was used. Where auto was asked for, this is the one that it chose."""
     requested: int | None
     """The size asked for. None for a union of neighbours."""
     rows: int
     """Rows taken from the bank."""
     added_examples: int
-    """Examples put before them."""
+    """Examples that were put before those rows."""
     examples: int
     """Examples that the queries were made from."""
     examples_left_out: int
@@ -62,7 +69,10 @@ class Summary(BaseModel):
     short_labels: dict[str, int] = {}
     """How many rows each label lacks of its share, if the teacher gave it to too few."""
     auto: Choice | None = None
+    """How the mode was chosen, if auto was asked for."""
 
     def notices(self) -> list[str]:
-        """Everything that the user should be told."""
-        return [*self.warnings, *filter(None, [self.shortfall])]
+        """Return everything that the user should be told: the warnings, and then any shortfall."""
+        if self.shortfall:
+            return [*self.warnings, self.shortfall]
+        return list(self.warnings)
