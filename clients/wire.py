@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from sentsift.indexer.storage.summaries import BankStamp
 from sentsift.options import Options
-from sentsift.selection.request import Mode
+from sentsift.selection.modes.table import DEFAULT_MODE, ModeInfo, ModeName
 from sentsift.selection.summary import Finder, Summary
 
 JSON = "application/json"
@@ -125,7 +125,7 @@ class Progress(Wire):
 class Export(Wire):
     id: str
     state: State
-    mode: Mode
+    mode: ModeName
     size: int | None
     created: datetime
     finished: datetime | None = None
@@ -151,6 +151,9 @@ class ServiceInfo(Wire):
     teachers: list[str]
     """The names that a request may give as its teacher."""
     rerankers: list[str] = []
+    modes: list[ModeInfo] = []
+    """The modes that a request may give. A service of release 0.1 lists none."""
+    default_mode: str = DEFAULT_MODE
     limits: dict[str, int | float]
 
 

@@ -16,7 +16,7 @@ from sentsift.indexer.storage.manifest import MANIFEST, Manifest
 from sentsift.indexer.storage.shard import Shard
 from sentsift.indexer.storage.store import Store
 from sentsift.parallel import checking, in_parallel
-from sentsift.selection.modes.bank_statistics import Background
+from sentsift.selection.modes.bank_statistics import BankStatistics
 from sentsift.service.log import log
 
 Result = TypeVar("Result")
@@ -128,7 +128,7 @@ def _load_everything(store: Store) -> None:
         return
     if not store.placement.scans_here:
         _search_once(store)
-    Background.of(store)
+    BankStatistics.of(store)
 
 
 def _search_once(store: Store) -> None:

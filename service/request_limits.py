@@ -6,7 +6,7 @@ from sentsift.corpus.text.split import split_sentences
 from sentsift.selection.request import Request
 from sentsift.selection.retrieval.rerank import POOL as RERANK_POOL
 from sentsift.selection.rows import SENTENCES_A_DOCUMENT
-from sentsift.selection.teachers.pseudo_labels import POOL as TEACHER_POOL
+from sentsift.selection.teaching import DEFAULT_POOL as TEACHER_POOL
 from sentsift.service.errors import OverLimitError
 from sentsift.service.options import Limits
 

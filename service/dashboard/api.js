@@ -1,60 +1,49 @@
-// Calls to the service, and the key that they may need.
+// Calls to the service. A call that fails throws an Error whose message is fit to show.
+import { askForKey, storedKey } from "./api-key.js";
+import { inPageWords } from "./page-words.js";
 
-const KEY = "sentsift-key";
-const dialog = document.getElementById("key-dialog"), forget = document.getElementById("forget-key");
-const FIELDS = {
-  "--size": "Rows", "--mode": "Mode", "--min-words": "Fewest words", "--max-words": "Most words", "--shares": "Label shares",
-  "--where": "Condition", "--text-field": "Text column", "--label-field": "Label column", "--encoding": "Encoding",
-};
-let asking;
+export async function get(path, signal) {
+  const response = await call(path, { signal });
+  return response.json();
+}
 
-export const hasKey = () => sessionStorage.getItem(KEY) !== null;
-
-forget.hidden = !hasKey();
-forget.addEventListener("click", () => {
-  sessionStorage.removeItem(KEY);
-  forget.hidden = true;
-});
-
-export const get = async (path, signal) => (await call(path, { signal })).json();
-
-/** The body is a file, or else is sent as JSON. */
+/** A file is sent as it is, and any other body as JSON. */
 export async function post(path, body, signal) {
-  const content = body instanceof Blob ? { body } : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  return (await call(path, { method: "POST", signal, ...content })).json();
-}
-
-export async function call(path, options) {
-  const key = sessionStorage.getItem(KEY);
-  const headers = { ...options?.headers, ...(key && { Authorization: `Bearer ${key}` }) };
-  const answer = await fetch(path, { ...options, headers }).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error("The service does not answer. Check that it is running, and try again.");
-  });
-  if (answer.ok) return answer;
-  if (answer.status === 401) {
-    if (sessionStorage.getItem(KEY) === key) await (asking ??= askForKey(key !== null).finally(() => (asking = null)));
-    return call(path, options);
+  const options = { method: "POST", signal, body };
+  if (!(body instanceof Blob)) {
+    options.body = JSON.stringify(body);
+    options.headers = { "Content-Type": "application/json" };
   }
-  const problem = await answer.json().catch(() => null);
-  throw new Error(inPageWords(problem?.error?.message ?? `The service answered with status ${answer.status}. Try again.`));
+  const response = await call(path, options);
+  return response.json();
 }
 
-/** The service words its remedies for the shell. */
-export function inPageWords(message) {
-  return message
-    .replace(/(pasted\.\w+ .*)Pass --(text|label)-field.*/, '$1Put a header above it, with "text" and "label" over those columns.')
-    .replace(/Pass (?=--(text-field|label-field|encoding))/, "Fill in ")
-    .replace(", or a test set (--test)", "")
-    .replace(/--[a-z-]+/g, (flag) => (FIELDS[flag] ? `“${FIELDS[flag]}”` : flag));
+/** Like `fetch`, but it asks for the API key when the service wants one, and throws unless the call succeeds. */
+export async function call(path, options) {
+  const key = storedKey();
+  const response = await fetchWithKey(path, options, key);
+  if (response.ok) return response;
+  if (response.status !== 401) throw await errorOf(response);
+
+  // Another call may have got a new key from the reader while this one was under way.
+  if (storedKey() === key) await askForKey();
+  return call(path, options);
 }
 
-async function askForKey(refused) {
-  const field = document.getElementById("key");
-  document.getElementById("key-error").hidden = !refused;
-  field.value = dialog.returnValue = "";
-  dialog.showModal();
-  await new Promise((closed) => dialog.addEventListener("close", closed, { once: true }));
-  if (!dialog.returnValue) throw new Error("This service needs an API key. Try again to enter it.");
-  sessionStorage.setItem(KEY, field.value.trim());
-  forget.hidden = false;
+async function fetchWithKey(path, options, key) {
+  const headers = { ...options.headers };
+  if (key) headers.Authorization = `Bearer ${key}`;
+  try {
+    return await fetch(path, { ...options, headers });
+  } catch (error) {
+    if (error.name === "AbortError") throw error;
+    throw new Error("The service does not answer. Check that it is running, and try again.");
+  }
+}
+
+async function errorOf(response) {
+  // A proxy's error is not in the service's format.
+  const body = await response.json().catch(() => null);
+  const message = body?.error?.message ?? `The service answered with status ${response.status}. Try again.`;
+  return new Error(inPageWords(message));
 }

@@ -1,155 +1,205 @@
-// The form, as a request.
-import { compact, counted, fill, h, prose } from "./elements.js";
+// The form, from which a request is read. Its controls are in index.html.
+import { counted, fill, h } from "./elements.js";
+import { acceptDroppedFiles, FileSlot } from "./file-slot.js";
 import { Marks } from "./marks.js";
-import { FileSlot, pastedFile, readFile, readLines } from "./texts.js";
+import { readPastedText } from "./pasted-text.js";
+import { SourcePicker } from "./source-picker.js";
 
-export const MODES = {
-  blend: "Examples and label averages together, and then the wording. The best in most cases.",
-  "per-sentence": "The neighbours of each example, in turn.",
-  "label-average": "What is typical of each label.",
-  "all-average": "What is typical of all examples. The quickest.",
-  random: "The baseline: any rows that pass the filters.",
-  auto: "Tries each mode on a part of the examples, and keeps the one that fits the rest best.",
-};
-/** These know no labels, and so no equal shares. */
-export const UNLABELLED = ["all-average", "random"];
-const DEFAULTS = { mode: "blend", dedupe: "near-copies", shares: "examples", teacher: "", min_words: "", max_words: "", size: "" };
-const LISTED_SOURCES = 1000;
+/** The pasted text is read once the reader has stopped typing for this long. */
+const TYPING_PAUSE_MS = 200;
+const MAX_NAMED_LABELS = 4;
+const MAX_LABEL_LENGTH = 30;
 
-const field = (id) => document.getElementById(id);
+const byId = (id) => document.getElementById(id);
 
-export class Form {
-  element = field("request");
-  marks = new Marks(field("marks"));
-  #examples = new FileSlot(field("examples-file"), field("choose-examples"), () => this.#edited());
-  #excluded = new FileSlot(field("excluded-file"), field("choose-excluded"), () => this.#edited());
-  #sources = [];
-  #unlisted = 0;
-  #sample;
-  #changed;
-  #pause;
+/** It fires "change" whenever its request may have changed. */
+export class RequestForm extends EventTarget {
+  element = byId("request");
+  marks = new Marks(byId("marks"));
 
-  constructor(changed) {
-    this.#changed = changed;
-    this.element.addEventListener("input", () => this.#edited());
-    this.marks.addEventListener("change", () => this.#edited());
-    field("all-sources").addEventListener("click", () => {
-      const all = this.#sources.every((box) => box.checked);
-      for (const box of this.#sources) box.checked = !all;
-      this.#edited();
+  #pastedBox = byId("pasted");
+  #examplesFile = new FileSlot(byId("examples-file"), byId("choose-examples"));
+  #excludedFile = new FileSlot(byId("excluded-file"), byId("choose-excluded"));
+  #sources = new SourcePicker(byId("sources"), byId("all-sources"));
+  /** The service's modes, by name. */
+  #modes = new Map();
+  /** The fields of a request that have a control with the same id, each with the value at which it is left out. */
+  #defaults = {
+    mode: "",
+    dedupe: "near-copies",
+    shares: "examples",
+    teacher: "",
+    min_words: "",
+    max_words: "",
+    size: "",
+  };
+  /** What `takeSample` last pasted, which is no work of the reader's. */
+  #sampleText = "";
+  #typingTimer;
+
+  constructor() {
+    super();
+    this.element.addEventListener("input", () => this.#changed());
+    for (const part of [this.marks, this.#examplesFile, this.#excludedFile, this.#sources]) {
+      part.addEventListener("change", () => this.#changed());
+    }
+
+    this.#examplesFile.addEventListener("newfile", () => this.#offerToClearMarks());
+    this.#pastedBox.addEventListener("paste", () => {
+      const { selectionStart, selectionEnd, value } = this.#pastedBox;
+      const replacesAll = selectionEnd - selectionStart === value.length;
+      if (replacesAll) this.#offerToClearMarks();
     });
-    this.#examples.onreplace = () => this.#askAboutMarks();
-    field("pasted").addEventListener("paste", ({ target }) => {
-      if (target.selectionEnd - target.selectionStart === target.value.length) this.#askAboutMarks();
+    window.addEventListener("beforeunload", (event) => {
+      if (this.marks.size > 0) event.preventDefault(); // so that the browser asks before the marks are lost
     });
-    addEventListener("beforeunload", (event) => this.marks.size && event.preventDefault());
-    this.#acceptDrops();
-    this.#edited();
+    acceptDroppedFiles(this.element, (file, target) => {
+      const isTestSet = byId("excluded-file").parentElement.contains(target);
+      const slot = isTestSet ? this.#excludedFile : this.#examplesFile;
+      slot.take(file);
+    });
   }
 
-  /** Offer what this bank and this service have. */
-  offer(bank, teachers) {
-    const listed = bank.sources.slice(0, LISTED_SOURCES);
-    this.#unlisted = bank.sources.length - listed.length;
-    this.#sources = listed.map(({ name }) => h("input", { type: "checkbox", value: name, checked: true }));
-    fill(field("sources"), listed.map(({ name, rows }, place) =>
-      h("label", { title: name }, this.#sources[place], prose("span", bank.short(name)), h("span.count", null, compact(rows)))),
-      this.#unlisted > 0 && h("p.about", null, `${counted(this.#unlisted, "smaller source")} will be searched too.`));
-    fill(field("teacher"), h("option", { value: "" }, "none"), teachers.map((name) => h("option", { value: name }, name)));
-    field("teacher").parentElement.hidden = !teachers.length;
-    field("where").parentElement.hidden = !bank.fields.length;
-    field("where").placeholder = `${bank.fields[0]}=…`;
+  /** Offer the modes, teachers, sources and fields that this service has. */
+  offer(service) {
+    this.#modes = new Map(service.modes.map((mode) => [mode.name, mode]));
+    this.#defaults.mode = service.default_mode;
+    fill(byId("mode"), [...this.#modes.keys()].map(option));
+    byId("mode").value = service.default_mode;
+    this.#describeMode();
+
+    fill(byId("teacher"), h("option", { value: "" }, "none"), service.teachers.map(option));
+    byId("teacher").parentElement.hidden = service.teachers.length === 0;
+
+    const { fields } = service.bank;
+    byId("where").parentElement.hidden = fields.length === 0;
+    if (fields.length > 0) byId("where").placeholder = `${fields[0]}=…`;
+    this.#sources.offer(service.bank);
   }
 
-  /** Put a sample in place of the examples, unless the reader would rather keep their own. */
+  /** Put a sample in place of the examples, unless the reader would rather keep their own. Tells whether it did. */
   takeSample(texts) {
-    const own = this.#examples.file || this.marks.size || ![this.#sample, ""].includes(field("pasted").value);
-    if (own && !confirm("Replace your examples and marks with a sample?")) return false;
-    field("pasted").value = this.#sample = texts.map((text) => text.replace(/\s+/g, " ")).join("\n");
-    this.#examples.take(null);
+    const hasOwnText = this.#pastedBox.value !== "" && this.#pastedBox.value !== this.#sampleText;
+    const hasOwnWork = hasOwnText || this.#examplesFile.file !== null || this.marks.size > 0;
+    if (hasOwnWork && !confirm("Replace your examples and marks with a sample?")) return false;
+
+    // A tab or a line break in a text would be read as the start of a label, or of another example.
+    this.#sampleText = texts.map((text) => text.replace(/\s+/g, " ")).join("\n");
+    this.#pastedBox.value = this.#sampleText;
+    this.#examplesFile.clear();
     this.marks.clear();
     return true;
   }
 
-  setMode(mode) {
-    field("mode").value = mode;
-    if (UNLABELLED.includes(mode)) field("shares").value = "examples";
-    this.#edited();
-  }
-
-  /** The request, without what is at its default, and the files that it was read from. */
-  async read() {
-    const examples = await this.#readExamples();
-    if (!examples.length) throw new Error("There are no examples yet. Paste a few sentences of your task, or drop a file.");
-    const request = { examples };
-    for (const [name, standard] of Object.entries(DEFAULTS)) {
-      const input = field(name);
-      if (!input.checkValidity()) throw new Error(`${input.labels[0].textContent.trim()} must be a whole number, 1 or more.`);
-      if (input.value !== standard) request[name] = input.type === "number" ? input.valueAsNumber : input.value;
-    }
-    const names = (checked) => this.#sources.filter((box) => box.checked === checked).map((box) => box.value);
-    const [taken, skipped] = [names(true), names(false)];
-    if (skipped.length && !taken.length) throw new Error("No source is ticked. Tick at least one, under Filters.");
-    const lists = {
-      ...(taken.length < skipped.length && !this.#unlisted ? { source: taken } : { skip_source: skipped }),
-      where: [field("where").value.trim()].filter(Boolean),
-      like: this.marks.texts("like"),
-      unlike: this.marks.texts("unlike"),
-      exclude: ((await this.#excluded.rows) ?? []).map((row) => row.text),
-    };
-    for (const [name, list] of Object.entries(lists)) if (list.length) request[name] = list;
-    const files = { examples: this.#examples.file?.name, exclude: this.#excluded.file?.name, options: this.#examples.options };
-    return { request, files };
-  }
-
-  complain(error) {
-    field("form-error").textContent = error?.message;
-    field("form-error").hidden = !error;
-  }
-
-  #askAboutMarks() {
-    if (this.marks.size && confirm(`Clear the ${counted(this.marks.size, "mark")} that you gave for the earlier examples?`)) this.marks.clear();
-  }
-
-  #readExamples() {
-    const text = field("pasted").value, file = pastedFile(text);
-    return this.#examples.rows ?? (file ? readFile(file) : Promise.resolve(readLines(text)));
-  }
-
-  #edited() {
-    this.complain(null);
-    field("pasted").hidden = this.#examples.file !== null;
-    field("about-mode").textContent = MODES[field("mode").value];
-    field("select").textContent = this.marks.size ? `Select again with ${counted(this.marks.size, "mark")}` : "Select";
-    clearTimeout(this.#pause);
-    const pause = (this.#pause = setTimeout(async () => {
-      const about = await this.#readExamples().then(described, (error) => (this.#examples.file ? "" : error.message));
-      if (pause === this.#pause) field("about-examples").textContent = about;
-    }, 200));
+  setMode(name) {
+    byId("mode").value = name;
+    if (!this.#modes.get(name).has_label_shares) byId("shares").value = this.#defaults.shares;
     this.#changed();
   }
 
-  #acceptDrops() {
-    const hasFile = (event) => event.dataTransfer.types.includes("Files");
-    addEventListener("dragover", (event) => {
-      if (!hasFile(event)) return;
-      event.preventDefault();
-      this.element.classList.add("dropping");
-    });
-    addEventListener("dragleave", () => this.element.classList.remove("dropping"));
-    addEventListener("drop", (event) => {
-      if (!hasFile(event)) return;
-      event.preventDefault();
-      this.element.classList.remove("dropping");
-      const isTestSet = field("excluded-file").parentElement.contains(event.target);
-      (isTestSet ? this.#excluded : this.#examples).take(event.dataTransfer.files[0]);
-    });
+  /** Gives {request, files}: the request without its defaults, and the files that it was read from. */
+  async read() {
+    const examples = await this.#readExamples();
+    if (examples.length === 0) {
+      throw new Error("There are no examples yet. Paste a few sentences of your task, or drop a file.");
+    }
+    const request = { examples, ...this.#readOptions(), ...(await this.#readLists()) };
+    const files = {
+      examples: this.#examplesFile.file?.name,
+      exclude: this.#excludedFile.file?.name,
+      options: this.#examplesFile.options,
+    };
+    return { request, files };
+  }
+
+  showError(error) {
+    byId("form-error").textContent = error.message;
+    byId("form-error").hidden = false;
+  }
+
+  #readExamples() {
+    if (this.#examplesFile.file) return this.#examplesFile.rows;
+    return readPastedText(this.#pastedBox.value);
+  }
+
+  #readOptions() {
+    const options = {};
+    for (const [name, defaultValue] of Object.entries(this.#defaults)) {
+      const control = byId(name);
+      if (!control.checkValidity()) {
+        throw new Error(`${control.labels[0].textContent.trim()} must be a whole number, 1 or more.`);
+      }
+      if (control.value === defaultValue) continue;
+      options[name] = control.type === "number" ? control.valueAsNumber : control.value;
+    }
+    return options;
+  }
+
+  /** The fields of the request that are lists, without those that are empty. */
+  async #readLists() {
+    const sourceFields = this.#sources.read();
+    const condition = byId("where").value.trim();
+    const excludedRows = this.#excludedFile.file ? await this.#excludedFile.rows : [];
+    const lists = {
+      ...sourceFields,
+      where: condition ? [condition] : [],
+      like: this.marks.texts("like"),
+      unlike: this.marks.texts("unlike"),
+      exclude: excludedRows.map((row) => row.text),
+    };
+    return Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0));
+  }
+
+  #offerToClearMarks() {
+    if (this.marks.size === 0) return;
+    const question = `Clear the ${counted(this.marks.size, "mark")} that you gave for the earlier examples?`;
+    if (confirm(question)) this.marks.clear();
+  }
+
+  #changed() {
+    const markCount = this.marks.size;
+    byId("form-error").hidden = true;
+    byId("select").textContent = markCount > 0 ? `Select again with ${counted(markCount, "mark")}` : "Select";
+    this.#pastedBox.hidden = this.#examplesFile.file !== null;
+    this.#describeMode();
+    this.#describeExamplesSoon();
+    this.dispatchEvent(new Event("change"));
+  }
+
+  #describeMode() {
+    byId("about-mode").textContent = this.#modes.get(byId("mode").value)?.description ?? "";
+  }
+
+  #describeExamplesSoon() {
+    clearTimeout(this.#typingTimer);
+    const timer = setTimeout(async () => {
+      const description = await this.#examplesDescription();
+      const isLatest = timer === this.#typingTimer;
+      if (isLatest) byId("about-examples").textContent = description;
+    }, TYPING_PAUSE_MS);
+    this.#typingTimer = timer;
+  }
+
+  async #examplesDescription() {
+    try {
+      return describeExamples(await this.#readExamples());
+    } catch (error) {
+      return this.#examplesFile.file ? "" : error.message; // a file's slot shows its own error
+    }
   }
 }
 
-function described(examples) {
+function option(name) {
+  return h("option", { value: name }, name);
+}
+
+function describeExamples(examples) {
+  if (examples.length === 0) return "";
+  const count = counted(examples.length, "example");
   const labels = [...new Set(examples.map((example) => example.label).filter(Boolean))];
-  if (!labels.length) return examples.length ? `${counted(examples.length, "example")}, without labels` : "";
-  const names = labels.slice(0, 4).map((label) => label.slice(0, 30)).join(", ") + (labels.length > 4 ? ", …" : "");
-  return `${counted(examples.length, "example")}, ${counted(labels.length, "label")}: ${names}`;
+  if (labels.length === 0) return `${count}, without labels`;
+
+  const names = labels.slice(0, MAX_NAMED_LABELS).map((label) => label.slice(0, MAX_LABEL_LENGTH));
+  if (labels.length > MAX_NAMED_LABELS) names.push("…");
+  return `${count}, ${counted(labels.length, "label")}: ${names.join(", ")}`;
 }

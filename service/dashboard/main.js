@@ -1,87 +1,116 @@
-// The dashboard: the form on one side, and the views of what it selected on the other.
-import { get, inPageWords, post } from "./api.js";
-import { bankView, readBank } from "./bank.js";
-import { codeView } from "./code.js";
+// The dashboard: the form on one side, and tabs with views of what it selected on the other.
+import { bankView } from "./bank-view.js";
+import { codeView } from "./code-view.js";
 import { counted, h } from "./elements.js";
-import { exportsView } from "./exports.js";
-import { Form } from "./form.js";
-import { modesView } from "./modes.js";
-import { reportView } from "./report.js";
-import { labelOf, rowsView } from "./rows.js";
-import { empty, load, show } from "./states.js";
+import { ExportsView } from "./exports-view.js";
+import { RequestForm } from "./form.js";
+import { modesView } from "./modes-view.js";
+import { Preview } from "./preview.js";
+import { reportOnSelection } from "./report-view.js";
+import { rowsView } from "./rows-view.js";
+import { readServiceInfo } from "./service-info.js";
+import { emptyState, load, show } from "./states.js";
 import { Tabs } from "./tabs.js";
 import "./theme.js";
 
-const PREVIEW_ROWS = 10_000;
+/** These show the latest selection, and so are drawn again after each. */
+const SELECTION_TABS = ["Rows", "Modes", "Report"];
 
-/** `asked` is the request that was last sent, and `selection` a promise of what came of it. */
-let bank, limits, asked, selection;
+/** What `readServiceInfo` gave, once the service has answered. */
+let service = null;
+/** Of the request that was selected last. */
+let preview = null;
 
+const form = new RequestForm();
 const tabs = new Tabs(document.getElementById("tabs"), {
-  Bank: (panel) => load(panel, "Reading the bank…", async () => bankView(await connect(), tryOut)),
-  Rows: needingSelection("Selecting…", (made, signal) => rowsView(made, bank, form.marks, signal)),
-  Modes: needingSelection("Trying each mode…", (made, signal) => modesView(made, bank, useMode, signal)),
-  Report: needingSelection("Measuring the rows against random ones…", async ({ request, answer }, signal) => {
-    const rows = answer.rows.map((row) => ({ id: row.id, score: row.score, label: labelOf(row) }));
-    const report = await post("v1/report", { ...request, rows, summary: answer.summary }, signal);
-    return reportView({ ...report, findings: report.findings.map(inPageWords), warnings: report.warnings.map(inPageWords) });
-  }),
-  Exports: (panel) => show(panel, exportsView(form)),
-  Code: (panel) =>
-    load(panel, "Writing the code…", () =>
-      form.read().then(async (read) => codeView(read, limits ?? (await connect(), limits)), (error) => empty("No request yet", error.message))),
+  Bank: drawBank,
+  Rows: drawRows,
+  Modes: drawModes,
+  Report: drawReport,
+  Exports: drawExports,
+  Code: drawCode,
 });
-tabs.open("Bank");
-const form = new Form(() => tabs.outdate("Code"));
 
-async function connect() {
-  const [found, service] = await Promise.all([readBank(), get("v1/service")]);
-  [bank, limits] = [found, service.limits];
-  form.offer(bank, service.teachers);
-  document.getElementById("about-bank").textContent = `${counted(bank.rows, "sentence")} from ${counted(bank.sources.length, "source")}`;
-  return bank;
+function drawBank(panel) {
+  load(panel, "Reading the bank…", async () => {
+    const { bank } = await connect();
+    return bankView(bank, trySample);
+  });
 }
 
-function needingSelection(text, view) {
-  return (panel) => {
-    if (asked) return load(panel, text, async (signal) => view(await selected(), signal), () => select());
+function drawRows(panel) {
+  loadSelection(panel, "Selecting…", (selection, signal) => rowsView(selection, service.bank, form.marks, signal));
+}
+
+function drawModes(panel) {
+  loadSelection(panel, "Trying each mode…", (selection, signal) => modesView(selection, service, useMode, signal));
+}
+
+function drawReport(panel) {
+  loadSelection(panel, "Measuring the rows against random ones…", reportOnSelection);
+}
+
+function drawExports(panel) {
+  show(panel, new ExportsView(form).elements);
+}
+
+function drawCode(panel) {
+  load(panel, "Writing the code…", async () => {
+    let contents;
+    try {
+      contents = await form.read();
+    } catch (error) {
+      return emptyState("No request yet", error.message);
+    }
+    const { limits } = await connect();
+    return codeView(contents, limits);
+  });
+}
+
+/** Fill a panel with a view of the latest selection, or else say that there is none. */
+function loadSelection(panel, loadingText, makeView) {
+  if (!preview) {
     const button = h("button", { onclick: () => tabs.open("Bank") }, "Find a sample to try");
-    show(panel, empty("Nothing is selected yet", "Paste some examples or drop a file, and press Select.", button));
-  };
+    show(panel, emptyState("Nothing is selected yet", "Paste some examples or drop a file, and press Select.", button));
+    return;
+  }
+  const makeContent = async (signal) => makeView(await preview.selection(), signal);
+  // "Try again" reads the form anew, since the reader may have mended it.
+  load(panel, loadingText, makeContent, () => select());
 }
 
-/** A selection that failed is made again by the next view that needs it. */
-function selected() {
-  const own = asked;
-  return (selection ??= search(own).catch((error) => {
-    if (own === asked) selection = null;
-    throw error;
-  }));
+/** Give the service's info. The first time, fetch it, and show it in the form and the header. */
+async function connect() {
+  if (service) return service;
+  service = await readServiceInfo();
+  form.offer(service);
+  const { rows, sources } = service.bank;
+  const about = `${counted(rows, "sentence")} from ${counted(sources.length, "source")}`;
+  document.getElementById("about-bank").textContent = about;
+  return service;
 }
 
-async function search({ whole, control }) {
-  if (!bank) await connect();
-  const request = { ...whole, size: Math.min(whole.size, PREVIEW_ROWS, limits.max_rows) }, started = performance.now();
-  const answer = await post("v1/select?explain=true", request, control.signal);
-  return { request, wanted: whole.size, answer, seconds: (performance.now() - started) / 1000 };
-}
-
-async function select(view = ["Modes", "Report"].includes(tabs.opened) ? tabs.opened : "Rows") {
+/** Select what the form now asks for, and show it in this tab. */
+async function select(tab = SELECTION_TABS.includes(tabs.current) ? tabs.current : "Rows") {
   try {
     const { request } = await form.read();
-    const earlier = asked;
-    [asked, selection] = [{ whole: request, control: new AbortController() }, null];
-    tabs.outdate("Rows", "Modes", "Report");
-    earlier?.control.abort();
-    tabs.open(view);
+    const earlierPreview = preview;
+    preview = new Preview(request, connect);
+    tabs.markStale(SELECTION_TABS);
+    earlierPreview?.abort();
+    tabs.open(tab);
     document.querySelector("main").scrollIntoView();
   } catch (error) {
-    form.complain(error);
+    form.showError(error);
   }
 }
 
-function tryOut(sample) {
-  sample.then((texts) => form.takeSample(texts) && select(), (error) => form.complain(error));
+async function trySample(promisedTexts) {
+  try {
+    if (form.takeSample(await promisedTexts)) select();
+  } catch (error) {
+    form.showError(error);
+  }
 }
 
 function useMode(mode) {
@@ -89,5 +118,14 @@ function useMode(mode) {
   select("Rows");
 }
 
-form.element.addEventListener("submit", (event) => (event.preventDefault(), select()));
-addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && (event.preventDefault(), select()));
+form.addEventListener("change", () => tabs.markStale(["Code"]));
+form.element.addEventListener("submit", (event) => {
+  event.preventDefault();
+  select();
+});
+window.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  select();
+});
+tabs.open("Bank");

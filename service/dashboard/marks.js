@@ -1,10 +1,15 @@
-// Rows marked as good or bad. They outlast a selection, and are the next one's `like` and `unlike`.
+// Rows that the reader has marked as good or bad. They outlast a selection, and steer the next one.
 import { counted, fill, h, prose } from "./elements.js";
 
-export const SIGNS = { like: ["✓", "good"], unlike: ["✕", "bad"] };
+/** Each kind is named for the field of a request that its texts go into. Its `word` is also a CSS class. */
+export const MARK_KINDS = {
+  like: { sign: "✓", word: "good", key: "g" },
+  unlike: { sign: "✕", word: "bad", key: "b" },
+};
 
+/** The marks, which it lists in a box of the form. It fires "change" whenever they change. */
 export class Marks extends EventTarget {
-  #kinds = new Map();
+  #kindByText = new Map();
   #box;
 
   constructor(box) {
@@ -12,42 +17,58 @@ export class Marks extends EventTarget {
     this.#box = box;
   }
 
-  of(text) {
-    return this.#kinds.get(text);
+  get size() {
+    return this.#kindByText.size;
   }
 
-  /** The same mark twice takes it off. */
+  kindOf(text) {
+    return this.#kindByText.get(text);
+  }
+
+  texts(kind) {
+    return [...this.#kindByText.keys()].filter((text) => this.kindOf(text) === kind);
+  }
+
+  /** Giving a text the mark that it has takes that off. */
   toggle(text, kind) {
-    if (this.of(text) === kind) this.#kinds.delete(text);
-    else this.#kinds.set(text, kind);
+    if (this.kindOf(text) === kind) this.#kindByText.delete(text);
+    else this.#kindByText.set(text, kind);
     this.#changed();
   }
 
   clear() {
-    this.#kinds.clear();
+    this.#kindByText.clear();
     this.#changed();
   }
 
-  texts(kind) {
-    return [...this.#kinds].filter(([, own]) => own === kind).map(([text]) => text);
-  }
-
-  get size() {
-    return this.#kinds.size;
-  }
-
   #changed() {
-    const tally = Object.entries(SIGNS).map(([kind, [, word]]) => `${this.texts(kind).length} ${word}`).join(", ");
-    const item = ([text, kind]) =>
-      h("li", null, h(`span.${SIGNS[kind][1]}`, { role: "img", "aria-label": SIGNS[kind][1] }, SIGNS[kind][0]), prose("span", text),
-        h("button.plain", { type: "button", onclick: () => this.toggle(text, kind) }, "Undo"));
-    const focused = [...this.#box.querySelectorAll("button")].indexOf(document.activeElement);
-    this.#box.hidden = !this.size;
-    fill(this.#box,
-      h("summary", null, counted(this.size, "mark"), h("span.count", null, tally)),
-      h("ul", null, [...this.#kinds].map(item)),
-      h("button.plain", { type: "button", onclick: () => this.clear() }, "Clear all"));
-    this.#box.querySelectorAll("button")[Math.min(focused, this.size - 1)]?.focus();
+    // Drawing replaces the buttons, so the focus is handed to the one that takes the focused one's place.
+    const focusedIndex = this.#buttons().indexOf(document.activeElement);
+    this.#draw();
+    if (focusedIndex >= 0) this.#buttons()[Math.min(focusedIndex, this.size - 1)]?.focus();
     this.dispatchEvent(new Event("change"));
+  }
+
+  #buttons() {
+    return [...this.#box.querySelectorAll("button")];
+  }
+
+  #draw() {
+    const counts = Object.entries(MARK_KINDS).map(([kind, { word }]) => `${this.texts(kind).length} ${word}`);
+    const items = [...this.#kindByText].map(([text, kind]) => this.#item(text, kind));
+    this.#box.hidden = this.size === 0;
+    fill(
+      this.#box,
+      h("summary", null, counted(this.size, "mark"), h("span.count", null, counts.join(", "))),
+      h("ul", null, items),
+      h("button.plain", { type: "button", onclick: () => this.clear() }, "Clear all"),
+    );
+  }
+
+  #item(text, kind) {
+    const { sign, word } = MARK_KINDS[kind];
+    const icon = h(`span.${word}`, { role: "img", "aria-label": word }, sign);
+    const undoButton = h("button.plain", { type: "button", onclick: () => this.toggle(text, kind) }, "Undo");
+    return h("li", null, icon, prose("span", text), undoButton);
   }
 }

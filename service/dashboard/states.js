@@ -1,36 +1,44 @@
 // What a view shows while it is empty, loading or broken.
 import { fill, h } from "./elements.js";
 
-export const empty = (title, advice, ...more) => h("div.state", null, h("h2", null, title), h("p", null, advice), more);
+/** For each box, the AbortController of the latest `load` into it. */
+const loadControllers = new WeakMap();
 
-export const loading = (text) => h("div.state", { role: "status" }, h("span.spinner"), h("p", null, text));
-
-export function failed(error, retry) {
-  return h("div.state", { role: "alert" },
-    h("p.notice.error", null, error.message), h("button", { onclick: retry }, "Try again"));
+export function emptyState(title, advice, button = null) {
+  return h("div.state", null, h("h2", null, title), h("p", null, advice), button);
 }
 
-const running = new WeakMap();
+export function loadingState(text) {
+  return h("div.state", { role: "status" }, h("span.spinner"), h("p", null, text));
+}
 
-/** Fill a box with what `make` gives in the end. A later call for the same box stops this one. */
-export async function load(box, text, make, retry = () => load(box, text, make)) {
-  running.get(box)?.abort();
-  const control = new AbortController();
-  running.set(box, control);
-  const focused = box.contains(document.activeElement);
-  fill(box, loading(text));
+export function failedState(error, retry) {
+  const button = h("button", { onclick: retry }, "Try again");
+  return h("div.state", { role: "alert" }, h("p.notice.error", null, error.message), button);
+}
+
+/**
+ * Show a spinner in a box, and then what `makeContent(signal)` gives, or its error with a button that calls `retry`.
+ * The signal aborts when something else is loaded or shown in the same box.
+ */
+export async function load(box, loadingText, makeContent, retry = () => load(box, loadingText, makeContent)) {
+  const hadFocus = box.contains(document.activeElement);
+  show(box, loadingState(loadingText));
+  const controller = new AbortController();
+  loadControllers.set(box, controller);
   try {
-    const made = await make(control.signal);
-    if (control.signal.aborted) return;
-    fill(box, made);
-    if (focused && document.activeElement === document.body) box.querySelector("[tabindex='0']")?.focus();
+    const content = await makeContent(controller.signal);
+    if (controller.signal.aborted) return;
+    fill(box, content);
+    // The spinner took the focus away. It is given back unless the reader has moved it since.
+    if (hadFocus && document.activeElement === document.body) box.querySelector("[tabindex='0']")?.focus();
   } catch (error) {
-    if (!control.signal.aborted) fill(box, failed(error, retry));
+    if (!controller.signal.aborted) fill(box, failedState(error, retry));
   }
 }
 
 /** Show this in a box, and stop what was loading into it. */
 export function show(box, content) {
-  running.get(box)?.abort();
+  loadControllers.get(box)?.abort();
   fill(box, content);
 }

@@ -1,50 +1,63 @@
-// The views, of which one is shown. A view is drawn when it is first opened after a change.
+// Tabs, each with a panel. A panel is drawn only when it is open and stale, so a view that nobody opens costs nothing.
 import { h } from "./elements.js";
 
 export class Tabs {
-  #views = new Map();
-  #open;
+  /** The name of the open tab. */
+  current = null;
+  /** By name: {button, panel, draw, isStale}. */
+  #tabs = new Map();
 
-  /** Each of `drawers` fills the panel of its name. */
-  constructor(list, drawers) {
-    const names = Object.keys(drawers);
-    for (const name of names) {
+  /** `drawByName` has, under each tab's name, a function that fills the panel which it is given. */
+  constructor(tabList, drawByName) {
+    for (const [name, draw] of Object.entries(drawByName)) {
       const id = name.toLowerCase();
-      const tab = h("button", { role: "tab", id: `tab-${id}`, "aria-controls": id, onclick: () => this.open(name) }, name);
-      const panel = h("section", { role: "tabpanel", id, "aria-labelledby": tab.id, hidden: true });
-      list.append(tab);
-      list.parentElement.append(panel);
-      this.#views.set(name, { tab, panel, draw: drawers[name], stale: true });
+      const onclick = () => this.open(name);
+      const button = h("button", { role: "tab", id: `tab-${id}`, "aria-controls": id, onclick }, name);
+      const panel = h("section", { role: "tabpanel", id, "aria-labelledby": button.id, hidden: true });
+      tabList.append(button);
+      tabList.parentElement.append(panel);
+      this.#tabs.set(name, { button, panel, draw, isStale: true });
     }
-    list.addEventListener("keydown", (event) => {
-      const place = names.indexOf(this.#open);
-      const next = { ArrowLeft: place - 1, ArrowRight: (place + 1) % names.length, Home: 0, End: -1 }[event.key];
-      if (next === undefined) return;
-      event.preventDefault();
-      this.open(names.at(next));
-      this.#views.get(this.#open).tab.focus();
-    });
+    tabList.addEventListener("keydown", (event) => this.#openByKey(event));
   }
 
   open(wanted) {
-    this.#open = wanted;
-    for (const [name, { tab, panel }] of this.#views) {
-      tab.setAttribute("aria-selected", name === wanted);
-      tab.tabIndex = name === wanted ? 0 : -1;
-      panel.hidden = name !== wanted;
+    this.current = wanted;
+    for (const [name, { button, panel }] of this.#tabs) {
+      const isOpen = name === wanted;
+      button.setAttribute("aria-selected", isOpen);
+      button.tabIndex = isOpen ? 0 : -1;
+      panel.hidden = !isOpen;
     }
-    const view = this.#views.get(wanted);
-    if (!view.stale) return;
-    view.stale = false;
-    view.draw(view.panel);
+    this.#drawIfStale();
   }
 
-  outdate(...names) {
-    for (const name of names) this.#views.get(name).stale = true;
-    this.open(this.#open);
+  /** Have these tabs drawn again: the open one now, and the others when they are opened. */
+  markStale(names) {
+    for (const name of names) this.#tabs.get(name).isStale = true;
+    this.#drawIfStale();
   }
 
-  get opened() {
-    return this.#open;
+  #drawIfStale() {
+    const tab = this.#tabs.get(this.current);
+    if (!tab.isStale) return;
+    tab.isStale = false;
+    tab.draw(tab.panel);
+  }
+
+  #openByKey(event) {
+    const names = [...this.#tabs.keys()];
+    const index = names.indexOf(this.current);
+    const nameByKey = {
+      ArrowLeft: names[index - 1] ?? names.at(-1),
+      ArrowRight: names[index + 1] ?? names[0],
+      Home: names[0],
+      End: names.at(-1),
+    };
+    const name = nameByKey[event.key];
+    if (!name) return;
+    event.preventDefault();
+    this.open(name);
+    this.#tabs.get(name).button.focus();
   }
 }

@@ -1,17 +1,23 @@
 // Light or dark: as the system is, until the reader chooses.
 
-const KEY = "sentsift-theme";
-const button = document.getElementById("theme"), system = matchMedia("(prefers-color-scheme: dark)");
-const isDark = () => (localStorage.getItem(KEY) ?? (system.matches ? "dark" : "light")) === "dark";
+const STORAGE_NAME = "sentsift-theme";
 
-function apply() {
+const button = document.getElementById("theme");
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+
+function isDark() {
+  const chosen = localStorage.getItem(STORAGE_NAME);
+  return chosen === null ? systemIsDark.matches : chosen === "dark";
+}
+
+function applyTheme() {
   document.documentElement.dataset.theme = isDark() ? "dark" : "light";
   button.textContent = isDark() ? "Light" : "Dark";
 }
 
 button.addEventListener("click", () => {
-  localStorage.setItem(KEY, isDark() ? "light" : "dark");
-  apply();
+  localStorage.setItem(STORAGE_NAME, isDark() ? "light" : "dark");
+  applyTheme();
 });
-system.addEventListener("change", apply);
-apply();
+systemIsDark.addEventListener("change", applyTheme);
+applyTheme();

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sentsift.clients.wire import Export
-from sentsift.selection.record import SUFFIX as MANIFEST_SUFFIX
+from sentsift.selection.record import manifest_beside
 from sentsift.service.errors import NotFoundError, RefusedError
 from sentsift.service.exports.job_store import JobStore
 from sentsift.service.row_stream import RowStream
@@ -35,8 +35,7 @@ def rows_file(jobs: JobStore, job: Export) -> Path:
 
 def manifest_file(jobs: JobStore, job: Export) -> Path:
     """Give the path of a job's manifest, after the same checks as for its rows."""
-    rows = rows_file(jobs, job)
-    return rows.with_name(rows.name + MANIFEST_SUFFIX)
+    return manifest_beside(rows_file(jobs, job))
 
 
 def read_part(jobs: JobStore, job: Export, offset: int, limit: int) -> RowStream:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Query, Response
 from sentsift.clients.wire import MAX_ID, Ids, SentenceAnswer, SentencesAnswer
 from sentsift.indexer.storage.store import Store
 from sentsift.indexer.storage.summaries import BankInfo
-from sentsift.selection.report.overlap import SAMPLE_ROWS
+from sentsift.selection.overlap import SAMPLE_ROWS
 from sentsift.service.bodies.requests import read_body
 from sentsift.service.bodies.rows import rows_response
 from sentsift.service.openapi import JSON_OR_ARROW, error_statuses, json_body

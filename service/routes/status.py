@@ -6,6 +6,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from sentsift.clients.wire import Health, ServiceInfo
 from sentsift.errors import SentsiftError
+from sentsift.selection.modes.table import DEFAULT_MODE, describe_modes
 from sentsift.service.errors import UnavailableError
 from sentsift.service.openapi import error_statuses
 from sentsift.service.routes.parameters import Service
@@ -16,11 +17,13 @@ router = APIRouter(tags=["Service"], responses=error_statuses(403))
 
 @router.get("/v1/service", responses=error_statuses(401))
 async def describe_service(service: Service) -> ServiceInfo:
-    """Its version, teachers and limits."""
+    """Its version, modes, teachers and limits."""
     return ServiceInfo(
         version=VERSION,
         teachers=service.models.teachers.names,
         rerankers=service.models.rerankers.names,
+        modes=describe_modes(),
+        default_mode=DEFAULT_MODE,
         limits=service.limits.model_dump(),
     )
 
