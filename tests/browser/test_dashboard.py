@@ -1,3 +1,5 @@
+"""The dashboard, used in a browser as a reader would use it."""
+
 import json
 import os
 import subprocess
@@ -172,12 +174,26 @@ def test_modes_stand_beside_random_and_the_report_is_the_librarys(page, server, 
         expect(modes.get_by_role("region", name=mode)).to_contain_text(f"{perplexity:,.0f}perplexity")
     modes.get_by_role("button", name="Use all-average").click()
     expect(page.get_by_role("status").first).to_contain_text("200 rows by all-average")
-    report, panel = bank.report(bank.select(EXAMPLES, 200, mode="all-average")), open_tab(page, "Report")
+    report = bank.report(bank.select(EXAMPLES, 200, mode="all-average"))
+    panel = open_tab(page, "Report")
     expect(panel.locator(".findings li")).to_have_text(report.findings)
     expect(panel.locator("circle.selection")).to_have_count(200)
     panel.get_by_role("img", name="Relevance to the task").press("ArrowLeft")
     points = [*report.map.bank, *report.map.selection, *report.map.examples]
     expect(panel.locator(".reading")).to_have_text(sorted(points, key=lambda point: point.x)[-1].text)
+
+
+def test_the_modes_on_offer_are_whichever_the_service_lists(page, server):
+    service = server.http.get("/v1/service").json()
+    unlisted = service["modes"].pop(1)
+    service["modes"][0]["description"] = "In the service's own words."
+    page.route("**/v1/service", lambda route: route.fulfill(json=service))
+    select(page, server.url)
+    expect(page.locator("#mode option")).to_have_text([mode["name"] for mode in service["modes"]])
+    expect(page.locator("#about-mode")).to_have_text("In the service's own words.")
+    columns = open_tab(page, "Modes")
+    expect(columns.get_by_role("region", name=service["default_mode"])).to_be_visible()
+    expect(columns.get_by_role("region", name=unlisted["name"])).to_have_count(0)
 
 
 def test_errors_say_what_to_do_and_can_be_tried_again(page, server):
@@ -204,7 +220,8 @@ def test_errors_say_what_to_do_and_can_be_tried_again(page, server):
 
 
 def test_with_a_key_it_asks_once_and_the_copied_code_runs(page, bank, bank_path, tmp_path):
-    key, odd = "open-sesame-0123456789", {"text": 'it\'s "$(touch bad)" `a` \\ 好 cookba END', "label": "-cook"}
+    key = "open-sesame-0123456789"
+    odd = {"text": 'it\'s "$(touch bad)" `a` \\ 好 cookba END', "label": "-cook"}
     with toys.serving(bank_path, "--api-key", key) as server:
         page.goto(server.url)
         page.get_by_label("API key", exact=True).fill("wrong")
@@ -228,7 +245,7 @@ def test_with_a_key_it_asks_once_and_the_copied_code_runs(page, bank, bank_path,
             return subprocess.check_output([*interpreter, code], cwd=tmp_path, env=environment)
 
         assert json.loads(run("curl", "sh", "-ec"))["rows"] == wanted.to_pylist()
-        for title, *interpreter in ("Command", "sh", "-ec"), ("Python", sys.executable, "-c"):
+        for title, interpreter in {"Command": ["sh", "-ec"], "Python": [sys.executable, "-c"]}.items():
             run(title, *interpreter)
             assert pq.read_table(tmp_path / "selected.parquet").equals(wanted)
             (tmp_path / "selected.parquet").unlink()

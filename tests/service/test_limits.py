@@ -1,3 +1,5 @@
+"""The operator's limits hold exactly, and a full service says when to come back."""
+
 import json
 import re
 import socket
@@ -20,8 +22,9 @@ LIMITS = {
 
 
 @pytest.fixture(scope="module")
-def small(bank_path):
-    with toys.serving(bank_path, *(f"--{name.replace('_', '-')}={most}" for name, most in LIMITS.items())) as server:
+def limited_server(bank_path):
+    flags = [f"--{name.replace('_', '-')}={most}" for name, most in LIMITS.items()]
+    with toys.serving(bank_path, *flags) as server:
         yield server
 
 
@@ -35,13 +38,14 @@ def uploading(server, declared, sent=b""):
         yield connection
 
 
-def queued(server, count, what="requests"):
+def wait_for_queue(server, count, what="requests"):
+    """Wait until the queue holds so many requests, or bytes."""
     gauge = rf"\nsentsift_queue_{what} (.*)"
     toys.eventually(lambda: float(re.search(gauge, server.http.get("/metrics").text)[1]) == count)
 
 
-def test_the_limits_are_published(small):
-    assert small.http.get("/v1/service").json()["limits"].items() > LIMITS.items()
+def test_the_limits_are_published(limited_server):
+    assert limited_server.http.get("/v1/service").json()["limits"].items() > LIMITS.items()
 
 
 @pytest.mark.parametrize(
@@ -54,49 +58,52 @@ def test_the_limits_are_published(small):
         ("exports", {"size": 500}, {"size": 501}, "max_export_rows"),
     ],
 )
-def test_a_limit_holds_exactly(small, route, within, beyond, limit):
-    assert small.http.post(f"/v1/{route}", json={"examples": TASK, **within}).is_success
-    answer = small.http.post(f"/v1/{route}", json={"examples": TASK, **beyond})
-    assert (*toys.problem(answer)[:2], answer.json()["error"]["limit"]) == (422, "InputError", limit)
+def test_a_limit_holds_exactly(limited_server, route, within, beyond, limit):
+    assert limited_server.http.post(f"/v1/{route}", json={"examples": TASK, **within}).is_success
+    answer = limited_server.http.post(f"/v1/{route}", json={"examples": TASK, **beyond})
+    assert toys.problem(answer)[:2] == (422, "InputError")
+    assert answer.json()["error"]["limit"] == limit
 
 
-def test_a_large_body_is_refused_before_it_is_sent(small):
-    with uploading(small, (1 << 20) + 1) as connection:
+def test_a_large_body_is_refused_before_it_is_sent(limited_server):
+    with uploading(limited_server, (1 << 20) + 1) as connection:
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
     body = json.dumps({"examples": TASK, "size": 1}).encode().ljust(1 << 20)
-    assert small.http.post("/v1/select", content=body).is_success
-    with sentsift.Client(small.url) as client, pytest.raises(sentsift.InputError, match="over 1 MiB"):
+    assert limited_server.http.post("/v1/select", content=body).is_success
+    with sentsift.Client(limited_server.url) as client, pytest.raises(sentsift.InputError, match="over 1 MiB"):
         client.select(["cookba " * 1_000_000], 1)
 
 
-def test_a_full_queue_says_when_to_return_and_frees_the_places_of_those_who_leave(small):
+def test_a_full_queue_says_when_to_return_and_frees_the_places_of_those_who_leave(limited_server):
     with ExitStack() as waiting:
         for _ in range(6):
-            waiting.enter_context(uploading(small, 10))
-        queued(small, 6)
-        answer = small.http.post("/v1/select", json={"examples": TASK, "size": 1})
+            waiting.enter_context(uploading(limited_server, 10))
+        wait_for_queue(limited_server, 6)
+        answer = limited_server.http.post("/v1/select", json={"examples": TASK, "size": 1})
         assert (toys.problem(answer)[0], answer.headers["retry-after"]) == (429, "1")
-        assert small.http.get("/healthz").is_success
-        with sentsift.Client(small.url, retries=0) as client, pytest.raises(sentsift.ServiceError, match="busy"):
+        assert limited_server.http.get("/healthz").is_success
+        with (
+            sentsift.Client(limited_server.url, retries=0) as client,
+            pytest.raises(sentsift.ServiceError, match="busy"),
+        ):
             client.select(TASK, 1)
-    queued(small, 0)
-    assert small.http.post("/v1/select", json={"examples": TASK, "size": 1}).is_success
+    wait_for_queue(limited_server, 0)
+    assert limited_server.http.post("/v1/select", json={"examples": TASK, "size": 1}).is_success
 
 
-def test_bodies_are_bounded_together(small):
+def test_bodies_are_bounded_together(limited_server):
     body = json.dumps({"examples": TASK, "size": 1}).encode().ljust(1000)
     with ExitStack() as waiting:
         for _ in range(4):
-            waiting.enter_context(uploading(small, 1 << 20, b" " * ((1 << 20) - 1)))
-        queued(small, 4 * ((1 << 20) - 1), "bytes")
-        assert small.http.post("/v1/select", content=body).status_code == 429
-    queued(small, 0)
-    assert small.http.post("/v1/select", content=body).is_success
+            waiting.enter_context(uploading(limited_server, 1 << 20, b" " * ((1 << 20) - 1)))
+        wait_for_queue(limited_server, 4 * ((1 << 20) - 1), "bytes")
+        assert limited_server.http.post("/v1/select", content=body).status_code == 429
+    wait_for_queue(limited_server, 0)
+    assert limited_server.http.post("/v1/select", content=body).is_success
 
 
-def test_the_client_gets_more_rows_than_one_answer_holds_by_an_export(small, bank):
-    with sentsift.Client(small.url) as client:
-        assert client.select(TASK, 300, with_examples=True).table.equals(
-            bank.select(TASK, 300, with_examples=True).table
-        )
+def test_the_client_gets_more_rows_than_one_answer_holds_by_an_export(limited_server, bank):
+    with sentsift.Client(limited_server.url) as client:
+        remote = client.select(TASK, 300, with_examples=True)
+        assert remote.table.equals(bank.select(TASK, 300, with_examples=True).table)
         assert 300 not in [job.size for job in client.exports()]

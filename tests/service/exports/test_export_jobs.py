@@ -1,3 +1,5 @@
+"""Export jobs, from their start to their expiry, and across kills of the service."""
+
 import io
 import os
 import re
@@ -26,8 +28,8 @@ def start(server, key=None, **changes):
     return answer.json()
 
 
-def held(server, **changes):
-    """A job that is running, and stays so."""
+def start_and_suspend(server, **changes):
+    """Give a job that is running, and its worker, which is suspended so that the job stays so."""
     job = start(server, **changes)
     toys.eventually(lambda: f"export={job['id']} running" in server.log.read_text())
     worker = server.worker()
@@ -82,10 +84,12 @@ def test_an_export_is_read_by_range_and_by_part(server, done):
     assert toys.problem(get(server, done, "/download", headers={"Range": "bytes=99999999-"}))[0] == 416
     assert toys.problem(get(server, done, "/download", headers={"Range": "bytes=9-1"}))[0] in (400, 416)
 
-    rows, offset = [], 0
+    rows = []
+    offset = 0
     while offset is not None:
         part = get(server, done, "/rows", params={"offset": offset, "limit": 2500}).json()
-        rows, offset = rows + part["rows"], part["next_offset"]
+        rows += part["rows"]
+        offset = part["next_offset"]
     assert rows == downloaded(server, done).to_pylist()
     assert get(server, done, "/rows?offset=5000").json() == {"rows": [], "total": 5000, "next_offset": None}
     arrow = get(server, done, "/rows?offset=7&limit=3", headers={"Accept": "application/vnd.apache.arrow.stream"})
@@ -110,13 +114,17 @@ def test_a_request_that_cannot_work_is_refused_and_starts_no_job(server, changes
 
 def test_jobs_queue_start_once_and_can_be_cancelled_and_deleted(bank_path, tmp_path):
     with toys.serving(bank_path, "--exports", tmp_path, "--max-export-queue", 2) as server:
-        first, worker = held(server)
+        first, worker = start_and_suspend(server)
         assert worker.nice() > psutil.Process(server.process.pid).nice()
         with ThreadPoolExecutor(8) as pool:
-            (second,) = {job["id"]: job for job in pool.map(lambda _: start(server, "key", size=7), range(8))}.values()
-        other = server.http.post("/v1/exports", json=BODY, headers={"Idempotency-Key": "key"})
+            repeats = list(pool.map(lambda _: start(server, "key", size=7), range(8)))
+        second = repeats[0]
+        assert {job["id"] for job in repeats} == {second["id"]}
+        other_request = server.http.post("/v1/exports", json=BODY, headers={"Idempotency-Key": "key"})
+        assert toys.problem(other_request)[0] == 409
+        assert toys.problem(get(server, first, "/download"))[0] == 409
         full = server.http.post("/v1/exports", json=BODY)
-        assert [toys.problem(answer)[0] for answer in (other, full, get(server, first, "/download"))] == [409, 429, 409]
+        assert toys.problem(full)[0] == 429
         assert int(full.headers["retry-after"]) > 0
         listed = server.http.get("/v1/exports").json()["exports"]
         assert [(job["id"], job["state"]) for job in listed] == [(second["id"], "queued"), (first["id"], "running")]
@@ -128,7 +136,7 @@ def test_jobs_queue_start_once_and_can_be_cancelled_and_deleted(bank_path, tmp_p
         assert server.http.post(f"/v1/exports/{second['id']}/cancel").json()["state"] == "done"
         assert list((tmp_path / first["id"]).iterdir()) == []
 
-        third, worker = held(server)
+        third, worker = start_and_suspend(server)
         for job in first, second, third:
             assert server.http.delete(f"/v1/exports/{job['id']}").status_code == 204
             assert toys.problem(get(server, job))[0] == 404
@@ -139,24 +147,26 @@ def test_jobs_queue_start_once_and_can_be_cancelled_and_deleted(bank_path, tmp_p
         (tmp_path / cut["id"] / "rows.parquet").write_bytes(b"PAR1")
         assert [toys.problem(get(server, cut, what))[0] for what in ("/download", "/rows")] == [404, 404]
 
-        fourth, worker = held(server)
+        fourth, worker = start_and_suspend(server)
         worker.kill()
         assert "memory" in server.ended(fourth)["error"]["message"]
 
 
-def test_jobs_outlive_a_kill_and_a_stop(bank_path, bank, tmp_path):
+def test_jobs_outlive_a_kill_and_a_stop(refused_start, bank_path, bank, tmp_path):
     with toys.serving(bank_path, "--exports", tmp_path) as server:
         early = server.ended(start(server, size=10))
-        (job, worker), queued = held(server, key="key"), start(server, size=20)
+        job, worker = start_and_suspend(server, key="key")
+        queued = start(server, size=20)
         (tmp_path / job["id"] / "rows.parquet").write_bytes(b"PAR1 and half")
         server.process.kill()
         server.process.wait()
         worker.resume()
         toys.eventually(lambda: is_gone(worker))
     with toys.serving(bank_path, "--exports", tmp_path) as server:
-        (worker := server.worker()).suspend()
+        worker = server.worker()
+        worker.suspend()
         assert get(server, job, "/download").status_code == 409
-        assert "Another service" in toys.run("serve", bank_path, "--port", 0, "--exports", tmp_path, expect=2).stderr
+        assert "Another service" in refused_start(bank_path, "--exports", tmp_path)
         server.process.terminate()
         assert server.process.wait(30) == 0
         assert is_gone(worker)
@@ -183,7 +193,7 @@ def test_the_disk_has_a_cap_and_old_exports_expire(bank_path, tmp_path):
         toys.eventually(lambda: not list(tmp_path.glob("*/*")))
 
 
-def test_a_stored_job_store_opens_whole(bank_path, tmp_path):
+def test_a_stored_job_store_opens_whole(refused_start, bank_path, tmp_path):
     """It holds one job of each state, made on the sample bank. One was under way at three crashes."""
     samples = toys.ROOT / "tests/samples"
     shutil.copytree(samples / "jobs-v1", tmp_path / "jobs")
@@ -195,17 +205,18 @@ def test_a_stored_job_store_opens_whole(bank_path, tmp_path):
         assert downloaded(server, jobs[4])["id"].equals(downloaded(server, jobs[0])["id"])
     with closing(sqlite3.connect(tmp_path / "jobs/jobs.sqlite")) as database:
         database.execute("PRAGMA user_version = 2")
-    assert "Upgrade" in toys.run("serve", bank_path, "--port", 0, "--exports", tmp_path / "jobs", expect=2).stderr
+    assert "Upgrade" in refused_start(bank_path, "--exports", tmp_path / "jobs")
 
 
-def test_a_folder_of_other_files_is_left_alone(bank_path, tmp_path):
+def test_a_folder_of_other_files_is_left_alone(refused_start, bank_path, tmp_path):
     (tmp_path / "0123456789abcdef").mkdir()
-    assert "other files" in toys.run("serve", bank_path, "--port", 0, "--exports", tmp_path, expect=2).stderr
+    assert "other files" in refused_start(bank_path, "--exports", tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["0123456789abcdef"]
 
 
 def test_by_default_two_services_of_a_bank_keep_their_exports_apart_and_outside_it(bank_path, tmp_path):
-    before, command = sorted(bank_path.rglob("*")), [toys.SENTSIFT, "serve", bank_path, "--port", "0"]
+    before = sorted(bank_path.rglob("*"))
+    command = [toys.SENTSIFT, "serve", bank_path, "--port", "0"]
     options = {"env": os.environ | {"SENTSIFT_CACHE": str(tmp_path)}, "stdout": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen(command, **options) as one, subprocess.Popen(command, **options) as two:
         try:
