@@ -14,26 +14,36 @@ from sentsift.cli.banks import json_flag
 from sentsift.cli.options import PATH, Command, device_option, given, options_of
 from sentsift.cli.output import complain, print_json, say
 from sentsift.cli.pretraining import domain_option
-from sentsift.cli.scores import print_comparison, print_predicted, print_training
+from sentsift.cli.scores import print_comparison, print_predictions, print_training
 from sentsift.cli.selections import check_out, exclude_option
 from sentsift.clients.addresses import is_url
 from sentsift.corpus.options import ExampleOptions
 from sentsift.devices import Device
 from sentsift.errors import InputError
 from sentsift.selection.request import Request
-from sentsift.training.options import SELECTING, Comparing, FineTuning, Recipe, SelfTraining
+from sentsift.selection.teachers.options import FineTuning
+from sentsift.training.options import REQUEST_OPTIONS, ComparisonOptions, RecipeOptions, SelfTrainingOptions
 from sentsift.training.pretraining.options import Adapting
-from sentsift.training.students.reports import GOLD, TEACHER, Comparison
+from sentsift.training.students.arms import GOLD, TEACHER
+from sentsift.training.students.reports import Comparison
 
 
-def _run_options(kind: type[Recipe], test_help: str) -> Callable[[Command], Command]:
+TEXT_FILE_OPTIONS = ("exclude", "domain", "curated")
+"""The options that name files of texts."""
+ONLY_IN_COMPARE = ("mode", "seeds", "folds")
+"""The options of `compare` that `self-train` lacks, or takes in another form."""
+
+
+def _experiment_options(options_class: type[RecipeOptions], test_help: str) -> Callable[[Command], Command]:
+    """Add the arguments and options that `self-train` and `compare` share."""
+    other_request_fields = tuple(name for name in Request.model_fields if name not in REQUEST_OPTIONS)
     decorators = [
         click.argument("bank"),
         click.argument("train"),
         click.option("--test", metavar="FILE", help=test_help),
-        options_of(kind),
+        options_of(options_class),
         options_of(FineTuning),
-        options_of(Request, without=tuple(set(Request.model_fields) - set(SELECTING))),
+        options_of(Request, without=other_request_fields),
         exclude_option,
         options_of(ExampleOptions),
         json_flag,
@@ -47,33 +57,37 @@ def _run_options(kind: type[Recipe], test_help: str) -> Callable[[Command], Comm
     return decorate
 
 
-def _served(bank: str) -> "sentsift.Client | str":
+def _client_or_path(bank: str) -> "sentsift.Client | str":
     return sentsift.Client(bank) if is_url(bank) else bank
 
 
-def _found(options: dict[str, Any]) -> dict[str, Any]:
+def _keywords(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, as Python takes them. There, a list of strings would be texts and not files."""
     from sentsift.corpus.io.sources import find_sources
 
-    files = [name for name in ("exclude", "domain", "curated") if options.get(name)]
-    return given(options | {name: find_sources(options[name]) for name in files})
+    files = {name: find_sources(options[name]) for name in TEXT_FILE_OPTIONS if options.get(name)}
+    return given(options | files)
 
 
 @click.command("self-train")
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="A new folder for the student and its teacher.")
-@_run_options(SelfTraining, "Labelled rows to score on. They are never retrieved, and choose nothing.")
+@_experiment_options(SelfTrainingOptions, "Labelled rows to score on. They are never retrieved, and choose nothing.")
 def self_train(bank: str, train: str, out: Path, as_json: bool, **options: Any) -> None:
     """Train a student on rows of the BANK that a teacher labelled.
 
     TRAIN is a file of labelled examples. The same command resumes an interrupted run.
     """
     started = time.perf_counter()
-    report = sentsift.self_train(_served(bank), train, out, **_found(options))
-    print_json(report) if as_json else print_training(report, out, time.perf_counter() - started)
+    report = sentsift.self_train(_client_or_path(bank), train, out, **_keywords(options))
+    if as_json:
+        print_json(report)
+    else:
+        print_training(report, out, time.perf_counter() - started)
 
 
 @click.command()
 @click.option("--plot", type=PATH, metavar="FILE", help="Also draw the result, as .png, .svg or .pdf.")
-@_run_options(Comparing, "Labelled rows to score on. Without them, TRAIN is cross-validated.")
+@_experiment_options(ComparisonOptions, "Labelled rows to score on. Without them, TRAIN is cross-validated.")
 @options_of(Adapting)
 @domain_option
 @click.option("--curated", multiple=True, metavar="FILE", help="More text from the task's source, for curated-tapt.")
@@ -87,13 +101,13 @@ def compare(bank: str, train: str, plot: Path | None, as_json: bool, **options: 
         from sentsift.selection.report.pictures import check_picture
 
         check_picture(plot)
-    comparison = sentsift.compare(_served(bank), train, **_found(options))
+    comparison = sentsift.compare(_client_or_path(bank), train, **_keywords(options))
     if as_json:
         print_json(comparison)
     else:
         print_comparison(comparison)
         if comparison.teacher:
-            say(_shipping(comparison, bank, train, given(options)))
+            say(_how_to_ship(comparison, bank, train, given(options)))
     if plot:
         comparison.plot(plot)
 
@@ -128,39 +142,62 @@ def predict(
     """
     from sentsift.corpus.io.sources import find_sources
     from sentsift.corpus.io.write import write_json_lines, write_rows
-    from sentsift.training.students.predict import Labeller
+    from sentsift.training.students.predict import Predictor
 
-    sources, reading = find_sources(file), ExampleOptions(**given(options))
+    sources = find_sources(file)
+    reading = ExampleOptions.from_keywords(given(options))
     if out and out.suffix.lower() == ".txt":
         raise InputError(f"{out} could hold only the texts. End its name in .parquet, .jsonl or .csv.")
     if out:
         check_out(out, (source.path for source in sources))
     elif as_json:
         raise InputError("--json prints a summary in place of the rows. Name a file for them with --out.")
-    labeller = Labeller(model, device, teacher_label)
+    predictor = Predictor(model, device, teacher_label)
     if out:
-        write_rows(out, labeller.schema, labeller.batches(sources, reading))
+        write_rows(out, predictor.schema, predictor.batches(sources, reading))
     else:
-        write_json_lines(sys.stdout.buffer, labeller.schema, labeller.batches(sources, reading))
+        write_json_lines(sys.stdout.buffer, predictor.schema, predictor.batches(sources, reading))
         sys.stdout.flush()
-    summary = labeller.summary()
+    summary = predictor.summary()
     for warning in summary.warnings:
         complain("warning", warning)
-    print_json(summary) if as_json else print_predicted(summary, out)
+    if as_json:
+        print_json(summary)
+    else:
+        print_predictions(summary, out)
 
 
-def _shipping(comparison: Comparison, bank: str, train: str, options: dict[str, Any]) -> str:
-    """The command that makes the model that the comparison names."""
-    from sentsift.selection.teachers.specs import is_trained_here
+def _how_to_ship(comparison: Comparison, bank: str, train: str, options: dict[str, Any]) -> str:
+    """Say how to make or use the model that the comparison chose. `options` are those that `compare` was given."""
+    from sentsift.selection.teachers.specs import parse_teacher
 
-    if comparison.ship == TEACHER and not is_trained_here(comparison.teacher):
-        return f"To use it: {shlex.join(['sentsift', 'predict', comparison.teacher, 'FILE'])}"
-    kept = {name: value for name, value in options.items() if name not in ("mode", "seeds", "folds")}
-    kept |= {"rounds": 0} if comparison.ship in (TEACHER, GOLD) else {"mode": comparison.ship}
-    words = ["sentsift", "self-train", bank, train]
-    for name, value in kept.items():
+    lead = "To make it"
+    if comparison.ship == TEACHER:
+        teacher = parse_teacher(comparison.teacher)
+        if not teacher.made_per_request:
+            return f"To use it: {shlex.join(['sentsift', 'predict', teacher.name, 'FILE'])}"
+        if not teacher.can_save:
+            return f"To make it, in Python: sentsift.load_teacher({teacher.name!r}, {train!r})"
+        lead = "To make it in model/teacher"
+
+    shared_options = {name: value for name, value in options.items() if name not in ONLY_IN_COMPARE}
+    if comparison.ship in (TEACHER, GOLD):
+        flags = _as_flags(shared_options | {"rounds": 0})
+    else:
+        flags = _as_flags(shared_options | {"mode": comparison.ship})
+    return f"{lead}: {shlex.join(['sentsift', 'self-train', bank, train, *flags, '--out', 'model'])}"
+
+
+def _as_flags(options: dict[str, Any]) -> list[str]:
+    """The words of a command line that gives these options."""
+    words = []
+    for name, value in options.items():
         flag = name.replace("_", "-")
-        for one in value if isinstance(value, tuple) else [value]:
-            words += [f"--{flag}" if one else f"--no-{flag}"] if isinstance(one, bool) else [f"--{flag}", str(one)]
-    place = " in model/teacher" if comparison.ship == TEACHER else ""
-    return f"To make it{place}: {shlex.join([*words, '--out', 'model'])}"
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif isinstance(value, tuple):
+            for repeated_value in value:
+                words += [f"--{flag}", str(repeated_value)]
+        else:
+            words += [f"--{flag}", str(value)]
+    return words

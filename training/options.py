@@ -1,41 +1,66 @@
-"""What is asked of a training run."""
+"""The options of `self-train` and `compare`. The shell's help imports this module, so it stays light."""
 
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any, Literal, Self, TypedDict
 
 from pydantic import BeforeValidator, Field
 
+from sentsift.corpus.options import ExampleKeywords
 from sentsift.devices import DEVICE_HELP, Device
-from sentsift.options import Options, several
-from sentsift.selection.request import Count, Mode, Probability
+from sentsift.files import StrPath
+from sentsift.options import Options, one_or_many
+from sentsift.selection.keep.table import DEFAULT_KEEP, KEEP_RULES, KeepName
+from sentsift.selection.modes.table import DEFAULT_MODE, ModeName, SearchingModeName
+from sentsift.selection.request import Count, Probability
 from sentsift.selection.teachers.options import FineTuning as FineTuning  # BRIDGE
+from sentsift.selection.teachers.options import FineTuningKeywords
 
-HEAD, NGRAM, FINE_TUNE = "head", "ngram", "fine-tune"
+HEAD, FINE_TUNE = "head", "fine-tune"  # BRIDGE
 
-Spec = Annotated[str, Field(min_length=1)]
-Retrieving = Literal["blend", "per-sentence", "label-average", "all-average"]
+ModelName = Annotated[str, Field(min_length=1)]
+RecipeName = Literal["distillation", "self-training", "few-shot"]
+LabelKind = Literal["soft", "hard"]
 
-RECIPES: dict[str, dict[str, Any]] = {
-    "distillation": {"student": NGRAM, "labels": "soft", "size": 3000, "keep": "all"},
-    "self-training": {"student": FINE_TUNE, "labels": "soft", "size": 3000, "keep": "confident", "pool": 2},
-    "few-shot": {"student": FINE_TUNE, "labels": "hard", "size": 400, "keep": "confident", "pool": 4},
+DEFAULT_TEACHER = "head"
+
+
+@dataclass(frozen=True)
+class RecipeDefaults:
+    """The values that a recipe gives to the options that the user left out."""
+
+    student: str
+    labels: LabelKind
+    size: int
+    keep: str
+    pool: int | None = None
+
+
+RECIPES: dict[RecipeName, RecipeDefaults] = {
+    "distillation": RecipeDefaults(student="ngram", labels="soft", size=3000, keep="all"),
+    "self-training": RecipeDefaults(student="fine-tune", labels="soft", size=3000, keep="confident", pool=2),
+    "few-shot": RecipeDefaults(student="fine-tune", labels="hard", size=400, keep="confident", pool=4),
 }
-SELECTING = ("shares", "teacher_label", "dedupe", "min_words", "max_words", "source", "skip_source", "where")
-"""The fields of a request that a run passes on as they are."""
+
+REQUEST_OPTIONS = ("shares", "teacher_label", "dedupe", "min_words", "max_words", "source", "skip_source", "where")
+"""The fields of a `Request` that a run takes as options, and passes on unchanged."""
 
 
-class Recipe(Options):
-    recipe: Literal["distillation", "self-training", "few-shot"] = "distillation"
+class RecipeOptions(Options):
+    """The options that `self-train` and `compare` share."""
+
+    recipe: RecipeName = "distillation"
     """distillation: a small student on soft labels. self-training: a student like the teacher, on its confident rows.
     few-shot: the same with hard labels. It sets the defaults of the options below."""
-    student: Spec | None = None
+    student: ModelName | None = None
     """ngram, head, or a transformer to fine-tune, by name or folder."""
-    teacher: Spec | None = None
+    teacher: ModelName | None = None
     """As in select. By default it is head in distillation and for ngram, and else the student's own model."""
     size: Count | None = None
     """How many rows to select."""
-    labels: Literal["soft", "hard"] | None = None
+    labels: LabelKind | None = None
     """Train on the teacher's probabilities, or on its labels alone."""
-    keep: Literal["confident", "all"] | None = None
+    keep: KeepName | None = None
     """Keep the most confident rows of each label from a larger pool, or the nearest rows."""
     pool: Count | None = None
     """How many candidates the teacher labels for each row that is kept."""
@@ -43,33 +68,84 @@ class Recipe(Options):
     """Leave out rows of which the teacher is less sure."""
     gold: bool = True
     """Train the student on the examples as well as on the selection."""
-    rounds: int = Field(1, ge=0, le=100)
+    rounds: int = Field(default=1, ge=0, le=100)
     """Each round's student teaches the next. With 0, the student sees only the examples."""
     shots: Count | None = None
     """Use only a seeded sample of this many examples of each label."""
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     """For sampling and training."""
-    device: Device = Field("auto", description=DEVICE_HELP)
+    device: Device = Field(default="auto", description=DEVICE_HELP)
 
     def with_defaults(self) -> Self:
         """Fill in what the recipe implies. A pool or a least confidence implies keeping the confident rows."""
-        defaults = dict(RECIPES[self.recipe])
+        defaults = asdict(RECIPES[self.recipe])
         if self.pool or self.min_confidence is not None:
-            defaults["keep"] = "confident"
-        if (self.keep or defaults["keep"]) == "all":
-            defaults.pop("pool", None)
-        return self.model_copy(update={name: value for name, value in defaults.items() if getattr(self, name) is None})
+            defaults["keep"] = DEFAULT_KEEP
+        keep_rule = KEEP_RULES[self.keep or defaults["keep"]]
+        if not keep_rule.chooses:
+            defaults["pool"] = None
+        left_out = {name: value for name, value in defaults.items() if getattr(self, name) is None}
+        return self.model_copy(update=left_out)
 
 
-class SelfTraining(Recipe):
-    mode: Mode = "blend"
+class SelfTrainingOptions(RecipeOptions):
+    mode: ModeName = DEFAULT_MODE
     """How to search, as in select."""
 
 
-class Comparing(Recipe):
-    mode: Annotated[tuple[Retrieving, ...], BeforeValidator(several)] = ()
-    """A mode to set against random text. By default, all four."""
-    seeds: int = Field(3, ge=1, le=100)
+class ComparisonOptions(RecipeOptions):
+    mode: Annotated[tuple[SearchingModeName, ...], BeforeValidator(one_or_many)] = ()
+    """A mode to set against random text. By default, all of them."""
+    seeds: int = Field(default=3, ge=1, le=100)
     """How many times to run, counting up from --seed."""
-    folds: int = Field(5, ge=2, le=100)
+    folds: int = Field(default=5, ge=2, le=100)
     """The parts of a cross-validation, which is run when there is no test set."""
+
+
+Comparing = ComparisonOptions  # BRIDGE
+
+
+class RequestOptionKeywords(TypedDict, total=False):
+    """`REQUEST_OPTIONS` and the texts to exclude, as keyword arguments."""
+
+    shares: Literal["examples", "equal"]
+    teacher_label: str | Sequence[str]
+    dedupe: Literal["near-copies", "copies", "off"]
+    min_words: int | None
+    max_words: int | None
+    source: str | Sequence[str]
+    skip_source: str | Sequence[str]
+    where: str | Sequence[str]
+    exclude: Any
+
+
+class RecipeKeywords(ExampleKeywords, FineTuningKeywords, RequestOptionKeywords, total=False):
+    """The fields of `RecipeOptions`, with those for reading, fine-tuning and selecting, as keyword arguments."""
+
+    recipe: RecipeName
+    student: StrPath | None
+    teacher: Any
+    size: int | None
+    labels: LabelKind | None
+    keep: str | None
+    pool: int | None
+    min_confidence: float | None
+    gold: bool
+    rounds: int
+    shots: int | None
+    seed: int
+    device: Device
+
+
+class SelfTrainingKeywords(RecipeKeywords, total=False):
+    """Every option of `self_train`."""
+
+    mode: str
+
+
+class ComparisonKeywords(RecipeKeywords, total=False):
+    """The options of `compare` when it compares students."""
+
+    mode: str | Sequence[str]
+    seeds: int
+    folds: int

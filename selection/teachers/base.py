@@ -60,6 +60,8 @@ class TeacherSpec(ABC):
     """Whether it always needs PyTorch. A kind that needs it only sometimes calls `need_pytorch` itself."""
     can_save: ClassVar[bool] = False
     """Whether it has `save` and `restore`. A kind that is trained and can be saved may also be a student."""
+    can_teach_itself: ClassVar[bool] = True
+    """Whether self-training takes this kind as the default teacher when it is the student."""
 
     def __init__(self, name: str) -> None:
         self.name = name

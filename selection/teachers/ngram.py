@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from sentsift.arrays import Floats, Ints, slices
-from sentsift.corpus.text.words import NGRAM_BITS, Folded, in_batches
+from sentsift.corpus.text.words import NGRAM_BITS, FoldedTexts, in_batches
 from sentsift.devices import Device
 from sentsift.encoders.distil.ridge import ridge
 from sentsift.errors import InputError
@@ -70,6 +70,7 @@ class NgramModel:
 class NgramSpec(TeacherSpec):
     needs_examples = True
     can_save = True
+    can_teach_itself = False
 
     def build(self, context: TeacherContext) -> NgramModel:
         return NgramModel.fit(context.training_data())
@@ -124,7 +125,7 @@ def _presence(texts: Sequence[str]) -> sparse.csr_array:
 
 
 def _batch_presence(texts: Sequence[str]) -> sparse.csr_array:
-    folded = Folded(texts)
+    folded = FoldedTexts(texts)
     word_hashes, words_per_text = folded.ngrams()
     letter_hashes, runs_per_text = folded.letter_runs()
     text_numbers = np.arange(len(texts), dtype=np.int32)

@@ -4,6 +4,7 @@ from typing import TypedDict
 
 from pydantic import Field
 
+from sentsift.corpus.options import ExampleKeywords
 from sentsift.options import Options
 
 
@@ -25,3 +26,7 @@ class FineTuningKeywords(TypedDict, total=False):
     learning_rate: float | None
     batch_size: int
     max_tokens: int
+
+
+class TeacherKeywords(ExampleKeywords, FineTuningKeywords, total=False):
+    """The options of `load_teacher`: how to read the examples, and how to fine-tune."""

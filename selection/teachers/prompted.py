@@ -6,8 +6,8 @@ import torch
 from sentsift.arrays import Floats, slices
 from sentsift.errors import InputError
 from sentsift.progress import progress
-from sentsift.training.scoring.questions import filled
-from sentsift.training.scoring.scorer import Scorer
+from sentsift.encoders.neural.masked_scorer import MaskedScorer
+from sentsift.encoders.neural.templates import fill_template
 
 TEXTS_AT_ONCE = 256
 SPARE_TOKENS = 4
@@ -24,14 +24,14 @@ class PromptedTeacher:
         self.labels = list(label_words)
         self._words = list(label_words.values())
         self._template = template
-        self._scorer = Scorer(model, device)
+        self._scorer = MaskedScorer(model, device)
         self._tokenizer = self._scorer.vocabulary.tokenizer
 
         tokenized_words = {tuple(self._tokenizer.encode(word).ids) for word in self._words}
         if len(tokenized_words) < len(self._words):
             raise InputError(f"{model} reads some of the label words as the same. Give each label another.")
         template_tokens = max(len(self._tokenizer.encode(template.replace("{label}", word))) for word in self._words)
-        self._text_tokens = self._scorer.vocabulary.room - template_tokens - SPARE_TOKENS
+        self._text_tokens = self._scorer.vocabulary.max_text_tokens - template_tokens - SPARE_TOKENS
         if self._text_tokens < 1:
             raise InputError("The teacher's template leaves the model no room for a text. Shorten it.")
         self.probabilities(["a"])  # This refuses now a word that the model cannot read.
@@ -48,12 +48,11 @@ class PromptedTeacher:
     def _word_scores(self, texts: list[str]) -> torch.Tensor:
         """The mean log-probability of the tokens of each label's word, of shape (texts, labels)."""
         prompts = [
-            filled(self._template, {"{text}": text, "{label}": word}, "{label}", f'the label word "{word}"')
+            fill_template(self._template, {"{text}": text, "{label}": word}, "{label}", f'the label word "{word}"')
             for text in self._shortened(texts)
             for word in self._words
         ]
-        masked = self._scorer.copies(prompts, ngrams=1)
-        return self._scorer.scores(masked, averaged=True).cpu().view(-1, len(self.labels))
+        return self._scorer.scores(prompts, averaged=True).cpu().view(-1, len(self.labels))
 
     def _shortened(self, texts: list[str]) -> list[str]:
         """Cut each text to fit the model. The scorer refuses a long text, but one long row must not end a selection."""

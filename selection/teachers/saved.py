@@ -14,7 +14,7 @@ from sentsift.selection.teachers.model_folder import (
     is_saved,
 )
 from sentsift.selection.teachers.protocol import Teacher
-from sentsift.selection.teachers.table import spec_class
+from sentsift.selection.teachers.table import TEACHERS
 
 
 class SavedModelSpec(TeacherSpec):
@@ -48,10 +48,9 @@ def load_model(name: str, device: Device) -> Teacher:
 
 
 def _restore(folder: Path, record: ModelRecord, device: Device) -> Teacher:
-    kind = spec_class(record.kind)
-    if kind is None:
+    if record.kind not in TEACHERS:
         raise damaged_record(folder)
-    return kind.restore(folder, record, device)
+    return TEACHERS[record.kind].restore(folder, record, device)
 
 
 def _load_classifier(name: str, device: Device) -> Teacher:

@@ -12,10 +12,10 @@ from sentsift.selection.labelled import Labelled  # BRIDGE
 from sentsift.selection.request import Example, Request
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.fine_tune import FineTuneSpec
-from sentsift.selection.teachers.options import FineTuning, FineTuningKeywords
+from sentsift.selection.teachers.options import FineTuning, TeacherKeywords
 from sentsift.selection.teachers.protocol import Teacher
 from sentsift.selection.teachers.saved import SavedModelSpec
-from sentsift.selection.teachers.table import spec_class
+from sentsift.selection.teachers.table import TEACHERS
 
 
 def parse_teacher(name: StrPath) -> TeacherSpec:
@@ -26,9 +26,8 @@ def parse_teacher(name: StrPath) -> TeacherSpec:
     """
     if isinstance(name, str):
         kind, colon, argument = name.partition(":")
-        listed_class = spec_class(kind)
-        if listed_class and listed_class.accepts(argument if colon else None):
-            return listed_class(name)
+        if kind in TEACHERS and TEACHERS[kind].accepts(argument if colon else None):
+            return TEACHERS[kind](name)
     return SavedModelSpec(os.fspath(name))
 
 
@@ -55,7 +54,7 @@ def load_teacher(
     *,
     device: Device = "auto",
     seed: int = 0,
-    **options: Unpack[FineTuningKeywords],
+    **options: Unpack[TeacherKeywords],
 ) -> Teacher:
     """Load a model that is trained already, or train one on the examples.
 
@@ -78,9 +77,8 @@ def load_teacher(
         >>> teacher.probabilities(["One text.", "Another.", "A third."]).shape
         (3, 2)
     """
-    remaining: dict[str, Any] = dict(options)
-    reading = ExampleOptions.taken_from(remaining)
-    tuning = FineTuning(**remaining)
+    reading, remaining = ExampleOptions.split_from(options)
+    tuning = FineTuning.from_keywords(remaining)
     parsed = parse_teacher(spec)
     rows = []
     if parsed.made_per_request:

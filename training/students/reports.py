@@ -1,4 +1,4 @@
-"""What `self-train`, `compare` and `predict` found. Accuracy, F1 and gains are fractions of one."""
+"""What `self-train`, `compare` and `predict` found. Accuracy and F1 are fractions of one."""
 
 from pathlib import Path
 from typing import Literal
@@ -7,105 +7,89 @@ from pydantic import BaseModel
 
 from sentsift.files import StrPath
 from sentsift.selection.summary import Summary
+from sentsift.training.students.arms import BASE as BASE  # BRIDGE
+from sentsift.training.students.arms import RANDOM, Arm, Gain
 
-TEACHER, GOLD, RANDOM = "teacher", "gold only", "random"
-BASE = "base"
 
+class ModelScore(BaseModel):
+    """How one model did on the test set."""
 
-class Score(BaseModel):
     name: str
     accuracy: float
     macro_f1: float
 
 
-class Run(BaseModel):
+class ExperimentReport(BaseModel):
+    """The fields that the reports of `self-train` and `compare` share."""
+
     recipe: str
     teacher: str
+    """Empty in a comparison of adapted models, which has no teacher."""
     student: str
     gold: bool
-    """Whether a student saw the examples beside its selection."""
+    """Whether a student saw the examples as well as its selection."""
     examples: int
     test_rows: int
     warnings: list[str]
 
 
-class TrainingReport(Run):
+class TrainingReport(ExperimentReport):
+    """What `self-train` did. It is stored beside the student."""
+
     format: Literal["sentsift-training"] = "sentsift-training"
     version: int = 1
     seed: int
     selections: list[Summary]
-    """One for each round."""
-    scores: list[Score]
-    """Of the teacher, and of each round's student. Empty with no test set."""
+    """The summary of each round's selection."""
+    scores: list[ModelScore]
+    """The teacher's score, and then that of each round's student. It is empty if there was no test set."""
 
 
-class Spread(BaseModel):
-    mean: float
-    deviation: float | None
-    """The standard deviation over seeds, if there are several."""
-    values: list[float]
+class Comparison(ExperimentReport):
+    """What `compare` found."""
 
-
-class Gain(BaseModel):
-    """In accuracy, with its 95% interval."""
-
-    mean: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        return f"{100 * self.mean:+.1f} ({100 * self.low:+.1f} to {100 * self.high:+.1f})"
-
-
-class Arm(BaseModel):
-    name: str
-    """teacher, gold only, random, or a mode; or base, or a recipe of pretraining."""
-    rows: int
-    """Selected rows that it was trained on: the fewest of any run."""
-    accuracy: Spread
-    macro_f1: Spread
-    over_random: Gain | None
-    over_gold: Gain | None
-    """Among adapted models, the two baselines are rand-tapt and the base model."""
-    loss: float | None = None
-    """An adapted model's, on the test text."""
-
-
-class Comparison(Run):
     seeds: list[int]
     folds: int | None
-    """None if there was a test set."""
+    """The number of folds of the cross-validation, or None if there was a test set."""
     arms: list[Arm]
     helped: bool
     """Whether the best mode is clearly above random text, and above the examples alone."""
     ship: str
     """The name of the arm to use."""
     verdict: list[str]
+    """The conclusion, in a few sentences."""
     saw_test: bool = False
     """Whether the test set's text was pretrained on."""
 
     @property
     def title(self) -> str:
-        return f"{self.recipe.capitalize()}: {self.student}" + f", taught by {self.teacher}" * bool(self.teacher)
+        title = f"{self.recipe.capitalize()}: {self.student}"
+        if self.teacher:
+            title += f", taught by {self.teacher}"
+        return title
 
     def gains(self) -> tuple[str, list[Gain | None]]:
-        """The baseline that is shown, and each arm's gain over it."""
+        """The name of the baseline that tables and plots show, and each arm's gain over it."""
         if self.teacher:
-            return "random", [arm.over_random for arm in self.arms]
+            return RANDOM, [arm.over_random for arm in self.arms]
         return BASE, [arm.over_gold for arm in self.arms]
 
     def plot(self, path: StrPath) -> None:
-        """Draw it into a .png, .svg or .pdf file."""
-        from sentsift.training.students.plot import plot
+        """Draw the comparison into a .png, .svg or .pdf file."""
+        from sentsift.training.students.plot import plot_arms  # Matplotlib is slow to import.
 
-        plot(self, Path(path))
+        baseline, gains = self.gains()
+        plot_arms(self.arms, gains, baseline, f"{self.title}\n{self.verdict[0]}", Path(path))
 
 
-class Predicted(BaseModel):
+class PredictionSummary(BaseModel):
+    """What `predict` did."""
+
     rows: int
     labels: dict[str, int]
+    """How many rows got each label."""
     scored: int
-    """Rows that came with a label."""
+    """How many rows came with a label of their own, against which the model was scored."""
     accuracy: float | None
     macro_f1: float | None
     warnings: list[str]

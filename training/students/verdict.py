@@ -1,64 +1,96 @@
 """What a comparison comes to, in plain words."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
-from sentsift.training.students.reports import BASE, GOLD, RANDOM, TEACHER, Arm, Gain
+from sentsift.training.students.arms import BASE, GOLD, RANDOM, TEACHER, Arm, Gain
+from sentsift.training.students.metrics import GainBetweenArms
+
+TIE_DECIMALS = 9
+"""Accuracies that agree to this many decimals are equal, whatever the order in which they were summed."""
 
 
-class Verdict(NamedTuple):
+class ComparisonVerdict(NamedTuple):
     helped: bool
     ship: str
-    verdict: list[str]
+    """The name of the arm to use."""
+    lines: list[str]
 
 
-def judge(arms: list[Arm], gain: Callable[[str, str, int], Gain], teacher: str, student: str) -> Verdict:
-    """Arms come simplest first, and the simpler of two equals wins. The more modes, the likelier a lucky one."""
+def judge_students(arms: list[Arm], gain: GainBetweenArms, teacher: str, student: str) -> ComparisonVerdict:
+    """Say whether retrieval helped, and which model to use. The arms must come simplest first."""
     modes = [arm for arm in arms if arm.name not in (TEACHER, GOLD, RANDOM)]
-    best = _best(modes)
-    over_random, over_gold = (gain(best.name, baseline, len(modes)) for baseline in (RANDOM, GOLD))
-    helped = over_random.low > 0 and over_gold.low > 0
-    against = f"{_beside(over_random, 'random text')} and {_beside(over_gold, 'the examples alone')}"
-    opening = "Retrieval helped" if helped else "Retrieval did not clearly help"
-    if over_random.mean <= 0 or over_gold.mean <= 0:
-        opening = "Retrieval did not help"
-    lines = [f"{opening}. The best mode, {best.name}, is {against}."]
-
-    ship, runner_up = _best(arms), _best([arm for arm in arms if arm.name != TEACHER])
-    if ship.name == TEACHER:
-        lines.append(f"Ship the teacher, {teacher}: {ship.accuracy.mean:.1%} accuracy.")
-        if teacher != student:
-            lines.append(f"If it has to be {student}, train it on {_data(runner_up)}: {runner_up.accuracy.mean:.1%}.")
-    else:
-        lines.append(f"Ship {student} trained on {_data(ship)}: {ship.accuracy.mean:.1%} accuracy.")
-    return Verdict(helped, ship.name, lines)
-
-
-def judge_adapted(arms: list[Arm], gain: Callable[[str, str, int], Gain], model: str) -> Verdict:
-    """The base model comes first."""
-    best, ship = _best(arms[1:]), _best(arms)
-    over = gain(best.name, BASE, len(arms) - 1)
-    opening = "helped" if over.low > 0 else "did not clearly help" if over.mean > 0 else "did not help"
-    how = "as it is" if ship.name == BASE else f"after {ship.name}"
+    best_mode = _best(modes)
+    # The more modes were tried, the likelier it is that one was lucky, so their number widens the intervals.
+    over_random = gain(best_mode.name, RANDOM, len(modes))
+    over_gold = gain(best_mode.name, GOLD, len(modes))
     lines = [
-        f"Adapting {opening}. The best arm, {best.name}, is {_beside(over, 'the base model')}.",
-        f"Fine-tune {model} {how}: {ship.accuracy.mean:.1%} accuracy.",
+        f"Retrieval {_effect(over_random, over_gold)}. The best mode, {best_mode.name}, is "
+        f"{_in_words(over_random, 'random text')} and {_in_words(over_gold, 'the examples alone')}."
     ]
-    if {"knn-tapt", "rand-tapt"} <= {arm.name for arm in arms}:
-        lines.append(f"Retrieved text is {_beside(gain('knn-tapt', 'rand-tapt', 1), 'as much random text')}.")
-    return Verdict(over.low > 0, ship.name, lines)
+
+    winner = _best(arms)
+    if winner.name == TEACHER:
+        lines.append(f"Ship the teacher, {teacher}: {winner.accuracy.mean:.1%} accuracy.")
+        if teacher != student:
+            runner_up = _best([arm for arm in arms if arm.name != TEACHER])
+            lines.append(
+                f"If it has to be {student}, train it on {_training_data(runner_up)}: {runner_up.accuracy.mean:.1%}."
+            )
+    else:
+        lines.append(f"Ship {student} trained on {_training_data(winner)}: {winner.accuracy.mean:.1%} accuracy.")
+    return ComparisonVerdict(_are_clear(over_random, over_gold), winner.name, lines)
+
+
+def judge_adapted(arms: list[Arm], gain: GainBetweenArms, model: str) -> ComparisonVerdict:
+    """Say whether further pretraining helped, and which model to fine-tune. The base model must come first."""
+    adapted = [arm for arm in arms if arm.name != BASE]
+    best_adapted = _best(adapted)
+    over_base = gain(best_adapted.name, BASE, len(adapted))
+    winner = _best(arms)
+    when = "as it is" if winner.name == BASE else f"after {winner.name}"
+    lines = [
+        f"Adapting {_effect(over_base)}. The best arm, {best_adapted.name}, is "
+        f"{_in_words(over_base, 'the base model')}.",
+        f"Fine-tune {model} {when}: {winner.accuracy.mean:.1%} accuracy.",
+    ]
+    names = {arm.name for arm in arms}
+    if "knn-tapt" in names and "rand-tapt" in names:
+        over_random = gain("knn-tapt", "rand-tapt", 1)
+        lines.append(f"Retrieved text is {_in_words(over_random, 'as much random text')}.")
+    return ComparisonVerdict(_are_clear(over_base), winner.name, lines)
 
 
 def _best(arms: list[Arm]) -> Arm:
-    return max(arms, key=lambda arm: round(arm.accuracy.mean, 9))
+    """The most accurate arm. Of equals the first wins, which is the simplest."""
+    return max(arms, key=lambda arm: round(arm.accuracy.mean, TIE_DECIMALS))
 
 
-def _beside(gain: Gain, baseline: str) -> str:
+def _are_clear(*gains: Gain) -> bool:
+    """Whether every gain's whole interval is above zero."""
+    return all(gain.low > 0 for gain in gains)
+
+
+def _effect(*gains: Gain) -> str:
+    if _are_clear(*gains):
+        return "helped"
+    if all(gain.mean > 0 for gain in gains):
+        return "did not clearly help"
+    return "did not help"
+
+
+def _in_words(gain: Gain, baseline: str) -> str:
     if gain.mean == 0:
         return f"level with {baseline}"
-    doubt = "" if gain.low > 0 or gain.high < 0 else " (within the noise)"
-    return f"{100 * abs(gain.mean):.1f} points {'above' if gain.mean > 0 else 'below'} {baseline}{doubt}"
+    direction = "above" if gain.mean > 0 else "below"
+    words = f"{100 * abs(gain.mean):.1f} points {direction} {baseline}"
+    if gain.low <= 0 <= gain.high:
+        words += " (within the noise)"
+    return words
 
 
-def _data(arm: Arm) -> str:
-    return {GOLD: "the examples alone", RANDOM: "random text"}.get(arm.name, f"the {arm.name} selection")
+def _training_data(arm: Arm) -> str:
+    if arm.name == GOLD:
+        return "the examples alone"
+    if arm.name == RANDOM:
+        return "random text"
+    return f"the {arm.name} selection"
