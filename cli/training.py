@@ -27,7 +27,6 @@ from sentsift.training.pretraining.options import Adapting
 from sentsift.training.students.arms import GOLD, TEACHER
 from sentsift.training.students.reports import Comparison
 
-
 TEXT_FILE_OPTIONS = ("exclude", "domain", "curated")
 """The options that name files of texts."""
 ONLY_IN_COMPARE = ("mode", "seeds", "folds")

@@ -6,19 +6,16 @@ from sentsift.errors import InputError, listed, warn
 from sentsift.files import StrPath
 from sentsift.selection.selector import Selector
 from sentsift.training.options import ComparisonKeywords, ComparisonOptions
-from sentsift.training.pretraining.options import Adapting, AdaptingKeywords
+from sentsift.training.pretraining.options import AdaptingKeywords, AdaptingOptions
 from sentsift.training.selftrain.comparison import compare_students
 from sentsift.training.selftrain.experiment import Experiment
 from sentsift.training.students.reports import Comparison
 
-_ONLY_WITH_ADAPT = {*Adapting.model_fields, "domain", "curated"}
+_ONLY_WITH_ADAPT = {*AdaptingOptions.model_fields, "domain", "curated"}
 
 
 class CompareKeywords(ComparisonKeywords, AdaptingKeywords, total=False):
-    """Every option of `compare`. `domain` and `curated` are texts, given like examples."""
-
-    domain: Any
-    curated: Any
+    """Every option of `compare`."""
 
 
 def compare(

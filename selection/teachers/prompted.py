@@ -4,10 +4,10 @@ import numpy as np
 import torch
 
 from sentsift.arrays import Floats, slices
-from sentsift.errors import InputError
-from sentsift.progress import progress
 from sentsift.encoders.neural.masked_scorer import MaskedScorer
 from sentsift.encoders.neural.templates import fill_template
+from sentsift.errors import InputError
+from sentsift.progress import progress
 
 TEXTS_AT_ONCE = 256
 SPARE_TOKENS = 4

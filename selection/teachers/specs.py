@@ -49,12 +49,7 @@ def teacher_for(request: Request, device: Device, multilingual: bool) -> Teacher
 
 
 def load_teacher(
-    spec: StrPath,
-    examples: Any = None,
-    *,
-    device: Device = "auto",
-    seed: int = 0,
-    **options: Unpack[TeacherKeywords],
+    spec: StrPath, examples: Any = None, *, device: Device = "auto", seed: int = 0, **options: Unpack[TeacherKeywords]
 ) -> Teacher:
     """Load a model that is trained already, or train one on the examples.
 

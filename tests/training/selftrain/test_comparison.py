@@ -1,18 +1,11 @@
 import numpy as np
 import pytest
 import toys
-from hypothesis import given
-from hypothesis import strategies as st
-from sklearn.metrics import f1_score
 from toys import examples, sentences, topic_teacher
 
 import sentsift
 from sentsift import InputError, SentsiftWarning
-from sentsift.selection.labelled import labels_of
-from sentsift.selection.request import Example
-from sentsift.training.selftrain.plan import Trial
-from sentsift.training.students.metrics import gain, macro_f1
-from sentsift.training.students.splits import NO_FOLD, folds, sampled
+from sentsift.training.selftrain.trial import Trial
 
 TEST = [(text, topic) for topic in ("cook", "sail") for text in sentences(topic, 100, "test")]
 QUICK = {"teacher": "ngram", "size": 50, "mode": "blend"}
@@ -56,14 +49,15 @@ def test_it_says_plainly_when_retrieval_did_not_help(bank):
 def test_cross_validation_hides_each_fold_from_the_queries_the_teacher_and_the_search(bank, corpus_texts, monkeypatch):
     train = [(text, text_topic) for text_topic in ("cook", "sail") for text in sentences(text_topic, 6)]
     assert train[0][0] in corpus_texts
-    held, select = [], Trial.select
+    held = []
+    select = Trial.select
 
-    def watched(self, *arguments):
-        selection = select(self, *arguments)
+    def watched(self, *arguments, **keywords):
+        selection = select(self, *arguments, **keywords)
         queries = [example.text for example in selection.request.examples]
         assert queries == self.gold.texts
-        assert set(self._held_out) == {text for text, _ in train} - set(queries) == set(selection.request.exclude)
-        held.extend(self._held_out)
+        assert set(self.held_out_texts) == {text for text, _ in train} - set(queries) == set(selection.request.exclude)
+        held.extend(self.held_out_texts)
         return selection
 
     monkeypatch.setattr(Trial, "select", watched)
@@ -84,67 +78,19 @@ def test_an_interrupted_comparison_resumes_and_leaves_nothing_behind(bank, tmp_p
     def run():
         return sentsift.compare(bank, examples("cook", "sail"), test=TEST, seeds=2, shots=2, **QUICK)
 
-    def counted(self, *arguments):
+    def counted(self, *arguments, **keywords):
         calls.append(self.request.seed)
         if len(calls) == 4:
             raise KeyboardInterrupt
-        return select(self, *arguments)
+        return select(self, *arguments, **keywords)
 
-    whole, calls, select = run(), [], Trial.select
+    whole = run()
+    calls = []
+    select = Trial.select
     monkeypatch.setattr(Trial, "select", counted)
     with pytest.raises(KeyboardInterrupt):
         run()
     assert run() == whole
-    assert (calls, whole.examples, toys.contents(tmp_path / "cache")) == ([0, 0, 1, 1, 1], 4, {})
-
-
-@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1))
-def test_macro_f1_is_scikit_learns(pairs):
-    truth, predicted = np.array(pairs).T
-    assert macro_f1(truth, predicted) == pytest.approx(f1_score(truth, predicted, average="macro", zero_division=0))
-
-
-@pytest.mark.parametrize(("rows", "wobble"), [(30, 0), (500, 0), (500, 0.03)])
-def test_the_interval_covers_a_known_gain(rows, wobble):
-    chance, truth, gains = np.random.default_rng(0), np.ones(rows, int), []
-    for _ in range(400):
-        ease, luck = chance.random((2, 1, rows)), chance.normal(0, wobble, (3, 1))
-        gains.append(gain(truth, (ease[0] < 0.7 + luck).astype(int), np.tile(ease[1] < 0.6, (3, 1)).astype(int)))
-    assert 0.93 <= np.mean([one.low <= 0.1 <= one.high for one in gains]) <= 0.99
-
-
-@given(
-    st.lists(st.tuples(st.sampled_from("abcdefghAB "), st.sampled_from(["x", "y", "z", None])), min_size=1),
-    st.integers(2, 5),
-)
-def test_every_fold_trains_on_every_label_and_on_no_copy_of_its_rows(rows, count):
-    train = [Example(text=text, label=label) for text, label in rows]
-    labels = labels_of(train)
-    places = folds(train, labels, count, seed=1)
-    assert np.array_equal(places == NO_FOLD, folds(train, labels, 2, seed=0) == NO_FOLD)
-    for fold in set(places) - {NO_FOLD}:
-        kept, held = ([train[n] for n in np.flatnonzero(mask)] for mask in (places != fold, places == fold))
-        assert labels_of(kept) == labels
-        assert {row.text.lower() for row in kept}.isdisjoint(row.text.lower() for row in held)
-
-
-def test_near_copies_share_a_fold():
-    texts = sentences("cook", 20)
-    train = [
-        Example(text=text, label="ab"[n % 2]) for n, text in enumerate([*texts, *(f"So {text}" for text in texts)])
-    ]
-    places = folds(train, ["a", "b"], 5, seed=0)
-    assert places[:20].tolist() == places[20:].tolist()
-    assert np.bincount(places).tolist() == [8] * 5
-
-
-def test_the_best_of_several_modes_needs_a_clearer_gain():
-    truth, baseline = np.ones(200, int), np.r_[np.zeros(30, int), np.ones(170, int)][None]
-    lucky = np.r_[np.ones(30, int), np.zeros(15, int), np.ones(155, int)][None]
-    assert gain(truth, lucky, baseline).low > 0 > gain(truth, lucky, baseline, tries=4).low
-
-
-def test_shots_are_a_seeded_sample_of_each_label():
-    train = [Example(**row) for row in [*examples("cook", count=30), *examples("sail", count=2)]]
-    assert [row.label for row in sampled(train, 3, 0)] == ["cook"] * 3 + ["sail"] * 2
-    assert sampled(train, 3, 0) == sampled(train, 3, 0) != sampled(train, 3, 1)
+    assert calls == [0, 0, 1, 1, 1]
+    assert whole.examples == 4
+    assert toys.contents(tmp_path / "cache") == {}

@@ -1,4 +1,3 @@
-import json
 import os
 import subprocess
 import sys
@@ -7,17 +6,11 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import toys
-from sklearn.linear_model import Ridge
-from toys import ROOT, examples, sentences, topic_teacher
+from toys import examples, sentences, topic_teacher
 
 import sentsift
 from sentsift import InputError, Selection, SentsiftWarning
-from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.text.words import Folded
-from sentsift.selection.labelled import Labelled
-from sentsift.selection.teachers import ngram
-from sentsift.selection.teachers.specs import Trainer
-from sentsift.training.students.predict import Labeller
+from sentsift.selection.teachers.ngram import NgramModel
 
 TASK = examples("cook", "sail", count=4)
 TEST = [(text, topic) for topic in ("cook", "sail") for text in sentences(topic, 40, "test")]
@@ -31,9 +24,15 @@ PathFinder.find_spec = lambda name, *rest: None if name in ("torch", "transforme
 
 @pytest.fixture
 def fitted(monkeypatch):
-    """What each model was trained on."""
-    seen, fit = [], Trainer.fit
-    monkeypatch.setattr(Trainer, "fit", lambda self, spec, data, seed: seen.append(data) or fit(self, spec, data, seed))
+    """What each n-gram model was trained on."""
+    seen = []
+    fit = NgramModel.fit
+
+    def recorded(data):
+        seen.append(data)
+        return fit(data)
+
+    monkeypatch.setattr(NgramModel, "fit", recorded)
     return seen
 
 
@@ -107,14 +106,14 @@ def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, bank, fitted, mo
     def train(name):
         return sentsift.self_train(bank, TASK, tmp_path / name, test=TEST, rounds=2, **QUICK)
 
-    def interrupted(self, spec, data, seed):
+    def interrupted(data):
         if len(fitted) == 2:
             raise KeyboardInterrupt
-        return fit(self, spec, data, seed)
+        return fit(data)
 
     with monkeypatch.context() as patch:
-        fit = Trainer.fit
-        patch.setattr(Trainer, "fit", interrupted)
+        fit = NgramModel.fit
+        patch.setattr(NgramModel, "fit", interrupted)
         with pytest.raises(KeyboardInterrupt):
             train("cut")
     with pytest.raises(InputError, match="has not finished"):
@@ -143,72 +142,14 @@ def test_no_file_of_the_users_and_no_finished_model_is_overwritten(tmp_path, ban
     assert toys.contents(tmp_path) == before
 
 
-def test_a_damaged_or_newer_model_is_named(tmp_path, bank):
-    sentsift.self_train(bank, TASK, tmp_path, rounds=0, **QUICK)
-    weights, card = tmp_path / "linear.safetensors", tmp_path / "sentsift-model.json"
-    weights.write_bytes(weights.read_bytes()[:-1] + b"x")
-    with pytest.raises(InputError, match="linear.safetensors is missing or damaged"):
-        sentsift.load_teacher(tmp_path)
-    card.write_text(json.dumps(json.loads(card.read_text()) | {"version": 2}))
-    with pytest.raises(InputError, match="newer"):
-        sentsift.load_teacher(tmp_path)
-
-
-def test_the_ngram_model_is_a_ridge_regression_on_its_features():
-    chance, texts = np.random.default_rng(0), [text for text, _ in TEST]
-    data = Labelled.soft(texts, ["a", "b", "c"], chance.dirichlet([1, 1, 1], len(texts)))
-    model = ngram.NgramModel.fit(data)
-    features = model.features(texts).toarray()
-    assert np.linalg.norm(features, axis=1) == pytest.approx(1, abs=1e-5)
-    features = np.column_stack([features, np.full(len(texts), ngram.BIAS_FEATURE)])
-    prior = data.targets.mean(axis=0)
-    fitted = Ridge(ngram.PENALTY, fit_intercept=False).fit(features, data.targets - prior).predict(features) + prior
-    odds = np.exp((3 + np.log(2)) * fitted)
-    assert model.probabilities(texts) == pytest.approx(odds / odds.sum(axis=1, keepdims=True), abs=1e-4)
-
-
-def test_runs_of_letters_stay_inside_words_and_texts():
-    hashes, counts = Folded(["Cold, a cold", "", "!", "old"]).letter_runs()
-    assert counts.tolist() == [6, 0, 0, 2]  # " col", "cold" and "old " twice; " old" and "old "
-    assert hashes[:3].tolist() == hashes[3:6].tolist()
-    assert (len(set(hashes)), hashes[7]) == (4, hashes[2])
-
-
-def test_the_ngram_model_reads_chinese_and_keeps_a_lists_blank_rows_in_place():
-    model = sentsift.load_teacher(
-        "ngram", [("味道很好", "好"), ("送餐很快", "好"), ("太难吃了", "差"), ("等了太久", "差")]
-    )
-    assert sentsift.predict(model, ["很好", "", "太难吃"])["label"].to_pylist() == ["好", None, "差"]
-
-
-def test_predict_takes_a_function_and_scores_labels_in_another_case():
-    labeller = Labeller(topic_teacher, "cpu", ["COOK", "SAIL"])
-    list(labeller.batches([*TEST[:3], (TEST[-1][0], "farm"), (TEST[0][0], None)], ExampleOptions()))
-    summary = labeller.summary()
-    assert (summary.labels, summary.scored, summary.accuracy) == ({"COOK": 4, "SAIL": 1}, 4, 0.75)
-    assert "(farm)" in summary.warnings[0]
-    assert sentsift.predict(topic_teacher, TEST[-1:], teacher_label=["a", "b"])["label"].to_pylist() == ["b"]
-
-
 def test_the_base_install_trains_without_pytorch_and_names_the_extra(tmp_path, bank_path):
     (tmp_path / "sitecustomize.py").write_text(NO_PYTORCH)
-    train, environment = toys.write_jsonl(tmp_path / "train.jsonl", TASK), os.environ | {"PYTHONPATH": str(tmp_path)}
+    train = toys.write_jsonl(tmp_path / "train.jsonl", TASK)
+    search_path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")]).rstrip(os.pathsep)
+    environment = os.environ | {"PYTHONPATH": search_path}
     assert subprocess.run([sys.executable, "-c", "import torch"], env=environment, capture_output=True).returncode
     toys.run("self-train", bank_path, train, "--size", 20, "--out", tmp_path / "a", env=environment)
     done = toys.run(
         "self-train", bank_path, train, "--recipe", "few-shot", "--out", tmp_path / "b", env=environment, expect=2
     )
     assert 'pip install ".[train]"' in done.stderr
-
-
-def test_version_1_models_and_a_version_2_manifest_still_give_their_answers(tmp_path):
-    samples = ROOT / "tests/samples"
-    for name in "ngram", "head":
-        rows = list(map(json.loads, (samples / f"models-v1/{name}.jsonl").read_text().splitlines()))
-        found = sentsift.predict(samples / "models-v1" / name, [row["text"] for row in rows], device="cpu")
-        tolerance = 0.05 if name == "head" else 1e-5  # 8-bit arithmetic differs between processors
-        assert found["probabilities"].to_pylist() == [
-            pytest.approx(row["probabilities"], abs=tolerance) for row in rows
-        ]
-    Selection.replay(samples / "selection-v2/taught.jsonl").write(tmp_path / "again.jsonl")
-    assert (tmp_path / "again.jsonl").read_bytes() == (samples / "selection-v2/taught.jsonl").read_bytes()

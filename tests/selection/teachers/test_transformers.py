@@ -13,8 +13,8 @@ from sentsift import EncoderError, InputError
 from sentsift.encoders.neural.torch_minilm import TorchMiniLM
 from sentsift.encoders.options import MINILM
 from sentsift.selection.labelled import Labelled
+from sentsift.selection.teachers.options import FineTuning
 from sentsift.selection.teachers.transformer_training import fine_tune
-from sentsift.training.options import FineTuning
 
 TASK = examples("cook", "sail")
 TEXTS = [*sentences("cook", 30, "test"), *sentences("sail", 30, "test")]
@@ -32,7 +32,8 @@ def plainly(folder, texts):
 
 @pytest.mark.parametrize("recipe", ["few-shot", "self-training"])
 def test_a_student_learns_and_loads_with_plain_transformers(tmp_path, bank, transformer, device, recipe):
-    test, options = list(zip(TEXTS, TRUTH, strict=True)), {"student": transformer, "size": 100, "device": device}
+    test = list(zip(TEXTS, TRUTH, strict=True))
+    options = {"student": transformer, "size": 100, "device": device}
     report = sentsift.self_train(bank, TASK, tmp_path, test=test, recipe=recipe, **options)
     assert report.teacher == report.student == f"fine-tune:{transformer}"
     assert [score.accuracy >= 0.95 for score in report.scores] == [True, True]
