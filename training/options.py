@@ -10,7 +10,7 @@ from sentsift.corpus.options import ExampleKeywords
 from sentsift.devices import DEVICE_HELP, Device
 from sentsift.files import StrPath
 from sentsift.options import Options, one_or_many
-from sentsift.selection.keep.table import DEFAULT_KEEP, KEEP_RULES, KeepName
+from sentsift.selection.keep.table import DEFAULT_KEEP, KEEP_RULES, KeepRuleName
 from sentsift.selection.modes.table import DEFAULT_MODE, ModeName, SearchingModeName
 from sentsift.selection.request import Count, Probability
 from sentsift.selection.teachers.options import FineTuning as FineTuning  # BRIDGE
@@ -60,7 +60,7 @@ class RecipeOptions(Options):
     """How many rows to select."""
     labels: LabelKind | None = None
     """Train on the teacher's probabilities, or on its labels alone."""
-    keep: KeepName | None = None
+    keep: KeepRuleName | None = None
     """Keep the most confident rows of each label from a larger pool, or the nearest rows."""
     pool: Count | None = None
     """How many candidates the teacher labels for each row that is kept."""
