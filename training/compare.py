@@ -6,7 +6,7 @@ from sentsift.errors import InputError, listed, warn
 from sentsift.files import StrPath
 from sentsift.selection.selector import Selector
 from sentsift.training.options import ComparisonKeywords, ComparisonOptions
-from sentsift.training.pretraining.options import AdaptingKeywords, AdaptingOptions
+from sentsift.training.pretraining.options import Adapting as AdaptingOptions
 from sentsift.training.selftrain.comparison import compare_students
 from sentsift.training.selftrain.experiment import Experiment
 from sentsift.training.students.reports import Comparison
@@ -14,7 +14,7 @@ from sentsift.training.students.reports import Comparison
 _ONLY_WITH_ADAPT = {*AdaptingOptions.model_fields, "domain", "curated"}
 
 
-class CompareKeywords(ComparisonKeywords, AdaptingKeywords, total=False):
+class CompareKeywords(ComparisonKeywords, total=False):
     """Every option of `compare`."""
 
 

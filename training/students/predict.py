@@ -14,13 +14,12 @@ from sentsift.devices import Device
 from sentsift.errors import listed
 from sentsift.progress import progress
 from sentsift.selection.inputs import example_batches
+from sentsift.selection.quotas import NO_LABEL
 from sentsift.selection.teachers.matching import MatchedTeacher, plain_label
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
 from sentsift.selection.teachers.specs import load_teacher
 from sentsift.training.students.metrics import accuracy, macro_f1
 from sentsift.training.students.reports import PredictionSummary
-
-UNLABELLED = -1
 
 
 def predict(
@@ -122,7 +121,7 @@ class _Tally:
         all_predicted = np.concatenate(self._predicted)
         counts = np.bincount(all_predicted, minlength=len(labels))
 
-        has_label = all_truth != UNLABELLED
+        has_label = all_truth != NO_LABEL
         truth = all_truth[has_label]
         predicted = all_predicted[has_label]
         # If the model knows none of the input's labels, they are of another task, and a score would mean nothing.
@@ -147,7 +146,7 @@ class _Tally:
                 self._numbers[label] = self._number_new_spelling(label)
         positions = pc.index_in(labels, pa.array(list(self._numbers)))
         numbers = pa.array(list(self._numbers.values()), pa.int64()).take(positions)
-        return np.asarray(numbers.fill_null(UNLABELLED), np.int64)
+        return np.asarray(numbers.fill_null(NO_LABEL), np.int64)
 
     def _number_new_spelling(self, label: str) -> int:
         """The number of the model's label that this one stands for, or else the next free number."""

@@ -15,12 +15,10 @@ from sentsift.corpus.text.words import Copies, copy_keys
 from sentsift.errors import InputError, counted, listed
 from sentsift.selection.inputs import read_examples, read_test
 from sentsift.selection.labelled import Labelled, places_of, with_labels
-from sentsift.selection.quotas import shuffled_ranks
+from sentsift.selection.quotas import NO_LABEL, shuffled_ranks
 from sentsift.selection.request import Example
 
 NO_FOLD = -1
-NO_LABEL = -1
-"""What `places_of` gives for an example whose label is not listed."""
 
 
 @dataclass(frozen=True)
