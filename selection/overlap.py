@@ -49,6 +49,11 @@ class Overlap(BaseModel):
 
         Args:
             path: A name that ends in .png, .svg or .pdf.
+
+        Example:
+            >>> import warnings
+            >>> with warnings.catch_warnings(action="ignore", category=sentsift.SentsiftWarning):
+            ...     sentsift.overlap("corpus/cook.txt", "corpus/sail.txt").plot("overlap.png")
         """
         from sentsift.selection.report.heatmap import heat_map  # matplotlib is slow to import
 

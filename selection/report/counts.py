@@ -38,7 +38,7 @@ def source_shares(chosen: Sequence[str], random: Sequence[str]) -> list[ValuePai
 
 
 def histogram(chosen: Floats | Ints, random: Floats | Ints) -> Histogram:
-    edges = _round_edges(np.concatenate([chosen, random]))
+    edges = _round_edges(np.append(chosen, random))
     return Histogram(edges=edges.round(6).tolist(), selection=_shares(chosen, edges), random=_shares(random, edges))
 
 

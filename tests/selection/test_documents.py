@@ -4,7 +4,8 @@ import pytest
 import toys
 from toys import examples, sentences, texts
 
-from sentsift import Selection
+from sentsift import Bank, Selection
+from sentsift.selection.modes.table import BASELINE_MODE, SEARCHING_MODES
 
 
 def documents(topic):
@@ -15,10 +16,15 @@ def documents(topic):
 DOCUMENTS = documents("cook") + documents("sail")
 
 
-@pytest.fixture
-def split_bank(tmp_path, bank_of):
-    path = toys.write_jsonl(tmp_path / "pages.jsonl", [{"text": f" {t}", "url": n} for n, t in enumerate(DOCUMENTS)])
-    return bank_of(path, split=True, keep_field="url", shard_rows=250)
+def build_split_bank(folder, encoder):
+    pages = [{"text": f" {text}", "url": number} for number, text in enumerate(DOCUMENTS)]
+    path = toys.write_jsonl(folder / "pages.jsonl", pages)
+    return Bank.build(path, folder / "bank", encoder=encoder, split=True, keep_field="url", shard_rows=250)
+
+
+@pytest.fixture(scope="module")
+def split_bank(tmp_path_factory, encoder):
+    return build_split_bank(tmp_path_factory.mktemp("split"), encoder)
 
 
 def test_a_sentence_leads_back_to_its_record_and_place(split_bank):
@@ -29,7 +35,7 @@ def test_a_sentence_leads_back_to_its_record_and_place(split_bank):
         assert row["url"] == str(row["line"] - 1)
 
 
-@pytest.mark.parametrize("mode", ["blend", "per-sentence", "label-average", "all-average", "random"])
+@pytest.mark.parametrize("mode", [*SEARCHING_MODES, BASELINE_MODE])
 def test_documents_come_back_whole_with_their_repeated_sentences(tmp_path, split_bank, mode):
     selection = split_bank.select(examples("sail"), 60, documents=True, mode=mode)
     lines = selection.table["line"].to_pylist()
@@ -60,7 +66,8 @@ def test_long_examples_are_split_but_count_once(split_bank):
     assert len(split_bank.select(task, neighbours=1)) == 10
 
 
-def test_a_removed_sentence_leaves_every_document(split_bank):
-    split_bank.remove(texts=["It was good."], purge=True)
-    selection = split_bank.select(examples("cook"), 400, documents=True)
+def test_a_removed_sentence_leaves_every_document(tmp_path, encoder):
+    bank = build_split_bank(tmp_path, encoder)
+    bank.remove(texts=["It was good."], purge=True)
+    selection = bank.select(examples("cook"), 400, documents=True)
     assert sorted(texts(selection)) == sorted(text.replace(" It was good.", "") for text in DOCUMENTS)

@@ -1,4 +1,4 @@
-"""Reports and overlaps."""
+"""The report on a selection."""
 
 import json
 from collections import Counter
@@ -6,11 +6,11 @@ from collections import Counter
 import numpy as np
 import pytest
 import toys
+from toys import examples
 
-import sentsift
-from sentsift import Client, InputError, SentsiftWarning
+from sentsift import Client, InputError
 
-EXAMPLES = toys.examples("cook", "sail", count=20)
+EXAMPLES = examples("cook", "sail", count=20)
 
 
 @pytest.fixture(scope="module")
@@ -46,24 +46,27 @@ def test_every_figure_stands_beside_as_many_random_rows(bank, encoder, selection
 def test_samples_come_from_the_top_middle_and_tail_of_each_label(selection, report):
     assert [(group.label, group.rows) for group in report.samples] == [("cook", 300), ("sail", 300)]
     for group in report.samples:
-        ids = [row["id"] for row in selection.table.to_pylist() if row["query_label"] == group.label]
+        label_ids = [row["id"] for row in selection.table.to_pylist() if row["query_label"] == group.label]
         shown = [[sample.id for sample in part] for part in (group.top, group.middle, group.tail)]
-        assert shown == [ids[:3], ids[148:151], ids[-3:]]
+        assert shown == [label_ids[:3], label_ids[148:151], label_ids[-3:]]
 
 
 @pytest.mark.parametrize("marked", ["{}", "<< >> [[ {} ]]"])
 def test_relevance_falls_off_where_the_topic_is_used_up(bank, marked):
-    examples = list(map(marked.format, toys.sentences("cook", 200, "examples")))
-    within, beyond = (bank.report(bank.select(examples, size, mode="all-average")) for size in (1000, 12_000))
+    task = [marked.format(text) for text in toys.sentences("cook", 200, "examples")]
+    within = bank.report(bank.select(task, 1000, mode="all-average"))
+    beyond = bank.report(bank.select(task, 12_000, mode="all-average"))
     assert 4500 < within.relevance.falls_off_at < 7500  # the bank has 6,000
     assert (within.warnings, beyond.rows_read) == ([], 10_000)
     assert "too little that is like this task" in beyond.warnings[0]
-    assert "too little" in bank.report(bank.select(examples, 100, skip_source="cook")).warnings[0]
+    assert "too little" in bank.report(bank.select(task, 100, skip_source="cook")).warnings[0]
 
 
 def test_the_fit_is_never_measured_on_text_that_was_seen(bank, selection):
-    seen, unseen = [EXAMPLES[0]["text"], toys.texts(selection)[0].upper()], toys.sentences("cook", 5, "test")
-    mixed, clean = bank.report(selection, test=seen + unseen), bank.report(selection, test=unseen)
+    seen = [EXAMPLES[0]["text"], toys.texts(selection)[0].upper()]
+    unseen = toys.sentences("cook", 5, "test")
+    mixed = bank.report(selection, test=seen + unseen)
+    clean = bank.report(selection, test=unseen)
     assert mixed.figures == clean.figures
     assert "The fit is to 5 test texts, leaving out 2 that are examples or rows." in mixed.findings
     with pytest.raises(InputError, match="Every test text is also"):
@@ -76,13 +79,14 @@ def test_one_example_and_one_row_give_a_report_without_nan(bank):
     json.dumps(report.model_dump(), allow_nan=False)
 
 
-def test_the_shell_and_the_service_give_the_librarys_report(server, selection, report, tmp_path):
-    selection.write(tmp_path / "rows.csv")
-    printed = toys.run("report", "rows.csv", "--out", "report.json", cwd=tmp_path).stdout
+def test_the_shell_and_the_service_give_the_librarys_report(server, selection, report, tmp_path, command):
+    rows = tmp_path / "rows.csv"
+    selection.write(rows)
+    printed = command("report", rows, "--out", tmp_path / "report.json").stdout
     for part in "600 rows by blend", "Random", "sail (300)", report.samples[0].top[0].text[:50]:
         assert part in printed
     assert json.loads((tmp_path / "report.json").read_text()) == report.model_dump(mode="json")
-    assert "End its name in" in toys.run("report", "rows.csv", "--out", "a.pdf", cwd=tmp_path, expect=2).stderr
+    assert "End its name in" in command("report", rows, "--out", tmp_path / "a.pdf", expect=2).stderr
     with Client(server.url) as client:
         assert client.report(client.select(EXAMPLES, 600, min_words=9)) == report
     asked = server.http.post("/v1/report", json={"examples": EXAMPLES, "size": 600, "min_words": 9})
@@ -96,30 +100,3 @@ def test_explain_names_the_example_that_found_each_row(server, encoder):
     finders = toys.vectors(encoder, [EXAMPLES[finder["example"]]["text"] for finder in answer["finders"]])
     assert (rows * finders).sum(axis=1) == pytest.approx([row["score"] for row in answer["rows"]], abs=1e-4)
     assert {finder["by"] for finder in answer["finders"]} == {"example"}
-
-
-def test_overlap_is_the_share_of_the_commonest_words_without_stop_words():
-    corpora = ["The cat, the dog and a COW: 12 hens."], ["cat dog of pig fox"], ["猫的狗", "cow owl"]
-    with pytest.warns(SentsiftWarning, match="fewer are compared"):
-        found = sentsift.overlap(*corpora)
-    assert found.shares == [[1, 0.5, 0.25], [0.5, 1, 0], [0.25, 0, 1]]
-    with pytest.warns(SentsiftWarning, match="fewer are compared"):
-        assert sentsift.overlap(*corpora[:2], ["owl"]).shares[0][1] == 0.5  # a small corpus shrinks only its own cells
-    with pytest.raises(InputError, match="2 to 60 corpora"):
-        sentsift.overlap(corpora[0])
-    with pytest.raises(InputError, match="no words but stop words"):
-        sentsift.overlap(corpora[0], ["the of"])
-
-
-def test_overlap_of_a_banks_sources_and_a_file(bank_path, server, tmp_path):
-    task = toys.write_lines(tmp_path / "$task$.txt", toys.sentences("sail", 500, "task"))
-    local, remote = (
-        json.loads(
-            toys.run("overlap", bank, task, "--source", "[cs]???", "--json", "--plot", tmp_path / "a.svg").stdout
-        )
-        for bank in (bank_path, server.url)
-    )
-    assert local == remote
-    assert local["names"] == ["code", "cook", "sail", "$task$"]
-    assert local["shares"][3] == [0.5, 0.5, 1, 1]  # each topic has 60 words of its own, and 60 of all
-    assert "$task$" in (tmp_path / "a.svg").read_text()

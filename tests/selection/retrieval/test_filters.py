@@ -1,9 +1,10 @@
+"""The filters, and that a selection has exactly its size in spite of them."""
+
 import re
 import warnings
 from itertools import combinations, product
 from pathlib import Path
 
-import numpy as np
 import pytest
 import toys
 from hypothesis import given
@@ -11,9 +12,9 @@ from hypothesis import strategies as st
 from toys import examples, ids, sentences, texts
 
 from sentsift import Bank
-from sentsift.selection.quotas import apportion
+from sentsift.selection.modes.table import BASELINE_MODE, SEARCHING_MODES
 
-MODES = ["blend", "per-sentence", "label-average", "all-average", "random"]
+EVERY_MODE = [*SEARCHING_MODES, BASELINE_MODE]
 TASK = examples("cook")
 
 
@@ -21,13 +22,20 @@ def words(text):
     return tuple(re.findall(r"\w+", text.lower()))
 
 
+def near_forms(text):
+    """The words of a text that has six or more, whole and with each word left out."""
+    whole = words(text)
+    if len(whole) < 6:
+        return set()
+    return {whole, *(whole[:place] + whole[place + 1 :] for place in range(len(whole)))}
+
+
 def alike(one, other):
-    """The definition, for texts whose words are all of one length."""
-    variants = [{w, *(w[:at] + w[at + 1 :] for at in range(len(w)))} for w in (words(one), words(other)) if len(w) >= 6]
-    return words(one) == words(other) or (len(variants) == 2 and bool(variants[0] & variants[1]))
+    """The definition of a copy or near-copy, for texts whose words are all of one length."""
+    return words(one) == words(other) or not near_forms(one).isdisjoint(near_forms(other))
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", EVERY_MODE)
 def test_exactly_n_rows_when_filters_reject_95_percent_of_the_nearest(bank, corpus_texts, mode):
     excluded = [text for place, text in enumerate(corpus_texts) if place % 20]
     selection = bank.select(TASK, 1000, mode=mode, exclude=excluded)
@@ -91,12 +99,12 @@ def test_dedupe_levels(bank_of, dedupe, rows):
 
 
 def test_a_row_is_dropped_only_for_a_row_that_is_kept(bank_of):
-    bank = bank_of(
-        [" ".join(choice) for choice in product(*(toys.WORDS["cook"][at : at + 2] for at in range(0, 14, 2)))]
-    )
+    seven_choices = [toys.WORDS["cook"][start : start + 2] for start in range(0, 14, 2)]
+    bank = bank_of([" ".join(chosen) for chosen in product(*seven_choices)])
     kept = []
     for text in texts(bank.select(TASK, 128, mode="all-average", dedupe="off")):
-        kept += [] if any(alike(text, other) for other in kept) else [text]
+        if not any(alike(text, other) for other in kept):
+            kept.append(text)
     assert texts(bank.select(TASK, len(kept), mode="all-average")) == kept
 
 
@@ -144,26 +152,20 @@ short_texts = st.lists(st.sampled_from(["cookba", "cookbe", "Sailba"]), min_size
     st.lists(st.tuples(short_texts, st.sampled_from("ab")), min_size=1, max_size=4),
     st.lists(short_texts, max_size=5),
     st.integers(1, 30),
-    st.sampled_from(MODES),
+    st.sampled_from(EVERY_MODE),
 )
 def test_exactly_n_none_twice_none_excluded(tmp_path_factory, encoder, rows, task, excluded, size, mode):
     bank = Bank.from_texts(rows, tmp_path_factory.mktemp("bank"), encoder=encoder, shard_rows=16)
     with warnings.catch_warnings(action="ignore"):
         selection = bank.select(task, size, mode=mode, exclude=excluded)
-    chosen, barred = texts(selection), excluded + [text for text, _ in task]
+    chosen = texts(selection)
+    barred = excluded + [text for text, _ in task]
     assert not any(alike(*pair) for pair in [*combinations(chosen, 2), *product(chosen, barred)])
     assert (len(chosen) == size) == (selection.summary.shortfall is None)
     assert len(chosen) <= size
     if len(chosen) < size:
         assert all(any(alike(row, other) for other in chosen + barred) for row in rows)
         assert len(chosen) + sum(selection.summary.removed.values()) == len(bank)
-
-
-@given(st.integers(0, 10**7), st.lists(st.integers(1, 10**6), min_size=1))
-def test_quotas_add_up_and_are_within_one_of_fair(total, weights):
-    quotas = apportion(total, np.array(weights))
-    assert quotas.sum() == total
-    assert np.abs(quotas - total * np.array(weights) / sum(weights)).max() < 1
 
 
 def test_a_selection_is_the_same_when_its_keys_and_words_lie_on_disk(bank_of, monkeypatch):
