@@ -1,5 +1,6 @@
 """The commands that show what a selection, or a corpus, is like."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -78,8 +79,11 @@ def overlap(corpora: tuple[str, ...], plot: Path | None, as_json: bool, **option
 
     if plot:
         check_picture(plot)
-    with_clients = [sentsift.Client(corpus) if _is_service(corpus) else corpus for corpus in corpora]
-    result = sentsift.overlap(*with_clients, **given(options))
+    with ExitStack() as open_clients:
+        with_clients = [
+            open_clients.enter_context(sentsift.Client(corpus)) if _is_service(corpus) else corpus for corpus in corpora
+        ]
+        result = sentsift.overlap(*with_clients, **given(options))
     if plot:
         result.plot(plot)
     if as_json:
