@@ -17,19 +17,21 @@ ARROW_METADATA = b"sentsift"
 """Under this key, an Arrow stream's schema holds the rest of the JSON answer."""
 
 MAX_ID = (1 << 53) - 1
+"""The largest whole number that every reader of JSON holds exactly."""
 MAX_IDS = 10_000
+"""The most rows that one call may ask for by id."""
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
 
 class Wire(BaseModel):
-    """Unknown fields are ignored, so that an older client reads a newer service."""
+    """The base of every answer. Unknown fields are ignored, so that an older client can read a newer service."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 class Sentence(Wire):
-    """A split bank adds `start`, and a bank's kept fields follow."""
+    """A row of the bank. In a split bank it also has `start`, and then come any fields that the bank keeps."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -40,30 +42,38 @@ class Sentence(Wire):
 
 
 class Neighbour(Wire):
+    """A sentence that comes shortly before or after another in its source."""
+
     id: int
     text: str
 
 
 class SentenceAnswer(Wire):
+    """A sentence, with its neighbours in reading order."""
+
     sentence: Sentence
     before: list[Neighbour]
     after: list[Neighbour]
 
 
 class Ids(Options):
+    """A request for rows of the bank by their ids."""
+
     ids: list[Annotated[int, Field(ge=0, le=MAX_ID, strict=True)]] = Field(max_length=MAX_IDS)
     documents: bool = False
     """Give the whole document of each id."""
 
 
 class SentencesAnswer(Wire):
+    """Rows of the bank, asked for by id or drawn at random."""
+
     bank: BankStamp
     rows: list[Sentence]
     """The text of a row that was removed is empty."""
 
 
 class Row(Wire):
-    """After these come `start` in a split bank, any kept fields, and a teacher's three columns."""
+    """A selected row. It may also have `start` (in a split bank), any kept fields, and a teacher's three columns."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -78,33 +88,46 @@ class Row(Wire):
 
 
 class Selected(Wire):
+    """All that describes a selection, but for its rows."""
+
     summary: Summary
     bank: BankStamp
 
 
 class SelectAnswer(Selected):
+    """A selection with its rows."""
+
     rows: list[Row]
     finders: list[Finder] | None = None
-    """With explain: what found each row of the bank."""
+    """The query that found each row of the bank, if `explain` was asked for."""
 
 
 class ReadExample(Wire):
+    """An example that the service read from an uploaded file."""
+
     text: str
     label: str | None = None
 
 
 class ExamplesAnswer(Wire):
+    """The examples of an uploaded file."""
+
     examples: list[ReadExample]
 
 
 class PartAnswer(Wire):
+    """A part of the rows of a finished export."""
+
     total: int
+    """How many rows the whole export has."""
     next_offset: int | None
-    """Null after the last part."""
+    """Where the next part starts. It is null in the last part."""
     rows: list[Row]
 
 
 class Problem(Wire):
+    """Why a call or a job failed."""
+
     type: str
     """InputError, BankError, EncoderError, ServiceError or HTTPError."""
     message: str
@@ -113,16 +136,23 @@ class Problem(Wire):
 
 
 class ErrorAnswer(Wire):
+    """The body of every answer that is no success."""
+
     error: Problem
 
 
 class Progress(Wire):
+    """How much of one stage of a job is done."""
+
     stage: str
     done: int
     total: int | None
+    """Null if it is not known."""
 
 
 class Export(Wire):
+    """A job that selects rows into a file."""
+
     id: str
     state: State
     mode: ModeName
@@ -132,21 +162,25 @@ class Export(Wire):
     expires: datetime | None = None
     """When it will be deleted."""
     progress: Progress | None = None
-    """Of the present stage, while it runs."""
+    """How far the present stage has come, while the job runs."""
     summary: Summary | None = None
     bank: BankStamp | None = None
     bytes: int | None = None
-    """Of the Parquet file."""
+    """The size of the Parquet file."""
     checksum: str | None = None
     """The Parquet file's XXH3-128."""
     error: Problem | None = None
 
 
 class ExportsAnswer(Wire):
+    """The latest jobs, newest first."""
+
     exports: list[Export]
 
 
 class ServiceInfo(Wire):
+    """What a service offers, and its limits."""
+
     version: str
     teachers: list[str]
     """The names that a request may give as its teacher."""
@@ -158,4 +192,6 @@ class ServiceInfo(Wire):
 
 
 class Health(Wire):
+    """The answer of a service that is up."""
+
     status: Literal["ok"] = "ok"

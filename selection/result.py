@@ -11,11 +11,9 @@ from sentsift.files import StrPath
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.contents import SelectionContents
 from sentsift.selection.export import write_export
-from sentsift.selection.picks import Picks  # BRIDGE
 from sentsift.selection.record import Record
 from sentsift.selection.replay import replay_record
 from sentsift.selection.rows import rows_of
-from sentsift.selection.teachers.pseudo_labels import PseudoLabels  # BRIDGE
 
 
 class Selection:
@@ -117,18 +115,3 @@ class Selection:
             'selected.parquet.manifest.json'
         """
         return write_export(self.contents, Path(path), self.contents.origin.bank)
-
-    @property  # BRIDGE
-    def _picks(self) -> Picks:
-        return self.contents.picks
-
-    @property  # BRIDGE
-    def _labels(self) -> list[str | None]:
-        return list(self.contents.query_labels)
-
-    @property  # BRIDGE
-    def _pseudo(self) -> PseudoLabels | None:
-        return self.contents.pseudo_labels
-
-    def _written(self, path: Path, bank: Path | str) -> Record:  # BRIDGE
-        return Record.read(write_export(self.contents, path, bank))

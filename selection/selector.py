@@ -133,12 +133,6 @@ class Selector:
     def _select(self, request: Request, get_teacher: TeacherLoader | None) -> Selection:  # BRIDGE
         return self.backend.select(request, get_teacher)
 
-    def _sample(self, source: str, size: int) -> list[str]:  # BRIDGE
-        return self.backend.sample(source, size)
-
-    def _check_scope(self, request: Request) -> None:  # BRIDGE
-        self.backend.check_scope(request)
-
     def _identity(self) -> str:  # BRIDGE
         return self.backend.identity()
 

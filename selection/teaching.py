@@ -19,7 +19,7 @@ from sentsift.selection.keep.table import KEEP_RULES
 from sentsift.selection.labelled import labels_of, places_of, with_labels
 from sentsift.selection.request import MAX_SIZE, Request
 from sentsift.selection.shortfall import too_few_confident, used_up
-from sentsift.selection.teachers.protocol import MatchedTeacher
+from sentsift.selection.teachers.matching import MatchedTeacher
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
 
 DEFAULT_POOL = 4

@@ -12,7 +12,11 @@ if TYPE_CHECKING:
 
 KEEP_RULES: "Registry[type[KeepRule]]" = Registry(
     "keep rule",
-    {"confident": "sentsift.selection.keep.confident:KeepConfident", "all": "sentsift.selection.keep.all:KeepAll"},
+    {
+        # Each name is followed by the module and the class that implement it.
+        "confident": "sentsift.selection.keep.confident:KeepConfident",
+        "all": "sentsift.selection.keep.all:KeepAll",
+    },
 )
 
 if TYPE_CHECKING:

@@ -11,8 +11,6 @@ from sentsift.arrays import Floats, Ints
 PROBABILITY_DECIMALS = 6
 """Probabilities that are rounded to so many read the same from every file format."""
 
-POOL = 4  # BRIDGE
-
 
 @dataclass(frozen=True)
 class PseudoLabels:
