@@ -1,0 +1,75 @@
+"""A sentence-transformers model as a bank's encoder."""
+
+import numpy as np
+import pytest
+import toys
+from sentence_transformers import SentenceTransformer
+
+from sentsift import Bank, load_encoder
+from sentsift.encoders.neural.sentence_model import SentenceModel
+from sentsift.indexer.build import shard_builder
+
+TEXTS = [text for topic in toys.TOPICS for text in toys.sentences(topic, 150)]
+QUERY = toys.sentences("sail", 1, "query")
+
+
+def library_vectors(model, texts, prompt):
+    return SentenceTransformer(model, device="cpu").encode(texts, prompt=prompt, normalize_embeddings=True)
+
+
+def test_the_wrapper_gives_the_librarys_vectors_under_each_prompt(sentence_model, device):
+    encoder = load_encoder(sentence_model, device=device)
+    texts = [*TEXTS[::9], "the film " * 9000]
+    assert encoder.encode(texts, query=True) == pytest.approx(library_vectors(sentence_model, texts, "good "), abs=1e-4)
+    assert np.sum(encoder.encode(texts) * library_vectors(sentence_model, texts, "bad "), axis=1).min() > 0.9995
+    assert not encoder.encode(["", " "]).any()
+    assert encoder.encode([]).shape == (0, 32)
+
+
+def test_its_bank_stores_vectors_and_never_encodes_a_row_again(sentence_model, tmp_path, monkeypatch):
+    corpus = toys.write_lines(tmp_path / "a.txt", TEXTS)
+    bank = Bank.build(corpus, tmp_path / "bank", encoder=sentence_model, shard_rows=400)
+    cosines = library_vectors(sentence_model, TEXTS, "bad ") @ library_vectors(sentence_model, QUERY, "good ")[0]
+    encode = SentenceModel.encode
+
+    def encode_queries_only(self, texts, query=False):
+        assert query, "a row was encoded again"
+        return encode(self, texts, query=True)
+
+    monkeypatch.setattr(SentenceModel, "encode", encode_queries_only)
+    rows = bank.select(QUERY, 20, mode="per-sentence").table
+    assert rows["score"].to_pylist() == pytest.approx(cosines[rows["id"]], abs=0.005)
+    assert cosines[rows["id"]].min() > np.sort(cosines)[-20] - 0.005
+    assert bank.info().format_version == 2
+
+    bank.remove(ids=[7], purge=True)
+    whole = toys.contents(tmp_path / "bank/shards")
+    first_vectors = np.load(min((tmp_path / "bank").glob("shards/*.npy")))
+    assert np.flatnonzero(~first_vectors.any(axis=1)).tolist() == [7]
+    next((tmp_path / "bank").glob("shards/*.faiss")).unlink()
+    Bank.build(corpus, tmp_path / "bank", encoder=sentence_model, shard_rows=400)
+    assert toys.contents(tmp_path / "bank/shards") == whole
+    max((tmp_path / "bank").glob("shards/*.npy")).unlink()
+    assert ".npy is missing" in Bank.verify(tmp_path / "bank")[0]
+    monkeypatch.undo()
+    Bank.build(corpus, tmp_path / "bank", encoder=sentence_model, shard_rows=400)
+    assert toys.contents(tmp_path / "bank/shards") == whole
+
+
+def test_an_interrupted_build_keeps_the_vectors_that_it_had(sentence_model, tmp_path, monkeypatch):
+    corpus = toys.write_lines(tmp_path / "a.txt", TEXTS)
+    encode = SentenceModel.encode
+    sizes = []
+
+    def interrupted(self, texts):
+        sizes.append(len(texts))
+        if sizes[-4:] == [500, 200, 200, 200]:
+            raise KeyboardInterrupt
+        return encode(self, texts)
+
+    monkeypatch.setattr(shard_builder, "ENCODE_ROWS", 200)
+    monkeypatch.setattr(SentenceModel, "encode", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        Bank.build(corpus, tmp_path / "bank", encoder=sentence_model)
+    assert len(Bank.build(corpus, tmp_path / "bank", encoder=sentence_model)) == 600
+    assert sizes[4:] == [500, 200]  # the centre, and the last part
