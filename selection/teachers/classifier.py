@@ -8,19 +8,20 @@ from scipy.special import softmax
 from transformers import AutoModelForSequenceClassification
 
 from sentsift.arrays import Floats
-from sentsift.encoders.neural.pretrained import Inputs, Pretrained
+from sentsift.encoders.neural.pretrained import PretrainedTransformer
+from sentsift.encoders.neural.tokenized import ModelInputs
 from sentsift.errors import InputError
 
 
 @dataclass(frozen=True)
 class TransformerClassifier:
     name: str
-    pretrained: Pretrained
+    pretrained: PretrainedTransformer
 
     @classmethod
     def load(cls, name: str, device: str) -> "TransformerClassifier":
         """Load a model by its folder or name. It is refused unless it was trained to give each text one label."""
-        pretrained = Pretrained.load(AutoModelForSequenceClassification, name, device)
+        pretrained = PretrainedTransformer.load(AutoModelForSequenceClassification, name, device)
         if pretrained.untrained:
             raise InputError(
                 f"{name} is not a trained classifier, so its labels would be random. "
@@ -40,7 +41,7 @@ class TransformerClassifier:
         logits = self.pretrained.run(texts, self.logits, len(self.labels))
         return np.asarray(softmax(logits.astype(np.float64), axis=1))
 
-    def logits(self, inputs: Inputs) -> torch.Tensor:
+    def logits(self, inputs: ModelInputs) -> torch.Tensor:
         """The model's output for one batch of tokens, of shape (texts, labels)."""
         logits: torch.Tensor = self.pretrained.model(**inputs).logits
         return logits

@@ -40,7 +40,7 @@ class FineTuneSpec(TeacherSpec):
 
     def check(self, context: TeacherContext) -> None:
         super().check(context)
-        from sentsift.encoders.neural.pretrained import check_model
+        from sentsift.encoders.neural.loading import check_model
 
         check_model(self._model(context.multilingual))
 

@@ -9,7 +9,9 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from sentsift.arrays import Ints, slices
-from sentsift.encoders.neural.pretrained import Pretrained, Tokens, enough_memory, seeded
+from sentsift.encoders.neural.pretrained import PretrainedTransformer
+from sentsift.encoders.neural.runtime import enough_memory, seeded
+from sentsift.encoders.neural.tokenized import TokenizedTexts
 from sentsift.encoders.options import MULTILINGUAL
 from sentsift.errors import InputError
 from sentsift.progress import progress
@@ -49,7 +51,7 @@ def fine_tune(name: str, data: Labelled, options: FineTuning, device: str, seed:
 
 
 def _with_new_head(name: str, labels: list[str], max_tokens: int, device: str) -> TransformerClassifier:
-    pretrained = Pretrained.load(
+    pretrained = PretrainedTransformer.load(
         AutoModelForSequenceClassification,
         name,
         device,
@@ -67,7 +69,9 @@ def _with_new_head(name: str, labels: list[str], max_tokens: int, device: str) -
     return TransformerClassifier(f"fine-tune:{name}", pretrained)
 
 
-def _train(classifier: TransformerClassifier, tokens: Tokens, data: Labelled, options: FineTuning, seed: int) -> None:
+def _train(
+    classifier: TransformerClassifier, tokens: TokenizedTexts, data: Labelled, options: FineTuning, seed: int
+) -> None:
     model = classifier.pretrained.model
     rows = np.repeat(np.arange(len(data)), data.repeats)
     targets = torch.from_numpy(data.targets).float()
