@@ -37,7 +37,6 @@ def _not_a_truth_value(value: Any) -> Any:
     return value
 
 
-Mode = ModeName  # BRIDGE
 Count = Annotated[int, Field(ge=1, le=MAX_SIZE), BeforeValidator(_not_a_truth_value)]
 Probability = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_truth_value)]
 Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]

@@ -16,7 +16,7 @@ from sentsift.indexer.storage.manifest import Manifest
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.labelled import too_many_labels
 from sentsift.selection.modes.inputs import EncodedExamples, encode_queries
-from sentsift.selection.modes.table import AUTO_MODE, MODES, alternatives
+from sentsift.selection.modes.table import BASELINE_MODE, MODES, SEARCHING_MODES, alternatives
 from sentsift.selection.quotas import NO_LABEL
 from sentsift.selection.request import MAX_LABELS, Example, Request
 
@@ -120,7 +120,7 @@ def _check_that_no_labels_are_needed(request: Request) -> None:
         culprit = "--shares equal"
     else:
         return
-    others = [name for name, mode in MODES.items() if not mode.needs_labels and name != AUTO_MODE]
+    others = [name for name in (*SEARCHING_MODES, BASELINE_MODE) if not MODES[name].needs_labels]
     raise InputError(
         f'{culprit} needs labels, and no example has a "label" field. Pass --label-field, or use a mode '
         f"that needs none: {alternatives(others)}."

@@ -56,7 +56,6 @@ class BankStatistics:
 
 
 _measured: WeakKeyDictionary[Store, BankStatistics] = WeakKeyDictionary()
-Background = BankStatistics  # BRIDGE
 
 
 def _scatter_matrix(store: Store, ids: Ints) -> Floats:

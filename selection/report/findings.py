@@ -1,6 +1,6 @@
 """What a report says in sentences."""
 
-from sentsift.selection.modes.table import BASELINE_MODE
+from sentsift.selection.modes.table import MODES
 from sentsift.selection.report.model import Figure, Relevance
 from sentsift.selection.request import Request
 from sentsift.selection.summary import Summary
@@ -27,7 +27,7 @@ def warnings_of(
     if relevance and relevance.falls_off_at < summary.rows and not request.documents:
         warnings.append(_too_little_relevant_text(request, relevance.falls_off_at, summary.rows))
     perplexity = figures.get("perplexity")
-    if perplexity and perplexity.selection >= perplexity.random and summary.mode != BASELINE_MODE:
+    if perplexity and perplexity.selection >= perplexity.random and MODES[summary.mode].ranks_rows:
         warnings.append(
             "These rows fit unseen task text no better than random ones. Try --mode auto, or more examples."
         )

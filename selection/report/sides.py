@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from sentsift.arrays import Floats, Ints
 from sentsift.errors import cut
-from sentsift.selection.modes.table import BASELINE_MODE
 from sentsift.selection.report.model import Sample
 from sentsift.selection.request import Request
 from sentsift.selection.retrieval.retrieval import Candidates, Retrieval
@@ -48,6 +47,4 @@ class Side:
 def select_again(rows: Rows, request: Request, mode: str, size: int) -> Candidates:
     """Answer the request with this mode and size, and with no teacher and no reranking."""
     changed = request.model_copy(update={"mode": mode, "size": size, "neighbours": None})
-    if mode == BASELINE_MODE:
-        changed = changed.model_copy(update={"shares": "examples"})
     return Retrieval(rows, changed).find(size)
