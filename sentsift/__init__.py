@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sentsift.encoders.protocol import Encoder
     from sentsift.indexer.storage.bank_encoder import load_encoder
     from sentsift.selection.bank import Bank
-    from sentsift.selection.report.overlap import overlap
+    from sentsift.selection.overlap import overlap
     from sentsift.selection.request import Request
     from sentsift.selection.result import Selection
     from sentsift.selection.teachers.protocol import Teacher
@@ -57,7 +57,7 @@ _LAZY = {
     "compare": "sentsift.training.compare",
     "load_encoder": "sentsift.indexer.storage.bank_encoder",
     "load_teacher": "sentsift.selection.teachers.specs",
-    "overlap": "sentsift.selection.report.overlap",
+    "overlap": "sentsift.selection.overlap",
     "predict": "sentsift.training.students.predict",
     "pretrain": "sentsift.training.pretraining.pretrain",
     "score": "sentsift.training.scoring.score",
