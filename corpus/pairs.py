@@ -65,7 +65,7 @@ def read_pairs(sources: Sequence[Source], options: PairOptions, scored: bool = F
             has_left = np.asarray(pc.not_equal(batch.left, ""))
             has_right = np.asarray(pc.not_equal(batch.right, ""))
             is_whole = has_left & has_right
-            half_pairs += np.count_nonzero(has_left != has_right)
+            half_pairs += int(np.count_nonzero(has_left != has_right))
             left += batch.left.filter(is_whole).to_pylist()
             right += batch.right.filter(is_whole).to_pylist()
             if batch.scores is not None:

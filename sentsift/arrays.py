@@ -1,6 +1,7 @@
 """Names for the kinds of NumPy array in use, and the few operations on them that NumPy lacks."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -22,30 +23,34 @@ def slices(count: int, size: int) -> Iterator[slice]:
 
 def slices_by_weight(weights: Ints, size: int) -> list[slice]:
     """Cut items into runs that each weigh about `size`, or more where one item does."""
-    starts = np.flatnonzero(run_starts((np.cumsum(weights) - weights) // size)).tolist()
-    return list(map(slice, starts, [*starts[1:], len(weights)]))
+    weight_before = np.cumsum(weights) - weights
+    starts = np.flatnonzero(run_starts(weight_before // size)).tolist()
+    return [slice(start, stop) for start, stop in pairwise([*starts, len(weights)])]
 
 
 def narrowed(numbers: Ints) -> Ints:
-    """Ids or positions in half the memory, if they fit. They are for looking things up, and not for arithmetic."""
-    return numbers.astype(np.int32 if numbers.max(initial=0) < 1 << 31 else np.int64, copy=False)
+    """Ids or positions as 32-bit integers, if they fit. Look things up with them, but arithmetic could overflow."""
+    fits = numbers.max(initial=0) < 1 << 31
+    return numbers.astype(np.int32 if fits else np.int64, copy=False)
 
 
 def run_starts(values: NDArray[Any]) -> Mask:
-    """Where a run of equal values starts."""
+    """Whether each value starts a run of equal ones: it is the first, or differs from the one before."""
     starts = np.ones(len(values), bool)
     starts[1:] = values[1:] != values[:-1]
     return starts
 
 
 def first_positions(values: Ints) -> Ints:
-    """The position at which each distinct value first appears, in order."""
+    """The position at which each distinct value first appears, in rising order."""
     order = np.argsort(values)
-    return np.sort(np.minimum.reduceat(order, np.flatnonzero(run_starts(values[order]))))
+    group_starts = np.flatnonzero(run_starts(values[order]))
+    return np.sort(np.minimum.reduceat(order, group_starts))
 
 
 def best_first(ids: Ints, scores: Floats) -> Ints:
-    """The order of falling score, and of rising id among equals. Four times as fast as `lexsort`."""
+    """The positions in order of falling score, and of rising id among equal scores."""
+    # One key holds the score in its upper half and the id's rank in its lower. That is four times as fast as lexsort.
     by_id = np.argsort(ids)
     keys = np.left_shift(descending_keys(scores[by_id]), 32, dtype=np.int64)
     keys |= np.arange(len(ids), dtype=np.uint32)
@@ -55,38 +60,43 @@ def best_first(ids: Ints, scores: Floats) -> Ints:
 
 
 def descending_keys(scores: Floats) -> NDArray[np.int32]:
-    """Whole numbers that rise as the scores, in single precision, fall."""
+    """Integers that rise as the scores, in single precision, fall."""
+    # Adding zero turns -0.0 into 0.0. Below its sign bit, a float's bits rise with its magnitude.
     bits = (scores + np.float32(0)).astype(np.float32, copy=False).view(np.int32)
     return np.where(bits < 0, bits & 0x7FFFFFFF, -bits)
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """`arange(start, start + length)` for each pair, joined."""
-    joined: Ints = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    starts_in_result = np.cumsum(lengths) - lengths
+    joined: Ints = np.repeat(starts - starts_in_result, lengths) + np.arange(lengths.sum())
     return joined
 
 
 def unit(vectors: Floats) -> Floats:
-    """Scale each vector to length one. A zero vector stays zero."""
+    """Scale each vector, along the last axis, to length one. A zero vector stays zero."""
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
     return scaled
 
 
 class KeySet:
-    """A set of hashes that is asked about many at once."""
+    """A fixed set of hashes that is asked about many at once."""
 
     def __init__(self, keys: Hashes) -> None:
-        self._keys = np.sort(keys)
-        # Most keys asked about are absent, and a table of leading bits says so without a search.
+        self._sorted_keys = np.sort(keys)
+        # Most keys that are asked about are absent, and a table of the leading bits in use says so without a search.
+        # It has 32 to 64 slots for each key, up to 256 MiB.
         bits = min(28, len(keys).bit_length() + 5)
         self._shift = np.uint64(64 - bits)
-        self._maybe = np.zeros(1 << bits, bool)
-        self._maybe[self._slots(keys)] = True
+        self._is_slot_used = np.zeros(1 << bits, bool)
+        self._is_slot_used[self._slots(keys)] = True
 
     def contains(self, keys: Hashes) -> Mask:
-        found = self._maybe[self._slots(keys)]
-        asked = keys[found]
-        found[found] = self._keys.take(np.searchsorted(self._keys, asked), mode="clip") == asked
+        """Whether each key is in the set."""
+        found = self._is_slot_used[self._slots(keys)]
+        possible = keys[found]
+        nearest = self._sorted_keys.take(np.searchsorted(self._sorted_keys, possible), mode="clip")
+        found[found] = nearest == possible
         return found
 
     def _slots(self, keys: Hashes) -> Ints:

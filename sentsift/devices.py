@@ -16,16 +16,35 @@ SCHEDULER_HELP = "The address of a Dask scheduler, whose workers then hold and s
 INSTALL = 'In the project\'s folder, run pip install ".[train]"'
 
 
+def has_pytorch(*others: str) -> bool:
+    """Whether PyTorch, transformers and the modules named in `others` are installed. None is imported."""
+    return all(find_spec(module) for module in ("torch", "transformers", *others))
+
+
 def need_pytorch(purpose: str, alternative: str | None = None, *others: str) -> None:
-    if not has_pytorch(*others):
-        needed = " and ".join(["PyTorch", *(others or ["transformers"])]).replace("_", "-")
-        raise InputError(f"{purpose} needs {needed}. {INSTALL}." + f" Or {alternative}." * bool(alternative))
+    """Raise an `InputError` that says how to install the train extra, unless it is installed.
+
+    Args:
+        purpose: What needs it, as the subject of a sentence: "Training an encoder".
+        alternative: What the user could do instead: "use a token table".
+        *others: Further modules that are needed.
+    """
+    if has_pytorch(*others):
+        return
+    packages = [module.replace("_", "-") for module in others] or ["transformers"]
+    message = f"{purpose} needs {' and '.join(['PyTorch', *packages])}. {INSTALL}."
+    if alternative:
+        message += f" Or {alternative}."
+    raise InputError(message)
 
 
 def model_device(device: Device) -> Literal["cpu", "cuda"]:
+    """Where a model is to run. Without a usable GPU, auto means the CPU and cuda is an error."""
     if device not in get_args(Device):
         raise InputError(f"The device {device!r} is not known. Choose auto, cpu or cuda.")
-    if device == "cpu" or (device == "auto" and not (_has_driver() and has_pytorch())):
+    if device == "cpu":
+        return "cpu"
+    if device == "auto" and not (_has_driver() and has_pytorch()):
         return "cpu"
     need_pytorch("--device cuda", "pass --device cpu")
     import torch
@@ -47,12 +66,9 @@ def search_devices(device: Device) -> tuple[str, ...]:
     return tuple(f"cuda:{number}" for number in range(torch.cuda.device_count()))
 
 
-def has_pytorch(*others: str) -> bool:
-    return all(map(find_spec, ("torch", "transformers", *others)))
-
-
 @cache
 def _has_driver() -> bool:
+    """Whether NVIDIA's driver is installed, which is far quicker to learn than importing PyTorch."""
     try:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:

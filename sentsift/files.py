@@ -4,7 +4,6 @@ import os
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,13 +28,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_whole(path: Path, content: bytes | memoryview) -> None:
+    """Write a file so that a crash leaves either all of the new content or the old file."""
     with replacing(path) as file:
         file.write(content)
 
 
 @contextmanager
 def locked(folder: Path, refusal: Exception) -> Iterator[None]:
-    """Hold a folder's lock, or refuse at once."""
+    """Hold a folder's lock. If another process has it, raise `refusal` at once."""
     import filelock
 
     lock = filelock.FileLock(folder / ".lock", blocking=False)
@@ -60,11 +60,12 @@ def checksum(*paths: Path) -> str:
 
 
 def printable(path: StrPath) -> str:
-    """A file's name need not be Unicode, but what is stored and exported must be."""
+    """A path as valid Unicode, for storing and exporting. Bytes of its name that are not UTF-8 become escapes."""
     return os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
 def _sync_folder(folder: Path) -> None:
+    """Make a rename in the folder survive a loss of power. Windows cannot open a folder to do so."""
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -74,23 +75,29 @@ def _sync_folder(folder: Path) -> None:
 
 
 def cache_folder() -> Path:
-    """For what can be made again."""
+    """The folder for files that can be made again, such as the default encoder. It may not exist yet."""
     if folder := os.environ.get("SENTSIFT_CACHE"):
         return Path(folder)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sentsift"
 
 
 def short_names(paths: Sequence[str]) -> list[str]:
-    """Without the suffixes that they all share, and without folders unless those tell them apart."""
-    tails = [path.rpartition("/")[2] for path in paths]
-    if len(set(tails)) < len(set(paths)) or not all(tails):
-        tails = ["/".join(parts) for parts in _trimmed([path.split("/") for path in paths])]
-    stems = _trimmed([tail.split(".")[::-1] for tail in tails])
-    return [".".join(parts[::-1]) or path for parts, path in zip(stems, paths, strict=True)]
+    """Name files briefly, for a table or a chart: "data/a.txt.gz" and "data/b.txt.gz" become "a" and "b".
+
+    Folders are kept only if the names need them to differ, and suffixes only if they are not all the same.
+    """
+    names = [path.rpartition("/")[2] for path in paths]
+    needs_folders = len(set(names)) < len(set(paths)) or "" in names
+    if needs_folders:
+        folders_and_names = _without_shared_start([path.split("/") for path in paths])
+        names = ["/".join(parts) for parts in folders_and_names]
+    last_suffix_first = _without_shared_start([name.split(".")[::-1] for name in names])
+    stems = [".".join(reversed(parts)) for parts in last_suffix_first]
+    return [stem or path for stem, path in zip(stems, paths, strict=True)]
 
 
-def _trimmed(lists: list[list[str]]) -> list[list[str]]:
-    """Without the start that they all share. None is left empty."""
-    columns = zip(*(own[:-1] for own in lists), strict=False)
-    shared = sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, columns))
-    return [own[shared:] for own in lists]
+def _without_shared_start(lists: list[list[str]]) -> list[list[str]]:
+    """Remove the first items while they are the same in every list, but leave no list empty."""
+    while all(len(items) > 1 for items in lists) and len({items[0] for items in lists}) == 1:
+        lists = [items[1:] for items in lists]
+    return lists

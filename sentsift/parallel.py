@@ -15,14 +15,29 @@ Result = TypeVar("Result")
 
 CGROUP = Path("/sys/fs/cgroup")
 
-_worker = threading.local()
+# Under version 2 of control groups and under version 1, the files that hold a container's quota and its period.
+_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
+
+
+class _ThreadState(threading.local):
+    check: Callable[[], None] | None = None
+    """What `checkpoint` calls on this thread."""
+
+
+_this_thread = _ThreadState()
 
 
 def cores() -> int:
     """How many cores this process may use: no more than Slurm or a container's limit has granted."""
-    seen = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
-    return min(seen, _quota(CGROUP) or seen, (granted.isdecimal() and int(granted)) or seen)
+    visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limits = [visible or 1]
+    container_limit = _container_cores(CGROUP)
+    if container_limit is not None:
+        limits.append(container_limit)
+    slurm_limit = os.environ.get("SLURM_CPUS_PER_TASK", "")
+    if slurm_limit.isdecimal() and int(slurm_limit) > 0:
+        limits.append(int(slurm_limit))
+    return min(limits)
 
 
 def limit_libraries(threads: int) -> None:
@@ -34,7 +49,7 @@ def limit_libraries(threads: int) -> None:
 def in_parallel(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
 ) -> Iterator[Result]:
-    """Like `map`, on other threads, holding at most two items for each of them.
+    """Like `map`, with the results in order, but on other threads. At most two items for each thread are held.
 
     After an error or Ctrl-C, running calls end at their next `checkpoint`.
     """
@@ -46,7 +61,10 @@ def in_parallel(
         if stopped.is_set():
             raise CancelledError
 
-    pool = ThreadPoolExecutor(workers, initializer=lambda: setattr(_worker, "check", check))
+    def start_thread() -> None:
+        _this_thread.check = check
+
+    pool = ThreadPoolExecutor(workers, initializer=start_thread)
     try:
         for item in items:
             running.append(pool.submit(function, item))
@@ -62,25 +80,27 @@ def in_parallel(
 @contextmanager
 def checking(check: Callable[[], None]) -> Iterator[None]:
     """Call `check` at each `checkpoint` of the work inside. It may wait, or raise CancelledError."""
-    outer, _worker.check = getattr(_worker, "check", None), check
+    outer_check = _this_thread.check
+    _this_thread.check = check
     try:
         check()
         yield
     finally:
-        _worker.check = outer
+        _this_thread.check = outer_check
 
 
 def checkpoint() -> None:
-    """End this thread's work if its result is no longer wanted."""
-    if check := getattr(_worker, "check", None):
-        check()
+    """Mark a place where this thread's work may pause, or end with CancelledError if it is no longer wanted."""
+    if _this_thread.check is not None:
+        _this_thread.check()
 
 
 @cache
-def _quota(cgroup: Path) -> int | None:
-    """A container's limit in whole cores, under either version of control groups."""
-    for names in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:
+def _container_cores(cgroup: Path) -> int | None:
+    """A container's limit in whole cores, or None if there is none."""
+    for names in _QUOTA_FILES:
         with suppress(OSError, ValueError):  # with no limit, the quota is "max" or -1
-            quota, period = map(int, " ".join((cgroup / name).read_text() for name in names).split())
+            content = " ".join((cgroup / name).read_text() for name in names)
+            quota, period = map(int, content.split())
             return max(1, quota // period) if quota > 0 else None
     return None

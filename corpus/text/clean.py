@@ -11,12 +11,13 @@ from sentsift.corpus.text.normalise import as_mask
 # Letters of other scripts are left out of an address, since Chinese puts no space before one.
 _EMAIL = r"[\p{Latin}0-9._%+'\-]+@[\p{Latin}0-9\-]+(?:\.[\p{Latin}0-9\-]+)*\.[A-Za-z]{2,}"
 _MANY_DIGITS = r"(?:[0-9][\pZ\s().\-–]{0,3}){9}"
-_NUMBER = re.compile(
+# Neither kind of number may be part of a longer word or number.
+_CARD_OR_PHONE = re.compile(
     r"""(?<![0-9A-Za-z])(?<![0-9][.,])(?:
         (?P<card> [0-9]{4}(?: (?:[\s–-]?[0-9]{4}){3} | [\s–-]?[0-9]{6}[\s–-]?[0-9]{4,5} ) )
       | \+[0-9]{1,3}[\s.–-]?(?:\([0-9]{1,4}\)[\s.–-]?)?[0-9](?:[\s.–-]?[0-9]){6,11}  # with a country code
       | (?:1[\s.–-])?(?:\([0-9]{3}\)\s?|[0-9]{3}[\s.–-])[0-9]{3}[\s.–-][0-9]{4}  # North America
-      | [2-9][0-9]{2}[2-9][0-9]{6}
+      | [2-9][0-9]{2}[2-9][0-9]{6}  # North America, with no separators
       | 1[3-9][0-9][\s–-]?[0-9]{4}[\s–-]?[0-9]{4}  # Chinese mobile
       | \(?0[1-9][0-9]{0,3}\)?[\s–-][0-9]{3,4}[\s–-]?[0-9]{3,4}  # with a trunk prefix
     )(?![0-9A-Za-z]|[.,][0-9])""",
@@ -28,13 +29,7 @@ def redact(texts: pa.Array) -> pa.Array:
     """Replace e-mail addresses, card numbers and phone numbers by [EMAIL], [CARD] and [PHONE]."""
     if isinstance(texts, pa.ChunkedArray):
         texts = texts.combine_chunks()
-    addressed = pc.match_substring(texts, "@")
-    texts = pc.replace_with_mask(
-        texts, addressed, pc.replace_substring_regex(texts.filter(addressed), _EMAIL, "[EMAIL]")
-    )
-    numbered = pc.match_substring_regex(texts, _MANY_DIGITS)
-    hidden = [_NUMBER.sub(_hide, text) for text in texts.filter(numbered).to_pylist()]
-    return pc.replace_with_mask(texts, numbered, pa.array(hidden, texts.type))
+    return _redact_numbers(_redact_addresses(texts))
 
 
 def mostly_words(texts: pa.Array) -> Mask:
@@ -44,9 +39,28 @@ def mostly_words(texts: pa.Array) -> Mask:
     return as_mask(pc.greater_equal(pc.multiply(letters, 2), visible))
 
 
-def _hide(number: re.Match[str]) -> str:
-    if not number["card"]:
+def _redact_addresses(texts: pa.Array) -> pa.Array:
+    has_at_sign = pc.match_substring(texts, "@")
+    redacted = pc.replace_substring_regex(texts.filter(has_at_sign), _EMAIL, "[EMAIL]")
+    return pc.replace_with_mask(texts, has_at_sign, redacted)
+
+
+def _redact_numbers(texts: pa.Array) -> pa.Array:
+    # Arrow's regular expressions cannot look around, so the few texts with enough digits go to Python's.
+    has_many_digits = pc.match_substring_regex(texts, _MANY_DIGITS)
+    redacted = [_CARD_OR_PHONE.sub(_placeholder, text) for text in texts.filter(has_many_digits).to_pylist()]
+    return pc.replace_with_mask(texts, has_many_digits, pa.array(redacted, texts.type))
+
+
+def _placeholder(number: re.Match[str]) -> str:
+    if number["card"] is None:
         return "[PHONE]"
-    digits = [int(digit) for digit in reversed(number[0]) if digit.isdigit()]
-    luhn = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
-    return "[CARD]" if luhn % 10 == 0 else number[0]
+    return "[CARD]" if _passes_luhn_check(number["card"]) else number["card"]
+
+
+def _passes_luhn_check(number: str) -> bool:
+    """Whether the last digit is the checksum that every card's number ends in."""
+    digits = [int(character) for character in reversed(number) if character.isdigit()]
+    doubled = [2 * digit for digit in digits[1::2]]
+    total = sum(digits[::2]) + sum(value // 10 + value % 10 for value in doubled)
+    return total % 10 == 0

@@ -1,4 +1,4 @@
-"""Which words, signs and pairs of them occur in which texts."""
+"""Which n-grams occur in which texts. An n-gram is a word or a sign, or two of those side by side."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -6,38 +6,47 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sentsift.arrays import Floats, Ints, changes, slices
-from sentsift.corpus.text.words import NGRAM_BITS, Folded
+from sentsift.arrays import Floats, Ints, run_starts, slices
+from sentsift.corpus.text.words import NGRAM_BITS, FoldedTexts
 from sentsift.parallel import in_parallel
+
+POSSIBLE_HASHES = 1 << NGRAM_BITS
 
 
 class Ngrams(NamedTuple):
-    """Of a batch of texts."""
+    """The distinct n-grams of each text in a batch."""
 
     hashes: NDArray[np.uint32]
     """Each text's distinct n-grams, text after text."""
     distinct: Ints
+    """(texts,) How many of the hashes belong to each text."""
     tokens: Ints
+    """(texts,) How many words and signs each text has, counting its end as one."""
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Ngrams":
-        hashes, tokens = Folded(texts).ngrams()
-        keys = np.sort((np.repeat(np.arange(len(texts)) << NGRAM_BITS, tokens)[:, None] | hashes).ravel())
-        keys = keys[changes(keys)]
-        return cls((keys & (1 << NGRAM_BITS) - 1).astype(np.uint32), np.bincount(keys >> NGRAM_BITS), tokens)
+        hashes, token_counts = FoldedTexts(texts).ngrams()
+        # A key holds the text's number above the hash, so one sort groups by text and brings repeats together.
+        text_bits = np.repeat(np.arange(len(texts)) << NGRAM_BITS, token_counts)
+        keys = np.sort((text_bits[:, None] | hashes).ravel())
+        keys = keys[run_starts(keys)]
+        distinct_hashes = (keys & (POSSIBLE_HASHES - 1)).astype(np.uint32)
+        return cls(distinct_hashes, distinct=np.bincount(keys >> NGRAM_BITS), tokens=token_counts)
 
     @classmethod
     def of_rows(cls, ids: Ints, texts: Callable[[Ints], list[str]], batch: int) -> Iterator["Ngrams"]:
+        """The n-grams of a bank's rows, `batch` rows at a time and on every core. `texts` fetches rows by id."""
         return in_parallel(lambda part: cls.of(texts(ids[part])), slices(len(ids), batch))
 
     def sums(self, weights: Floats) -> Floats:
-        """Add up each text's n-grams' weights."""
-        return np.add.reduceat(weights.take(self.hashes), np.cumsum(self.distinct) - self.distinct, dtype=np.float64)
+        """(texts,) The total weight of each text's n-grams, given a weight for every possible hash."""
+        text_starts = np.cumsum(self.distinct) - self.distinct
+        return np.add.reduceat(weights.take(self.hashes), text_starts, dtype=np.float64)
 
 
 def frequencies(batches: Iterable[Ngrams]) -> Floats:
-    """In how many of the texts each n-gram occurs."""
-    counts = np.zeros(1 << NGRAM_BITS, np.float32)
+    """For every possible hash, in how many of the texts it occurs."""
+    counts = np.zeros(POSSIBLE_HASHES, np.float32)
     for batch in batches:
         np.add.at(counts, batch.hashes, np.float32(1))
     return counts

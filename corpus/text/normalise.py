@@ -7,12 +7,14 @@ import xxhash
 
 from sentsift.arrays import Hashes, Mask
 
-# What Python calls white space, the byte-order mark left by joining files, and DOS's end-of-file mark.
-SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\x1a"
+# What Python calls white space, the last of which is U+3000, with the byte-order mark that is left by joining files
+# and DOS's end-of-file mark.
+SPACES = "".join(chr(point) for point in range(0x3001) if chr(point).isspace()) + "\ufeff\x1a"
 _ODD_SPACE = "[" + SPACES.replace(" ", "") + "]"
 
 
 def trim(texts: pa.Array) -> pa.Array:
+    """Remove `SPACES` from both ends of each text."""
     return pc.utf8_trim(texts, SPACES)
 
 
@@ -23,10 +25,10 @@ def as_mask(flags: pa.Array) -> Mask:
 
 def spacing_hashes(texts: pa.Array) -> Hashes:
     """Hash trimmed texts so that runs of white space of any kind and length are alike."""
-    irregular = pc.match_substring_regex(texts, f"  |{_ODD_SPACE}")
-    regular = pc.replace_substring_regex(texts.filter(irregular), f"[{SPACES}]+", " ")
+    is_irregular = pc.match_substring_regex(texts, f"  |{_ODD_SPACE}")
+    regularised = pc.replace_substring_regex(texts.filter(is_irregular), f"[{SPACES}]+", " ")
     hashes = _hashes(texts)
-    hashes[as_mask(irregular)] = _hashes(regular)
+    hashes[as_mask(is_irregular)] = _hashes(regularised)
     return hashes
 
 

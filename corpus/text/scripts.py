@@ -1,4 +1,4 @@
-"""Which texts an English vocabulary cannot read. A tokenizer drops what it does not know without a word."""
+"""Which texts are in a script that an English vocabulary cannot read. A tokenizer would drop them silently."""
 
 from collections.abc import Sequence
 
@@ -6,26 +6,31 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.arrays import Mask
+from sentsift.arrays import Ints, Mask
 
 GLANCE = 300
-"""The characters of a text that tell its script."""
+"""How many of a text's first characters tell its script."""
 MULTILINGUAL_SHARE = 0.05
+"""A corpus with a greater share of texts in other scripts needs a multilingual model."""
+LATIN_LETTERS_PER_CHARACTER = 3
+"""A word takes about three times as many Latin letters as Chinese characters."""
 
 
 def not_latin(texts: pa.Array) -> Mask:
-    """Whether each text is mostly in another script."""
-    found: Mask = ~np.array(pc.string_is_ascii(texts), bool)
-    starts = pc.utf8_slice_codeunits(texts.filter(found), 0, GLANCE)
-    foreign, latin = (
-        np.asarray(pc.utf8_length(pc.replace_substring_regex(starts, unwanted, "")))
-        for unwanted in (r"[\PL\p{Latin}]+", r"\P{Latin}+")
-    )
-    # A word takes about three times the characters in Latin letters that it does in Chinese.
-    found[found] = 3 * foreign > latin
-    return found
+    """Whether each text is mostly in a script other than Latin."""
+    is_ascii = np.array(pc.string_is_ascii(texts), bool)
+    starts = pc.utf8_slice_codeunits(texts.filter(~is_ascii), 0, GLANCE)
+    other_letters = _length_without(starts, r"[\PL\p{Latin}]+")
+    latin_letters = _length_without(starts, r"\P{Latin}+")
+    is_other_script = np.zeros(len(texts), bool)
+    is_other_script[~is_ascii] = LATIN_LETTERS_PER_CHARACTER * other_letters > latin_letters
+    return is_other_script
 
 
 def is_multilingual(texts: Sequence[str], share: float = MULTILINGUAL_SHARE) -> bool:
     """Whether enough of the texts are in other scripts that an English model will not do."""
     return bool(not_latin(pa.array(texts, pa.large_string())).sum() > share * len(texts))
+
+
+def _length_without(texts: pa.Array, pattern: str) -> Ints:
+    return np.asarray(pc.utf8_length(pc.replace_substring_regex(texts, pattern, "")))

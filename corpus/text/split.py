@@ -2,7 +2,7 @@
 
 import re
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,62 +18,91 @@ GAPS = ("", " ", "\n", "\n\n")
 
 # A line end also ends a sentence, unless the text was wrapped: it follows a comma or precedes lower case.
 _PARAGRAPH_END = re.compile(r"\n(?<!,\n)(?![ \t]*[a-z])")
-# sentencex takes quadratic time on unclosed Chinese quotes, so it gets bounded pieces, cut after a sentence
-# where there is one.
-_PIECE_CHARACTERS = 4000
-_PIECE = re.compile(
-    rf"(?s).{{1,{_PIECE_CHARACTERS}}}(?:\Z|(?:[。！？][”’」]?|[a-z]{{4}}[.!?]\s+(?=[A-Z])))"
-    rf"|.{{1,{_PIECE_CHARACTERS}}}\s|.{{1,{_PIECE_CHARACTERS}}}"
+
+# sentencex takes quadratic time on unclosed Chinese quotes, so a long paragraph is given to it in chunks.
+_CHUNK_CHARACTERS = 4000
+_CHUNK = re.compile(
+    rf"""
+      .{{1,{_CHUNK_CHARACTERS}}} (?: \Z | [。！？][”’」]? | [a-z]{{4}}[.!?]\s+(?=[A-Z]) )  # to the end of a sentence
+    | .{{1,{_CHUNK_CHARACTERS}}} \s  # or else of a word
+    | .{{1,{_CHUNK_CHARACTERS}}}
+    """,
+    re.DOTALL | re.VERBOSE,
 )
 _segment = partial(sentencex.segment, "en")  # its rules for English know Chinese punctuation too
 
 
 class Sentences(NamedTuple):
+    """The sentences of a batch of documents, in order. Each field has one entry for each sentence."""
+
     text: pa.Array
     record: Ints
-    """Which document each sentence is from."""
+    """Which document the sentence is from."""
     start: Ints
     """How many characters of the document come before it."""
     gap: Ints
-    """An index into `GAPS`."""
+    """An index into `GAPS`. It means nothing for a document's first sentence."""
 
 
 def split_sentences(documents: pa.Array | pa.ChunkedArray) -> Sentences:
     """Cut every document into trimmed sentences. Only white space is lost."""
-    cut = list(map(_split, documents.to_pylist()))
-    pieces = pa.array(list(chain.from_iterable(cut)), pa.string())
-    record = np.repeat(np.arange(len(cut)), np.fromiter(map(len, cut), np.int64, len(cut)))
-    begun = pc.utf8_ltrim(pieces, SPACES)
-    text = pc.utf8_rtrim(begun, SPACES)
-    kept = _sizes(text) > 0
+    pieces_by_document = list(map(_split_document, documents.to_pylist()))
+    piece_counts = np.fromiter(map(len, pieces_by_document), np.int64, len(pieces_by_document))
+    record = np.repeat(np.arange(len(piece_counts)), piece_counts)
 
-    # Gaps are measured in bytes from the start of the batch, and places in characters.
-    first = (np.cumsum(_sizes(pieces)) - _sizes(begun))[kept]
-    previous = np.roll(first + _sizes(text)[kept], 1)
-    line_ends = np.flatnonzero(np.frombuffer(pieces.buffers()[2] or b"", np.uint8) == ord("\n"))
-    breaks = (np.searchsorted(line_ends, first) - np.searchsorted(line_ends, previous)).clip(0, 2)
-    gap = np.where(breaks > 0, breaks + 1, first > previous)
-    lengths = _lengths(pieces)
-    ends = np.cumsum(lengths)
-    start = ends - _lengths(begun) - (ends - lengths)[np.searchsorted(record, record)]
-    return Sentences(text.filter(kept), record[kept], start[kept], gap)
+    # A piece is a sentence with the white space around it, or white space alone.
+    pieces = pa.array(list(chain.from_iterable(pieces_by_document)), pa.string())
+    left_trimmed = pc.utf8_ltrim(pieces, SPACES)
+    trimmed = pc.utf8_rtrim(left_trimmed, SPACES)
+    trimmed_bytes = _byte_lengths(trimmed)
+    is_sentence = trimmed_bytes > 0
+
+    first_bytes = np.cumsum(_byte_lengths(pieces)) - _byte_lengths(left_trimmed)
+    gap = _gaps(pieces, first_bytes[is_sentence], trimmed_bytes[is_sentence])
+    start = _starts_in_documents(pieces, left_trimmed, record)
+    return Sentences(trimmed.filter(is_sentence), record[is_sentence], start[is_sentence], gap)
 
 
-def _split(document: str) -> list[str]:
+def _split_document(document: str) -> list[str]:
     """Pieces that join up to the document again."""
     paragraphs = [document]
-    if document.find("\n", 0, -1) >= 0:
+    has_inner_line_end = document.find("\n", 0, -1) >= 0
+    if has_inner_line_end:
         ends = [match.end() for match in _PARAGRAPH_END.finditer(document)]
-        paragraphs = list(map(document.__getitem__, map(slice, [0, *ends], [*ends, None])))
-    if len(document) > _PIECE_CHARACTERS:
-        paragraphs = list(chain.from_iterable(map(_PIECE.findall, paragraphs)))
+        paragraphs = [document[start:stop] for start, stop in pairwise([0, *ends, len(document)])]
+    if len(document) > _CHUNK_CHARACTERS:
+        paragraphs = list(chain.from_iterable(map(_CHUNK.findall, paragraphs)))
     sentences = list(chain.from_iterable(map(_segment, paragraphs)))
-    return sentences if sum(map(len, sentences)) == len(document) else paragraphs
+    is_complete = sum(map(len, sentences)) == len(document)  # if sentencex lost any text, its cuts are not used
+    return sentences if is_complete else paragraphs
 
 
-def _lengths(texts: pa.Array) -> Ints:
+def _gaps(pieces: pa.Array, first_bytes: Ints, byte_lengths: Ints) -> Ints:
+    """The index in `GAPS` of what precedes each sentence, given where the sentences lie in the pieces' bytes."""
+    _, _, data = pieces.buffers()
+    line_ends = np.flatnonzero(np.frombuffer(data or b"", np.uint8) == ord("\n"))
+    previous_ends = np.roll(first_bytes + byte_lengths, 1)
+    line_ends_between = np.searchsorted(line_ends, first_bytes) - np.searchsorted(line_ends, previous_ends)
+    return np.select(
+        [line_ends_between > 1, line_ends_between == 1, first_bytes > previous_ends],
+        [GAPS.index("\n\n"), GAPS.index("\n"), GAPS.index(" ")],
+        default=GAPS.index(""),
+    )
+
+
+def _starts_in_documents(pieces: pa.Array, left_trimmed: pa.Array, record: Ints) -> Ints:
+    """How many characters of its document come before the text of each piece."""
+    piece_lengths = _character_lengths(pieces)
+    piece_ends = np.cumsum(piece_lengths)
+    first_piece_of_document = np.searchsorted(record, record)
+    document_starts = (piece_ends - piece_lengths)[first_piece_of_document]
+    starts: Ints = piece_ends - _character_lengths(left_trimmed) - document_starts
+    return starts
+
+
+def _character_lengths(texts: pa.Array) -> Ints:
     return np.asarray(pc.utf8_length(texts), np.int64)
 
 
-def _sizes(texts: pa.Array) -> Ints:
+def _byte_lengths(texts: pa.Array) -> Ints:
     return np.asarray(pc.binary_length(texts), np.int64)

@@ -15,54 +15,73 @@ from sentsift.corpus.text.stopwords import STOP_WORDS
 
 GLANCED_CHARACTERS = 20_000
 """Of a longer text, only this much is counted."""
-_ALONE = r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\pL\pN\pM\pZ\s]"
 END = "\n"
-"""The token that closes each text."""
+"""The token that closes each text. It is number 0 in every vocabulary."""
+
+# A Chinese character, a kana or a sign.
+_TOKEN_BY_ITSELF = r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\pL\pN\pM\pZ\s]"
+# Any white space but one plain space.
+_IRREGULAR_SPACE = r"[\pZ\s]{2,}|[^\PZ ]|[^\S ]"
 
 
 @dataclass(frozen=True)
 class Tokens:
-    """Words in lower case, Chinese characters and signs, text after text, as places in a shared `vocabulary`."""
+    """The tokens of a corpus, text after text. A token is a word in lower case, a Chinese character or a sign."""
 
     numbers: Ints
+    """(tokens,) Each token's place in the vocabulary."""
     vocabulary: pa.Array
 
     @classmethod
     def of_each(cls, *corpora: Sequence[str]) -> list["Tokens"]:
-        parts = [pa.array([END], pa.large_string()), *map(_split, corpora)]
-        numbered = pa.concat_arrays(parts).dictionary_encode()
-        numbers = np.split(np.asarray(numbered.indices, np.int64), np.cumsum(list(map(len, parts)))[:-1])
-        return [cls(own, numbered.dictionary) for own in numbers[1:]]
+        """The tokens of each corpus, with one vocabulary for them all, so that their counts can be compared."""
+        token_arrays = [_tokenise(corpus) for corpus in corpora]
+        encoded = pa.concat_arrays([pa.array([END], pa.large_string()), *token_arrays]).dictionary_encode()
+        numbers = np.asarray(encoded.indices, np.int64)
+        results = []
+        start = 1  # after the END that was put first to make it number 0
+        for tokens in token_arrays:
+            results.append(cls(numbers[start : start + len(tokens)], encoded.dictionary))
+            start += len(tokens)
+        return results
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def first(self, count: int) -> "Tokens":
+        """The first `count` tokens, with the same vocabulary."""
         return Tokens(self.numbers[:count], self.vocabulary)
 
     def pairs(self) -> Ints:
-        """Each token with the one before it, as one number. END is number 0, and so also opens a text."""
-        return np.asarray(np.append(0, self.numbers)[:-1] * len(self.vocabulary) + self.numbers)
+        """(tokens,) Each token with the one before it, as one number. END stands before a text's first token."""
+        previous = np.append(0, self.numbers)[:-1]
+        return np.asarray(previous * len(self.vocabulary) + self.numbers)
 
     def counts(self) -> Ints:
+        """(vocabulary,) How often each token occurs."""
         return np.bincount(self.numbers, minlength=len(self.vocabulary))
 
     def word_counts(self) -> Ints:
-        """Like `counts`, with none for signs and numbers."""
+        """(vocabulary,) Like `counts`, with zero for signs and numbers."""
         return np.where(self.are_words(), self.counts(), 0)
 
     def are_words(self) -> Mask:
+        """(vocabulary,) Whether each token has a letter in it."""
         return np.asarray(pc.match_substring_regex(self.vocabulary, r"\pL"))
 
     def are_content_words(self) -> Mask:
-        stop_words = pc.is_in(self.vocabulary, pa.array(STOP_WORDS, pa.large_string()))
-        return np.asarray(self.are_words() & ~np.asarray(stop_words))
+        """(vocabulary,) Whether each token is a word, and not a stop word."""
+        are_stop_words = pc.is_in(self.vocabulary, pa.array(STOP_WORDS, pa.large_string()))
+        return np.asarray(self.are_words() & ~np.asarray(are_stop_words))
 
 
-def _split(texts: Sequence[str]) -> pa.Array:
+def _tokenise(texts: Sequence[str]) -> pa.Array:
+    """All the texts' tokens in one array, with END after each text."""
     text = pc.utf8_slice_codeunits(pa.array(texts, pa.large_string()), 0, GLANCED_CHARACTERS)
-    text = pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(text, "NFKC")), _ALONE, r" \0 ")
-    text = pc.replace_substring_regex(text, r"[\pZ\s]{2,}|[^\PZ ]|[^\S ]", " ")
-    closed = pc.binary_join_element_wise(text, *(pa.scalar(part, pa.large_string()) for part in (END, " ")))
-    tokens = pc.split_pattern(closed, " ").flatten()
+    text = pc.utf8_lower(pc.utf8_normalize(text, "NFKC"))
+    text = pc.replace_substring_regex(text, _TOKEN_BY_ITSELF, r" \0 ")
+    text = pc.replace_substring_regex(text, _IRREGULAR_SPACE, " ")
+    separator = pa.scalar(" ", pa.large_string())
+    text = pc.binary_join_element_wise(text, pa.scalar(END, pa.large_string()), separator)
+    tokens = pc.split_pattern(text, " ").flatten()
     return tokens.filter(pc.not_equal(tokens, ""))

@@ -1,135 +1,180 @@
 """Words, copies and n-grams of many texts at once, as hashes, with no Python object for a word.
 
-Text is folded first (NFKC, then case). A word is a run of letters, marks and digits, or one Chinese
-character. A string's hash is a polynomial in its characters modulo 2**64, so that the hash of a text with
-any word left out follows from running sums.
+Text is folded first: NFKC, and then case. A word is a run of letters, marks and digits, or one Chinese character.
+Saved models and encoders are indexed by the hashes of n-grams, letter runs and trigrams, so those must not change.
 """
 
 import unicodedata
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from sentsift.arrays import NO_IDS, Hashes, Ints, KeySet, Mask, changes, slices_by_weight
+from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, KeySet, Mask, run_starts, slices_by_weight
+from sentsift.corpus.text.characters import IDEOGRAPH, LETTER, SIGN, SPACE, character_kinds
+from sentsift.corpus.text.hashing import WordSums, leading_bits, mix, part_hashes
 
 NEAR_COPY_WORDS = 6
+"""A text of fewer words has no near-copies, since one word changes it too much."""
 NGRAM_BITS = 20
 
-_SPACE, _SIGN, _LETTER, _IDEOGRAPH = range(4)
-_BASE = 0x9E3779B97F4A7C15
 _BATCH_CHARACTERS = 200_000  # small enough for the processor's cache
 
 
 class CopyKeys(NamedTuple):
-    """Copies share `whole`. Near-copies share one of `near`."""
+    """The hashes by which texts are compared. Copies have the same `whole`, and near-copies share one of `near`."""
 
     words: Ints
     """(texts,) How many words each text has."""
     whole: Hashes
-    """(texts,) The letters and digits alone."""
+    """(texts,) The hash of each text's letters and digits, without its spaces and signs."""
     near: Hashes
-    """(keys,) For each text that is long enough: itself, and itself with each word left out."""
+    """(keys,) For each text that is long enough: its whole hash, and its hash with each word left out."""
     near_text: Ints
     """(keys,) Which text each of those keys belongs to."""
 
 
 class FoldedTexts:
-    """A batch of texts as one array of characters."""
+    """A batch of folded texts as one array of characters, with a line end after each text."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self._texts = list(map(str.casefold, map(partial(unicodedata.normalize, "NFKC"), texts)))
-        self._ends = np.cumsum(lengths(self._texts) + 1)
-        self._points = np.frombuffer("\n".join([*self._texts, ""]).encode("utf-32-le"), np.uint32)
-        self._kinds = _kinds(self._points)
-        self._starts_word = self._kinds >= _LETTER
-        self._starts_word[1:] &= (self._kinds[1:] != _LETTER) | (self._kinds[:-1] != _LETTER)
+        normalised = map(partial(unicodedata.normalize, "NFKC"), texts)
+        self._texts = list(map(str.casefold, normalised))
+        self._text_ends = np.cumsum(lengths(self._texts) + 1)
+        self._code_points = np.frombuffer("\n".join([*self._texts, ""]).encode("utf-32-le"), np.uint32)
+        self._kinds = character_kinds(self._code_points)
+        # Every character of a word starts one, except a letter that follows a letter.
+        self._starts_word = self._kinds >= LETTER
+        self._starts_word[1:] &= (self._kinds[1:] != LETTER) | (self._kinds[:-1] != LETTER)
 
     def word_counts(self) -> Ints:
-        return self._per_text(np.flatnonzero(self._starts_word))
+        """(texts,) How many words each text has."""
+        return self._count_per_text(np.flatnonzero(self._starts_word))
 
     def copy_keys(self) -> CopyKeys:
-        starts = np.flatnonzero(self._starts_word)
-        words = self._per_text(starts)
-        in_word = self._kinds >= _LETTER
-        letters = self._points[in_word]
-        powers, inverses = _powers(len(letters).bit_length())
-        # `edges` are the words' bounds among the letters, and `sums` the running hash at each bound.
-        edges = np.append(np.flatnonzero(self._starts_word[in_word]), len(letters))
-        sums = np.zeros(len(edges), np.uint64)
-        np.cumsum(np.add.reduceat(letters * powers[: len(letters)], edges[:-1]), out=sums[1:])
-        last = np.cumsum(words)
-        first = last - words
-        whole = (sums[last] - sums[first]) * inverses[edges[first]]
-        wordless = np.flatnonzero(words == 0)
-        whole[wordless] = [xxhash.xxh3_64_intdigest("".join(self._texts[i].split()).encode()) for i in wordless]
+        """The keys by which copies and near-copies of these texts are found."""
+        word_positions = np.flatnonzero(self._starts_word)
+        words = self._count_per_text(word_positions)
+        in_word = self._kinds >= LETTER
+        sums = WordSums(self._code_points[in_word], np.flatnonzero(self._starts_word[in_word]))
 
-        begin, end = self._spans(starts)
-        text = np.repeat(np.arange(len(words)), words)[begin]
-        enough = words[text] - (end - begin) >= NEAR_COPY_WORDS - 1
-        begin, end, text = begin[enough], end[enough], text[enough]
-        before = sums[begin] - sums[first][text]
-        after = (sums[last][text] - sums[end]) * inverses[edges[end] - edges[begin]]
-        without = (before + after) * inverses[edges[first]][text]
-        long = np.flatnonzero(words >= NEAR_COPY_WORDS)
-        return CopyKeys(words, whole, np.concatenate([whole[long], without]), np.concatenate([long, text]))
+        # From here on, starts and stops are numbers of words, counted through the whole batch.
+        text_stops = np.cumsum(words)
+        text_starts = text_stops - words
+        whole = sums.hashes(text_starts, text_stops)
+        for wordless in np.flatnonzero(words == 0):  # such as "!!!" and "???", which are told apart by their signs
+            signs = "".join(self._texts[wordless].split())
+            whole[wordless] = xxhash.xxh3_64_intdigest(signs.encode())
+
+        gap_starts, gap_stops = self._possible_gaps(word_positions)
+        gap_texts = np.repeat(np.arange(len(words)), words)[gap_starts]
+        leaves_enough = words[gap_texts] - (gap_stops - gap_starts) >= NEAR_COPY_WORDS - 1
+        gap_texts = gap_texts[leaves_enough]
+        shortened = sums.hashes_with_gap(
+            text_starts[gap_texts], text_stops[gap_texts], gap_starts[leaves_enough], gap_stops[leaves_enough]
+        )
+        long_texts = np.flatnonzero(words >= NEAR_COPY_WORDS)
+        near = np.concatenate([whole[long_texts], shortened])
+        return CopyKeys(words, whole, near, near_text=np.concatenate([long_texts, gap_texts]))
 
     def ngrams(self) -> tuple[NDArray[np.uint32], Ints]:
-        """Hash each word or sign, and each pair of neighbours, to `NGRAM_BITS` bits.
+        """Hash each token, and each token with the one before it, to `NGRAM_BITS` bits.
 
-        The end of a text counts as a sign. Returns the hashes (tokens, 2) and each text's count of tokens.
+        A token is a word, a sign or the end of a text. Returns the hashes (tokens, 2) and each text's count of tokens.
         """
-        is_start = self._starts_word | (self._kinds == _SIGN)
-        is_start[self._ends - 1] = True
-        starts = np.flatnonzero(is_start)
-        powers, inverses = _powers(len(self._points).bit_length())
-        visible = self._points * (self._kinds != _SPACE)
-        tokens = np.add.reduceat(visible * powers[: len(visible)], starts) * inverses[starts]
-        tokens = _mix(tokens)
-        pairs = _mix(np.roll(tokens, 1) * np.uint64(3) + tokens + np.uint64(1))
-        hashes = np.stack([tokens, pairs], axis=1) >> np.uint64(64 - NGRAM_BITS)
-        return hashes.astype(np.uint32), self._per_text(starts)
+        starts_token = self._starts_word | (self._kinds == SIGN)
+        starts_token[self._text_ends - 1] = True
+        positions = np.flatnonzero(starts_token)
+        tokens = mix(part_hashes(self._zero_unless(self._kinds != SPACE), positions))
+        # The batch's last token is an end, so rolling puts one before the first text too.
+        pairs = mix(np.roll(tokens, 1) * np.uint64(3) + tokens + np.uint64(1))
+        return leading_bits(np.stack([tokens, pairs], axis=1), NGRAM_BITS), self._count_per_text(positions)
 
     def letter_runs(self) -> tuple[NDArray[np.uint32], Ints]:
-        """Hash each run of four characters within a word, a word's edge counting as one.
+        """Hash each run of four characters within a word, a word's edge counting as one: "_col", "cold", "old_".
 
         Returns the hashes (runs,) and each text's count of runs.
         """
-        letters = (self._points * (self._kinds >= _LETTER)).astype(np.uint64)
-        seconds = np.flatnonzero((letters[:-1] > 0) & (letters[1:] > 0))
-        hashes = np.zeros(len(seconds), np.uint64)
-        for offset in range(-1, 3):  # the batch ends in a line end, so -1 is an edge for its first word too
-            hashes = _mix(hashes + letters[seconds + offset])
-        return (hashes >> np.uint64(64 - NGRAM_BITS)).astype(np.uint32), self._per_text(seconds)
+        letters = self._zero_unless(self._kinds >= LETTER).astype(np.uint64)
+        second_letters = np.flatnonzero((letters[:-1] > 0) & (letters[1:] > 0))
+        hashes = np.zeros(len(second_letters), np.uint64)
+        for offset in -1, 0, 1, 2:  # the batch ends in a line end, so index -1 is an edge for its first word too
+            hashes = mix(hashes + letters[second_letters + offset])
+        return leading_bits(hashes, NGRAM_BITS), self._count_per_text(second_letters)
 
     def trigrams(self, bits: int) -> tuple[NDArray[np.uint32], Ints]:
         """Hash each letter with its two neighbours, a word's edge counting as one. A Chinese character is a word.
 
-        Returns the hashes (letters,) and each text's count of letters.
+        Returns the hashes (letters,), of `bits` bits, and each text's count of letters.
         """
-        letters = (self._points * (self._kinds == _LETTER)).astype(np.uint64)
-        middles = np.flatnonzero(self._kinds >= _LETTER)
-        inside = self._kinds[middles] == _LETTER
-        hashes = _mix(self._points[middles].astype(np.uint64))
+        letters = self._zero_unless(self._kinds == LETTER).astype(np.uint64)
+        middles = np.flatnonzero(self._kinds >= LETTER)
+        has_neighbours = self._kinds[middles] == LETTER
+        hashes = mix(self._code_points[middles].astype(np.uint64))
         for offset in -1, 1:
-            hashes = _mix(hashes + letters[middles + offset] * inside)
-        return (hashes >> np.uint64(64 - bits)).astype(np.uint32), self._per_text(middles)
+            hashes = mix(hashes + np.where(has_neighbours, letters[middles + offset], 0))
+        return leading_bits(hashes, bits), self._count_per_text(middles)
 
-    def _per_text(self, positions: Ints) -> Ints:
-        return np.diff(np.searchsorted(positions, self._ends), prepend=0)
+    def _zero_unless(self, kept: Mask) -> NDArray[np.uint32]:
+        """The code points, with zero for each character that is not kept."""
+        return self._code_points * kept
 
-    def _spans(self, starts: Ints) -> tuple[Ints, Ints]:
-        """What may be left out: each word, and each group with no space in it, such as "don't"."""
-        apart: Mask = (self._kinds == _SPACE) | (self._kinds == _IDEOGRAPH)
-        opens = changes(np.cumsum(apart, dtype=np.int32)[starts])
-        opens[1:] |= self._kinds[starts[:-1]] == _IDEOGRAPH
-        groups = np.append(np.flatnonzero(opens), len(starts))
-        several = np.flatnonzero(np.diff(groups) > 1)
-        each = np.arange(len(starts))
-        return np.concatenate([each, groups[several]]), np.concatenate([each + 1, groups[several + 1]])
+    def _count_per_text(self, positions: Ints) -> Ints:
+        """How many of these positions of characters, which are in order, lie in each text."""
+        return np.diff(np.searchsorted(positions, self._text_ends), prepend=0)
+
+    def _possible_gaps(self, word_positions: Ints) -> tuple[Ints, Ints]:
+        """The starts and stops of what a near-copy may lack: a word, or a group with no space in it, as "don't" is."""
+        separates: Mask = (self._kinds == SPACE) | (self._kinds == IDEOGRAPH)
+        separators_so_far = np.cumsum(separates, dtype=np.int32)[word_positions]
+        starts_group = run_starts(separators_so_far)
+        starts_group[1:] |= self._kinds[word_positions[:-1]] == IDEOGRAPH
+        group_bounds = np.append(np.flatnonzero(starts_group), len(word_positions))
+        long_groups = np.flatnonzero(np.diff(group_bounds) > 1)
+        each_word = np.arange(len(word_positions))
+        starts = np.concatenate([each_word, group_bounds[long_groups]])
+        stops = np.concatenate([each_word + 1, group_bounds[long_groups + 1]])
+        return starts, stops
+
+
+class Copies:
+    """Recognises the copies and near-copies of some texts."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        keys = copy_keys(texts)
+        self._whole = KeySet(keys.whole)
+        self._near = KeySet(keys.near)
+
+    def blocks(self, keys: CopyKeys) -> Mask:
+        """Whether each of the texts that have these keys is a copy or a near-copy of one of ours."""
+        blocked = self._whole.contains(keys.whole)
+        blocked[keys.near_text[self._near.contains(keys.near)]] = True
+        return blocked
+
+
+def copy_keys(texts: Sequence[str]) -> CopyKeys:
+    """The keys of any number of texts."""
+    parts = [CopyKeys(NO_IDS, NO_HASHES, NO_HASHES, NO_IDS)]
+    texts_before = 0
+    for batch in in_batches(texts):
+        keys = FoldedTexts(batch).copy_keys()
+        parts.append(keys._replace(near_text=keys.near_text + texts_before))
+        texts_before += len(batch)
+    return CopyKeys(
+        words=np.concatenate([part.words for part in parts]),
+        whole=np.concatenate([part.whole for part in parts]),
+        near=np.concatenate([part.near for part in parts]),
+        near_text=np.concatenate([part.near_text for part in parts]),
+    )
+
+
+def word_counts(texts: Sequence[str]) -> Ints:
+    """How many words each of any number of texts has."""
+    counts = [FoldedTexts(batch).word_counts() for batch in in_batches(texts)]
+    return np.concatenate([NO_IDS, *counts])
 
 
 def in_batches(texts: Sequence[str]) -> list[Sequence[str]]:
@@ -137,73 +182,9 @@ def in_batches(texts: Sequence[str]) -> list[Sequence[str]]:
     return [texts[part] for part in slices_by_weight(lengths(texts) + 1, _BATCH_CHARACTERS)]
 
 
-def copy_keys(texts: Sequence[str]) -> CopyKeys:
-    parts, done = [CopyKeys(NO_IDS, NO_IDS.view(np.uint64), NO_IDS.view(np.uint64), NO_IDS)], 0
-    for batch in in_batches(texts):
-        keys = FoldedTexts(batch).copy_keys()
-        parts.append(keys._replace(near_text=keys.near_text + done))
-        done += len(batch)
-    return CopyKeys(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-class Copies:
-    """Knows some texts again."""
-
-    def __init__(self, texts: Sequence[str]) -> None:
-        keys = copy_keys(texts)
-        self._whole, self._near = KeySet(keys.whole), KeySet(keys.near)
-
-    def blocks(self, keys: CopyKeys) -> Mask:
-        """Whether each text is a copy or a near-copy of one of them."""
-        blocked = self._whole.contains(keys.whole)
-        blocked[keys.near_text[self._near.contains(keys.near)]] = True
-        return blocked
-
-
-def word_counts(texts: Sequence[str]) -> Ints:
-    return np.concatenate([NO_IDS, *(FoldedTexts(batch).word_counts() for batch in in_batches(texts))])
-
-
 def lengths(texts: Sequence[str]) -> Ints:
+    """How many characters each text has."""
     return np.fromiter(map(len, texts), np.int64, len(texts))
-
-
-def _mix(hashes: Hashes) -> Hashes:
-    hashes = hashes * np.uint64(_BASE)
-    return (hashes ^ (hashes >> np.uint64(32))) * np.uint64(_BASE)
-
-
-@cache
-def _powers(bits: int) -> tuple[Hashes, Hashes]:
-    """The first 2**bits powers of the base, and of its inverse."""
-    powers, inverses = (
-        np.cumprod(np.concatenate([np.ones(1, np.uint64), np.full(1 << bits, base, np.uint64)]))
-        for base in (_BASE, pow(_BASE, -1, 1 << 64))
-    )
-    return powers, inverses
-
-
-_UNKNOWN = 255
-_KINDS = np.full(0x110000, _UNKNOWN, np.uint8)
-
-
-def _kinds(points: NDArray[np.uint32]) -> NDArray[np.uint8]:
-    """Look each character up, classifying those that have not been seen before."""
-    kinds = _KINDS.take(points)
-    if kinds.max(initial=0) == _UNKNOWN:
-        new = np.unique(points[kinds == _UNKNOWN])
-        _KINDS[new] = [_kind(chr(point)) for point in new]
-        kinds = _KINDS.take(points)
-    return kinds
-
-
-def _kind(character: str) -> int:
-    name = unicodedata.name(character, "")
-    if character.isspace():
-        return _SPACE
-    if unicodedata.category(character)[0] not in "LMN" or name.startswith("VARIATION SELECTOR"):
-        return _SIGN
-    return _IDEOGRAPH if name.startswith(("CJK", "HIRAGANA", "KATAKANA")) else _LETTER
 
 
 Folded = FoldedTexts  # BRIDGE
