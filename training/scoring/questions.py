@@ -1,22 +1,15 @@
-"""A multiple-choice question, and each choice joined to its premise."""
+"""A multiple-choice question, and the passages that join its premise to each choice."""
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from sentsift.encoders.neural.templates import Passage, fill_template
 from sentsift.errors import InputError
+from sentsift.training.scoring.options import CHOICE_SLOT, PREMISE_SLOT, Target
 
-_PATTERNS = {None: "{choice}", "qa": "Q: {premise} A: {choice}", "text": "{premise} {choice}"}
-
-
-class Joined(NamedTuple):
-    """A text, and the characters of it that are scored."""
-
-    text: str
-    start: int
-    end: int
-    place: str
-    """Where it came from, for a message."""
+_PATTERNS = {"qa": "Q: {premise} A: {choice}", "text": "{premise} {choice}"}
+_KEEPS_ITS_CAPITAL = re.compile(r"I\b|[A-Z]{2}")
+"""The pronoun "I", or an acronym."""
 
 
 @dataclass(frozen=True)
@@ -24,34 +17,39 @@ class Question:
     premise: str
     choices: list[str]
     label: int | None
-    asks: str | None
-    """In COPA: cause or effect."""
+    """The index of the right choice, if it is known."""
+    asks_for: str | None
+    """In data shaped like COPA, whether the right choice is the premise's "cause" or its "effect"."""
     place: str
+    """The file and line, for error messages."""
 
-    def joined(self, template: str | None, target: str) -> list[Joined]:
-        """With no template, the choices alone."""
-        scored = "{premise}" if target == "premise" else "{choice}"
-        parts = (self._parts(choice, template) for choice in self.choices)
-        return [filled(form, {"{premise}": one, "{choice}": other}, scored, self.place) for form, one, other in parts]
+    def passages(self, template: str | None, target: Target) -> list[Passage]:
+        """One passage for each choice. With no template, a passage is the choice alone."""
+        scored_slot = PREMISE_SLOT if target == "premise" else CHOICE_SLOT
+        if template == "copa":
+            return [self._causal_passage(choice, scored_slot) for choice in self.choices]
+        pattern = CHOICE_SLOT if template is None else _PATTERNS.get(template, template)
+        return [self._fill(pattern, self.premise, choice, scored_slot) for choice in self.choices]
 
-    def _parts(self, choice: str, template: str | None) -> tuple[str, str, str]:
-        """The pattern, the premise and the choice."""
-        if template != "copa":
-            return _PATTERNS.get(template, str(template)), self.premise, choice
-        if self.asks is None:
+    def _causal_passage(self, choice: str, scored_slot: str) -> Passage:
+        """Write "Cause so effect.", which scores far better than "Effect because cause." does."""
+        if self.asks_for is None:
             raise InputError(f'{self.place} has neither cause nor effect as its "question". Pass --template text.')
-        if self.asks == "cause":  # turned round, which scores far better than "because"
-            return "{choice} so {premise}", _running_on(self.premise), choice.removesuffix(".")
-        return "{premise} so {choice}", self.premise.removesuffix("."), _running_on(choice)
+        if self.asks_for == "cause":
+            return self._fill("{choice} so {premise}", _mid_sentence(self.premise), _unfinished(choice), scored_slot)
+        return self._fill("{premise} so {choice}", _unfinished(self.premise), _mid_sentence(choice), scored_slot)
+
+    def _fill(self, pattern: str, premise: str, choice: str, scored_slot: str) -> Passage:
+        return fill_template(pattern, {PREMISE_SLOT: premise, CHOICE_SLOT: choice}, scored_slot, self.place)
 
 
-def filled(template: str, slots: dict[str, str], scored: str, place: str) -> Joined:
-    """Braces in the slots' own texts stay as they are."""
-    parts = re.split(f"({'|'.join(map(re.escape, slots))})", template)
-    texts = [slots.get(part, part) for part in parts]
-    start = len("".join(texts[: parts.index(scored)]))
-    return Joined("".join(texts), start, start + len(slots[scored]), place)
+def _unfinished(sentence: str) -> str:
+    """The sentence as the first clause of a longer one."""
+    return sentence.removesuffix(".")
 
 
-def _running_on(clause: str) -> str:
-    return clause if re.match(r"I\b|[A-Z]{2}", clause) else clause[0].lower() + clause[1:]
+def _mid_sentence(sentence: str) -> str:
+    """The sentence as the last clause of a longer one."""
+    if _KEEPS_ITS_CAPITAL.match(sentence):
+        return sentence
+    return sentence[0].lower() + sentence[1:]

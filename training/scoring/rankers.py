@@ -1,99 +1,83 @@
-"""The two ways to rank a question's choices, and their training."""
+"""The two ways to rank a question's choices: by masking words, or with a new classifier head."""
 
-import math
 from collections.abc import Sequence
-from itertools import chain
 from typing import Protocol
 
 import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from sentsift.arrays import slices_by_weight
-from sentsift.encoders.neural.pretrained import BATCH_TOKENS, Pretrained
-from sentsift.errors import InputError
-from sentsift.progress import progress
-from sentsift.training.scoring.options import Scoring
-from sentsift.training.scoring.questions import Joined
-from sentsift.training.scoring.scorer import Scorer
-
-WARM_UP = 0.06
+from sentsift.encoders.neural.masked_scorer import MaskedScorer
+from sentsift.encoders.neural.pretrained import Pretrained
+from sentsift.encoders.neural.templates import Passage
+from sentsift.training.scoring.options import ScoringOptions
 
 
 class Ranker(Protocol):
+    """A model that gives each passage a score. A question's best choice is the one whose passage scores highest."""
+
     pretrained: Pretrained
+    batches_per_part: int
+    """How many of the device's batches to hand to `scores` at once."""
 
-    def scores(self, texts: Sequence[Joined]) -> torch.Tensor: ...
+    def scores(self, passages: Sequence[Passage]) -> torch.Tensor:
+        """The score of each passage, as a (passages,) tensor."""
 
-    def cost(self, texts: Sequence[Joined]) -> int:
-        """The tokens that scoring them takes."""
-
-    def loss(self, scores: torch.Tensor, label: int) -> torch.Tensor: ...
-
-
-class Masking:
-    def __init__(self, name: str, device: str, asked: Scoring, averaged: bool) -> None:
-        self.scorer, self._asked, self._averaged = Scorer(name, device), asked, averaged
-        self.pretrained = self.scorer.pretrained
-
-    def scores(self, texts: Sequence[Joined]) -> torch.Tensor:
-        return self.scorer.scores(self.scorer.copies(texts, self._asked.ngrams), self._averaged)
-
-    def cost(self, texts: Sequence[Joined]) -> int:
-        return self.scorer.copies(texts, self._asked.ngrams).cost
+    def cost(self, passages: Sequence[Passage]) -> int:
+        """How many tokens the model has to read to score the passages."""
 
     def loss(self, scores: torch.Tensor, label: int) -> torch.Tensor:
-        """The margin ranking loss."""
-        gaps = (self._asked.margin - scores[label] + scores).relu()
-        return (gaps.sum() - gaps[label]) / len(scores)
+        """The training loss for one question, from its (choices,) scores and the index of the right choice."""
 
 
-class Classifying:
-    """A new head gives each joined text one number, and a softmax chooses."""
+class MaskingRanker:
+    """Scores a passage by how well a masked language model predicts its words."""
+
+    batches_per_part = 16  # the scorer sorts what it is given by length, and cuts its own batches
+
+    def __init__(self, name: str, device: str, options: ScoringOptions) -> None:
+        self._scorer = MaskedScorer(name, device)
+        self._options = options
+        self.pretrained = self._scorer.pretrained
+
+    def scores(self, passages: Sequence[Passage]) -> torch.Tensor:
+        # The choices differ in length, whereas the premise is the same in each passage of a question.
+        averaged = self._options.scored_part == "hypothesis"
+        return self._scorer.scores(passages, ngrams=self._options.ngrams, averaged=averaged)
+
+    def cost(self, passages: Sequence[Passage]) -> int:
+        copies = self._scorer.masked_copies(passages, self._options.ngrams)
+        return int(copies.lengths.sum())
+
+    def loss(self, scores: torch.Tensor, label: int) -> torch.Tensor:
+        """The margin ranking loss: how far the right choice falls short of beating each other one by the margin."""
+        shortfalls = (self._options.margin - scores[label] + scores).relu()
+        return (shortfalls.sum() - shortfalls[label]) / len(scores)
+
+
+class ClassifierRanker:
+    """The usual baseline: a new head gives each passage one number, and is trained through a softmax over them."""
+
+    batches_per_part = 1
 
     def __init__(self, name: str, device: str) -> None:
         self.pretrained = Pretrained.load(AutoModelForSequenceClassification, name, device, num_labels=1)
 
-    def scores(self, texts: Sequence[Joined]) -> torch.Tensor:
-        tokens = self.pretrained.tokens([one.text for one in texts])
-        logits: torch.Tensor = self.pretrained.model(**tokens.inputs(np.arange(len(texts)))).logits
+    def scores(self, passages: Sequence[Passage]) -> torch.Tensor:
+        tokens = self.pretrained.tokens([passage.text for passage in passages])
+        inputs = tokens.inputs(np.arange(len(passages)))
+        logits: torch.Tensor = self.pretrained.model(**inputs).logits
         return logits[:, 0].float()
 
-    def cost(self, texts: Sequence[Joined]) -> int:
-        return int(self.pretrained.tokens([one.text for one in texts]).lengths.sum())
+    def cost(self, passages: Sequence[Passage]) -> int:
+        tokens = self.pretrained.tokens([passage.text for passage in passages])
+        return int(tokens.lengths.sum())
 
     def loss(self, scores: torch.Tensor, label: int) -> torch.Tensor:
         return -scores.log_softmax(dim=0)[label]
 
 
-def ranked(ranker: Ranker, questions: Sequence[list[Joined]]) -> Sequence[torch.Tensor]:
-    """Each question's scores."""
-    return ranker.scores(list(chain.from_iterable(questions))).split_with_sizes(list(map(len, questions)))
-
-
-def train(ranker: Ranker, questions: list[list[Joined]], labels: list[int], asked: Scoring) -> None:
-    model, size = ranker.pretrained.model, min(asked.batch_size, len(questions))
-    costs, steps = np.array(list(map(ranker.cost, questions))), math.ceil(asked.epochs * len(questions) / size)
-    random, warm = np.random.default_rng(asked.seed), math.ceil(WARM_UP * steps)
-    order = np.concatenate([random.permutation(len(questions)) for _ in range(math.ceil(asked.epochs) + 1)])
-    model.get_input_embeddings().requires_grad_(False)
-    weights = [weight for weight in model.parameters() if weight.requires_grad]
-    optimiser = torch.optim.AdamW(weights, asked.learning_rate, weight_decay=0.01, fused=True)
-    model.train()
-    with progress("Fine-tuning", steps, " steps") as advance:
-        for step in range(steps):
-            batch = order[step * size :][:size]
-            optimiser.param_groups[0]["lr"] = asked.learning_rate * min(
-                (step + 1) / warm, (steps - step) / (steps - warm + 1)
-            )
-            for part in slices_by_weight(costs[batch], min(2 * BATCH_TOKENS[model.device.type], 1 << 13)):
-                with ranker.pretrained.precision(quick=True):
-                    found = ranked(ranker, [questions[row] for row in batch[part]])
-                losses = [ranker.loss(scores, labels[row]) for scores, row in zip(found, batch[part], strict=True)]
-                torch.autograd.backward(torch.stack(losses).sum() / size)
-            if not torch.nn.utils.clip_grad_norm_(weights, 1.0).isfinite():
-                raise InputError("Training diverged. Pass a lower --learning-rate.")
-            optimiser.step()
-            optimiser.zero_grad()
-            advance(1)
-    model.eval()
+def score_choices(ranker: Ranker, questions: Sequence[list[Passage]]) -> Sequence[torch.Tensor]:
+    """A (choices,) tensor of scores for each question, which is given as the passages of its choices."""
+    passages = [passage for question in questions for passage in question]
+    return ranker.scores(passages).split_with_sizes([len(question) for question in questions])
