@@ -1,7 +1,7 @@
 """The command that adapts a language model."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,10 +12,11 @@ from sentsift.cli.output import print_json, print_table, say
 from sentsift.cli.selections import exclude_option
 from sentsift.corpus.options import ReadOptions
 from sentsift.errors import counted
-from sentsift.training.pretraining.options import Pretraining
+from sentsift.training.pretraining.options import PretrainingOptions
+from sentsift.training.pretraining.reports import PLOT_FILE, Loss, PretrainingReport
 
-if TYPE_CHECKING:
-    from sentsift.training.pretraining.reports import PretrainingReport
+TEXT_ARGUMENTS = ("files", "domain", "eval", "with_test", "exclude")
+"""Each of these holds the names of any number of files."""
 
 domain_option = click.option(
     "--domain", multiple=True, metavar="FILE", help="The domain's text, in dapt and dapt-tapt."
@@ -31,7 +32,7 @@ domain_option = click.option(
 @click.option("--eval", multiple=True, metavar="FILE", help="Text to measure the loss on. By default 5% is held out.")
 @click.option("--with-test", multiple=True, metavar="FILE", help="Test text to train on too. The results say so.")
 @exclude_option
-@options_of(Pretraining)
+@options_of(PretrainingOptions)
 @options_of(ReadOptions)
 @json_flag
 def pretrain(model: str, out: Path, bank: str | None, as_json: bool, **options: Any) -> None:
@@ -40,29 +41,39 @@ def pretrain(model: str, out: Path, bank: str | None, as_json: bool, **options: 
     The same command resumes an interrupted run. For several GPUs, start it with torchrun -m sentsift.
     """
     from sentsift.corpus.io.sources import find_sources
-    from sentsift.training.pretraining.pretrain import is_first_rank
+    from sentsift.training.pretraining.pretrain import is_first_process
 
-    named = {name: options.pop(name) for name in ("files", "domain", "eval", "with_test", "exclude")}
-    texts = {name: find_sources(paths) if paths else None for name, paths in named.items()}
+    texts: dict[str, Any] = {}
+    for name in TEXT_ARGUMENTS:
+        paths = options.pop(name)
+        texts[name] = find_sources(paths) if paths else None
     report = sentsift.pretrain(model=model, out=out, bank=opened(bank) if bank else None, **texts, **given(options))
-    if is_first_rank():
-        print_json(report) if as_json else _print(report, out)
+    if not is_first_process():
+        return
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report, out)
 
 
-def _print(report: "PretrainingReport", out: Path) -> None:
-    if not report.before:
-        return say("This was a dry run, so nothing was trained.")
-    say(
-        f"{out} holds {report.model}, adapted in {counted(sum(one.steps for one in report.stages), 'step')}.", bold=True
-    )
-    losses = {"before": report.before} | {f"after {stage.name}": stage.held_out for stage in report.stages}
-    rows = [
-        [name, f"{one.loss:.3f}", "" if one.perplexity is None else f"{one.perplexity:,.1f}"]
-        for name, one in losses.items()
-        if one
-    ]
+def _print_report(report: PretrainingReport, out: Path) -> None:
+    if report.before is None:
+        say("This was a dry run, so nothing was trained.")
+        return
+    steps = sum(stage.steps for stage in report.stages)
+    say(f"{out} holds {report.model}, adapted in {counted(steps, 'step')}.", bold=True)
+
     title = f"{report.objective} on {counted(report.held_out_rows, 'held-out row')}"
-    print_table([title, "Loss", "Perplexity" * bool(report.before.perplexity)], rows)
+    perplexity_heading = "" if report.before.perplexity is None else "Perplexity"
+    rows = [_loss_row("before", report.before)]
+    rows += [_loss_row(f"after {stage.name}", stage.held_out) for stage in report.stages if stage.held_out]
+    print_table([title, "Loss", perplexity_heading], rows)
+
     if report.saw_test:
         say("Test text was mixed in, without its labels. Say so wherever you report a score on that test set.")
-    return say(f"The curve is in {out / 'loss.png'}. Next: sentsift self-train BANK TRAIN --student {out} --out DIR")
+    say(f"The curve is in {out / PLOT_FILE}. Next: sentsift self-train BANK TRAIN --student {out} --out DIR")
+
+
+def _loss_row(name: str, measured: Loss) -> list[str]:
+    perplexity = "" if measured.perplexity is None else f"{measured.perplexity:,.1f}"
+    return [name, f"{measured.loss:.3f}", perplexity]

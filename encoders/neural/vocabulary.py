@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
-from sentsift.arrays import Mask, changes
+from sentsift.arrays import Mask, run_starts
 from sentsift.errors import InputError
 
 _CHINESE_CHARACTER = re.compile("[\u3400-\u9fff]")
@@ -65,7 +65,7 @@ def word_starts(encoding: Encoding, text: str) -> Mask:
 
     Words are those of the tokenizer, except in Chinese, which has no spaces and is split by jieba.
     """
-    starts_word = changes(np.array(encoding.word_ids))
+    starts_word = run_starts(np.array(encoding.word_ids))
     if len(starts_word) == 0 or not _CHINESE_CHARACTER.search(text):
         return starts_word
 
@@ -75,7 +75,7 @@ def word_starts(encoding: Encoding, text: str) -> Mask:
     is_chinese = np.isin(token_offsets, [match.start() for match in _CHINESE_CHARACTER.finditer(text)])
     word_offsets = np.cumsum([0, *map(len, rjieba.cut(text))])
     # A byte-level tokenizer may cut one character into several tokens, which share an offset.
-    starts_chinese_word = np.isin(token_offsets, word_offsets) & changes(token_offsets)
+    starts_chinese_word = np.isin(token_offsets, word_offsets) & run_starts(token_offsets)
     starts_word = np.where(is_chinese, starts_chinese_word, starts_word)
     follows_chinese = is_chinese[:-1] & ~is_chinese[1:]
     starts_word[1:] |= follows_chinese

@@ -1,9 +1,9 @@
-"""The public function, which refuses what it can before PyTorch is loaded."""
+"""The public function `pretrain`. Whatever can be refused is refused before PyTorch is loaded."""
 
 import os
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from sentsift.corpus.options import ExampleOptions
 from sentsift.devices import need_pytorch
@@ -12,9 +12,9 @@ from sentsift.files import StrPath
 from sentsift.progress import showing_progress
 from sentsift.selection.bank import Bank
 from sentsift.selection.selector import Selector
-from sentsift.training.pretraining.options import Pretraining
-from sentsift.training.pretraining.recipes import Given, Texts
+from sentsift.training.pretraining.options import PretrainingKeywords, PretrainingOptions
 from sentsift.training.pretraining.reports import PretrainingReport
+from sentsift.training.pretraining.texts import TextArguments, gather_texts
 from sentsift.training.students.folders import check_claimable
 
 
@@ -28,31 +28,67 @@ def pretrain(
     eval: Any = None,
     with_test: Any = None,
     exclude: Any = None,
-    **options: Any,
+    **options: Unpack[PretrainingKeywords],
 ) -> PretrainingReport:
-    """Go on pretraining a language model on some text, and save it in `out`.
+    """Go on pretraining a language model on some text, and save it. The same call resumes an interrupted run.
 
-    Text is given like the examples of `Bank.select`. The options are those of `sentsift pretrain`. The same call
-    resumes an interrupted run.
+    Each argument that holds text is given like the examples of `Bank.select`: a path, a table or a list.
+
+    Args:
+        files: The text to train on, such as an export or a task's training set. It may be None if the recipe is
+            "dapt" and the text comes from `domain` or `bank`.
+        model: A language model, by its name on the Hugging Face hub or its folder.
+        out: A new folder for the adapted model, its report and a plot of its losses.
+        bank: A bank, a client or a bank's path, from which the recipe takes neighbours, random rows or a domain.
+        domain: The domain's text, for the recipes "dapt" and "dapt-tapt".
+        eval: The text to measure the loss on. By default 5% of the text is held out for that.
+        with_test: Test text to train on as well. The report says that it was seen.
+        exclude: Text, such as the test set, whose copies and near-copies must not be trained on.
+        **options: The options of `sentsift pretrain`, such as `recipe`, `objective`, `max_steps` and `batch_size`.
+
+    Returns:
+        The report, with the held-out loss `before` and `after`, the `stages`, and `plot(path)`.
+
+    Example:
+        >>> report = sentsift.pretrain(
+        ...     "corpus/cook.txt", "masked-model", "adapted", max_steps=5, batch_size=16, learning_rate=0.01
+        ... )
+        >>> report.held_out_rows
+        300
+        >>> report.after.loss < report.before.loss
+        True
     """
-    reading = ExampleOptions.taken_from(options)
-    asked, name, folder = Pretraining(**options), os.fspath(model), Path(out)
+    reading, remaining = ExampleOptions.split_from(options)
+    pretraining = PretrainingOptions.from_keywords(remaining)
+    model_name = os.fspath(model)
+    folder = Path(out)
     need_pytorch("Pretraining", None, "transformers", "accelerate")
     check_claimable(folder)
-    for source in filter(None, [name, asked.inherit]):
-        if Path(source).exists() and Path(source).resolve().is_relative_to(folder.resolve()):
-            raise InputError(f"{source} lies in {folder}, and would be overwritten. Name another folder for --out.")
-    from sentsift.training.pretraining.models import objective_for
-    from sentsift.training.pretraining.run import run
+    _refuse_to_overwrite(model_name, folder)
+    if pretraining.inherit:
+        _refuse_to_overwrite(pretraining.inherit, folder)
 
-    objective_for(name, asked.objective)
-    with nullcontext() if is_first_rank() else showing_progress(False):
-        selector = bank if bank is None or isinstance(bank, Selector) else Bank.open(bank)
-        texts = Texts.read(Given(files, domain, eval, with_test, exclude), selector, asked, reading)
-        report = run(name, texts, folder, asked, saw_test=with_test is not None)
-    warn(report.warnings * is_first_rank())
+    from sentsift.training.pretraining.models import choose_objective
+    from sentsift.training.pretraining.run import run_pretraining
+
+    choose_objective(model_name, pretraining.objective)  # refuses an unsuitable model before any text is read
+    with nullcontext() if is_first_process() else showing_progress(False):
+        if bank is not None and not isinstance(bank, Selector):
+            bank = Bank.open(bank)
+        given = TextArguments(files, domain=domain, held_out=eval, with_test=with_test, exclude=exclude)
+        texts = gather_texts(given, bank, pretraining, reading)
+        report = run_pretraining(model_name, texts, folder, pretraining, saw_test=with_test is not None)
+    if is_first_process():
+        warn(report.warnings)
     return report
 
 
-def is_first_rank() -> bool:
+def is_first_process() -> bool:
+    """Whether this is the only process, or the first of those that a launcher such as torchrun started."""
     return os.environ.get("RANK", "0") == "0"
+
+
+def _refuse_to_overwrite(model_name: str, folder: Path) -> None:
+    path = Path(model_name)
+    if path.exists() and path.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{model_name} lies in {folder}, and would be overwritten. Name another folder for --out.")

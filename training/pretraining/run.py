@@ -1,12 +1,10 @@
-"""A pretraining from its estimate to its saved model."""
+"""The part of a pretraining that needs PyTorch: from the estimate of its time to its saved model."""
 
 import json
 import math
 import shutil
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
 import safetensors.torch
 import xxhash
@@ -14,137 +12,138 @@ from accelerate.utils import broadcast_object_list
 
 from sentsift.devices import model_device
 from sentsift.encoders.neural.pretrained import enough_memory, quietly, seeded
-from sentsift.errors import InputError, counted, lasting
+from sentsift.errors import counted, duration_in_words
 from sentsift.files import write_whole
 from sentsift.progress import announce
-from sentsift.selection.teachers.specs import stamp
-from sentsift.training.pretraining import trainer
-from sentsift.training.pretraining.batches import Batches
-from sentsift.training.pretraining.measures import HeldOut, seconds_a_step
-from sentsift.training.pretraining.models import Loaded
-from sentsift.training.pretraining.options import Pretraining
-from sentsift.training.pretraining.recipes import Stage, Texts
-from sentsift.training.pretraining.reports import PretrainingReport, StageReport
-from sentsift.training.pretraining.tokens import Tokenized
-from sentsift.training.students.folders import REPORT, claimed
+from sentsift.selection.teachers.model_folder import REPORT_FILE, folder_stamp
+from sentsift.training.pretraining.held_out import HeldOutSet
+from sentsift.training.pretraining.models import PretrainingModel
+from sentsift.training.pretraining.options import PretrainingOptions
+from sentsift.training.pretraining.plan import StagePlan, plan_stage
+from sentsift.training.pretraining.reports import PLOT_FILE, PretrainingReport, StageReport
+from sentsift.training.pretraining.texts import PretrainingTexts
+from sentsift.training.pretraining.trainer import WEIGHTS_FILE, train, training_arguments
+from sentsift.training.students.folders import claimed
 from sentsift.version import VERSION
 
-WORK, PLOT = "checkpoints", "loss.png"
-SAVE_SECONDS = 300
+CHECKPOINTS_FOLDER = "checkpoints"
+SECONDS_BETWEEN_CHECKPOINTS = 300
 
 
-@dataclass(frozen=True)
-class _Planned:
-    report: StageReport
-    batches: Batches
-    accumulated: int
-    digest: str
-    left_out: int
+def run_pretraining(
+    model_name: str, texts: PretrainingTexts, out: Path, options: PretrainingOptions, saw_test: bool
+) -> PretrainingReport:
+    """Plan the stages and, unless this is a dry run, train the model into the folder `out`."""
+    device = model_device(options.device)
+    with seeded(options.seed, device), enough_memory("--device-tokens"), quietly():
+        run = _PretrainingRun(model_name, texts, out, options, device)
+        report = run.planned_report(saw_test)
+        run.announce_plan()
+        if options.dry_run:
+            return report
+        return run.train_or_resume(report)
 
 
-def run(name: str, texts: Texts, out: Path, asked: Pretraining, saw_test: bool) -> PretrainingReport:
-    device = model_device(asked.device)
-    with seeded(asked.seed, device), enough_memory("--device-tokens"), quietly(), ExitStack() as held:
-        world = trainer.arguments(out, asked, device)
-        loaded = Loaded.of(name, asked, str(world.device))
-        stages = [_planned(stage, texts, loaded, asked, world.world_size) for stage in texts.stages]
-        held_out, left_out = HeldOut(texts.held_out, loaded), sum(stage.left_out for stage in stages)
-        report = PretrainingReport(
-            model=name,
-            objective=loaded.objective,
-            stages=[stage.report for stage in stages],
-            held_out_rows=held_out.rows,
+class _PretrainingRun:
+    """One process's part in a run. Under a launcher every process trains, and only the first writes the results."""
+
+    def __init__(
+        self, model_name: str, texts: PretrainingTexts, out: Path, options: PretrainingOptions, device: str
+    ) -> None:
+        self._model_name = model_name
+        self._texts = texts
+        self._out = out
+        self._options = options
+        process = training_arguments(out, options, device)
+        self._writes_results: bool = process.should_save
+        self._model = PretrainingModel.load(model_name, options, str(process.device))
+        self._plans = [plan_stage(stage, self._model, options, process.world_size) for stage in texts.stages]
+        self._held_out = HeldOutSet(texts.held_out, self._model)
+
+    def planned_report(self, saw_test: bool) -> PretrainingReport:
+        return PretrainingReport(
+            model=self._model_name,
+            recipe=self._options.recipe,
+            objective=self._model.objective.name,
+            inherit=self._options.inherit,
+            seed=self._options.seed,
+            stages=[plan.report for plan in self._plans],
+            held_out_rows=self._held_out.rows,
             saw_test=saw_test,
-            warnings=[*loaded.warnings, *texts.warnings],
-            **asked.model_dump(include={"recipe", "inherit", "seed"}),
+            warnings=[*self._model.warnings, *self._texts.warnings],
         )
-        _announce(report, left_out)
-        if asked.dry_run:
+
+    def announce_plan(self) -> None:
+        stages = [plan.report for plan in self._plans]
+        for stage in stages:
+            text = f"{counted(stage.rows, 'row')} ({counted(stage.tokens, 'token')})"
+            announce(f"{stage.name.capitalize()}: {counted(stage.steps, 'step')}, {stage.epochs:.3g} epochs of {text}.")
+        blocked_rows = sum(plan.blocked_rows for plan in self._plans)
+        if blocked_rows:
+            blocked = counted(blocked_rows, "row")
+            announce(f"Kept out of training: {blocked} that are held out or excluded, or nearly so.")
+        seconds = sum(stage.estimated_seconds for stage in stages)
+        announce(f"This will take about {duration_in_words(seconds)}.")
+
+    def train_or_resume(self, planned: PretrainingReport) -> PretrainingReport:
+        """Do whatever the folder shows is left of the run, and return the report with its losses."""
+        claim = claimed(self._out, self._key(), [CHECKPOINTS_FOLDER]) if self._writes_results else nullcontext()
+        with claim:
+            report_path = self._out / REPORT_FILE
+            is_finished = broadcast_object_list([report_path.exists()])[0]  # as the first process sees it
+            if is_finished:
+                finished = PretrainingReport.model_validate_json(report_path.read_bytes())
+                warning = f"{self._out} already holds this run's model, so nothing was trained."
+                return finished.model_copy(update={"warnings": [warning]})
+            report = self._train_all_stages(planned)
+            if self._writes_results:
+                self._save(report)
             return report
 
-        options = asked.model_dump(exclude={"device", "device_tokens"})
+    def _key(self) -> str:
+        """A hash of all that decides the result. The device is left out, so that a run may resume on another."""
+        teacher_name = self._options.inherit or self._model_name
         identity = [
             VERSION,
-            stamp(name),
-            stamp(asked.inherit or name),
-            options,
-            [one.digest for one in stages],
-            texts.held_out,
+            folder_stamp(self._model_name, Path(self._model_name)),
+            folder_stamp(teacher_name, Path(teacher_name)),
+            self._options.model_dump(exclude={"device", "device_tokens"}),
+            [plan.text_digest for plan in self._plans],
+            self._texts.held_out,
         ]
-        key = xxhash.xxh3_128_hexdigest(json.dumps(identity).encode())
-        if world.should_save:
-            held.enter_context(claimed(out, key, [WORK]))
-        if broadcast_object_list([(out / REPORT).exists()])[0]:
-            done = PretrainingReport.model_validate_json((out / REPORT).read_bytes())
-            return done.model_copy(
-                update={"warnings": [f"{out} already holds this run's model, so nothing was trained."]}
-            )
+        return xxhash.xxh3_128_hexdigest(json.dumps(identity).encode())
 
-        report.before = held_out.loss()
-        for number, stage in enumerate(stages):
-            folder = out / WORK / f"stage-{number + 1}"
-            report.stages[number] = _trained(stage, loaded, held_out, folder, asked, keep=stage is not stages[-1])
-        report.after = report.stages[-1].held_out
-        assert report.after
-        if report.after.loss >= report.before.loss:
-            report.warnings.append(
-                "The held-out loss did not fall. Try fewer epochs, a lower --learning-rate, or more text."
-            )
-        if world.should_save:
-            loaded.pretrained.save(out, whole_length=True)
-            report.plot(out / PLOT)
-            write_whole(out / REPORT, report.model_dump_json(indent=2).encode())
-            shutil.rmtree(out / WORK, ignore_errors=True)
-    return report
+    def _train_all_stages(self, planned: PretrainingReport) -> PretrainingReport:
+        before = self._held_out.loss()
+        stages = [self._train_stage(plan, number) for number, plan in enumerate(self._plans, start=1)]
+        after = stages[-1].held_out
+        assert after is not None
+        warnings = list(planned.warnings)
+        if after.loss >= before.loss:
+            warnings.append("The held-out loss did not fall. Try fewer epochs, a lower --learning-rate, or more text.")
+        return planned.model_copy(update={"stages": stages, "before": before, "after": after, "warnings": warnings})
 
+    def _train_stage(self, plan: StagePlan, number: int) -> StageReport:
+        """A stage that is not the last leaves its weights and then its report, so that a resumed run can skip it."""
+        learner = self._model.learner
+        folder = self._out / CHECKPOINTS_FOLDER / f"stage-{number}"
+        if (folder / REPORT_FILE).exists():
+            safetensors.torch.load_model(learner, folder / WEIGHTS_FILE)
+            return StageReport.model_validate_json((folder / REPORT_FILE).read_bytes())
 
-def _planned(stage: Stage, texts: Texts, loaded: Loaded, asked: Pretraining, devices: int) -> _Planned:
-    tokenized = Tokenized(texts.of(stage), loaded.vocabulary, stage.layout, loaded.objective == "whole-word")
-    store, size = tokenized.store, asked.batch_size
-    if not store.rows:
-        raise InputError("All of the text is also held out or excluded. Name other text for --eval, or none.")
-    if size < devices:
-        raise InputError(f"--batch-size {size} leaves some of the {devices} processes without a row. Raise it.")
-    size = max(devices, min(size, store.rows))
-    steps, tokens = stage.steps(store.rows, size), size * (store.size / store.rows + 2)
-    accumulated = min(size // devices, math.ceil(tokens / devices / (asked.device_tokens or loaded.device_tokens())))
-    batches = Batches(store, loaded.vocabulary, loaded.objective, steps, size, accumulated * devices, asked.seed)
-    seconds = broadcast_object_list([steps * seconds_a_step(loaded, batches, accumulated)])[0]
-    report = StageReport(
-        name=stage.name,
-        rows=tokenized.texts,
-        tokens=store.size,
-        steps=steps,
-        epochs=steps * size / store.rows,
-        estimated_seconds=seconds,
-    )
-    left_out = sum(part.rows for part in stage.parts) - tokenized.texts
-    return _Planned(report, batches, accumulated, tokenized.digest, left_out)
+        steps = plan.report.steps
+        arguments = training_arguments(folder, self._options, self._model.device.type, steps, plan.accumulated_batches)
+        checkpoint_steps = math.ceil(steps * SECONDS_BETWEEN_CHECKPOINTS / plan.report.estimated_seconds)
+        losses = train(learner, plan.batches, arguments, checkpoint_steps)
+        report = plan.report.model_copy(update={"losses": losses, "held_out": self._held_out.loss()})
+        if self._writes_results and number < len(self._plans):
+            safetensors.torch.save_model(learner, str(folder / WEIGHTS_FILE))
+            write_whole(folder / REPORT_FILE, report.model_dump_json().encode())
+        return report
 
-
-def _announce(report: PretrainingReport, left_out: int) -> None:
-    for stage in report.stages:
-        text = f"{counted(stage.rows, 'row')} ({counted(stage.tokens, 'token')})"
-        announce(f"{stage.name.capitalize()}: {counted(stage.steps, 'step')}, {stage.epochs:.3g} epochs of {text}.")
-    if left_out:
-        announce(f"Kept out of training: {counted(left_out, 'row')} that are held out or excluded, or nearly so.")
-    announce(f"This will take about {lasting(sum(stage.estimated_seconds for stage in report.stages))}.")
-
-
-def _trained(
-    stage: _Planned, loaded: Loaded, held_out: HeldOut, folder: Path, asked: Pretraining, keep: bool
-) -> StageReport:
-    """A stage that another follows leaves its weights, and then its report."""
-    weights, device = folder / "model.safetensors", loaded.pretrained.model.device.type
-    if (folder / REPORT).exists():
-        safetensors.torch.load_model(loaded.learner, weights)
-        return StageReport.model_validate_json((folder / REPORT).read_bytes())
-    steps = stage.report.steps
-    settings: Any = trainer.arguments(folder, asked, device, steps, stage.accumulated)
-    save_steps = math.ceil(steps * SAVE_SECONDS / stage.report.estimated_seconds)
-    losses = trainer.train(loaded.learner, stage.batches, settings, bool(asked.inherit), save_steps)
-    report = stage.report.model_copy(update={"losses": losses, "held_out": held_out.loss()})
-    if keep and settings.should_save:
-        safetensors.torch.save_model(loaded.learner, str(weights))
-        write_whole(folder / REPORT, report.model_dump_json().encode())
-    return report
+    def _save(self, report: PretrainingReport) -> None:
+        """The report is written after the model, since it marks the run as finished."""
+        self._model.pretrained.save(self._out, whole_length=True)
+        report.plot(self._out / PLOT_FILE)
+        write_whole(self._out / REPORT_FILE, report.model_dump_json(indent=2).encode())
+        shutil.rmtree(self._out / CHECKPOINTS_FOLDER, ignore_errors=True)

@@ -1,96 +1,123 @@
-"""Text as rows of tokens on disk. A token that goes on with the word before it is stored as ~id."""
+"""Text as rows of tokens in a temporary file.
 
-import re
-from collections.abc import Iterable
+For masking whole words, a token that continues the word before it is stored as `~id`, which is negative.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import xxhash
-from tokenizers import Encoding, Tokenizer
 
-from sentsift.arrays import Ints, changes, slices_by_weight
-from sentsift.corpus.io.spooled import Ragged
+from sentsift.arrays import Ints, slices_by_weight
+from sentsift.corpus.io.spooled import RaggedRows
 from sentsift.corpus.text.words import lengths
+from sentsift.encoders.neural.vocabulary import Vocabulary, word_starts
 from sentsift.errors import InputError
 from sentsift.progress import progress
+from sentsift.training.pretraining.recipes import RowLayout
 
-_HAN = re.compile("[\u3400-\u9fff]")
-
-
-class Vocabulary:
-    """What the objectives need to know of a tokenizer."""
-
-    def __init__(self, tokenizer: Any) -> None:
-        if not hasattr(tokenizer, "backend_tokenizer"):
-            raise InputError(
-                f"The model's {type(tokenizer).__name__} is not supported. Name one with a tokenizer.json."
-            )
-        self.tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-        self.tokenizer.no_padding()
-        self.tokenizer.no_truncation()
-        self.tokenizer.encode_special_tokens = True  # "[MASK]" in a user's text is text
-        frame = tokenizer("a", return_special_tokens_mask=True)
-        marks, ids = frame["special_tokens_mask"], frame["input_ids"]
-        self.opening, self.closing = ids[: marks.index(0)], ids[len(ids) - marks[::-1].index(0) :]
-        if not self.closing:  # as in GPT-2, whose end mark also opens a text
-            self.opening = self.opening or [tokenizer.bos_token_id or tokenizer.eos_token_id]
-        self.separator = (self.closing or [tokenizer.eos_token_id])[0]
-        self.padding, self.mask, self.unknown = tokenizer.pad_token_id, tokenizer.mask_token_id, tokenizer.unk_token_id
-        self.special = np.array(tokenizer.all_special_ids)
-        self.ordinary = np.setdiff1d(np.arange(len(tokenizer)), self.special)
-        self.room = tokenizer.model_max_length - len(self.opening) - len(self.closing)
-
-    def encode(self, texts: list[str], words: bool) -> tuple[Ints, Ints]:
-        """The tokens end to end, and each text's count. Words are marked only if asked for."""
-        encode = self.tokenizer.encode_batch if words else self.tokenizer.encode_batch_fast
-        found = encode(texts, add_special_tokens=False)
-        ids = np.fromiter(chain.from_iterable(one.ids for one in found), np.int64)
-        if words:
-            ids = np.where(np.concatenate([np.empty(0, bool), *map(opens_word, found, texts)]), ids, ~ids)
-        return ids, np.fromiter(map(len, found), np.int64, len(found))
+CHARACTERS_AT_ONCE = 1 << 20
 
 
-class Tokenized:
-    """Each text as a line, in pieces if it is too long; or all texts, with a separator after each, as blocks."""
-
-    def __init__(self, batches: Iterable[list[str]], vocabulary: Vocabulary, layout: str, words: bool) -> None:
-        self.store, self.texts, digest, unknown = Ragged(), 0, xxhash.xxh3_64(), 0
-        room, rest = vocabulary.room, np.empty(0, np.int64)
-        with progress("Tokenizing", None) as advance:
-            for texts in (batch[part] for batch in batches for part in slices_by_weight(lengths(batch), 1 << 20)):
-                ids, counts = vocabulary.encode(texts, words)
-                digest.update(ids.tobytes() + counts.tobytes())
-                unknown += int(np.sum(np.maximum(ids, ~ids) == vocabulary.unknown))
-                self.texts += len(texts)
-                if layout == "blocks":
-                    ids = np.append(rest, np.insert(ids, np.cumsum(counts), vocabulary.separator))
-                    ids, rest = np.split(ids, [len(ids) // room * room])
-                    counts = np.array([len(ids)])
-                self.store.add(ids, _pieces(counts, room))
-                advance(len(texts))
-        self.store.add(rest[:-1], np.array([len(rest[:-1])]))
-        self.digest = digest.hexdigest()
-        if unknown > self.store.size / 3:
-            raise InputError("The model does not know the script of this text. Name a multilingual --model.")
+@dataclass(frozen=True)
+class TokenizedTexts:
+    rows: RaggedRows
+    """Each fits the model, once its opening and closing tokens are added."""
+    text_count: int
+    digest: str
+    """A hash of the tokens, by which a resumed run knows that its text is the same."""
 
 
-def _pieces(counts: Ints, room: int) -> Ints:
-    each = -(-counts // room)
-    sizes = np.full(each.sum(), room)
-    sizes[np.cumsum(each)[each > 0] - 1] = (counts[each > 0] - 1) % room + 1
-    return sizes
+def tokenize(
+    batches: Iterable[list[str]], vocabulary: Vocabulary, layout: RowLayout, *, mark_words: bool
+) -> TokenizedTexts:
+    """Tokenize batches of texts into rows.
+
+    In the layout "lines" each text is a row, or several if it is too long. In "blocks" the texts are joined by the
+    model's separator, and cut into rows of the greatest length.
+    """
+    rows = RaggedRows()
+    writer = _BlockWriter(rows, vocabulary) if layout == "blocks" else _LineWriter(rows, vocabulary)
+    digest = xxhash.xxh3_64()
+    text_count = 0
+    unknown_count = 0
+    with progress("Tokenizing", None) as advance:
+        for texts in _of_bounded_size(batches):
+            tokens, counts = _encode(texts, vocabulary, mark_words)
+            writer.add(tokens, counts)
+            digest.update(tokens.tobytes() + counts.tobytes())
+            unknown_count += int(np.count_nonzero(token_ids(tokens) == vocabulary.unknown_id))
+            text_count += len(texts)
+            advance(len(texts))
+    writer.finish()
+    if unknown_count > rows.size / 3:
+        raise InputError("The model does not know the script of this text. Name a multilingual --model.")
+    return TokenizedTexts(rows, text_count, digest.hexdigest())
 
 
-def opens_word(encoding: Encoding, text: str) -> np.ndarray:
-    """As the tokenizer splits words, but in Chinese as jieba does."""
-    opens = changes(np.array(encoding.word_ids))
-    if _HAN.search(text) and len(opens):
-        import rjieba
+def token_ids(tokens: Ints) -> Ints:
+    """Stored tokens as the model's ids, without the marks of words."""
+    return np.maximum(tokens, ~tokens)
 
-        starts = np.array(encoding.offsets)[:, 0]
-        chinese = np.isin(starts, [match.start() for match in _HAN.finditer(text)])
-        bounds = np.cumsum([0, *map(len, rjieba.cut(text))])
-        opens = np.where(chinese, np.isin(starts, bounds) & changes(starts), opens)
-        opens[1:] |= chinese[:-1] & ~chinese[1:]
-    return opens
+
+def _of_bounded_size(batches: Iterable[list[str]]) -> Iterator[list[str]]:
+    for batch in batches:
+        for part in slices_by_weight(lengths(batch), CHARACTERS_AT_ONCE):
+            yield batch[part]
+
+
+def _encode(texts: list[str], vocabulary: Vocabulary, mark_words: bool) -> tuple[Ints, Ints]:
+    """The tokens of all the texts, end to end, and how many each text has."""
+    tokenizer = vocabulary.tokenizer
+    # The fast call leaves out the offsets, which only finding words needs.
+    encode = tokenizer.encode_batch if mark_words else tokenizer.encode_batch_fast
+    encodings = encode(texts, add_special_tokens=False)
+    tokens = np.fromiter(chain.from_iterable(encoding.ids for encoding in encodings), np.int64)
+    counts = np.fromiter(map(len, encodings), np.int64, len(encodings))
+    if mark_words:
+        starts_word = np.concatenate([np.empty(0, bool), *map(word_starts, encodings, texts)])
+        tokens = np.where(starts_word, tokens, ~tokens)
+    return tokens, counts
+
+
+class _LineWriter:
+    def __init__(self, rows: RaggedRows, vocabulary: Vocabulary) -> None:
+        self._rows = rows
+        self._row_length = vocabulary.max_text_tokens
+
+    def add(self, tokens: Ints, counts: Ints) -> None:
+        """Each text fills whole rows, and then one with the rest of its tokens."""
+        counts = counts[counts > 0]
+        full_rows, last_row_lengths = np.divmod(counts - 1, self._row_length)
+        last_row_lengths += 1
+        rows_per_text = full_rows + 1
+        row_lengths = np.full(rows_per_text.sum(), self._row_length)
+        row_lengths[np.cumsum(rows_per_text) - 1] = last_row_lengths
+        self._rows.add(tokens, row_lengths)
+
+    def finish(self) -> None:
+        """Nothing is ever left over."""
+
+
+class _BlockWriter:
+    def __init__(self, rows: RaggedRows, vocabulary: Vocabulary) -> None:
+        self._rows = rows
+        self._row_length = vocabulary.max_text_tokens
+        self._separator_id = vocabulary.separator_id
+        self._left_over: Ints = np.empty(0, np.int64)
+
+    def add(self, tokens: Ints, counts: Ints) -> None:
+        """Put a separator after each text, and write as many whole blocks as there are."""
+        separated = np.insert(tokens, np.cumsum(counts), self._separator_id)
+        waiting = np.append(self._left_over, separated)
+        block_count = len(waiting) // self._row_length
+        end = block_count * self._row_length
+        self._rows.add(waiting[:end], np.full(block_count, self._row_length))
+        self._left_over = waiting[end:]
+
+    def finish(self) -> None:
+        """Write the last, shorter block. It needs no final separator, since every row is given closing tokens."""
+        last_block = self._left_over[:-1]
+        self._rows.add(last_block, np.array([len(last_block)]))

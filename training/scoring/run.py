@@ -17,7 +17,7 @@ from sentsift.encoders.neural.pretrained import BATCH_TOKENS, enough_memory, see
 from sentsift.encoders.neural.templates import Passage
 from sentsift.files import cache_folder, write_whole
 from sentsift.progress import progress
-from sentsift.selection.teachers.specs import stamp
+from sentsift.selection.teachers.model_folder import folder_stamp
 from sentsift.training.scoring.accuracy import ChoiceScores
 from sentsift.training.scoring.finetune import fine_tune
 from sentsift.training.scoring.options import ScoringOptions
@@ -83,7 +83,8 @@ class ScoringRun:
         """Where finished parts are kept until the end, for a run that is interrupted. One that trains starts over."""
         if self.training_questions:
             return None
-        identity = [VERSION, stamp(self.model_name), self.options.model_dump(), self.questions]
+        model_stamp = folder_stamp(self.model_name, Path(self.model_name))
+        identity = [VERSION, model_stamp, self.options.model_dump(), self.questions]
         return cache_folder() / "scores" / xxhash.xxh3_128_hexdigest(json.dumps(identity).encode())
 
     def _score_part(self, ranker: Ranker, part: slice, resume_folder: Path | None) -> ChoiceScores:

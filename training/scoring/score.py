@@ -27,7 +27,12 @@ MIN_LABELS_TO_EXPECT_A_ZERO = 10
 
 
 def score(
-    questions: Any, model: StrPath, *, train: Any = None, save: StrPath | None = None, **options: Unpack[ScoringKeywords]
+    questions: Any,
+    model: StrPath,
+    *,
+    train: Any = None,
+    save: StrPath | None = None,
+    **options: Unpack[ScoringKeywords],
 ) -> ScoredQuestions:
     """Rank each question's choices with a masked language model, zero-shot or after fine-tuning it.
 
@@ -49,9 +54,8 @@ def score(
         >>> scored.summary.chance
         0.5
     """
-    remaining: dict[str, Any] = dict(options)
-    reading = ExampleOptions.taken_from(remaining)
-    scoring = ScoringOptions(**remaining)
+    reading, remaining = ExampleOptions.split_from(options)
+    scoring = ScoringOptions.from_keywords(remaining)
     save_folder = Path(save) if save else None
     if train is None:
         _refuse_training_options(scoring, save_folder)
