@@ -22,7 +22,7 @@ CHARACTERS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
-class TokenizedTexts:
+class TokenizedCorpus:
     rows: RaggedRows
     """Each fits the model, once its opening and closing tokens are added."""
     text_count: int
@@ -32,7 +32,7 @@ class TokenizedTexts:
 
 def tokenize(
     batches: Iterable[list[str]], vocabulary: Vocabulary, layout: RowLayout, *, mark_words: bool
-) -> TokenizedTexts:
+) -> TokenizedCorpus:
     """Tokenize batches of texts into rows.
 
     In the layout "lines" each text is a row, or several if it is too long. In "blocks" the texts are joined by the
@@ -54,7 +54,7 @@ def tokenize(
     writer.finish()
     if unknown_count > rows.size / 3:
         raise InputError("The model does not know the script of this text. Name a multilingual --model.")
-    return TokenizedTexts(rows, text_count, digest.hexdigest())
+    return TokenizedCorpus(rows, text_count, digest.hexdigest())
 
 
 def token_ids(tokens: Ints) -> Ints:
