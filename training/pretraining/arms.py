@@ -8,7 +8,7 @@ import numpy as np
 
 from sentsift.errors import InputError, SentsiftWarning
 from sentsift.files import short_names
-from sentsift.selection.report.overlap import MAX_CORPORA, overlap
+from sentsift.selection.overlap import MAX_CORPORA, overlap
 from sentsift.selection.selector import Selector
 from sentsift.training.pretraining.options import ArmName
 from sentsift.training.pretraining.recipes import RecipeName

@@ -18,7 +18,7 @@ from sentsift.selection.inputs import read_texts, text_batches
 from sentsift.selection.modes.table import BASELINE_MODE
 from sentsift.selection.request import MAX_EXAMPLES, Request
 from sentsift.selection.result import Selection
-from sentsift.selection.retrieval.filters import Blocklist
+from sentsift.selection.retrieval.blocklist import Blocklist
 from sentsift.selection.selector import Selector
 from sentsift.training.pretraining.options import PretrainingOptions
 from sentsift.training.pretraining.recipes import DEFAULT_NEIGHBOURS, RECIPES, StageSettings
