@@ -45,7 +45,7 @@ def test_the_held_out_loss_falls_and_the_model_loads_plainly(masked_model, causa
 
 
 def test_before_and_after_are_under_the_same_masks(masked_model, tmp_path):
-    shared = {**QUICK, "max_steps": 4, "eval": toys.sentences("cook", 50, "eval")}
+    shared = {**QUICK, "max_steps": 4, "learning_rate": 0.001, "eval": toys.sentences("cook", 50, "eval")}
     first = pretrain(TEXTS, masked_model, tmp_path / "first", **shared)
     second = pretrain(TEXTS, tmp_path / "first", tmp_path / "second", seed=5, **shared)
     assert second.before.loss == pytest.approx(first.after.loss, abs=1e-6)
