@@ -12,8 +12,11 @@ from tokenizers import Encoding
 from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForMaskedLM
 
 from sentsift.arrays import Ints, Mask, ranges, slices_by_weight
-from sentsift.encoders.neural.pretrained import BATCH_TOKENS, Pretrained, Tokens, check_model, logits_at
+from sentsift.encoders.neural.loading import check_model
+from sentsift.encoders.neural.pretrained import PretrainedTransformer, logits_at
+from sentsift.encoders.neural.runtime import BATCH_TOKENS
 from sentsift.encoders.neural.templates import Passage
+from sentsift.encoders.neural.tokenized import TokenizedTexts
 from sentsift.encoders.neural.vocabulary import Vocabulary, word_starts
 from sentsift.errors import InputError
 
@@ -25,7 +28,7 @@ MAX_CHARACTERS_PER_TOKEN = 100
 class MaskedCopies:
     """Copies of some passages, each with one run of words masked. Every array has the shape (copies,)."""
 
-    tokens: Tokens
+    tokens: TokenizedTexts
     """The passages themselves, with nothing masked."""
     passage_numbers: Ints
     """Which passage each copy is of."""
@@ -78,7 +81,7 @@ class MaskedScorer:
                 ends = boundaries[word_count:]
                 runs.append(np.broadcast_arrays(number, starts, ends, word_count))
         lengths = np.array([len(row) for row in token_rows])
-        tokens = Tokens(np.concatenate(token_rows), lengths, vocabulary.padding_id, torch.device("cpu"))
+        tokens = TokenizedTexts(np.concatenate(token_rows), lengths, vocabulary.padding_id, torch.device("cpu"))
         return MaskedCopies(tokens, *np.concatenate(runs, axis=1))
 
     def log_probabilities(self, copies: MaskedCopies) -> torch.Tensor:
@@ -156,11 +159,11 @@ def _distinct_copies(masked_ids: Ints, is_masked: Mask) -> tuple[Ints, Ints]:
     return distinct, ranges(first_logit_rows[same_as.ravel()], masked_counts)
 
 
-def _load_masked_model(name: str, device: str) -> Pretrained:
+def _load_masked_model(name: str, device: str) -> PretrainedTransformer:
     not_masked = f"{name} has no mask token, or is no masked language model. Name one such as FacebookAI/roberta-base."
     if type(check_model(name)) not in MODEL_FOR_MASKED_LM_MAPPING:
         raise InputError(not_masked)
-    pretrained = Pretrained.load(AutoModelForMaskedLM, name, device)
+    pretrained = PretrainedTransformer.load(AutoModelForMaskedLM, name, device)
     if pretrained.tokenizer.mask_token_id is None:
         raise InputError(not_masked)
     if pretrained.untrained:

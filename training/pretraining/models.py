@@ -6,7 +6,8 @@ from typing import Any
 import torch
 from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForCausalLM, AutoModelForMaskedLM
 
-from sentsift.encoders.neural.pretrained import Pretrained, check_model
+from sentsift.encoders.neural.loading import check_model
+from sentsift.encoders.neural.pretrained import PretrainedTransformer
 from sentsift.encoders.neural.vocabulary import Vocabulary
 from sentsift.errors import InputError
 from sentsift.training.pretraining.learner import Learner
@@ -31,7 +32,7 @@ PROJECTED_SHARE = 0.2
 @dataclass(frozen=True)
 class PretrainingModel:
     learner: Learner
-    pretrained: Pretrained
+    pretrained: PretrainedTransformer
     """The learner's own model, with its tokenizer."""
     vocabulary: Vocabulary
     objective: Objective
@@ -41,7 +42,7 @@ class PretrainingModel:
     def load(cls, name: str, options: PretrainingOptions, device: str) -> "PretrainingModel":
         objective = choose_objective(name, options.objective)
         model_class = AutoModelForCausalLM if objective.needs_decoder else AutoModelForMaskedLM
-        pretrained = Pretrained.load(model_class, name, device, options.max_tokens)
+        pretrained = PretrainedTransformer.load(model_class, name, device, options.max_tokens)
         vocabulary = Vocabulary(pretrained.tokenizer)
         if objective.needs_mask_token and vocabulary.mask_id is None:
             raise InputError(f"{name} has no mask token, which {objective.name} needs. Use --objective rts or std.")
@@ -49,11 +50,11 @@ class PretrainingModel:
         generator = None
         if objective.has_generator:  # the first third of the model's layers
             layers = max(1, pretrained.model.config.num_hidden_layers // 3)
-            generator = Pretrained.load(model_class, name, device, num_hidden_layers=layers).model
+            generator = PretrainedTransformer.load(model_class, name, device, num_hidden_layers=layers).model
         teacher = None
         if options.inherit:
             choose_objective(options.inherit, objective.name)  # refuses a teacher that the objective does not suit
-            loaded_teacher = Pretrained.load(model_class, options.inherit, device, options.max_tokens)
+            loaded_teacher = PretrainedTransformer.load(model_class, options.inherit, device, options.max_tokens)
             _check_teacher(options.inherit, loaded_teacher, student=pretrained)
             teacher = loaded_teacher.model.requires_grad_(False)
 
@@ -115,7 +116,7 @@ def choose_objective(model_name: str, wanted: ObjectiveName | None) -> Objective
     return objective
 
 
-def _check_teacher(name: str, teacher: Pretrained, student: Pretrained) -> None:
+def _check_teacher(name: str, teacher: PretrainedTransformer, student: PretrainedTransformer) -> None:
     same_size = teacher.model.config.vocab_size == student.model.config.vocab_size
     if not same_size or teacher.tokenizer.get_vocab() != student.tokenizer.get_vocab():
         raise InputError(f"{name} has another vocabulary than the model. Inherit from one with the same tokenizer.")

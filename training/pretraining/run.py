@@ -11,7 +11,8 @@ import xxhash
 from accelerate.utils import broadcast_object_list
 
 from sentsift.devices import model_device
-from sentsift.encoders.neural.pretrained import enough_memory, quietly, seeded
+from sentsift.encoders.neural.loading import quietly
+from sentsift.encoders.neural.runtime import enough_memory, seeded
 from sentsift.errors import counted, duration_in_words
 from sentsift.files import write_whole
 from sentsift.progress import announce

@@ -10,7 +10,7 @@ import safetensors.torch
 import torch
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
-from sentsift.encoders.neural.pretrained import has_bfloat16, steady_attention
+from sentsift.encoders.neural.runtime import has_bfloat16, steady_attention
 from sentsift.errors import InputError
 from sentsift.progress import Advance, progress
 from sentsift.training.pretraining.batches import TrainingBatches

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from sentsift.arrays import Ints, slices_by_weight
-from sentsift.encoders.neural.pretrained import BATCH_TOKENS
+from sentsift.encoders.neural.runtime import BATCH_TOKENS
 from sentsift.encoders.neural.templates import Passage
 from sentsift.errors import InputError
 from sentsift.progress import progress

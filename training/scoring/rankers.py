@@ -8,7 +8,7 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from sentsift.encoders.neural.masked_scorer import MaskedScorer
-from sentsift.encoders.neural.pretrained import Pretrained
+from sentsift.encoders.neural.pretrained import PretrainedTransformer
 from sentsift.encoders.neural.templates import Passage
 from sentsift.training.scoring.options import ScoringOptions
 
@@ -16,7 +16,7 @@ from sentsift.training.scoring.options import ScoringOptions
 class Ranker(Protocol):
     """A model that gives each passage a score. A question's best choice is the one whose passage scores highest."""
 
-    pretrained: Pretrained
+    pretrained: PretrainedTransformer
     batches_per_part: int
     """How many of the device's batches to hand to `scores` at once."""
 
@@ -61,7 +61,7 @@ class ClassifierRanker:
     batches_per_part = 1
 
     def __init__(self, name: str, device: str) -> None:
-        self.pretrained = Pretrained.load(AutoModelForSequenceClassification, name, device, num_labels=1)
+        self.pretrained = PretrainedTransformer.load(AutoModelForSequenceClassification, name, device, num_labels=1)
 
     def scores(self, passages: Sequence[Passage]) -> torch.Tensor:
         tokens = self.pretrained.tokens([passage.text for passage in passages])

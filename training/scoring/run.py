@@ -13,7 +13,7 @@ import xxhash
 
 from sentsift.arrays import slices_by_weight
 from sentsift.devices import model_device
-from sentsift.encoders.neural.pretrained import BATCH_TOKENS, enough_memory, seeded
+from sentsift.encoders.neural.runtime import BATCH_TOKENS, enough_memory, seeded
 from sentsift.encoders.neural.templates import Passage
 from sentsift.files import cache_folder, write_whole
 from sentsift.progress import progress

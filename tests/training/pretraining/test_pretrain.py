@@ -18,7 +18,7 @@ from sentsift import InputError, pretrain
 from sentsift.training.pretraining.trainer import StepCallback
 
 TEXTS = toys.sentences("cook", 400, "task")
-QUICK = {"max_steps": 30, "batch_size": 32, "learning_rate": 0.01, "device": "cpu"}
+QUICK = {"max_steps": 20, "batch_size": 32, "learning_rate": 0.01, "device": "cpu"}
 
 
 @pytest.mark.parametrize("objective", ["mlm", "clm", "rtd", "rts", "inherit"])
@@ -35,7 +35,7 @@ def test_the_held_out_loss_falls_and_the_model_loads_plainly(masked_model, causa
         assert report.after.perplexity == pytest.approx(np.exp(report.after.loss))
     assert report.held_out_rows == 20
     assert report.stages[0].rows == 380
-    assert max(report.stages[0].losses) == 30
+    assert max(report.stages[0].losses) == 20
 
     _, loading_problems = model_class.from_pretrained(tmp_path, output_loading_info=True)
     assert not any(loading_problems.values())

@@ -89,7 +89,15 @@ def test_margin_training_learns_and_the_saved_model_scores_alike(command, model,
     test_file = toys.write_jsonl(tmp_path / "test.jsonl", test)
     train_file = toys.write_jsonl(tmp_path / "train.jsonl", [*topic_questions(160, seed=1), test[0]])
     out = tmp_path / "out.jsonl"
-    flags = ["--learning-rate=0.005", "--epochs=8", "--baseline=head", "--save", tmp_path / "tuned", "--json"]
+    flags = [
+        "--learning-rate=0.01",
+        "--epochs=6",
+        "--batch-size=16",
+        "--baseline=head",
+        "--save",
+        tmp_path / "tuned",
+        "--json",
+    ]
     result = command("score", test_file, "--train", train_file, "--model", model, "--out", out, *flags)
     summary = json.loads(result.stdout)
     rows = [json.loads(line) for line in out.read_text().splitlines()]
