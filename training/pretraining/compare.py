@@ -23,8 +23,9 @@ from sentsift.training.pretraining.options import PretrainingKeywords
 from sentsift.training.pretraining.pretrain import pretrain
 from sentsift.training.pretraining.reports import PretrainingReport
 from sentsift.training.pretraining.study import AdaptationStudy
+from sentsift.training.students.arms import BASE, Arm
 from sentsift.training.students.metrics import arm_of, paired_gains, truth_of
-from sentsift.training.students.reports import BASE, Arm, Comparison
+from sentsift.training.students.reports import Comparison
 from sentsift.training.students.splits import sampled
 from sentsift.training.students.verdict import judge_adapted
 

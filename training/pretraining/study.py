@@ -19,7 +19,7 @@ from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.fine_tune import FineTuneSpec
 from sentsift.selection.teachers.model_folder import folder_stamp
 from sentsift.selection.teachers.options import FineTuning
-from sentsift.training.options import Comparing
+from sentsift.training.options import ComparisonOptions
 from sentsift.training.pretraining.options import AdaptingOptions
 from sentsift.training.pretraining.pretrain import is_first_process
 from sentsift.training.students.splits import Splits
@@ -37,7 +37,7 @@ class AdaptationStudy:
     bank: Selector
     splits: Splits
     adapting: AdaptingOptions
-    comparing: Comparing
+    comparing: ComparisonOptions
     tuning: FineTuning
     excluded_texts: list[str]
     domain_texts: list[str]
@@ -61,7 +61,7 @@ class AdaptationStudy:
             )
         if not is_first_process():
             raise InputError("compare runs in one process. Start it without torchrun, or pretrain each arm by itself.")
-        comparing, options = Comparing.split_from(options)
+        comparing, options = ComparisonOptions.split_from(options)
         FineTuneSpec.of_model(str(adapting.adapt)).prepare(TeacherContext(device=comparing.device, tuning=tuning))
         return cls(
             adapting=adapting,
