@@ -1,5 +1,6 @@
 """The parts of the OpenAPI description that FastAPI cannot work out from a route's signature."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -23,6 +24,9 @@ _BODY_EXAMPLES: dict[type[Options], dict[str, Any]] = {
     Subject: {"examples": ["The film was not good."], "size": 100},
 }
 """Every model that a route reads with `read_body`, and an example of it."""
+
+_PUBLISHED_SCHEMA_NAMES = {"ValuePair": "Beside", "SelectedRow": "Picked"}
+"""The schemas that are not named for their class. Generated clients use these names, so they must not change."""
 
 _ERROR_MEANINGS = {
     400: "The Range header cannot be read.",
@@ -71,4 +75,13 @@ def complete_description(describe_routes: Callable[[], dict[str, Any]], has_key:
         for path in set(description["paths"]) - OPEN_PATHS:
             for operation in description["paths"][path].values():
                 operation["security"] = [{"key": []}]
-    return description
+    return _with_published_names(description)
+
+
+def _with_published_names(description: dict[str, Any]) -> dict[str, Any]:
+    text = json.dumps(description)
+    for class_name, published_name in _PUBLISHED_SCHEMA_NAMES.items():
+        text = text.replace(f'"{class_name}"', f'"{published_name}"')  # the schema's key and its title
+        text = text.replace(f'/schemas/{class_name}"', f'/schemas/{published_name}"')
+    renamed: dict[str, Any] = json.loads(text)
+    return renamed

@@ -1,10 +1,17 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 SCHEMATHESIS = Path(sys.executable).with_name("schemathesis")
 CHECKS = ["not_a_server_error", "status_code_conformance", "content_type_conformance", "response_schema_conformance"]
+PUBLISHED_SCHEMAS = """
+    BankInfo BankStamp Beside Choice ErrorAnswer Example ExamplesAnswer Export ExportsAnswer Figure Finder Health
+    Histogram Ids LabelSamples Map Neighbour PartAnswer Picked Point Problem Progress ReadExample Relevance Report
+    Request Row Sample SelectAnswer Sentence SentenceAnswer SentencesAnswer ServiceInfo SourceInfo Subject Summary
+    Tuning
+"""
 
 
 def test_the_description_has_the_routes_and_explains_the_fields(http):
@@ -12,6 +19,13 @@ def test_the_description_has_the_routes_and_explains_the_fields(http):
     description = http.get("/openapi.json").json()
     assert {"/v1/select", "/v1/exports", "/v1/sentences/{id}", "/readyz"} < set(description["paths"])
     assert description["components"]["schemas"]["Request"]["properties"]["size"]["description"]
+
+
+def test_schemas_keep_the_names_that_generated_clients_use(http):
+    answer = http.get("/openapi.json")
+    schemas = set(answer.json()["components"]["schemas"])
+    assert set(PUBLISHED_SCHEMAS.split()) <= schemas
+    assert set(re.findall(r"#/components/schemas/([\w-]+)", answer.text)) <= schemas
 
 
 def test_schemathesis_finds_no_failure_and_no_answer_outside_the_schema(keyed_server, tmp_path):
