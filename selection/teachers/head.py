@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from sentsift.corpus.text.scripts import is_multilingual
 from sentsift.devices import Device, has_pytorch, model_device, need_pytorch
 from sentsift.encoders import options as model_names
 from sentsift.encoders.neural.minilm import MiniLM
-from sentsift.selection.labelled import Labelled
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.linear import Linear
 from sentsift.selection.teachers.model_folder import MULTILINGUAL_VERSION, ModelRecord, read_weights, write_weights
@@ -39,10 +38,6 @@ class Head:
 
     def probabilities(self, texts: list[str]) -> Floats:
         return self.linear.probabilities(self.embed(texts))
-
-    @classmethod
-    def fit(cls, data: Labelled, embedder: Any, multilingual: bool) -> "Head":  # BRIDGE
-        return HeadSpec(KIND).build(TeacherContext(data=data, device=embedder.args[0], multilingual=multilingual))
 
 
 class HeadSpec(TeacherSpec):

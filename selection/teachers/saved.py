@@ -61,10 +61,3 @@ def _load_classifier(name: str, device: Device) -> Teacher:
     from sentsift.selection.teachers.classifier import TransformerClassifier
 
     return TransformerClassifier.load(name, model_device(device))
-
-
-def load(name: str, device: Device) -> Teacher:  # BRIDGE
-    from importlib import import_module
-
-    found: Teacher = import_module("sentsift.selection.teachers.specs").load_teacher(name, device=device)
-    return found

@@ -75,18 +75,14 @@ def load_teacher(
     reading, remaining = ExampleOptions.split_from(options)
     tuning = FineTuning.from_keywords(remaining)
     parsed = parse_teacher(spec)
+    if parsed.needs_examples and examples is None:
+        raise InputError(f"{spec} is trained on labelled examples, and there are none. Name a saved model's folder.")
+    if parsed.needs_labels and examples is None:
+        raise InputError(f"{spec} takes its labels from examples, and there are none. Name a saved model's folder.")
     rows = []
     if parsed.made_per_request:
-        if examples is None:
-            raise InputError(
-                f"{spec} is trained on labelled examples, and there are none. Name a saved model's folder."
-            )
         rows = [Example.model_validate(row) for row in read_examples(examples, reading)]
     return parsed.make(TeacherContext(examples=rows, seed=seed, device=device, tuning=tuning))
-
-
-def is_trained_here(spec: str) -> bool:  # BRIDGE
-    return parse_teacher(spec).made_per_request
 
 
 def stamp(spec: str) -> list[object]:  # BRIDGE
