@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentsift.arrays import KeySet, best_first, firsts, narrowed
+from sentsift.arrays import KeySet, best_first, first_positions, narrowed
 from sentsift.indexer.storage.idset import IdSet
 from sentsift.scratch import Scratch
 
@@ -16,8 +16,8 @@ def array(values, kind=np.int64):
 
 
 @given(st.lists(st.integers(0, 9)))
-def test_firsts(values):
-    assert firsts(array(values)).tolist() == sorted(map(values.index, set(values)))
+def test_first_positions(values):
+    assert first_positions(array(values)).tolist() == sorted(map(values.index, set(values)))
 
 
 @given(st.dictionaries(st.integers(0, 2**53), st.sampled_from([-1, -0.25, -0.0, 0.0, 1e-30, 0.5, 1])))
@@ -34,7 +34,9 @@ def test_key_set(keys, others):
 
 @given(small_sets, small_sets)
 def test_id_set_is_a_set(one, other):
-    first, second, span = IdSet.from_ids(array(one)), IdSet.from_ids(array(other)), np.arange(45)
+    first = IdSet.from_ids(array(one))
+    second = IdSet.from_ids(array(other))
+    span = np.arange(45)
     assert len(first) == len(one)
     assert set(span[IdSet.from_ranges(first.ranges() + second.ranges()).contains(span)]) == one | other
     assert set(span[first.without(second).contains(span)]) == one - other
@@ -45,12 +47,13 @@ def test_id_set_is_a_set(one, other):
 @given(st.lists(st.lists(st.integers(0, 2**31 - 1), max_size=9), max_size=9))
 def test_scratch_gives_back_what_it_held_and_what_it_filed(lists):
     with patch("sentsift.scratch.HELD_BYTES", 64):
-        scratch, arrays = Scratch(), [np.array(one, ["u8", "i4"][len(one) % 2]) for one in lists]
-        for count, array in enumerate(arrays, 1):
-            scratch.append(array)
-            assert [(one.dtype, one.tolist()) for one in scratch] == [
-                (one.dtype, one.tolist()) for one in arrays[:count]
-            ]
+        scratch = Scratch()
+        expected = []
+        for values in lists:
+            dtype = np.int32 if len(values) % 2 else np.uint64
+            scratch.append(array(values, dtype))
+            expected.append((dtype, values))
+            assert [(stored.dtype, stored.tolist()) for stored in scratch] == expected
 
 
 def test_ids_are_narrowed_only_if_they_fit():

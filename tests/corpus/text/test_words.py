@@ -12,7 +12,8 @@ def relation(one, other):
     keys = copy_keys([one, "something in between", other])
     if keys.whole[0] == keys.whole[2]:
         return "copy"
-    return "near" if set(keys.near[keys.near_text == 0]) & set(keys.near[keys.near_text == 2]) else "apart"
+    shared = set(keys.near[keys.near_text == 0]) & set(keys.near[keys.near_text == 2])
+    return "near" if shared else "apart"
 
 
 @pytest.mark.parametrize(
@@ -44,19 +45,28 @@ def test_copies_and_near_copies(one, other, expected):
     assert relation(one, other) == expected
 
 
-@given(*[st.lists(st.sampled_from(["ab", "cd"]), min_size=4, max_size=8)] * 2)
+word_lists = st.lists(st.sampled_from(["ab", "cd"]), min_size=4, max_size=8)
+
+
+@given(word_lists, word_lists)
 def test_the_hashes_agree_with_the_definition(one, other):
     def variants(words):
         shorter = ["".join(words[:at] + words[at + 1 :]) for at in range(len(words))]
         return {"".join(words), *shorter} if len(words) >= 6 else set()
 
-    expected = "copy" if one == other else "near" if variants(one) & variants(other) else "apart"
+    if one == other:
+        expected = "copy"
+    elif variants(one) & variants(other):
+        expected = "near"
+    else:
+        expected = "apart"
     assert relation(" ".join(one), " ".join(other)) == expected
 
 
 @given(st.lists(st.text(), max_size=5), st.text())
 def test_a_texts_keys_do_not_depend_on_its_batch(others, text):
-    alone, beside = copy_keys([text]), copy_keys([*others, text])
+    alone = copy_keys([text])
+    beside = copy_keys([*others, text])
     assert (alone.whole[0], alone.words[0]) == (beside.whole[-1], beside.words[-1])
     assert sorted(alone.near) == sorted(beside.near[beside.near_text == len(others)])
 

@@ -1,0 +1,50 @@
+"""The quoting of CSV and TSV."""
+
+import csv
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+
+def test_stray_quotes_swallow_no_rows(numbered, saved):
+    texts = ['" Opens and never closes', "plain", '"Quoted" at the start', 'ends 5"', '"last']
+    path = saved("a.tsv", "text\tlabel\n" + "".join(f"{text}\tx\n" for text in texts))
+    assert numbered(path)[0] == list(enumerate(texts, 2))
+
+
+def test_one_column_keeps_its_commas(examples, saved):
+    assert examples(saved("a.csv", 'text\nwell, yes\n"no, never"\n')) == [{"text": "well, yes"}, {"text": "no, never"}]
+
+
+@given(st.lists(st.text('ab,";\n\t é', min_size=1).filter(str.strip), min_size=1), st.sampled_from(",;\t"))
+def test_csv_cells_and_their_lines_survive_any_block_size(numbered, tmp_path_factory, texts, delimiter):
+    path = Path(tmp_path_factory.getbasetemp(), "cells.csv")
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=delimiter)
+        writer.writerow(["n", "text"])
+        writer.writerows([0, f"{text}."] for text in texts)
+    starts = [2 + sum(text.count("\n") + 1 for text in texts[:place]) for place in range(len(texts))]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sentsift.corpus.io.encoding.BLOCK_BYTES", 16)
+        assert numbered(path)[0] == [(start, f"{text}.") for start, text in zip(starts, texts, strict=True)]
+
+
+def test_a_line_with_a_stray_quote_keeps_its_rightly_quoted_cells(examples, saved):
+    path = saved("a.csv", 'text,label\n"Big" news, "a, b" \n')
+    assert examples(path) == [{"text": '"Big" news', "label": "a, b"}]
+
+
+def test_a_quoted_cell_may_be_longer_than_pythons_own_limit(numbered, saved):
+    text = "many, lines\n" * 20_000 + "end"
+    path = saved("a.csv", f'text,label\n"{text}",x\nnext,x\n')
+    assert numbered(path)[0] == [(2, text), (20_003, "next")]
+
+
+def test_a_quote_that_stays_open_past_the_limit_is_text(numbered, saved, monkeypatch):
+    monkeypatch.setattr("sentsift.corpus.io.encoding.BLOCK_BYTES", 16)
+    monkeypatch.setattr("sentsift.corpus.io.formats.csv_records.MAX_RECORD_BYTES", 40)
+    texts = ['"opens', *["plain"] * 20, 'ends 5"']
+    path = saved("a.csv", "text,label\n" + "".join(f"{text},x\n" for text in texts))
+    assert numbered(path)[0] == list(enumerate(texts, 2))
