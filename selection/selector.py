@@ -1,7 +1,7 @@
 """The public methods that a bank and a service's client share."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence  # BRIDGE
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Unpack
