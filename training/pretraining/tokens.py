@@ -118,6 +118,6 @@ class _BlockWriter:
         self._left_over = waiting[end:]
 
     def finish(self) -> None:
-        """Write the last, shorter block. It needs no final separator, since every row is given closing tokens."""
+        """Write the last, shorter block, without the separator after the last text."""
         last_block = self._left_over[:-1]
         self._rows.add(last_block, np.array([len(last_block)]))
