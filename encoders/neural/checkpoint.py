@@ -11,8 +11,9 @@ import xxhash
 from sentsift.encoders.folders import CHECKPOINT_SUFFIX, has_checkpoint
 from sentsift.errors import InputError
 from sentsift.files import replacing
-from sentsift.version import VERSION
 
+TRAINING_VERSION = "0.1.0"
+"""The release in which training last changed. Raise it when an older checkpoint could no longer be resumed."""
 SECONDS_BETWEEN_SAVES = 20
 """Less work than this is not worth writing a file for."""
 
@@ -32,7 +33,7 @@ class Checkpoint:
     def __init__(
         self, work_folder: Path, identity: object, model: torch.nn.Module, optimisers: Sequence[torch.optim.Optimizer]
     ) -> None:
-        key = xxhash.xxh3_64_hexdigest(json.dumps([VERSION, identity]).encode())
+        key = xxhash.xxh3_64_hexdigest(json.dumps([TRAINING_VERSION, identity]).encode())
         self._path = work_folder / f"{key}{CHECKPOINT_SUFFIX}"
         self._model = model
         self._stateful: list[torch.nn.Module | torch.optim.Optimizer] = [model, *optimisers]

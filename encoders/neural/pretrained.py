@@ -14,8 +14,8 @@ import torch
 import transformers
 
 from sentsift.arrays import Floats, slices, slices_by_weight
-from sentsift.encoders.neural.loading import check_model, check_tokenizer, loading, quietly
-from sentsift.encoders.neural.runtime import BATCH_TOKENS, enough_memory, has_bfloat16, seeded, steady_attention
+from sentsift.encoders.neural.loading import check_tokenizer, loading, quietly
+from sentsift.encoders.neural.runtime import BATCH_TOKENS, enough_memory, has_bfloat16, steady_attention
 from sentsift.encoders.neural.tokenized import CHARACTERS_A_TOKEN, TOKENIZED_ROWS, ModelInputs, TokenizedTexts
 from sentsift.progress import progress
 
@@ -153,9 +153,3 @@ def logits_at(model: Any, ids: torch.Tensor, present: torch.Tensor, wanted: torc
         return logits[0, :count].float()
     # Some models call a part of their base model directly, and so have computed every position.
     return logits[wanted].float()
-
-
-Pretrained = PretrainedTransformer  # BRIDGE
-Tokens = TokenizedTexts  # BRIDGE
-Inputs = ModelInputs  # BRIDGE
-__all__ = ["BATCH_TOKENS", "Inputs", "Pretrained", "PretrainedTransformer", "Tokens", "check_model", "enough_memory", "has_bfloat16", "logits_at", "quietly", "seeded", "steady_attention"]  # BRIDGE, with the imports of check_model and seeded  # fmt: skip  # noqa: E501
