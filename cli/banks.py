@@ -7,12 +7,13 @@ from typing import Any
 import click
 
 import sentsift
+from sentsift.cli.bank_output import print_build, print_info, print_step
 from sentsift.cli.options import PATH, given, options_of
-from sentsift.cli.output import complain, print_build, print_info, print_json, print_step, say
+from sentsift.cli.output import complain, print_json, say
 from sentsift.clients.addresses import is_url
 from sentsift.devices import Device
 from sentsift.errors import BankError, InputError, counted, warn
-from sentsift.indexer.options import BuildOptions, ReindexOptions, Step
+from sentsift.indexer.options import BuildOptions, ReindexOptions, StepOptions
 from sentsift.indexer.storage.summaries import BuildSummary
 from sentsift.parallel import cores, limit_libraries
 
@@ -22,18 +23,19 @@ json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def opened(
     bank: str, device: Device = "auto", memory: str | None = None, scheduler: str | None = None
 ) -> "sentsift.Bank | sentsift.Client":
+    """The bank that a command was given: a folder, or a service by its URL. A client closes with the command."""
     if not is_url(bank):
         return sentsift.Bank.open(bank, device=device, memory=memory, scheduler=scheduler)
     if memory or scheduler:
         raise InputError("A service searches in its own way. Give --memory and --scheduler to sentsift serve instead.")
-    return sentsift.Client(bank)
+    return click.get_current_context().with_resource(sentsift.Client(bank))
 
 
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @click.option("--out", type=PATH, required=True, metavar="BANK", help="The folder to build the bank in.")
 @options_of(BuildOptions)
-@options_of(Step)
+@options_of(StepOptions)
 @json_flag
 def index(inputs: tuple[str, ...], out: Path, as_json: bool, **options: Any) -> None:
     """Build a bank from files, folders, patterns, URLs or - (standard input).
@@ -41,15 +43,20 @@ def index(inputs: tuple[str, ...], out: Path, as_json: bool, **options: Any) -> 
     It reads text, JSON Lines, JSON, CSV, TSV, Parquet and Arrow, compressed or not. The same command resumes
     an interrupted build, and mends a damaged bank.
     """
-    started, options = time.perf_counter(), given(options)
-    step, asked = Step.taken_from(options), BuildOptions(**options)
-    limit_libraries(asked.workers or cores())
+    started = time.perf_counter()
+    step, other_options = StepOptions.split_from(given(options))
+    build_options = BuildOptions.from_keywords(other_options)
+    limit_libraries(build_options.workers or cores())
 
+    # Imported only now, since the libraries size their thread pools as they load.
     from sentsift.corpus.io.sources import find_sources
     from sentsift.indexer.build.build import build
     from sentsift.indexer.build.job_array import run_step
 
-    summary = run_step(out, inputs, asked, step) if step.step else build(out, find_sources(inputs), asked)
+    if step.step:
+        summary = run_step(out, inputs, build_options, step)
+    else:
+        summary = build(out, find_sources(inputs), build_options)
     warn(summary.warnings)
     if as_json:
         print_json(summary)
@@ -94,15 +101,14 @@ def info(bank: str, as_json: bool) -> None:
 @click.argument("bank", type=PATH)
 def verify(bank: Path) -> None:
     """Check every checksum of a bank, and name what is damaged."""
-    problems = sentsift.Bank.verify(bank)
-    for problem in problems:
-        complain("damaged", problem)
-    if problems:
-        lists = any("lists-" in problem for problem in problems)
-        raise BankError(
-            f"{bank} is damaged. To mend a shard, run the index command that built it again."
-            + " To mend the lists, run reindex with --index ivf." * lists
-        )
+    from sentsift.indexer.maintain.verify import find_faults
+
+    faults = find_faults(bank)
+    for fault in faults:
+        complain("damaged", fault.problem)
+    if faults:
+        distinct_remedies = dict.fromkeys(fault.remedy for fault in faults)
+        raise BankError(f"{bank} is damaged. {' '.join(distinct_remedies)}")
     say(f"{bank} is sound: every checksum matches.")
 
 
@@ -124,15 +130,19 @@ def remove(
     """Take rows out of a bank, so that no selection returns them."""
     from sentsift.corpus.io.sources import Source, find_sources
 
-    if not (ids or texts or files or source or purge):
+    names_rows = bool(ids or texts or files or source)
+    if not names_rows and not purge:
         raise InputError("Nothing to remove was named. Pass --id, --text, --text-file or --source.")
-    opened = sentsift.Bank.open(bank)
-    named = [Source.from_data(texts, "--text"), *(find_sources(files) if files else [])]
-    count = opened.remove(ids=ids, texts=named, source=source, purge=purge)
-    say(f"Removed {counted(count, 'row')}. {bank} has {len(opened):,} left.", bold=True)
-    if not count and (ids or texts or files or source):
+    opened_bank = sentsift.Bank.open(bank)
+    text_sources = [Source.from_data(texts, "--text")]
+    if files:
+        text_sources += find_sources(files)
+    count = opened_bank.remove(ids=ids, texts=text_sources, source=source, purge=purge)
+
+    say(f"Removed {counted(count, 'row')}. {bank} has {len(opened_bank):,} left.", bold=True)
+    if names_rows and not count:
         complain("warning", "Nothing that was named is in the bank. It may have been removed before.")
-    if count and ids and opened.info().split:
+    if count and ids and opened_bank.info().split:
         complain("warning", "An id is one sentence. To remove a whole document, give its text.")
     if purge:
         say("The text of every removed row is erased.")

@@ -1,4 +1,4 @@
-"""How a bank is to be built."""
+"""The options of the commands that build and reindex a bank. A field's docstring is its help in the shell."""
 
 import os
 from collections.abc import Sequence
@@ -8,14 +8,17 @@ from pydantic import Field, field_validator, model_validator
 
 from sentsift.corpus.options import ReadKeywords, ReadOptions
 from sentsift.devices import Device
+from sentsift.indexer.index.kinds import IndexName
 from sentsift.options import Names, Options
 
 
 class IndexOptions(Options):
+    """How text becomes codes, and where that work runs. Building and reindexing share these."""
+
     encoder: str | None = None
     """A folder of sentsift encoder, a model2vec or sentence-transformers model, or another bank. A new bank's
     default is a table made from MiniLM."""
-    index: Literal["flat", "ivf"] | None = None
+    index: IndexName | None = None
     """ivf adds inverted lists, which speed up many sentence queries on a large bank. A new bank's default is flat."""
     code_bytes: int | None = Field(None, ge=1)
     """A row's size in memory. With the default encoder it is 64, and 32 halves it."""
@@ -43,6 +46,8 @@ class IndexKeywords(TypedDict, total=False):
 
 
 class ReindexOptions(IndexOptions):
+    """The options of `sentsift reindex`. What is left at None stays as the bank has it."""
+
     refit: bool = False
     """Make the default encoder anew, from the rows that the bank has now."""
 
@@ -60,6 +65,8 @@ class ReindexKeywords(IndexKeywords, total=False):
 
 
 class BuildOptions(IndexOptions, ReadOptions):
+    """The options of `sentsift index`."""
+
     split: bool = False
     """Cut each record into sentences."""
     append: bool = False
@@ -84,8 +91,10 @@ class BuildOptions(IndexOptions, ReadOptions):
     """Rows in a shard. It has no effect on what is selected."""
 
     def recipe(self) -> dict[str, Any]:
-        """The options that shape the bank's rows, and its encoder, as JSON."""
-        return self.model_dump(mode="json", exclude={"append", "strict", *IndexOptions.model_fields} - {"encoder"})
+        """The options that decide the bank's rows and its encoder, as the manifest stores them."""
+        left_out = {"append", "strict", *IndexOptions.model_fields}
+        left_out.remove("encoder")
+        return self.model_dump(mode="json", exclude=left_out)
 
 
 class BuildKeywords(IndexKeywords, ReadKeywords, total=False):
@@ -104,7 +113,9 @@ class BuildKeywords(IndexKeywords, ReadKeywords, total=False):
     shard_rows: int
 
 
-class Step(Options):
+class StepOptions(Options):
+    """Which part of a build one task of a job array does."""
+
     step: Literal["stage", "plan", "encode", "commit"] | None = None
     """Do only this step of the build, as a job array does."""
     rank: int | None = Field(None, ge=0)
@@ -113,12 +124,14 @@ class Step(Options):
     """How many ranks share that step."""
 
     @model_validator(mode="after")
-    def _fitting(self) -> Self:
-        shared = self.step in ("stage", "encode")
-        if (self.rank is not None and not shared) or (self.world_size and not self.step):
+    def _rank_fits_the_step(self) -> Self:
+        has_rank = self.rank is not None
+        has_world_size = self.world_size is not None
+        is_shared = self.step in ("stage", "encode")
+        if (has_rank and not is_shared) or (has_world_size and not self.step):
             raise ValueError("Only --step stage and --step encode are shared among ranks. Name one, or no --rank.")
-        if shared and (self.rank is None) != (self.world_size is None):
+        if is_shared and has_rank != has_world_size:
             raise ValueError("--rank and --world-size go together. Pass both, or neither.")
-        if (self.rank or 0) >= (self.world_size or 1):
-            raise ValueError(f"Ranks count from 0, so the last of {self.world_size} is {(self.world_size or 1) - 1}.")
+        if self.rank is not None and self.world_size is not None and self.rank >= self.world_size:
+            raise ValueError(f"Ranks count from 0, so the last of {self.world_size} is {self.world_size - 1}.")
         return self

@@ -1,4 +1,4 @@
-"""What an append takes from the bank that it adds to."""
+"""What an append takes over from the bank that it adds to."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,52 +8,79 @@ from sentsift.errors import EncoderError, InputError, listed
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.storage.store import Store
 
-_CHOOSING_ROWS = ("text_field", "where", "min_words", "max_words", "drop_non_words")
+_OPTIONS_THAT_CHOOSE_ROWS = ("text_field", "where", "min_words", "max_words", "drop_non_words")
 
 
-def inherited(options: BuildOptions, bank: Store) -> BuildOptions:
-    """An append uses the bank's encoder, and splits and redacts if the bank does."""
-    manifest = bank.manifest
+def inherited_options(options: BuildOptions, store: Store) -> BuildOptions:
+    """The options that an append really uses: the bank's encoder, and splitting and redaction if the bank has them."""
+    manifest = store.manifest
     if options.encoder not in (None, manifest.builds[0].options["encoder"]):
-        raise EncoderError(f"{bank.folder} keeps its encoder ({manifest.encoder.name}). Leave out --encoder.")
-    if other := other_index(options, bank):
-        raise InputError(f"{bank.folder} has {other}, and an append keeps that. Change it with sentsift reindex.")
+        raise EncoderError(f"{store.folder} keeps its encoder ({manifest.encoder.name}). Leave out --encoder.")
+    conflict = conflicting_index_option(options, store)
+    if conflict:
+        raise InputError(f"{store.folder} has {conflict}, and an append keeps that. Change it with sentsift reindex.")
     if options.redact and not manifest.redacted:
-        raise InputError(f"{bank.folder} holds text that is not redacted. Build a new bank with --redact.")
-    update = {"encoder": None, "split": options.split or manifest.split, "redact": manifest.redacted}
-    return options.model_copy(update=update)
+        raise InputError(f"{store.folder} holds text that is not redacted. Build a new bank with --redact.")
+    inherited = {"encoder": None, "split": options.split or manifest.split, "redact": manifest.redacted}
+    return options.model_copy(update=inherited)
 
 
-def other_index(options: BuildOptions, bank: Store) -> str | None:
-    """What the bank has, where the options ask for something else."""
-    if options.index not in (None, bank.manifest.index):
-        return f"--index {bank.manifest.index}"
-    return None if options.code_bytes in (None, bank.coder.code_bytes) else f"--code-bytes {bank.coder.code_bytes}"
+def conflicting_index_option(options: BuildOptions, store: Store) -> str | None:
+    """If the options ask for another index than the bank's, the flag that says what the bank has."""
+    if options.index not in (None, store.index.spec.name):
+        return f"--index {store.index.spec.name}"
+    if options.code_bytes not in (None, store.coder.code_bytes):
+        return f"--code-bytes {store.coder.code_bytes}"
+    return None
 
 
-def new_sources(bank: Store, sources: Sequence[Source]) -> list[Source]:
-    """Leave out what the bank has had, even if it was removed, and keep apart files that share a name."""
-    had = {(old.path, old.stamp) for old in bank.sources}
-    paths = {old.name: old.path for old in bank.sources}
-    new = [source for source in sources if (source.path, source.stamp) not in had]
-    return [s if paths.get(s.name, s.path) == s.path else replace(s, name=s.path) for s in new]
+def new_sources(store: Store, sources: Sequence[Source]) -> list[Source]:
+    """The sources that the bank has never had, not even as rows that were removed.
+
+    One whose name the bank already uses for another file is named by its path instead.
+    """
+    known = {(old.path, old.stamp) for old in store.sources}
+    path_by_name = {old.name: old.path for old in store.sources}
+    new = []
+    for source in sources:
+        if (source.path, source.stamp) in known:
+            continue
+        name_is_taken = source.name in path_by_name and path_by_name[source.name] != source.path
+        new.append(replace(source, name=source.path) if name_is_taken else source)
+    return new
 
 
-def cautions(bank: Store, sources: Sequence[Source], options: BuildOptions) -> list[str]:
+def append_warnings(store: Store, sources: Sequence[Source], options: BuildOptions) -> list[str]:
     """Say where an append will not do what its user may expect."""
-    earlier = {(old.path, old.stamp): build.options for build in bank.manifest.builds for old in build.sources}
-    paths, recipe = {path for path, _ in earlier}, options.recipe()
-    new = [source for source in sources if (source.path, source.stamp) not in earlier]
-    edited = [source.name for source in new if source.path in paths and source.size is not None]
-    skipped = [
-        source.name
-        for source in sources
-        if any(earlier.get((source.path, source.stamp), recipe)[name] != recipe[name] for name in _CHOOSING_ROWS)
-    ]
-    unkept = [field for field in bank.manifest.fields if new and field not in options.keep_field]
-    messages = [
-        (edited, "Changed since it was added: {}. Its old rows stay, with their old line numbers."),
-        (skipped, "Skipped, since the bank already has it, read with other options: {}. To add it again, touch it."),
-        (unkept, "The new rows lack fields that the bank keeps: {}. Pass --keep-field if the inputs have them."),
-    ]
-    return [message.format(listed(names, 5)) for names, message in messages if names]
+    recipe = options.recipe()
+    earlier_recipes = {(old.path, old.stamp): build.options for build in store.manifest.builds for old in build.sources}
+    known_paths = {old.path for old in store.sources}
+    edited = []
+    skipped = []
+    adds_sources = False
+    for source in sources:
+        earlier_recipe = earlier_recipes.get((source.path, source.stamp))
+        if earlier_recipe is None:
+            adds_sources = True
+            if source.path in known_paths and source.size is not None:  # a stream is new each time
+                edited.append(source.name)
+        elif any(earlier_recipe[name] != recipe[name] for name in _OPTIONS_THAT_CHOOSE_ROWS):
+            skipped.append(source.name)
+    missing_fields = [field for field in store.manifest.fields if field not in options.keep_field]
+
+    warnings = []
+    if edited:
+        warnings.append(
+            f"Changed since it was added: {listed(edited, 5)}. Its old rows stay, with their old line numbers."
+        )
+    if skipped:
+        warnings.append(
+            f"Skipped, since the bank already has it, read with other options: {listed(skipped, 5)}. "
+            "To add it again, touch it."
+        )
+    if adds_sources and missing_fields:
+        warnings.append(
+            f"The new rows lack fields that the bank keeps: {listed(missing_fields, 5)}. "
+            "Pass --keep-field if the inputs have them."
+        )
+    return warnings

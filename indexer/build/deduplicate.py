@@ -2,6 +2,10 @@
 
 Hashes are dealt into files by their remainder and compared one file at a time, so memory does not grow with
 the bank. They have 64 bits: in a billion rows, the chance that any one is wrongly dropped is 1 in 37.
+
+A row's *position* is its place in the whole sequence: the rows of an existing bank at their ids, and after them the
+spooled rows, repeats included. A row's *number* is its id if it is kept. If it is a repeat, its number is `~id` of the
+row that it repeats: that is `-id - 1`, which is negative even for the id 0.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sentsift.arrays import Hashes, Ints, changes, slices
+from sentsift.arrays import Hashes, Ints, run_starts, slices
 from sentsift.corpus.text.normalise import spacing_hashes
 from sentsift.indexer.build.read_inputs import Spool
 from sentsift.indexer.search.scope import Scope
@@ -21,106 +25,140 @@ from sentsift.parallel import in_parallel
 from sentsift.progress import progress
 
 PARTITION_ROWS = 1 << 21
-_ENTRY = np.dtype([("hash", np.uint64), ("position", np.int64)])
+"""About how many rows' hashes go into one file."""
+
+_HASHED_ROW = np.dtype([("hash", np.uint64), ("position", np.int64)])
+HashedRows = NDArray[Any]
+"""An array of `_HASHED_ROW`."""
 
 
-def number_rows(folder: Path, spools: list[Spool], bank: Store | None, workers: int | None) -> Ints:
-    """For each spooled row: its id, or `~id` of the row that it repeats. The array is mapped from disk.
-
-    The rows of an existing `bank` come first, each at the position of its id.
-    """
-    first_id = bank.manifest.next_id if bank else 0
-    spooled = sum(sum(spool.tally.rows) for spool in spools)
-    total = spooled + (bank.rows if bank else 0)
-    partitions = [folder / f"hashes-{number}" for number in range(total // PARTITION_ROWS + 1)]
-    path = folder / "numbers.i64"
-    with path.open("wb") as file:  # written out, since a full disk under a mapping kills the process
-        for part in slices(spooled, PARTITION_ROWS):
-            file.write(bytes(8 * (part.stop - part.start)))
-    numbers: Ints = np.memmap(path, np.int64, "r+")
+def number_rows(folder: Path, spools: list[Spool], existing: Store | None, workers: int | None) -> Ints:
+    """The number of each spooled row, in an array that is mapped from a file in the scratch `folder`."""
+    first_id = existing.manifest.next_id if existing else 0
+    existing_rows = existing.rows if existing else 0
+    spooled_rows = sum(spool.rows for spool in spools)
+    total_rows = existing_rows + spooled_rows
+    partitions = [folder / f"hashes-{number}" for number in range(total_rows // PARTITION_ROWS + 1)]
+    numbers = _mapped_zeros(folder / "numbers.i64", spooled_rows)
 
     def mark_repeats(partition: Path) -> int:
-        rows = partition.stat().st_size // _ENTRY.itemsize
-        for repeats, originals in _repeats(partition):
-            new = repeats >= first_id
-            numbers[repeats[new] - first_id] = ~originals[new]
+        """Set each repeat's number to `~position` of its original, for now. Return the partition's rows."""
+        rows = partition.stat().st_size // _HASHED_ROW.itemsize
+        for repeats, originals in _find_repeats(partition):
+            is_spooled = repeats >= first_id
+            numbers[repeats[is_spooled] - first_id] = ~originals[is_spooled]
         partition.unlink()
         return rows
 
-    with progress("Finding repeats", 2 * total) as advance:
+    with progress("Finding repeats", 2 * total_rows) as advance:  # each row is dealt, and then compared
         for partition in partitions:
             partition.write_bytes(b"")
-        for entries in _gathered(_hashes(spools, bank, workers)):
-            _deal(entries, partitions)
-            advance(len(entries))
-        for rows in in_parallel(mark_repeats, partitions, workers):
-            advance(rows)
-    _count_off(numbers, first_id)
+        for hashed_rows in _in_large_batches(_all_hashes(spools, existing, workers)):
+            _deal(hashed_rows, partitions)
+            advance(len(hashed_rows))
+        for compared_rows in in_parallel(mark_repeats, partitions, workers):
+            advance(compared_rows)
+    _assign_ids(numbers, first_id)
     return numbers
 
 
-def _hashes(spools: list[Spool], bank: Store | None, workers: int | None) -> Iterator[tuple[Hashes, Ints]]:
+def _mapped_zeros(path: Path, count: int) -> Ints:
+    # The zeros are really written, since a disk that fills up under a mapping kills the process.
+    with path.open("wb") as file:
+        for batch in slices(count, PARTITION_ROWS):
+            file.write(np.zeros(batch.stop - batch.start, np.int64).data)
+    return np.memmap(path, np.int64, "r+")
+
+
+def _all_hashes(spools: list[Spool], existing: Store | None, workers: int | None) -> Iterator[tuple[Hashes, Ints]]:
+    """Yield batches of hashes with their rows' positions. A bank stores no hashes, so its text is read again."""
     position = 0
-    if bank:
-        batches = Scope(bank).batches()
-        yield from in_parallel(lambda ids: (spacing_hashes(pa.array(bank.texts(ids))), ids), batches, workers)
-        position = bank.manifest.next_id
+    if existing is not None:
+
+        def hash_stored_rows(ids: Ints) -> tuple[Hashes, Ints]:
+            return spacing_hashes(pa.array(existing.texts(ids))), ids
+
+        yield from in_parallel(hash_stored_rows, Scope(existing).batches(), workers)
+        position = existing.manifest.next_id
     for spool in spools:
-        for hashes in _chunks(spool.hashes, np.dtype(np.uint64)):
-            yield hashes, np.arange(len(hashes)) + position
+        for hashes in _read_chunks(spool.hashes, np.dtype(np.uint64)):
+            yield hashes, np.arange(position, position + len(hashes))
             position += len(hashes)
 
 
-def _gathered(batches: Iterable[tuple[Hashes, Ints]]) -> Iterator[NDArray[Any]]:
-    held, rows = [np.empty(0, _ENTRY)], 0
+def _in_large_batches(batches: Iterable[tuple[Hashes, Ints]]) -> Iterator[HashedRows]:
+    """Join small batches, since dealing a batch opens every partition's file."""
+    held: list[HashedRows] = []
+    held_rows = 0
     for hashes, positions in batches:
-        entries = np.empty(len(hashes), _ENTRY)
-        entries["hash"], entries["position"] = hashes, positions
-        held.append(entries)
-        if (rows := rows + len(entries)) >= PARTITION_ROWS:
+        held.append(_hashed_rows(hashes, positions))
+        held_rows += len(hashes)
+        if held_rows >= PARTITION_ROWS:
             yield np.concatenate(held)
-            held, rows = held[:1], 0
-    yield np.concatenate(held)
+            held = []
+            held_rows = 0
+    if held:
+        yield np.concatenate(held)
 
 
-def _deal(entries: NDArray[Any], partitions: list[Path]) -> None:
-    owners = (entries["hash"] % len(partitions)).astype(np.uint16)
-    stops = np.cumsum(np.bincount(owners, minlength=len(partitions)))
-    shares = np.split(entries.take(np.argsort(owners, kind="stable")), stops[:-1])
-    for partition, share in zip(partitions, shares, strict=True):
+def _hashed_rows(hashes: Hashes, positions: Ints) -> HashedRows:
+    rows = np.empty(len(hashes), _HASHED_ROW)
+    rows["hash"] = hashes
+    rows["position"] = positions
+    return rows
+
+
+def _deal(rows: HashedRows, partitions: list[Path]) -> None:
+    """Append each row to the file that its hash belongs in. Within a file, the positions keep their order."""
+    partition_of_row = (rows["hash"] % len(partitions)).astype(np.uint16)  # NumPy sorts 16 bits by radix
+    by_partition = rows.take(np.argsort(partition_of_row, kind="stable"))
+    stops = np.cumsum(np.bincount(partition_of_row, minlength=len(partitions)))
+    for partition, share in zip(partitions, np.split(by_partition, stops[:-1]), strict=True):
         with partition.open("ab") as file:
             file.write(share.data)
 
 
-def _repeats(partition: Path) -> Iterator[tuple[Ints, Ints]]:
-    """The positions of repeats, and of their first occurrences. Only distinct hashes are held for long."""
-    seen = np.empty(0, _ENTRY)
-    for chunk in _chunks(partition, _ENTRY):
-        entries = np.concatenate([seen, chunk])
-        order = np.argsort(entries["hash"])
-        hashes, positions = entries["hash"][order], entries["position"][order]
-        starts = np.flatnonzero(changes(hashes))
+def _find_repeats(partition: Path) -> Iterator[tuple[Ints, Ints]]:
+    """Yield the positions of a partition's repeats, and of the first row with the same hash as each.
+
+    The file is read in chunks and only distinct hashes are kept, so a text that comes a billion times takes no room.
+    """
+    distinct = np.empty(0, _HASHED_ROW)
+    for chunk in _read_chunks(partition, _HASHED_ROW):
+        rows = np.concatenate([distinct, chunk])
+        order = np.argsort(rows["hash"])
+        hashes = rows["hash"][order]
+        positions = rows["position"][order]
+        starts = np.flatnonzero(run_starts(hashes))
         earliest = np.minimum.reduceat(positions, starts)
-        originals = np.repeat(earliest, np.diff(starts, append=len(order)))
-        repeated = positions != originals
-        yield positions[repeated], originals[repeated]
-        seen = np.empty(len(starts), _ENTRY)
-        seen["hash"], seen["position"] = hashes[starts], earliest
+        run_lengths = np.diff(starts, append=len(rows))
+        originals = np.repeat(earliest, run_lengths)
+        is_repeat = positions != originals
+        yield positions[is_repeat], originals[is_repeat]
+        distinct = _hashed_rows(hashes[starts], earliest)
 
 
-def _count_off(numbers: Ints, first_id: int) -> None:
-    """Turn zeros into ids in order, and `~position` into `~id`."""
+def _assign_ids(numbers: Ints, first_id: int) -> None:
+    """In place, give the rows that are still 0 their ids in order, and turn each repeat's `~position` into `~id`."""
     next_id = first_id
-    for part in slices(len(numbers), PARTITION_ROWS):
-        here = numbers[part]
-        new = here == 0
-        here[new] = np.arange(next_id, next_id + new.sum())
-        next_id += int(new.sum())
-        spooled = np.flatnonzero(~here >= first_id)
-        here[spooled] = ~numbers[~here[spooled] - first_id]
+    for batch in slices(len(numbers), PARTITION_ROWS):
+        batch_numbers = numbers[batch]  # a view
+        is_kept = batch_numbers == 0
+        repeats = np.flatnonzero(~is_kept)
+        kept_rows = len(batch_numbers) - len(repeats)
+        batch_numbers[is_kept] = np.arange(next_id, next_id + kept_rows)
+        next_id += kept_rows
+
+        # An original in the existing bank has its position as its id. A spooled one comes before its repeats, so it
+        # has been given its id by now.
+        original_positions = ~batch_numbers[repeats]
+        is_spooled = original_positions >= first_id
+        original_ids = numbers[original_positions[is_spooled] - first_id]
+        batch_numbers[repeats[is_spooled]] = ~original_ids
 
 
-def _chunks(path: Path, kind: np.dtype[Any]) -> Iterator[NDArray[Any]]:
+def _read_chunks(path: Path, dtype: np.dtype[Any]) -> Iterator[NDArray[Any]]:
+    """Yield a file's array in chunks, which are large enough that an ordinary partition is only one."""
     with path.open("rb") as file:
-        while data := file.read(2 * PARTITION_ROWS * kind.itemsize):
-            yield np.frombuffer(data, kind)
+        while data := file.read(2 * PARTITION_ROWS * dtype.itemsize):
+            yield np.frombuffer(data, dtype)

@@ -1,106 +1,137 @@
-"""A build's middle and end: from staged text to a plan, from that to codes, and from those to a new manifest."""
+"""A build's plan: its text shards, its encoder and its index. What remains is to encode the shards and commit."""
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 from pydantic import BaseModel
 
 from sentsift.corpus.io.sources import Source
-from sentsift.corpus.text.scripts import is_multilingual
-from sentsift.encoders.default import FIT_ROWS, check_readable, default_table
-from sentsift.encoders.protocol import Encoder
+from sentsift.encoders.default import FIT_ROWS
 from sentsift.encoders.static.table import DIMENSIONS
 from sentsift.errors import InputError, listed
-from sentsift.indexer.build.encode_shards import Coding, sampled_texts, with_tuning
-from sentsift.indexer.build.stage import Staged, write_text_shard
+from sentsift.indexer.bank_files import checked_path
+from sentsift.indexer.build.choose_encoder import check_encoder, multilingual_flag, save_default_encoder
+from sentsift.indexer.build.encode_shards import EncodingPlan
+from sentsift.indexer.build.fit_index import BankSample, fit_index, with_tuned_index
+from sentsift.indexer.build.job import BuildJob
+from sentsift.indexer.build.stage import ShardRows, StagedRows, write_text_shard
+from sentsift.indexer.build.tally import summarise
+from sentsift.indexer.index.kinds import DEFAULT_INDEX
 from sentsift.indexer.index.quantizer import Coder
+from sentsift.indexer.markers import once
 from sentsift.indexer.options import BuildOptions
-from sentsift.indexer.storage.bank_encoder import carry, encoder_fault, load_carried, named_encoder
-from sentsift.indexer.storage.manifest import BuildEntry, EncoderEntry, ShardEntry, TextShard
-from sentsift.indexer.storage.store import Store
+from sentsift.indexer.search.scope import sample_positions
+from sentsift.indexer.storage.bank_encoder import NamedEncoder, load_bank_encoder, named_encoder, save_bank_encoder
+from sentsift.indexer.storage.manifest import BuildEntry, TextShard
 from sentsift.indexer.storage.summaries import BuildSummary
-from sentsift.indexer.storage.workspace import commit, once
+from sentsift.indexer.storage.textfile import TextFile
+from sentsift.indexer.storage.workspace import commit
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
 
+DOCUMENT_CHARACTERS = 600
+"""If the median row is this long, the user is advised to split."""
 
-class Plan(BaseModel):
-    """What is left of a build once its text is in shards. None of it needs the inputs."""
 
-    coding: Coding
+class BuildPlan(BaseModel):
+    """What is left of a build once its text is in shards. None of it needs the inputs. A job array stores it."""
+
+    coding: EncodingPlan
     texts: list[TextShard]
     record: BuildEntry
+    """What the manifest will say about this build."""
     summary: BuildSummary
 
     @classmethod
-    def make(cls, bank: Path, sources: Sequence[Source], options: BuildOptions, earlier: Store | None) -> "Plan":
-        named = named_encoder(options.encoder, options.device) if options.encoder and not earlier else None
-        if not earlier:
-            Coder.sized(named[0].dimensions if named else DIMENSIONS, options.code_bytes)  # before the slow part
-        staged = Staged(bank, sources, options, earlier)
-        summary = BuildSummary.from_tallies([spool.tally for spool in staged.spools], staged.rows)
-        if not staged.rows and not earlier:
-            causes = ", ".join(f"{reason}: {count:,}" for reason, count in summary.dropped.items())
-            names = listed((source.name for source in sources), 5)
-            raise InputError(" ".join([f"No row is left of {names} ({causes or 'no text'}).", *summary.warnings]))
-        texts = _write_texts(bank, staged, options)
-        sampled = partial(sampled_texts, bank, texts)
-        sample = sampled(FIT_ROWS)
-        entry = earlier.manifest.encoder if earlier else _carry(bank, named, sample, staged.folder, options)
-        encoder = load_carried(bank, entry, options.device)
-        summary.warnings += check_readable(encoder, sample[:2000]) + _advice(sample, options)
-        if earlier:
-            coding = Coding.like(bank, earlier.manifest, staged.folder.name)
+    def make(cls, job: BuildJob) -> "BuildPlan":
+        """Stage the job's sources, write their text shards, and settle the encoder and the index."""
+        bank = job.bank
+        options = job.options
+        existing = job.existing
+        chosen_encoder = None if existing else _load_chosen_encoder(options)
+
+        staged = StagedRows(bank, job.sources, options, existing)
+        summary = summarise([spool.tally for spool in staged.spools], staged.rows)
+        if not staged.rows and not existing:
+            raise _no_rows_error(job.sources, summary)
+        texts = _write_text_shards(bank, staged, options.workers)
+
+        sample_texts = partial(_sample_texts, bank, texts)
+        sample = sample_texts(FIT_ROWS)
+        if existing:
+            encoder_entry = existing.manifest.encoder
+        elif chosen_encoder:
+            encoder_entry = save_bank_encoder(bank, chosen_encoder, sample)
         else:
-            coding = Coding.make(bank, staged.rows, sampled, encoder, entry, options, staged.folder.name)
+            encoder_entry = save_default_encoder(bank, sample, options, staged.folder)
+        encoder = load_bank_encoder(bank, encoder_entry, options.device)
+        summary.warnings += check_encoder(encoder, sample) + _advice_on_splitting(sample, options)
+
+        job_name = staged.folder.name
+        if existing:
+            index = existing.manifest.index_spec
+        else:
+            bank_sample = BankSample(bank, staged.rows, sample_texts, encoder, encoder_entry, job_name)
+            index = fit_index(options.index or DEFAULT_INDEX, options.code_bytes, bank_sample)
+        coding = EncodingPlan.of(bank, encoder_entry, index, job_name)
         record = BuildEntry(
             options=options.recipe(),
             sources=staged.sources,
-            removals_before=len(earlier.manifest.removals) if earlier else 0,
-            multilingual=reads_as_multilingual(encoder, sample),
+            removals_before=len(existing.manifest.removals) if existing else 0,
+            multilingual=multilingual_flag(encoder, sample),
         )
         return cls(coding=coding, texts=texts, record=record, summary=summary)
 
-    def commit(self, bank: Path, shards: list[ShardEntry], options: BuildOptions, earlier: Store | None) -> None:
-        manifest = earlier.manifest if earlier else self.coding.blank
-        manifest = manifest.changed(builds=[*manifest.builds, self.record], shards=[*manifest.shards, *shards])
-        commit(bank, with_tuning(bank, manifest, options.scheduler))
+    def encode_and_commit(self, job: BuildJob) -> None:
+        """Encode the shards that are not yet done, and add them all to the bank."""
+        shards = self.coding.encode(job.bank, self.texts, job.options)
+        before = job.existing.manifest if job.existing else self.coding.blank
+        after = before.next_generation(builds=[*before.builds, self.record], shards=[*before.shards, *shards])
+        commit(job.bank, with_tuned_index(job.bank, after, job.options.scheduler))
 
 
-def reads_as_multilingual(encoder: Encoder, sample: list[str]) -> bool | None:
-    glance = sample[:2000]
-    return is_multilingual(list(compress(glance, encoder.reads(glance)))) or None
+def _load_chosen_encoder(options: BuildOptions) -> NamedEncoder | None:
+    """The encoder that the user named, if any. A wrong name or --code-bytes fails here, before the slow reading."""
+    chosen = named_encoder(options.encoder, options.device) if options.encoder else None
+    dimensions = chosen.encoder.dimensions if chosen else DIMENSIONS
+    Coder.with_code_bytes(dimensions, options.code_bytes)
+    return chosen
 
 
-def _write_texts(bank: Path, staged: Staged, options: BuildOptions) -> list[TextShard]:
-    def write(shard: tuple[int, pa.Table]) -> TextShard:
-        marker = staged.folder / f"text-{shard[0]}.json"
-        text = once(marker, TextShard, lambda: write_text_shard(bank, *shard))
-        advance(text.rows)
-        return text
+def _no_rows_error(sources: Sequence[Source], summary: BuildSummary) -> InputError:
+    names = listed((source.name for source in sources), 5)
+    causes = ", ".join(f"{reason}: {count:,}" for reason, count in summary.dropped.items())
+    return InputError(" ".join([f"No row is left of {names} ({causes or 'no text'}).", *summary.warnings]))
+
+
+def _write_text_shards(bank: Path, staged: StagedRows, workers: int | None) -> list[TextShard]:
+    def write(shard: ShardRows) -> TextShard:
+        marker = staged.folder / f"text-{shard.first_id}.json"
+        written = once(marker, TextShard, lambda: write_text_shard(bank, shard.first_id, shard.rows))
+        advance(written.rows)
+        return written
 
     with progress("Compressing", staged.rows) as advance:
-        return list(in_parallel(write, staged.shards(), options.workers))
+        return list(in_parallel(write, staged.shards(), workers))
 
 
-def _carry(
-    bank: Path, named: tuple[Encoder, str] | None, sample: list[str], markers: Path, options: BuildOptions
-) -> EncoderEntry:
-    if named:
-        return carry(bank, *named, sample)
-    marker = markers / "encoder.json"
-    if marker.exists() and encoder_fault(bank, EncoderEntry.model_validate_json(marker.read_bytes())):
-        marker.unlink()  # an attempt with other options has replaced it
-    return once(
-        marker, EncoderEntry, lambda: carry(bank, *default_table(sample, options.device, options.workers), sample)
-    )
+def _sample_texts(bank: Path, shards: Sequence[TextShard], count: int) -> list[str]:
+    """Up to `count` of these shards' texts in a seeded random order, which does not depend on the shards' size."""
+    positions = sample_positions(sum(shard.rows for shard in shards), count, seed=0)
+    sample = np.empty(len(positions), object)
+    rows_before = 0
+    for shard in shards:
+        is_here = (positions >= rows_before) & (positions < rows_before + shard.rows)
+        if is_here.any():
+            text = TextFile(checked_path(bank, shard.text, size_only=True))
+            sample[is_here] = text.texts(positions[is_here] - rows_before)
+        rows_before += shard.rows
+    return list(sample)
 
 
-def _advice(sample: list[str], options: BuildOptions) -> list[str]:
-    if options.split or not sample or np.median(list(map(len, sample))) < 600:
+def _advice_on_splitting(sample: list[str], options: BuildOptions) -> list[str]:
+    if options.split or not sample or np.median([len(text) for text in sample]) < DOCUMENT_CHARACTERS:
         return []
     return ["The rows look like whole documents, of which the encoder reads only the start. Consider --split."]

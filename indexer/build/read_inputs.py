@@ -1,179 +1,165 @@
-"""Staging, first pass: read, split and clean a group of sources into a scratch file, and hash the rows."""
+"""Staging, first pass: read and clean each group of sources into a scratch folder, which is called its spool."""
 
 import shutil
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from pydantic import BaseModel
 
-from sentsift.arrays import Mask
-from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.corpus.io.read import read
 from sentsift.corpus.io.reading import NOTED_PLACES, NotTextError, Reading
 from sentsift.corpus.io.sources import Source
-from sentsift.corpus.text.clean import mostly_words, redact
-from sentsift.corpus.text.normalise import as_mask, spacing_hashes, trim
-from sentsift.corpus.text.split import split_sentences
-from sentsift.corpus.text.words import word_counts
-from sentsift.corpus.where import Condition, satisfying
+from sentsift.corpus.text.normalise import spacing_hashes
 from sentsift.files import replacing
-from sentsift.indexer.cluster import each
+from sentsift.indexer.build.clean_rows import RowCleaner
+from sentsift.indexer.build.tally import ReadTally
+from sentsift.indexer.cluster import map_here_or_on_cluster
+from sentsift.indexer.layout import WORK
+from sentsift.indexer.markers import once
 from sentsift.indexer.options import BuildOptions
-from sentsift.indexer.storage.workspace import once, scratch
+from sentsift.indexer.storage.workspace import scratch_folder
 from sentsift.parallel import cores
 from sentsift.progress import Advance, progress
 
-TALLY = "tally.json"
 GROUP_BYTES = 2 << 20
-"""Small files are read in groups of about this size, which share a scratch file."""
+"""Small files are read in groups of about this size, which share a spool."""
+MAX_GROUP_FILES = 1000
 
+_ROWS = "rows.arrows"
+_HASHES = "hashes.u64"
+_TALLY = "tally.json"
+"""The spool's marker."""
 
-class Tally(BaseModel):
-    """What became of a group's records."""
-
-    rows: list[int] = []
-    """For each source, the rows that were spooled."""
-    records: int = 0
-    dropped: Counter[str] = Counter()
-    damage: list[str] = []
-    skipped: list[str] = []
+SourceGroup = list[Source]
 
 
 @dataclass(frozen=True)
 class Spool:
-    folder: Path
-    tally: Tally
+    """The cleaned rows of one group of sources, repeats included, and a hash of each."""
 
-    def batches(self) -> Iterator[pa.RecordBatch]:
-        """The rows in order. A record's sentences are all in one batch, and a batch is from one source."""
-        with pa.OSFile(str(self.folder / "rows.arrows")) as file:
-            yield from pa.ipc.open_stream(file)
+    folder: Path
+    tally: ReadTally
+
+    @property
+    def rows(self) -> int:
+        return sum(self.tally.rows)
 
     @property
     def hashes(self) -> Path:
-        return self.folder / "hashes.u64"
+        """A file of one uint64 for each row."""
+        return self.folder / _HASHES
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """Yield the rows in order. A record's sentences are all in one batch, and a batch is from one source."""
+        with pa.OSFile(str(self.folder / _ROWS)) as file:
+            yield from pa.ipc.open_stream(file)
 
 
-def spool_groups(bank: Path, groups: Sequence[list[Source]], options: BuildOptions) -> list[Spool]:
-    """Spool every group, taking up those that an interrupted build, or another rank, has finished."""
-    sizes = [source.size for group in groups for source in group]
-    known = [size for size in sizes if size is not None]
-    streams = len(known) < len(sizes)  # which only this process can read
-    work, scheduler = partial(_spool, bank.absolute(), options), None if streams else options.scheduler
-    # One thread more than cores, since each waits for the disk when it ends a file.
-    threads = options.workers or cores() + 1
-    with progress("Reading", None if streams else sum(known), "B") as advance:
-        return each(work, groups, size_of, advance, bank.absolute(), scheduler, threads)
+def group_sources(sources: Sequence[Source]) -> list[SourceGroup]:
+    """Cut the sources into runs of about `GROUP_BYTES`. A source of unknown size ends its group."""
+    groups = []
+    group: SourceGroup = []
+    weight = 0
+    for source in sources:
+        group.append(source)
+        weight += max(source.size or GROUP_BYTES, GROUP_BYTES // MAX_GROUP_FILES)
+        if weight >= GROUP_BYTES:
+            groups.append(group)
+            group = []
+            weight = 0
+    if group:
+        groups.append(group)
+    return groups
 
 
-def is_spooled(bank: Path, group: list[Source], options: BuildOptions) -> bool:
-    return (_folder(bank, group, options) / TALLY).exists()
-
-
-def size_of(group: list[Source]) -> int:
+def group_bytes(group: SourceGroup) -> int:
     return sum(source.size or 0 for source in group)
 
 
-def _folder(bank: Path, group: list[Source], options: BuildOptions) -> Path:
+def spool_groups(bank: Path, groups: Sequence[SourceGroup], options: BuildOptions) -> list[Spool]:
+    """Spool every group, but use the spools that an interrupted build, or another rank, has finished."""
+    bank = bank.absolute()  # a worker has another working folder
+    has_stream = any(source.size is None for group in groups for source in group)
+    total_bytes = None if has_stream else sum(map(group_bytes, groups))
+    with progress("Reading", total_bytes, "B") as advance:
+        return map_here_or_on_cluster(
+            partial(_spool_group, bank, options),
+            groups,
+            weight=group_bytes,
+            advance=advance,
+            bank=bank,
+            scheduler=None if has_stream else options.scheduler,  # only this process can read a stream
+            threads=options.workers or cores() + 1,  # one more, since a thread waits for the disk as it ends a file
+        )
+
+
+def is_spooled(bank: Path, group: SourceGroup, options: BuildOptions) -> bool:
+    return (_spool_folder(bank, group, options) / _TALLY).exists()
+
+
+def has_any_spool(bank: Path) -> bool:
+    return any(bank.glob(f"{WORK}/*/{_TALLY}"))
+
+
+def _spool_folder(bank: Path, group: SourceGroup, options: BuildOptions) -> Path:
+    # A spool depends on neither the encoder nor the shards' size, so a change of those does not read the inputs again.
     recipe = options.model_copy(update={"encoder": None, "shard_rows": 1}).recipe()
-    return scratch(bank, recipe, options.strict, [(source.name, source.path, source.stamp) for source in group])
+    inputs = [(source.name, source.path, source.stamp) for source in group]
+    return scratch_folder(bank, recipe, options.strict, inputs)
 
 
-def _spool(bank: Path, options: BuildOptions, group: list[Source], advance: Advance) -> Spool:
-    folder, read_bytes = _folder(bank, group, options), 0
+def _spool_group(bank: Path, options: BuildOptions, group: SourceGroup, advance: Advance) -> Spool:
+    folder = _spool_folder(bank, group, options)
+    bytes_read = 0
 
-    def count(amount: int) -> None:
-        nonlocal read_bytes
-        read_bytes += amount
+    def advance_and_count(amount: int) -> None:
+        nonlocal bytes_read
+        bytes_read += amount
         advance(amount)
 
     try:
-        tally = once(folder / TALLY, Tally, lambda: _write(folder, group, options, count))
+        tally = once(folder / _TALLY, ReadTally, lambda: _write_spool(folder, group, options, advance_and_count))
     except BaseException:
-        if not (folder / TALLY).exists():  # a second run of this rank may have finished it
+        if not (folder / _TALLY).exists():  # a second run of this rank may have finished it meanwhile
             shutil.rmtree(folder, ignore_errors=True)
         raise
-    advance(max(0, size_of(group) - read_bytes))
+    advance(max(0, group_bytes(group) - bytes_read))  # what was skipped, or spooled before, counts as read
     return Spool(folder, tally)
 
 
-def groups_of(sources: Sequence[Source]) -> Iterator[list[Source]]:
-    group: list[Source] = []
-    size = 0
-    for source in sources:
-        group.append(source)
-        size += max(source.size or GROUP_BYTES, GROUP_BYTES // 1000)
-        if size >= GROUP_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
-
-
-def _write(folder: Path, group: list[Source], options: BuildOptions, advance: Advance) -> Tally:
-    tally, schema = Tally(), _schema(options)
-    conditions = list(map(Condition.parse, options.where))
-    fields = [*options.keep_field, *(condition.field for condition in conditions)]
+def _write_spool(folder: Path, group: SourceGroup, options: BuildOptions, advance: Advance) -> ReadTally:
+    tally = ReadTally()
+    cleaner = RowCleaner(options, tally)
     with (
-        replacing(folder / "rows.arrows") as file,
-        replacing(folder / "hashes.u64") as hashes,
-        pa.ipc.new_stream(file, schema) as writer,
+        replacing(folder / _ROWS) as rows_file,
+        replacing(folder / _HASHES) as hashes_file,
+        pa.ipc.new_stream(rows_file, cleaner.schema) as writer,
     ):
         for source in group:
             reading = Reading(
-                source.name, options, fields, strict=options.strict, skip_oversized=options.skip_oversized
+                source.name,
+                options,
+                cleaner.needed_fields,
+                strict=options.strict,
+                skip_oversized=options.skip_oversized,
             )
-            spooled = 0
+            source_rows = 0
             try:
                 for records in read(source, reading, advance):
-                    rows = _clean(records, options, conditions, tally)
+                    rows = cleaner.clean(records)
                     if len(rows):
-                        writer.write_table(rows.select(schema.names).cast(schema).combine_chunks())
-                        hashes.write(spacing_hashes(rows["text"]).tobytes())
-                        spooled += len(rows)
+                        writer.write_table(rows)
+                        hashes_file.write(spacing_hashes(rows["text"]).tobytes())
+                        source_rows += len(rows)
             except NotTextError as error:
+                # A folder may hold pictures and the like, but a file that the user named must be text.
                 if not source.in_folder or options.strict:
                     raise
                 tally.skipped.append(str(error))
-            tally.rows.append(spooled)
+            tally.rows.append(source_rows)
             tally.records += reading.dropped.total()
             tally.dropped += reading.dropped
             tally.damage = [*tally.damage, *reading.damage][:NOTED_PLACES]
     return tally
-
-
-def _schema(options: BuildOptions) -> pa.Schema:
-    places = {"start": pa.int32(), "gap": pa.int8()} if options.split else {}
-    fields = {FIELD_PREFIX + name: pa.string() for name in options.keep_field}
-    return pa.schema({"text": pa.string(), "line": pa.int64(), **places, **fields})
-
-
-def _clean(rows: pa.Table, options: BuildOptions, conditions: list[Condition], tally: Tally) -> pa.Table:
-    def keep(passed: Mask, reason: str) -> pa.Table:
-        tally.dropped[reason] += len(passed) - int(passed.sum())
-        return rows if passed.all() else rows.filter(passed)
-
-    tally.records += len(rows)
-    trimmed = trim(rows["text"])
-    rows = rows if options.split else rows.set_column(0, "text", trimmed)
-    rows = keep(as_mask(pc.not_equal(trimmed, "")), "blank")
-    if conditions:
-        rows = keep(satisfying(conditions, lambda field: rows[FIELD_PREFIX + field]), "where")
-    if options.split and len(rows):
-        text, record, start, gap = split_sentences(rows["text"])
-        rows = rows.drop_columns("text").take(record).add_column(0, "text", text)
-        rows = rows.append_column("start", [start]).append_column("gap", [gap])
-    if options.redact:
-        rows = rows.set_column(0, "text", redact(rows["text"]))
-    if options.min_words or options.max_words:
-        words = word_counts(rows["text"].to_pylist())
-        rows = keep((words >= (options.min_words or 0)) & (words <= (options.max_words or np.inf)), "length")
-    if options.drop_non_words:
-        rows = keep(mostly_words(rows["text"]), "non_words")
-    return rows

@@ -1,91 +1,128 @@
-"""From a shard of text to its codes, and for a slow encoder its vectors."""
+"""From one shard of text to its index file, and for a slow encoder its file of vectors."""
 
 import io
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sentsift.arrays import Floats, slices, unit
 from sentsift.encoders.protocol import Encoder
 from sentsift.encoders.static.table import TokenTable
 from sentsift.files import write_whole
-from sentsift.indexer.index.ivf import Lists
-from sentsift.indexer.index.quantizer import Coder
-from sentsift.indexer.storage.manifest import EncoderEntry, Manifest, ShardEntry, TextShard
-from sentsift.indexer.storage.shard import ENCODE_ROWS, sound_path, write_shard_file
+from sentsift.indexer.bank_files import FileEntry, checked_path, write_shard_file
+from sentsift.indexer.cluster import ignore_progress
+from sentsift.indexer.index.kinds import INDEX_KINDS
+from sentsift.indexer.index.rotation import serialise_index
+from sentsift.indexer.storage.manifest import Manifest, ShardEntry, TextShard
+from sentsift.indexer.storage.shard import ENCODE_ROWS, StoredVectors
 from sentsift.indexer.storage.textfile import TextFile
 from sentsift.progress import Advance, showing_progress
 
-Stored = NDArray[np.int8]
-
-
-def coded_form(vectors: Floats, entry: EncoderEntry) -> Floats:
-    """The codebook is for vectors that lie all around the origin."""
-    if not entry.centre:
-        return vectors
-    return (vectors - np.array(entry.centre, np.float32)) / np.float32(entry.spread)
+INT8_MAX = 127
 
 
 class ShardBuilder:
-    """A slow encoder's vectors are set aside in `work` as they come, if it is given, so that a shard can be resumed."""
+    """Encodes shards. A shard's files depend on nothing but its text, the encoder and the index's spec.
 
-    def __init__(self, bank: Path, encoder: Encoder, manifest: Manifest, work: Path | None = None) -> None:
-        self._bank, self._encoder, self._entry, self._work = bank, encoder, manifest.encoder, work
-        self._coder = Coder(encoder.dimensions, manifest.halved)
-        self._lists = Lists(bank, manifest.lists) if manifest.lists else None
-        self._rotated = encoder.rotated(self._coder.rotate) if isinstance(encoder, TokenTable) else None
+    Args:
+        bank: The bank's folder.
+        encoder: The encoder that the manifest names.
+        manifest: Says what kind of index to build. Its shards do not matter.
+        checkpoints: A scratch folder. If it is given, a slow encoder's vectors are saved there batch by batch, so that
+            an interrupted shard resumes.
+    """
+
+    def __init__(self, bank: Path, encoder: Encoder, manifest: Manifest, checkpoints: Path | None = None) -> None:
+        self._bank = bank
+        self._encoder = encoder
+        self._encoder_entry = manifest.encoder
+        self._checkpoints = checkpoints
+        spec = manifest.index_spec
+        self._kind = INDEX_KINDS[spec.name](bank, spec)
+        self._kind.load()
+        self._coder = self._kind.coder
+        # The rotation is linear. So a table of rotated token vectors gives rotated rows, with no work for each row.
+        self._rotated_table = encoder.rotated(self._coder.rotate) if isinstance(encoder, TokenTable) else None
 
     def build_shard(
-        self, shard: TextShard, advance: Advance = lambda _: None, stored: Stored | None = None
+        self, shard: TextShard, advance: Advance = ignore_progress, stored_vectors: StoredVectors | None = None
     ) -> ShardEntry:
-        """Write the index of one text shard. The result depends on nothing but that, the encoder and the lists.
+        """Write a shard's files. A slow encoder is not run if the shard's `stored_vectors` are given."""
+        text = TextFile(checked_path(self._bank, shard.text))
+        vectors_file = None
+        if self._encoder_entry.keeps_vectors:
+            if stored_vectors is None:
+                stored_vectors = self._encode_for_storage(text, shard, advance)
+                advance = ignore_progress  # the slow part is over, and has counted the rows
+            vectors_file = write_shard_file(self._bank, shard.first_id, "npy", _npy_bytes(stored_vectors))
 
-        A slow encoder is not run if its `stored` vectors are given.
-        """
-        text, vectors = TextFile(sound_path(self._bank, shard.text)), None
-        if self._entry.keeps_vectors:
-            kept = self._slowly(text, shard, advance) if stored is None else stored
-            np.save(buffer := io.BytesIO(), kept)
-            vectors = write_shard_file(self._bank, shard.first_id, "npy", buffer.getbuffer())
-            moved = advance if stored is not None else lambda _: None
-            index, total = self._coded(shard.rows, lambda part: unit(kept[part].astype(np.float32)), moved)
-        else:
-            encode = (self._rotated or self._encoder).encode
-            index, total = self._coded(shard.rows, lambda part: encode(text.texts(part)), advance)
-        written = write_shard_file(self._bank, shard.first_id, "faiss", index)
-        staged = {name: getattr(shard, name) for name in TextShard.model_fields}
-        return ShardEntry(**staged, index=written, vectors=vectors, vector_sum=total.tolist())
+        def vectors_of(batch: slice) -> Floats:
+            if vectors_file is not None and stored_vectors is not None:
+                return unit(stored_vectors[batch].astype(np.float32))
+            return (self._rotated_table or self._encoder).encode(text.texts(batch))
 
-    def _coded(self, rows: int, vectors_of: Callable[[slice], Floats], advance: Advance) -> tuple[memoryview, Floats]:
-        """The index file, and the sum of the vectors."""
-        coder, lists = self._coder, self._lists
-        codes, owners, total = np.empty((rows, coder.code_bytes), np.uint8), np.empty(rows, np.int64), np.zeros(1)
-        for part in slices(rows, ENCODE_ROWS):
-            vectors = vectors_of(part)
-            total = total + vectors.sum(axis=0, dtype=np.float64)
-            rotated = vectors if self._rotated else coder.rotate(coded_form(vectors, self._entry))
-            codes[part] = coder.codes(rotated)
-            if lists:
-                owners[part] = lists.nearest(rotated)
+        index_file, vector_sum = self._write_index(shard, vectors_of, advance)
+        return ShardEntry(
+            first_id=shard.first_id,
+            rows=shard.rows,
+            digest=shard.digest,
+            text=shard.text,
+            index=index_file,
+            vectors=vectors_file,
+            vector_sum=vector_sum.tolist(),
+        )
+
+    def _write_index(
+        self, shard: TextShard, vectors_of: Callable[[slice], Floats], advance: Advance
+    ) -> tuple[FileEntry, Floats]:
+        """Write the index file, and return it with the sum of the shard's vectors."""
+        coder = self._coder
+        comes_rotated = self._rotated_table is not None
+        codes = np.empty((shard.rows, coder.code_bytes), np.uint8)
+        list_numbers = np.empty(shard.rows, np.int64)
+        vector_sum = np.zeros(coder.width if comes_rotated else coder.dimensions)
+        for batch in slices(shard.rows, ENCODE_ROWS):
+            vectors = vectors_of(batch)
+            vector_sum += vectors.sum(axis=0, dtype=np.float64)
+            rotated = vectors if comes_rotated else coder.rotate(self._encoder_entry.centred(vectors))
+            codes[batch] = coder.codes(rotated)
+            list_numbers[batch] = self._kind.assign(rotated)
             advance(len(vectors))
-        index = coder.serialised_lists(codes, owners, lists.count) if lists else coder.serialised_index(codes)
-        return index, coder.unrotate(total) if self._rotated else total
+        content = serialise_index(self._kind.build(codes, list_numbers), coder.dimensions)
+        index_file = write_shard_file(self._bank, shard.first_id, "faiss", content)
+        if comes_rotated:
+            return index_file, coder.unrotate(vector_sum)
+        return index_file, vector_sum
 
-    def _slowly(self, text: TextFile, shard: TextShard, advance: Advance) -> Stored:
-        stored = np.empty((shard.rows, self._entry.dimensions), np.int8)
-        for part in slices(shard.rows, ENCODE_ROWS):
-            path = self._work and self._work / f"vectors-{shard.first_id + part.start}.npy"
-            if path and path.exists():
-                stored[part] = np.load(path)
-            else:
-                with showing_progress(False):
-                    vectors = self._encoder.encode(texts := text.texts(part))
-                vectors = vectors * np.array(texts, object).astype(bool)[:, None]  # a purged row has none
-                stored[part] = np.rint(vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True).clip(1e-9)))
-                if path:
-                    np.save(buffer := io.BytesIO(), stored[part])
-                    write_whole(path, buffer.getbuffer())
-            advance(part.stop - part.start)
+    def _encode_for_storage(self, text: TextFile, shard: TextShard, advance: Advance) -> StoredVectors:
+        stored = np.empty((shard.rows, self._encoder_entry.dimensions), np.int8)
+        for batch in slices(shard.rows, ENCODE_ROWS):
+            stored[batch] = self._resumed_or_encoded(text, batch, shard.first_id + batch.start)
+            advance(batch.stop - batch.start)
         return stored
+
+    def _resumed_or_encoded(self, text: TextFile, batch: slice, first_id: int) -> StoredVectors:
+        if self._checkpoints is None:
+            return self._int8_vectors(text.texts(batch))
+        path = self._checkpoints / f"vectors-{first_id}.npy"
+        if path.exists():
+            resumed: StoredVectors = np.load(path)
+            return resumed
+        encoded = self._int8_vectors(text.texts(batch))
+        write_whole(path, _npy_bytes(encoded))
+        return encoded
+
+    def _int8_vectors(self, texts: list[str]) -> StoredVectors:
+        with showing_progress(False):
+            vectors = self._encoder.encode(texts)
+        is_purged = np.array(texts, object) == ""
+        vectors = np.where(is_purged[:, None], np.float32(0), vectors)
+        largest = np.abs(vectors).max(axis=1, keepdims=True).clip(min=1e-9)
+        return np.asarray(np.rint(vectors * (INT8_MAX / largest)), np.int8, order="C")
+
+
+def _npy_bytes(array: StoredVectors) -> memoryview:
+    content = io.BytesIO()
+    np.save(content, array)
+    return content.getbuffer()

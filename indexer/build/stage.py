@@ -1,110 +1,160 @@
-"""Staging: from sources to counted shards of text, with no row twice."""
+"""Staging: from sources to shards of text in which no row comes twice."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
-from sentsift.arrays import Ints, changes
+from sentsift.arrays import NO_IDS, Ints, Mask, run_starts
+from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.corpus.io.lines import joined_bytes
 from sentsift.corpus.io.sources import Source
+from sentsift.indexer.bank_files import write_shard_file
 from sentsift.indexer.build.deduplicate import number_rows
-from sentsift.indexer.build.read_inputs import groups_of, spool_groups
+from sentsift.indexer.build.read_inputs import group_sources, spool_groups
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.storage.documents import REPEATS
 from sentsift.indexer.storage.manifest import SourceEntry, TextShard
-from sentsift.indexer.storage.shard import write_shard_file
 from sentsift.indexer.storage.store import Store
-from sentsift.indexer.storage.textfile import serialised_text
-from sentsift.indexer.storage.workspace import scratch
+from sentsift.indexer.storage.textfile import serialise_text
+from sentsift.indexer.storage.workspace import scratch_folder
 
 SHARD_BYTES = 128 << 20
 """A shard of long rows ends at about this much text, whatever --shard-rows says."""
 
 
-class Staged:
-    """Sources that have been read and numbered, to follow the rows of `earlier` if there is such a bank."""
+class ShardRows(NamedTuple):
+    first_id: int
+    rows: pa.Table
 
-    def __init__(self, bank: Path, sources: Sequence[Source], options: BuildOptions, earlier: Store | None) -> None:
+
+class StagedRows:
+    """Reads the sources and gives their rows ids, which follow those of the `existing` bank if there is one."""
+
+    def __init__(self, bank: Path, sources: Sequence[Source], options: BuildOptions, existing: Store | None) -> None:
         self._options = options
-        self.first_id = earlier.manifest.next_id if earlier else 0
-        self.spools = spool_groups(bank, list(groups_of(sources)), options)
-        generation = earlier.manifest.generation if earlier else 0
-        self.folder = scratch(bank, generation, options.recipe(), [spool.folder.name for spool in self.spools])
+        self._first_id = existing.manifest.next_id if existing else 0
+        self.spools = spool_groups(bank, group_sources(sources), options)
+        generation = existing.manifest.generation if existing else 0
+        spool_names = [spool.folder.name for spool in self.spools]
+        self.folder = scratch_folder(bank, generation, options.recipe(), spool_names)
         """For the markers of the steps that follow."""
-        counts = [rows for spool in self.spools for rows in spool.tally.rows]
-        self.spooled = sum(counts)
-        self._numbers = (
-            number_rows(self.folder, self.spools, earlier, options.workers) if self.spooled else np.empty(0, int)
-        )
-        self.sources, self.rows = [], 0
-        for source, numbers in zip(sources, np.split(self._numbers, np.cumsum(counts)), strict=False):
-            first_id = self.first_id + self.rows
-            rows = max(0, int(numbers.max(initial=-1)) + 1 - first_id)
-            self.sources.append(
+        self._numbers = NO_IDS
+        """For each spooled row its id, or a negative number if it is a repeat: see `deduplicate`."""
+        if any(spool.rows for spool in self.spools):
+            self._numbers = number_rows(self.folder, self.spools, existing, options.workers)
+        self.sources = self._source_entries(sources)
+        self.rows = sum(source.rows for source in self.sources)
+        """How many rows are kept."""
+
+    def shards(self) -> Iterator[ShardRows]:
+        """Yield the kept rows, shard by shard. On a split bank, a shard goes on to the end of its last document."""
+        shard_rows = self._options.shard_rows
+        first_id = self._first_id
+        pieces = []
+        held_rows = 0
+        held_bytes = 0
+        for batch in self._kept_batches():
+            while len(batch):
+                piece_rows = _rows_to_take(batch, shard_rows - held_rows)
+                piece = batch[:piece_rows]
+                batch = batch[piece_rows:]
+                pieces.append(piece)
+                held_rows += piece_rows
+                held_bytes += pc.sum(pc.binary_length(piece["text"])).as_py()
+                if held_rows >= shard_rows or held_bytes >= SHARD_BYTES:
+                    yield ShardRows(first_id, pa.Table.from_batches(pieces))
+                    first_id += held_rows
+                    pieces = []
+                    held_rows = 0
+                    held_bytes = 0
+        if pieces:
+            yield ShardRows(first_id, pa.Table.from_batches(pieces))
+
+    def _source_entries(self, sources: Sequence[Source]) -> list[SourceEntry]:
+        spooled_counts = [count for spool in self.spools for count in spool.tally.rows]
+        entries = []
+        position = 0
+        first_id = self._first_id
+        for source, spooled in zip(sources, spooled_counts, strict=True):
+            # Ids rise and the numbers of repeats are negative, so a source's largest number is its last id.
+            last_id = int(self._numbers[position : position + spooled].max(initial=first_id - 1))
+            rows = last_id + 1 - first_id
+            entries.append(
                 SourceEntry(name=source.name, path=source.path, stamp=source.stamp, first_id=first_id, rows=rows)
             )
-            self.rows += rows
+            position += spooled
+            first_id += rows
+        return entries
 
-    def shards(self) -> Iterator[tuple[int, pa.Table]]:
-        """Give each shard's first id and rows. On a split bank, a shard goes on to its last document's end."""
-        first_id, held, rows, size = self.first_id, [], 0, 0
-        for batch in self._kept():
-            while len(batch):
-                piece = batch[: self._cut(batch, self._options.shard_rows - rows)]
-                held.append(piece)
-                batch, rows = batch[len(piece) :], rows + len(piece)
-                size += pc.sum(pc.binary_length(piece["text"])).as_py()
-                if rows >= self._options.shard_rows or size >= SHARD_BYTES:
-                    yield first_id, pa.Table.from_batches(held)
-                    first_id, held, rows, size = first_id + rows, [], 0, 0
-        if held:
-            yield first_id, pa.Table.from_batches(held)
-
-    def _cut(self, batch: pa.RecordBatch, room: int) -> int:
-        if room >= len(batch):
-            return len(batch)
-        lines = batch["line"].to_numpy()
-        return int(np.searchsorted(lines, lines[room - 1], "right"))
-
-    def _kept(self) -> Iterator[pa.RecordBatch]:
+    def _kept_batches(self) -> Iterator[pa.RecordBatch]:
         position = 0
         for spool in self.spools:
             for batch in spool.batches():
                 numbers = np.asarray(self._numbers[position : position + len(batch)])
                 position += len(batch)
-                kept = batch if numbers.min() >= 0 else batch.filter(numbers >= 0)
-                yield kept.append_column("repeats", _repeats(batch, numbers)) if self._options.split else kept
+                is_kept = numbers >= 0
+                kept = batch if is_kept.all() else batch.filter(is_kept)
+                if self._options.split:
+                    kept = kept.append_column("repeats", _repeats_column(batch, numbers))
+                yield kept
 
 
 def write_text_shard(bank: Path, first_id: int, rows: pa.Table) -> TextShard:
-    text = write_shard_file(bank, first_id, "arrow", serialised_text(rows))
-    return TextShard(first_id=first_id, rows=len(rows), digest=digest(rows), text=text)
+    file = write_shard_file(bank, first_id, "arrow", serialise_text(rows))
+    return TextShard(first_id=first_id, rows=len(rows), digest=rows_digest(rows), text=file)
 
 
-def digest(rows: pa.Table) -> str:
+def rows_digest(rows: pa.Table) -> str:
     """Hash the rows' texts, places and fields. Unlike a file's checksum, this outlives a new version of zstd."""
     hasher = xxhash.xxh3_128()
+
+    def add_integers(integers: pa.ChunkedArray) -> None:
+        hasher.update(integers.to_numpy().astype("<i8").tobytes())
+
     for column in rows.columns:
         if column.type == pa.string():
-            column = column.fill_null("") if column.null_count else column
-            for chunk in filter(len, column.chunks):
-                hasher.update(joined_bytes(chunk))
-            column = pc.binary_length(column)
-        if pa.types.is_integer(column.type):
-            hasher.update(column.to_numpy().astype("<i8").tobytes())
+            strings = column.fill_null("") if column.null_count else column
+            for chunk in strings.chunks:
+                if len(chunk):
+                    hasher.update(joined_bytes(chunk))
+            add_integers(pc.binary_length(strings))
+        elif pa.types.is_integer(column.type):
+            add_integers(column)
     return hasher.hexdigest()
 
 
-def _repeats(batch: pa.RecordBatch, numbers: Ints) -> pa.Array:
-    """For each kept row that is the first of its document, list the document's sentences that were not."""
-    document = np.cumsum(changes(batch["line"].to_numpy()))
-    homes = document[numbers >= 0]
-    repeated = np.flatnonzero((numbers < 0) & np.isin(document, homes))
-    counts = np.bincount(np.searchsorted(homes, document[repeated]), minlength=len(homes))
-    values = [~numbers[repeated], batch["start"].take(repeated), batch["gap"].take(repeated)]
-    entries = pa.StructArray.from_arrays(values, fields=list(REPEATS.value_type))
-    return pa.ListArray.from_arrays(np.append(0, np.cumsum(counts)).astype(np.int32), entries)
+def with_rows_erased(rows: pa.Table, is_erased: Mask) -> pa.Table:
+    """The rows as a purge leaves them: those in the mask have an empty text and null fields."""
+    for position, name in enumerate(rows.schema.names):
+        if name == "text" or name.startswith(FIELD_PREFIX):
+            blank = pa.scalar("" if name == "text" else None, pa.string())
+            rows = rows.set_column(position, name, pc.if_else(is_erased, blank, rows[name].cast(pa.string())))
+    return rows
+
+
+def _rows_to_take(batch: pa.RecordBatch, room: int) -> int:
+    """How many of a batch's rows go into a shard that has `room` for so many: those, and the rest of their record."""
+    if room >= len(batch):
+        return len(batch)
+    lines = batch["line"].to_numpy()
+    return int(np.searchsorted(lines, lines[room - 1], "right"))
+
+
+def _repeats_column(batch: pa.RecordBatch, numbers: Ints) -> pa.Array:
+    """A list for each kept row. That of a document's first kept row holds the document's repeats; others are empty."""
+    is_kept = numbers >= 0
+    document_of_row = np.cumsum(run_starts(batch["line"].to_numpy()))
+    document_of_kept_row = document_of_row[is_kept]
+    # A document that is made only of repeats has no row to list them on, and is gone.
+    repeats = np.flatnonzero(~is_kept & np.isin(document_of_row, document_of_kept_row))
+    listing_row = np.searchsorted(document_of_kept_row, document_of_row[repeats])
+    list_lengths = np.bincount(listing_row, minlength=len(document_of_kept_row))
+    offsets = np.append(0, np.cumsum(list_lengths)).astype(np.int32)
+    original_ids = ~numbers[repeats]
+    columns = [original_ids, batch["start"].take(repeats), batch["gap"].take(repeats)]
+    return pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays(columns, fields=list(REPEATS.value_type)))

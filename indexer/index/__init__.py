@@ -1,1 +1,1 @@
-"""From vectors to codes, and the kinds of index that hold them."""
+"""From vectors to codes, and the kinds of index that hold them. Start at `protocol.py`."""

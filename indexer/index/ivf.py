@@ -1,69 +1,135 @@
-"""An inverted index's lists: one set of centroids for all shards, so that a query picks its lists once."""
+"""The inverted index: the same codes as a flat one's, sorted into lists, of which a sentence query reads only some.
 
-import io
-import math
-from pathlib import Path
+The codes are of the vectors themselves, and not of their differences from the lists' centroids. So a query that
+reads all lists gets a flat bank's scores.
+"""
+
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
 
 import faiss
 import numpy as np
 
-from sentsift.arrays import Floats, Ints, unit
-from sentsift.indexer.index.quantizer import single_threaded
-from sentsift.indexer.storage.manifest import ListsEntry
-from sentsift.indexer.storage.shard import sound_path, write_shard_file
-
-MOST_LISTS = 1024
-"""A query pays for opening each of its lists in each shard, which undoes what finer lists would save."""
-ROWS_A_LIST = 128
-"""Of the sample that the centroids are fitted on."""
-LEAST_ROWS_A_LIST = 40
-LEAST_PROBES = 4
-ROUNDS = 10
-REMEDY = "Make the lists again with: sentsift reindex BANK --index ivf"
+from sentsift.arrays import Floats, Ints, ranges
+from sentsift.indexer.index import faiss_runtime
+from sentsift.indexer.index.centroids import ListCentroids, fit_lists
+from sentsift.indexer.index.entries import IndexSpec, ListsEntry, Tuning
+from sentsift.indexer.index.protocol import FitSample, IndexFacts, IndexKind, PackedCodes, Prober, SearchTrial
+from sentsift.indexer.index.quantizer import CENTROID_BITS, Codes
+from sentsift.indexer.index.rotation import FaissIndex
+from sentsift.indexer.index.tuning import fit_probe_rules
+from sentsift.indexer.markers import once
+from sentsift.progress import announce
 
 
-class Lists:
-    def __init__(self, bank: Path, entry: ListsEntry) -> None:
-        self.count, self.rules = entry.count, entry.rules
-        means = np.load(sound_path(bank, entry.centroids, remedy=REMEDY))
-        self._centroids, self._tightness = unit(means), np.linalg.norm(means, axis=1)
+class InvertedIndex(IndexKind):
+    remedy = "To mend the lists, run reindex with --index ivf."
 
-    def nearest(self, rotated: Floats) -> Ints:
-        single_threaded()
-        return np.asarray(faiss.knn(rotated, self._centroids, 1, faiss.METRIC_INNER_PRODUCT)[1][:, 0])
+    def fitted(self, sample: FitSample) -> IndexSpec:
+        marker = sample.scratch_folder() / "lists.json"
+        lists = once(marker, ListsEntry, lambda: fit_lists(self.bank, sample))
+        return replace(self.spec, lists=lists)
 
-    def signs(self, rotated: Floats) -> tuple[Ints, Floats]:
-        """Each query's lists from the best on, and (queries, lists, 5) signs that one holds its neighbours.
+    def assign(self, rotated: Floats) -> Ints:
+        return self._centroids.nearest(rotated)
 
-        A query that suits no list well has them scattered, and a loose list holds more than its score suggests.
-        """
-        scores = rotated.astype(np.float64) @ self._centroids.T  # in double precision, threads change no order
-        ranked = np.argsort(-scores, axis=1)
-        scores, places = np.take_along_axis(scores, ranked, axis=1), np.log1p(np.arange(self.count))
-        return ranked, np.stack(np.broadcast_arrays(scores, scores[:, :1], places, self._tightness[ranked], 1), axis=2)
+    def build(self, codes: Codes, list_numbers: Ints) -> FaissIndex:
+        coder = self.coder
+        no_centroids = faiss.IndexFlatIP(coder.width)  # all shards share them, so they have a file of their own
+        plain = faiss.IndexIVFPQ(
+            no_centroids, coder.width, self._lists.count, coder.subspaces, CENTROID_BITS, faiss.METRIC_INNER_PRODUCT
+        )
+        coder.install_codebook(plain)
+        plain.by_residual = False
+        add_to_lists(plain, codes, list_numbers, np.arange(len(codes)))
+        packed = faiss.IndexIVFPQFastScan(plain)
+        packed.referenced_objects = [plain]  # it keeps pointers into the plain index
+        return packed
 
-    def probed(self, rotated: Floats, neighbours: float) -> Ints | None:
-        """Each query's lists, padded with -1. None if it goes deeper than was tuned for, and so needs them all."""
-        if not self.rules or neighbours > self.rules[-1].neighbours:
-            return None
-        depth, depths = math.log(max(neighbours, 1)), np.log([rule.neighbours for rule in self.rules])
-        weights = [np.interp(depth, depths, own) for own in zip(*(rule.weights for rule in self.rules), strict=True)]
-        ranked, signs = self.signs(rotated)
-        read = signs @ weights >= 0
-        read[:, :LEAST_PROBES] = True
-        return np.sort(np.where(read, ranked, -1), axis=1)[:, ::-1][:, : read.sum(axis=1).max()].astype(np.int16)
+    def tuned(self, trial: SearchTrial) -> IndexSpec:
+        announce("Tuning the inverted index")
+        rules = fit_probe_rules(self._centroids, trial)
+        return replace(self.spec, lists=self._lists.model_copy(update={"rules": rules}))
+
+    def load(self) -> None:
+        _ = self._centroids
+
+    def prober(self) -> Prober:
+        return partial(self._centroids.probes, self._lists.rules)
+
+    def search(
+        self, index: FaissIndex, rotated: Floats, depth: int, probes: Ints | None, selector: Any
+    ) -> tuple[Floats, Ints]:
+        if probes is None:
+            probes = np.tile(np.arange(index.nlist), (len(rotated), 1))
+        return search_lists(index, rotated, depth, probes, selector)
+
+    def packed_codes(self, index: FaissIndex) -> PackedCodes:
+        stored = index.invlists
+        sizes = np.array([stored.list_size(number) for number in range(index.nlist)])
+        padded_sizes = sizes + (-sizes % index.bbs)  # each list is a whole number of blocks
+        blocks = []
+        rows = []
+        for number in np.flatnonzero(sizes).tolist():
+            list_bytes = int(padded_sizes[number]) * self.coder.code_bytes
+            blocks.append(faiss.rev_swig_ptr(stored.get_codes(number), list_bytes))
+            rows.append(faiss.rev_swig_ptr(stored.get_ids(number), int(sizes[number])))
+        row_order = np.argsort(np.concatenate(rows))
+        list_starts = np.cumsum(padded_sizes) - padded_sizes
+        return PackedCodes(
+            blocks=np.concatenate(blocks),
+            positions=ranges(list_starts, sizes)[row_order],
+            list_numbers=np.repeat(np.arange(index.nlist), sizes)[row_order],
+        )
+
+    def facts(self) -> IndexFacts:
+        return IndexFacts(
+            lists=self._lists.count,
+            tuning=[Tuning(**rule.model_dump(exclude={"weights"})) for rule in self._lists.rules],
+            gpu_search="faiss" if faiss_runtime.has_gpu_indexes() else "pytorch",
+        )
+
+    @property
+    def _lists(self) -> ListsEntry:
+        assert self.spec.lists is not None, "only `fitted` may be called before there are lists"
+        return self.spec.lists
+
+    @cached_property
+    def _centroids(self) -> ListCentroids:
+        return ListCentroids(self.bank, self._lists)
 
 
-def list_count(rows: int) -> int:
-    """The power of two that is nearest the root of the rows."""
-    return max(1, min(MOST_LISTS, 1 << round(math.log2(max(rows, 1)) / 2), rows // LEAST_ROWS_A_LIST))
+def add_to_lists(index: FaissIndex, codes: Codes, list_numbers: Ints, ids: Ints) -> None:
+    """Add finished codes to a FAISS inverted index, each to the list that is given for it."""
+    # FAISS wants each code to start with its list's number, in as few little-endian bytes as the index needs.
+    number_bytes = list_numbers.astype("<u4").view(np.uint8).reshape(-1, 4)
+    prefixes = number_bytes[:, : index.coarse_code_size()]
+    index.add_sa_codes(np.hstack([prefixes, codes]), ids)
 
 
-def fitted_lists(bank: Path, sample: Floats, count: int) -> ListsEntry:
-    """Spherical k-means on rotated vectors in random order. A centroid's length is its rows' mean score."""
-    means = faiss.Kmeans(sample.shape[1], count, niter=ROUNDS, spherical=True, seed=1, min_points_per_centroid=1)
-    means.train(sample)
-    scores, owners = means.assign(sample)
-    tightness = (np.bincount(owners, scores, count) + scores.mean()) / (np.bincount(owners, minlength=count) + 1)
-    np.save(buffer := io.BytesIO(), means.centroids * tightness.round(3).clip(1e-3).astype(np.float32)[:, None])
-    return ListsEntry(count=count, centroids=write_shard_file(bank, "lists", "npy", buffer.getbuffer()))
+def search_lists(
+    index: FaissIndex, rotated: Floats, depth: int, probes: Ints, selector: Any = None
+) -> tuple[Floats, Ints]:
+    """Search each query's own lists in a FAISS inverted index. The arguments are those of `IndexKind.search`.
+
+    This calls FAISS's C function, since its Python wrapper takes no selector, and only the index's own `nprobe`.
+    """
+    probes = np.ascontiguousarray(probes, np.int64)
+    centroid_scores = np.zeros(probes.shape, np.float32)
+    scores = np.empty((len(rotated), depth), np.float32)
+    rows = np.empty((len(rotated), depth), np.int64)
+    store_pairs = False
+    index.search_preassigned_c(
+        len(rotated),
+        faiss.swig_ptr(rotated),
+        depth,
+        faiss.swig_ptr(probes),
+        faiss.swig_ptr(centroid_scores),
+        faiss.swig_ptr(scores),
+        faiss.swig_ptr(rows),
+        store_pairs,
+        faiss.SearchParametersIVF(nprobe=probes.shape[1], sel=selector),
+    )
+    scores[rows < 0] = -np.inf
+    return scores, rows

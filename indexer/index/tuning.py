@@ -1,65 +1,103 @@
-"""Learning which lists of an inverted index a sentence query must read."""
+"""Learning which lists of an inverted index a sentence query must read.
+
+Rows of the bank serve as queries, and a search of all lists gives their true neighbours. A logistic regression learns
+from the lists' features where those neighbours lie. Its threshold is then lowered until real searches find enough.
+"""
+
+from functools import partial
 
 import numpy as np
 
 from sentsift.arrays import Floats, Ints, slices
-from sentsift.indexer.build.shard_builder import coded_form
-from sentsift.indexer.search.scope import Scope
-from sentsift.indexer.search.search import Search
-from sentsift.indexer.storage.manifest import Rule
-from sentsift.indexer.storage.shard import ENCODE_ROWS
-from sentsift.indexer.storage.store import Store
+from sentsift.indexer.index.centroids import ListCentroids
+from sentsift.indexer.index.entries import ProbeRule
+from sentsift.indexer.index.protocol import SearchTrial
 
-QUERIES = 300
-NEIGHBOURS = 50, 500
-TARGET = 0.95
+NEIGHBOUR_COUNTS = 50, 500
+"""A rule is fitted for each of these."""
+TARGET_RECALL = 0.95
 COVERAGES = 0.96, 0.965, 0.97, 0.975, 0.98, 0.99, 0.997
-"""Shares of the true neighbours that lie in the lists that are read. The codes then lose a few more."""
+"""The shares of the true neighbours that are to lie in the lists that are read, in the order in which they are tried.
+
+They exceed the target because the codes' error loses a few more.
+"""
+BATCH_ROWS = 4096
+NEWTON_STEPS = 20
+RIDGE = 0.01
+WEIGHT_DECIMALS = 3
 
 
-def tuned(store: Store) -> list[Rule]:
-    """The queries are rows of the bank, and the truth is a deeper search of all lists."""
-    lists = store.lists
-    if lists is None or store.rows <= NEIGHBOURS[0]:
+def fit_probe_rules(centroids: ListCentroids, trial: SearchTrial) -> list[ProbeRule]:
+    """A rule for each of `NEIGHBOUR_COUNTS`, or none at all for a bank that is too small to need them."""
+    if trial.bank_rows <= min(NEIGHBOUR_COUNTS):
         return []
-    ids = Scope(store).sample(QUERIES, seed=1)
-    queries = store.vectors(ids)
-    true = _neighbours(store, ids, queries, NEIGHBOURS[-1] * 3 // 2, sentences=False)[:, : NEIGHBOURS[-1]]
-    vectors = (store.vectors(true.ravel()[part]) for part in slices(true.size, ENCODE_ROWS))
-    rotated = (store.coder.rotate(coded_form(batch, store.manifest.encoder)) for batch in vectors)
-    owners = np.concatenate(list(map(lists.nearest, rotated))).reshape(true.shape)
-    ranked, signs = lists.signs(turned := store.coder.rotate(queries))
-    places = np.take_along_axis(np.argsort(ranked, axis=1), owners, axis=1)
-
-    def cheapest(count: int) -> Rule:
-        fitted = _weights(signs, places[:, :count])
-        for cut in np.quantile(np.take_along_axis(signs @ fitted, places[:, :count], axis=1), 1 - np.array(COVERAGES)):
-            weights = [round(float(weight), 3) for weight in (*fitted[:-1], fitted[-1] - cut + 1e-3)]
-            lists.rules = [Rule(neighbours=count + 1, probes=0, recall=0, weights=weights)]
-            found = _neighbours(store, ids, queries, count, sentences=True)
-            if (recall := float(np.mean(list(map(np.isin, true[:, :count], found))))) >= TARGET:
-                break
-        read = lists.probed(turned, count)
-        assert read is not None
-        return Rule(
-            neighbours=count, probes=round((read >= 0).sum() / len(ids)), recall=round(recall, 4), weights=weights
-        )
-
-    return list(map(cheapest, NEIGHBOURS))
+    most = max(NEIGHBOUR_COUNTS)
+    # A search is least sure of its last rows, so the truth is the start of a deeper one.
+    true_ids = trial.neighbours(most * 3 // 2, prober=None)[:, :most]
+    ranked_lists, features = centroids.features(trial.rotated_queries)
+    rank_of_list = np.argsort(ranked_lists, axis=1)
+    true_ranks = np.take_along_axis(rank_of_list, _lists_of(true_ids, centroids, trial), axis=1)
+    return [
+        _cheapest_rule(count, true_ids[:, :count], true_ranks[:, :count], features, centroids, trial)
+        for count in NEIGHBOUR_COUNTS
+    ]
 
 
-def _neighbours(store: Store, ids: Ints, queries: Floats, count: int, sentences: bool) -> Ints:
-    """(queries, count or fewer). A row is left out of its own neighbours, as it could not fail to be found."""
-    hits = Search(store, Scope(store), queries, sentences=sentences).best(np.full(len(ids), count + 1))
-    return np.array([found.ids[found.ids != own][: len(found.ids) - 1] for found, own in zip(hits, ids, strict=True)])
+def _lists_of(ids: Ints, centroids: ListCentroids, trial: SearchTrial) -> Ints:
+    """The list that each row is in, in the shape of `ids`."""
+    flat_ids = ids.ravel()
+    batches = [centroids.nearest(trial.rotated_rows(flat_ids[batch])) for batch in slices(len(flat_ids), BATCH_ROWS)]
+    return np.concatenate(batches).reshape(ids.shape)
 
 
-def _weights(signs: Floats, places: Ints) -> Floats:
-    """Logistic regression, by Newton's method, of where the neighbours lie."""
-    shares = np.array([np.bincount(own, minlength=signs.shape[1]) for own in places]).ravel() / places.shape[1]
-    rows, weights, ridge = signs.reshape(len(shares), -1), np.zeros(signs.shape[2]), 0.01 * np.eye(signs.shape[2])
-    for _ in range(20):
-        chances = (1 + np.tanh(rows @ weights / 2)) / 2
-        curvature = (rows.T * (chances * (1 - chances))) @ rows + ridge
-        weights += np.linalg.solve(curvature, rows.T @ (shares - chances) - ridge @ weights)
+def _cheapest_rule(
+    count: int, true_ids: Ints, true_ranks: Ints, features: Floats, centroids: ListCentroids, trial: SearchTrial
+) -> ProbeRule:
+    """The rule that reads the fewest lists and reaches the target, or else the most generous that was tried.
+
+    Args:
+        count: How many neighbours the rule is for.
+        true_ids: Each query's true neighbours, as (queries, count or fewer).
+        true_ranks: For each of those, the rank that its list has for the query.
+        features: Of each query's lists by rank, as (queries, lists, features).
+        centroids: The lists.
+        trial: Runs the searches.
+    """
+    fitted = _logistic_weights(features, true_ranks)
+    true_logits = np.take_along_axis(features @ fitted, true_ranks, axis=1)
+    for threshold in np.quantile(true_logits, 1 - np.array(COVERAGES)):
+        weights = _with_threshold(fitted, threshold)
+        # A trial asks for one row more than `count`, since each query also finds itself.
+        candidate = ProbeRule(neighbours=count + 1, probes=0, recall=0, weights=weights)
+        prober = partial(centroids.probes, [candidate])
+        found_ids = trial.neighbours(count, prober)
+        recall = float(np.mean([np.isin(true, found) for true, found in zip(true_ids, found_ids, strict=True)]))
+        if recall >= TARGET_RECALL:
+            break
+    probes = prober(trial.rotated_queries, count)
+    assert probes is not None
+    mean_probes = round(np.count_nonzero(probes >= 0) / len(probes))
+    return ProbeRule(neighbours=count, probes=mean_probes, recall=round(recall, 4), weights=weights)
+
+
+def _with_threshold(fitted: Floats, threshold: float) -> list[float]:
+    """Weights under which a list sums to 0 or more if its logit reaches the threshold, rounded for the manifest."""
+    # The last feature is the constant 1. The small addition keeps rounding from losing a list at the very threshold.
+    constant = fitted[-1] - threshold + 1e-3
+    return [round(float(weight), WEIGHT_DECIMALS) for weight in (*fitted[:-1], constant)]
+
+
+def _logistic_weights(features: Floats, true_ranks: Ints) -> Floats:
+    """Regress the share of a query's neighbours that a list holds on the list's features, by Newton's method."""
+    _, list_total, feature_total = features.shape
+    neighbours_in_list = np.array([np.bincount(ranks, minlength=list_total) for ranks in true_ranks])
+    shares = neighbours_in_list.ravel() / true_ranks.shape[1]
+    samples = features.reshape(len(shares), feature_total)
+    ridge = RIDGE * np.eye(feature_total)
+    weights = np.zeros(feature_total)
+    for _ in range(NEWTON_STEPS):
+        predicted = (1 + np.tanh(samples @ weights / 2)) / 2  # the logistic function, in a form that cannot overflow
+        gradient = samples.T @ (shares - predicted) - ridge @ weights
+        curvature = (samples.T * (predicted * (1 - predicted))) @ samples + ridge
+        weights += np.linalg.solve(curvature, gradient)
     return weights.round(2)

@@ -1,1 +1,1 @@
-"""Changing and repairing a bank that exists."""
+"""The commands that check or change a finished bank: `verify`, `remove` and `reindex`."""

@@ -1,1 +1,1 @@
-"""Finding a query's nearest rows."""
+"""Finding a query's nearest rows. Start at `search.py`; `protocol.py` says where the codes can be scanned."""

@@ -1,157 +1,175 @@
-"""One pass over the bank for some queries, merging each shard's best rows as they come.
+"""Scanning codes with FAISS on this machine's cores.
 
-A scan returns every row that scores above the `depth`-th best, and none that ties with it. FAISS orders
-ties as it pleases, so this is what makes a result independent of shards and threads.
+Asking every shard for the full depth would be slow, as keeping the best rows is much of a scan's work. So a first
+round asks each shard for a few times its share. A shard whose last row still beats a query's overall cut-off may have
+more to give, and a second round asks it for the full depth.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby
-from typing import Any
 
 import faiss
 import numpy as np
 
-from sentsift.arrays import NO_IDS, Floats, Ints, narrowed
-from sentsift.indexer.index.quantizer import search_lists, single_threaded
-from sentsift.indexer.search.scope import Part, Scope
+from sentsift.arrays import Floats, Ints, slices
+from sentsift.indexer.index.faiss_runtime import single_threaded
+from sentsift.indexer.index.protocol import IndexKind
+from sentsift.indexer.index.rotation import FaissIndex
+from sentsift.indexer.placement import Placement
+from sentsift.indexer.search.scope import Scope, ScopedShard
+from sentsift.indexer.search.top_rows import TopRows
+from sentsift.indexer.storage.shard import Shard
 from sentsift.indexer.storage.store import Store
 from sentsift.parallel import cores, in_parallel
 from sentsift.progress import progress
 
 SHARE_SLACK = 3
-"""A shard is first asked for this many times its share of the depth, and again if that proves too few."""
+"""In the first round, a shard is asked for this many times its share of the depth."""
 MIN_SHARD_DEPTH = 4096
+MIN_PROBED_SHARD_DEPTH = 512
+"""Lower, since a scan of only some lists is so short that keeping the best rows is a large part of it."""
 BATCH_QUERIES = 256
-MIN_PROBED_DEPTH = 512
-"""With lists, the scan is so short that keeping the best rows is a large part of it."""
+"""The most queries that share one pass over a shard."""
+SHARDS_TO_BUSY_A_THREAD = 4
+"""With fewer shards than this for each thread, the queries are divided among the threads too."""
 
 
-class Scanned:
-    """One query's rows that score above `floor`, in no order."""
+class CpuScanner:
+    def serves(self, placement: Placement) -> bool:
+        return True
 
-    def __init__(self, depth: int) -> None:
-        self.depth = depth
-        self.floor = -np.inf
-        self.ids, self.scores = NO_IDS, np.empty(0, np.float32)
-        self._waiting: list[tuple[Ints, Floats]] = []
-        self._waiting_rows = 0
+    def load(self, store: Store) -> None:
+        def read_index(shard: Shard) -> None:
+            with shard.slot():
+                _ = shard.index  # a streamed shard's is checked, and not kept
 
-    @classmethod
-    def of(cls, ids: Ints, scores: Floats, depth: int) -> "Scanned":
-        """From rows among which are the `depth` best."""
-        scanned = cls(depth)
-        scanned.add(ids, scores)
-        scanned.merge()
-        return scanned
+        list(in_parallel(read_index, store.shards))
 
-    def add(self, ids: Ints, scores: Floats) -> None:
-        keep = np.flatnonzero(scores > self.floor)
-        self._waiting.append((ids[keep], scores[keep]))
-        self._waiting_rows += len(keep)
-        if self._waiting_rows >= self.depth:
-            self.merge()
-
-    def merge(self) -> None:
-        ids, scores = map(np.concatenate, zip((self.ids, self.scores), *self._waiting, strict=True))
-        if len(scores) >= self.depth:
-            self.floor = max(self.floor, np.partition(scores, -self.depth)[-self.depth])
-        keep = scores > self.floor
-        self.ids, self.scores, self._waiting, self._waiting_rows = narrowed(ids[keep]), scores[keep], [], 0
-
-
-def scan_exactly(store: Store, scope: Scope, queries: Floats, depths: list[int]) -> list[Scanned]:
-    """Encode every row again and score it. Each query keeps its own depth."""
-    found = [Scanned(depth) for depth in depths]
-    with progress("Searching exactly", scope.rows) as advance:
-        for ids, scores in in_parallel(lambda ids: (ids, queries @ store.vectors(ids).T), scope.batches()):
-            for best, row in zip(found, scores, strict=True):
-                best.add(ids, row)
-            advance(len(ids))
-    for best in found:
-        best.merge()
-    return found
+    def scan(self, store: Store, scope: Scope, rotated: Floats, depth: int, probes: Ints | None) -> list[TopRows]:
+        return ShardScan(store.index, rotated, depth, probes, cores()).run(scope.parts)
 
 
 @dataclass(frozen=True)
 class _Visit:
-    part: Part
+    """One search of one shard, for a batch of queries."""
+
+    part: ScopedShard
     queries: Ints
+    """Their positions among the scan's queries."""
     depth: int
     ceilings: Floats
-    """For each query, the score above which an earlier visit has already given all rows."""
+    """For each query, the score above which an earlier visit has already given all of this shard's rows."""
+
+    @property
+    def pairs(self) -> int:
+        return len(self.queries) * self.part.rows
 
 
-def scan_codes(
-    parts: Sequence[Part], queries: Floats, depth: int, lists: Ints | None = None, threads: int | None = None
-) -> list[Scanned]:
-    """Score every row's code with FAISS, or only those in each query's `lists`."""
-    found, threads, rows = [Scanned(depth) for _ in queries], threads or cores(), sum(part.rows for part in parts)
-    # Queries share a pass over a shard, unless that would leave cores idle.
-    size = min(BATCH_QUERIES, -(-len(queries) // threads)) if len(parts) < 4 * threads else BATCH_QUERIES
-    least = MIN_SHARD_DEPTH if lists is None else MIN_PROBED_DEPTH
-    visits = [
-        _Visit(
-            part, batch, min(depth, max(least, SHARE_SLACK * depth * part.rows // rows)), np.full(len(batch), np.inf)
-        )
-        for part in parts
-        for batch in np.split(np.arange(len(queries)), range(size, len(queries), size))
-    ]
-    while visits:
-        results = _visit_all(visits, queries, lists, threads)
-        tails = [_gather(visit, *result, found) for visit, result in zip(visits, results, strict=True)]
-        for best in found:
-            best.merge()
-        floors = np.array([best.floor for best in found])
-        visits = [
-            _Visit(visit.part, visit.queries[short], depth, tail[short])
-            for visit, tail in zip(visits, tails, strict=True)
-            if (short := tail > floors[visit.queries]).any()
-        ]
-    return found
+class ShardScan:
+    """One scan of some shards. Its arguments are those of `Scanner.scan`. A Dask worker runs one too."""
+
+    def __init__(self, kind: IndexKind, rotated: Floats, depth: int, probes: Ints | None, threads: int) -> None:
+        self._kind = kind
+        self._rotated = rotated
+        self._depth = depth
+        self._probes = probes
+        self._threads = threads
+        self._tops = [TopRows(depth) for _ in rotated]
+
+    def run(self, parts: Sequence[ScopedShard]) -> list[TopRows]:
+        visits = self._first_visits(parts)
+        while visits:
+            results = zip(visits, self._search_all(visits), strict=True)
+            cut_offs = [self._gather(visit, scores, ids) for visit, (scores, ids) in results]
+            for top in self._tops:
+                top.merge()
+            visits = self._repeat_visits(visits, cut_offs)
+        return self._tops
+
+    def _first_visits(self, parts: Sequence[ScopedShard]) -> list[_Visit]:
+        query_count = len(self._rotated)
+        batch_size = BATCH_QUERIES
+        if len(parts) < SHARDS_TO_BUSY_A_THREAD * self._threads:
+            batch_size = min(batch_size, math.ceil(query_count / self._threads))
+        batches = [np.arange(batch.start, batch.stop) for batch in slices(query_count, batch_size)]
+
+        least_depth = MIN_SHARD_DEPTH if self._probes is None else MIN_PROBED_SHARD_DEPTH
+        total_rows = sum(part.rows for part in parts)
+        visits: list[_Visit] = []
+        for part in parts:
+            share = SHARE_SLACK * self._depth * part.rows // total_rows
+            depth = min(self._depth, max(least_depth, share))
+            visits.extend(_Visit(part, batch, depth, np.full(len(batch), np.inf)) for batch in batches)
+        return visits
+
+    def _repeat_visits(self, visits: list[_Visit], cut_offs: list[Floats]) -> list[_Visit]:
+        """Visits at the full depth, for the queries whose results from a shard were cut off above their floor."""
+        floors = np.array([top.floor for top in self._tops])
+        repeats = []
+        for visit, cut_off in zip(visits, cut_offs, strict=True):
+            has_more = cut_off > floors[visit.queries]
+            if has_more.any():
+                repeats.append(_Visit(visit.part, visit.queries[has_more], self._depth, cut_off[has_more]))
+        return repeats
+
+    def _search_all(self, visits: list[_Visit]) -> Iterator[tuple[Floats, Ints]]:
+        """Yield each visit's scores and ids, in the order of the visits."""
+
+        def search_group(group: list[_Visit]) -> list[tuple[Floats, Ints]]:
+            single_threaded()
+            shard = group[0].part.shard
+            with shard.slot():
+                index = shard.index
+                results = [self._search(index, visit) for visit in group]
+                del index  # a streamed shard's memory must be free before its slot is
+            advance(sum(visit.pairs for visit in group))
+            return results
+
+        threads = self._threads
+        if any(visit.part.shard.is_streamed for visit in visits):
+            threads += 1  # to read the next shard while the others scan
+        with progress("Searching", sum(visit.pairs for visit in visits), " pairs") as advance:
+            for results in in_parallel(search_group, _grouped_for_reading(visits), threads):
+                yield from results
+
+    def _search(self, index: FaissIndex, visit: _Visit) -> tuple[Floats, Ints]:
+        part = visit.part
+        depth = min(visit.depth, part.rows)
+        probes = None if self._probes is None else self._probes[visit.queries]
+        selector = None if part.bitmap is None else faiss.IDSelectorBitmap(part.bitmap)
+        scores, positions = self._kind.search(index, self._rotated[visit.queries], depth, probes, selector)
+        return scores, positions + part.shard.first_id
+
+    def _gather(self, visit: _Visit, scores: Floats, ids: Ints) -> Floats:
+        """Add a visit's results, (queries, depth) by falling score, to its queries' top rows.
+
+        Returns:
+            For each query, the score at which the results were cut off, or minus infinity if the shard gave all its
+            rows. Rows at that very score are not added, since others that tie with them may be missing.
+        """
+        gave_all_rows = visit.depth >= visit.part.rows
+        cut_offs = np.full(len(scores), -np.inf) if gave_all_rows else scores[:, -1].copy()
+        tops = [self._tops[query] for query in visit.queries.tolist()]
+        floors = np.array([top.floor for top in tops])
+        # A query's new rows are one run of its results: after those it already has, and before those that are too low.
+        starts = np.count_nonzero(scores > visit.ceilings[:, None], axis=1)
+        stops = np.count_nonzero(scores > np.maximum(cut_offs, floors)[:, None], axis=1)
+        has_news = (starts < stops) | (cut_offs > floors)
+        for query in np.flatnonzero(has_news).tolist():
+            if visit.depth == self._depth:
+                tops[query].raise_floor(cut_offs[query])
+            new = slice(starts[query], stops[query])
+            tops[query].add(ids[query, new], scores[query, new])
+        return cut_offs
 
 
-def _visit_all(
-    visits: list[_Visit], queries: Floats, lists: Ints | None, threads: int
-) -> Iterator[tuple[Floats, Ints]]:
-    """A shard that streams is read once for all its visits, and by a spare thread while the others scan."""
-
-    def search(own: list[_Visit]) -> list[tuple[Floats, Ints]]:
-        single_threaded()
-        with own[0].part.shard.slot():
-            index = own[0].part.shard.index
-            found = [_search(index, visit, queries, lists) for visit in own]
-            del index
-        advance(sum(len(visit.queries) * visit.part.rows for visit in own))
-        return found
-
-    runs = groupby(visits, lambda visit: id(visit.part if visit.part.shard.streams else visit))
-    threads += any(visit.part.shard.streams for visit in visits)
-    with progress("Searching", sum(len(visit.queries) * visit.part.rows for visit in visits), " pairs") as advance:
-        yield from chain.from_iterable(in_parallel(search, (list(own) for _, own in runs), threads))
-
-
-def _search(index: Any, visit: _Visit, queries: Floats, lists: Ints | None) -> tuple[Floats, Ints]:
-    part, asked, inner = visit.part, queries[visit.queries], index
-    depth, selector = min(visit.depth, part.rows), None if part.bitmap is None else faiss.IDSelectorBitmap(part.bitmap)
-    if isinstance(inner, faiss.IndexIVF):
-        own = np.tile(np.arange(inner.nlist), (len(asked), 1)) if lists is None else lists[visit.queries]
-        scores, rows = search_lists(inner, asked, depth, own, selector)
-    else:
-        scores, rows = index.search(asked, depth, params=selector and faiss.SearchParameters(sel=selector))
-    return scores, rows + part.shard.first_id
-
-
-def _gather(visit: _Visit, scores: Floats, ids: Ints, found: list[Scanned]) -> Floats:
-    """Merge a visit's rows into `found`. Give the scores at which its lists were cut off."""
-    tails = scores[:, -1].copy() if visit.depth < visit.part.rows else np.full(len(scores), -np.inf)
-    floors = np.array([found[query].floor for query in visit.queries.tolist()])
-    # Scores fall along a row, so what is new is one run of it.
-    starts = (scores > visit.ceilings[:, None]).sum(axis=1)
-    stops = (scores > np.maximum(tails, floors)[:, None]).sum(axis=1)
-    for row in np.flatnonzero((starts < stops) | (tails > floors)).tolist():
-        best, new = found[visit.queries[row]], slice(starts[row], stops[row])
-        if visit.depth == best.depth:
-            best.floor = max(best.floor, tails[row])
-        best.add(ids[row, new], scores[row, new])
-    return tails
+def _grouped_for_reading(visits: list[_Visit]) -> list[list[_Visit]]:
+    """Put the visits of a streamed shard together, so that it is read once. Any other visit is a group of its own."""
+    groups: list[list[_Visit]] = []
+    for visit in visits:
+        if visit.part.shard.is_streamed and groups and groups[-1][0].part is visit.part:
+            groups[-1].append(visit)
+        else:
+            groups.append([visit])
+    return groups

@@ -1,112 +1,166 @@
-"""A scan on a cluster. Each shard has a home on one worker, which keeps its codes from one scan to the next."""
+"""Scanning codes on a Dask cluster. Each shard has a home on one worker, which keeps its codes between scans."""
 
+import math
 import threading
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
-from numpy.typing import NDArray
 
 from sentsift.arrays import Floats, Ints
 from sentsift.indexer.cluster import Cluster, WorkerLostError
-from sentsift.indexer.search.cpu import Scanned, scan_codes
-from sentsift.indexer.search.placement import Budget
-from sentsift.indexer.search.scope import Part, Scope
+from sentsift.indexer.index.entries import IndexSpec
+from sentsift.indexer.index.kinds import INDEX_KINDS
+from sentsift.indexer.placement import Placement
+from sentsift.indexer.search.cpu import ShardScan
+from sentsift.indexer.search.scope import Bitmap, Scope, ScopedShard
+from sentsift.indexer.search.top_rows import TopRows
+from sentsift.indexer.storage.budget import MemoryBudget
 from sentsift.indexer.storage.manifest import ShardEntry
-from sentsift.indexer.storage.shard import Shard
+from sentsift.indexer.storage.shard import Shard, shards_within
 from sentsift.indexer.storage.store import Store
 from sentsift.progress import progress
 
 ATTEMPTS = 4
-WORKER_SHARE = 0.5
-"""Of a worker's memory limit, for codes. Dask pauses a worker at 0.8."""
+"""How often a shard is sent out before its lost workers count as an error."""
+CODES_SHARE_OF_MEMORY = 0.5
+"""How much of a worker's memory limit its codes may take. Dask pauses a worker at 0.8."""
+UNLIMITED_BYTES = 1 << 62
+
+_shards_by_bank: dict[Path, list[Shard]] = {}
+"""On a worker: the shards whose home it is. The bank that was used last comes last."""
+_shards_lock = threading.Lock()
 
 
-def scan_on_workers(store: Store, scope: Scope, queries: Floats, depth: int, lists: Ints | None) -> list[Scanned]:
-    """The result is that of `scan_codes`. Each row of the scope counts once, or else this raises."""
-    cluster, found = Cluster.at(store.placement.scheduler or ""), [Scanned(depth) for _ in queries]
-    left = {part.shard.first_id: (part.rows, part.bitmap) for part in scope.parts}
-    names = tuple(shard.entry.index.name for shard in store.shards)
-    with progress("Searching", len(queries) * scope.rows, " pairs") as advance:
-        for attempt in range(ATTEMPTS):
-            running = []
-            for worker, places in homes(names, tuple(cluster.workers())).items():
-                share = [store.shards[place].entry.model_copy(update={"vector_sum": []}) for place in places]
-                if parts := {shard.first_id: left[shard.first_id] for shard in share if shard.first_id in left}:
-                    task = _Task(store.folder, share, parts, queries, depth, lists)
-                    running.append((worker, parts, cluster.submit(store.folder, task, worker)))
-            while running:
-                worker, parts, future = running.pop()
-                try:
-                    scans = cluster.result(future, worker)
-                except WorkerLostError:
-                    if attempt == ATTEMPTS - 1:
-                        raise
-                    continue
-                for best, scan in zip(found, scans, strict=True):
-                    best.floor = max(best.floor, scan.floor)
-                    best.add(scan.ids, scan.scores)
-                advance(len(queries) * sum(left.pop(first_id)[0] for first_id in parts))
-            if not left:
-                break
-    for best in found:
-        best.merge()
-    return found
+class DaskScanner:
+    def serves(self, placement: Placement) -> bool:
+        return bool(placement.scheduler)
+
+    def load(self, store: Store) -> None:
+        if store.rows:  # any scan makes the workers read their shards
+            self.scan(store, Scope(store), np.ones((1, store.coder.width), np.float32), depth=1, probes=None)
+
+    def scan(self, store: Store, scope: Scope, rotated: Floats, depth: int, probes: Ints | None) -> list[TopRows]:
+        """Give the same rows as the CPU does. Each shard counts exactly once, or else this raises."""
+        assert store.placement.scheduler
+        cluster = Cluster.at(store.placement.scheduler)
+        tops = [TopRows(depth) for _ in rotated]
+        unanswered = {part.shard.first_id: _WantedRows(part.rows, part.bitmap) for part in scope.parts}
+        with progress("Searching", len(rotated) * scope.rows, " pairs") as advance:
+            for attempt in range(1, ATTEMPTS + 1):
+                running = []
+                for worker, share in _shares(store, cluster.workers()).items():
+                    wanted = {
+                        entry.first_id: unanswered[entry.first_id] for entry in share if entry.first_id in unanswered
+                    }
+                    if wanted:
+                        task = _ScanTask(store.folder, store.index.spec, share, wanted, rotated, depth, probes)
+                        running.append((worker, wanted, cluster.submit(store.folder, task, worker)))
+                while running:
+                    worker, wanted, future = running.pop()  # dropping a future frees its result on the cluster
+                    try:
+                        worker_tops = cluster.result(future, worker)
+                    except WorkerLostError:
+                        if attempt == ATTEMPTS:
+                            raise
+                        continue  # its shards stay unanswered, and get new homes in the next attempt
+                    _add_answer(tops, worker_tops)
+                    for first_id in wanted:
+                        advance(len(rotated) * unanswered.pop(first_id).rows)
+                if not unanswered:
+                    break
+        for top in tops:
+            top.merge()
+        return tops
 
 
 @lru_cache(8)
-def homes(shards: tuple[str, ...], workers: tuple[str, ...]) -> dict[str, list[int]]:
-    """Each worker's shards, by their places.
+def shard_homes(shard_names: tuple[str, ...], workers: tuple[str, ...]) -> dict[str, list[int]]:
+    """For each worker, the positions of the shards whose home it is.
 
-    A shard goes to the worker with which it hashes highest, among those with room. So every client finds the same
-    homes, and few shards move when a worker comes or goes.
+    A shard goes to the worker with which it hashes highest, among those that have room. So every client finds the same
+    homes without asking anyone, and few shards move when a worker comes or goes.
     """
-    shares: dict[str, list[int]] = defaultdict(list)
-    room = -(-len(shards) // len(workers))
-    for place, shard in enumerate(shards):
-        free = (worker for worker in workers if len(shares[worker]) < room)
-        shares[max(free, key=lambda worker: xxhash.xxh3_64_intdigest(f"{shard} {worker}".encode()))].append(place)
-    return dict(shares)
+    homes: dict[str, list[int]] = {worker: [] for worker in workers}
+    most_per_worker = math.ceil(len(shard_names) / len(workers))
+    for position, name in enumerate(shard_names):
+        with_room = [worker for worker in workers if len(homes[worker]) < most_per_worker]
+        hashes = [xxhash.xxh3_64_intdigest(f"{name} {worker}".encode()) for worker in with_room]
+        home = with_room[hashes.index(max(hashes))]
+        homes[home].append(position)
+    return homes
+
+
+def _shares(store: Store, workers: list[str]) -> dict[str, list[ShardEntry]]:
+    """Each worker's shards. Their vector sums, which are long and of no use to a scan, are left out."""
+    entries = [entry.model_copy(update={"vector_sum": []}) for entry in store.manifest.shards]
+    homes = shard_homes(tuple(entry.index.name for entry in entries), tuple(workers))
+    return {worker: [entries[position] for position in positions] for worker, positions in homes.items()}
+
+
+def _add_answer(tops: list[TopRows], worker_tops: list[TopRows]) -> None:
+    for top, worker_top in zip(tops, worker_tops, strict=True):
+        top.raise_floor(worker_top.floor)
+        top.add(worker_top.ids, worker_top.scores)
+
+
+class _WantedRows(NamedTuple):
+    """A `ScopedShard` without its shard, whose open files cannot be sent."""
+
+    rows: int
+    bitmap: Bitmap | None
 
 
 @dataclass(frozen=True)
-class _Task:
-    bank: Path
-    share: list[ShardEntry]
-    """All shards of the bank whose home this worker is."""
-    parts: dict[int, tuple[int, NDArray[np.uint8] | None]]
-    queries: Floats
-    depth: int
-    lists: Ints | None
+class _ScanTask:
+    """What one worker is sent for one scan."""
 
-    def __call__(self) -> list[Scanned]:
+    bank: Path
+    index: IndexSpec
+    share: list[ShardEntry]
+    """All of the bank's shards whose home this worker is."""
+    wanted: dict[int, _WantedRows]
+    """Those of them that are to be scanned now, by their first ids."""
+    rotated: Floats
+    depth: int
+    probes: Ints | None
+
+    def __call__(self) -> list[TopRows]:
         from distributed import get_worker
 
         worker = get_worker()
-        threads, limit = worker.state.nthreads, worker.memory_manager.memory_limit
-        shards = _at_home(self.bank, self.share, int(WORKER_SHARE * limit) if limit else 1 << 62, threads)
-        parts = [Part(shard, *self.parts[shard.first_id]) for shard in shards if shard.first_id in self.parts]
-        return scan_codes(parts, self.queries, self.depth, self.lists, threads)
+        threads = worker.state.nthreads
+        memory_limit = worker.memory_manager.memory_limit
+        code_bytes = int(CODES_SHARE_OF_MEMORY * memory_limit) if memory_limit else UNLIMITED_BYTES
+        shards = _resident_shards(self.bank, self.share, code_bytes, threads)
+        parts = [ScopedShard(shard, *self.wanted[shard.first_id]) for shard in shards if shard.first_id in self.wanted]
+        kind = INDEX_KINDS[self.index.name](self.bank, self.index)
+        return ShardScan(kind, self.rotated, self.depth, self.probes, threads).run(parts)
 
 
-def _at_home(bank: Path, share: Sequence[ShardEntry], room: int, threads: int) -> list[Shard]:
-    """Shards that have moved away are dropped, and to make room, so are the banks that were used longest ago."""
-    with _lock:
-        shards = _held.pop(bank, [])
+def _resident_shards(bank: Path, share: Sequence[ShardEntry], code_bytes: int, threads: int) -> list[Shard]:
+    """On a worker: its share of a bank, with whatever codes it still holds from earlier scans.
+
+    Shards that have moved to another home are dropped. So are the banks that were used longest ago, if room is short.
+    """
+    with _shards_lock:
+        shards = _shards_by_bank.pop(bank, [])
         if [shard.entry for shard in shards] != share:
-            budget, known = Budget(room, share, threads), {shard.entry.index: shard for shard in shards}
-            shards = [Shard(bank, entry, budget, place) for place, entry in enumerate(share)]
+            old_shards = {shard.entry.index: shard for shard in shards}
+            shards = shards_within(bank, share, MemoryBudget(code_bytes, share, threads))
             for shard in shards:
-                shard.take_over(known.get(shard.entry.index, shard))
-        _held[bank] = shards
-        while len(_held) > 1 and sum(shard.entry.index.bytes for own in _held.values() for shard in own) > room:
-            del _held[next(iter(_held))]
+                if shard.entry.index in old_shards:
+                    shard.share_open_files(old_shards[shard.entry.index])
+        _shards_by_bank[bank] = shards
+        while len(_shards_by_bank) > 1 and _index_bytes_of_all_banks() > code_bytes:
+            oldest_bank = next(iter(_shards_by_bank))
+            del _shards_by_bank[oldest_bank]
         return shards
 
 
-_lock = threading.Lock()
-_held: dict[Path, list[Shard]] = {}
+def _index_bytes_of_all_banks() -> int:
+    return sum(shard.entry.index.bytes for shards in _shards_by_bank.values() for shard in shards)

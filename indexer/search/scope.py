@@ -1,4 +1,4 @@
-"""The rows that a search may return. They are ruled in or out before it, so a narrow scope costs no depth."""
+"""The rows that a search may return. They are ruled in or out before the scan, so a narrow scope costs no depth."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sentsift.arrays import Ints, Mask, firsts, slices
+from sentsift.arrays import Ints, Mask, first_positions, slices
 from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.corpus.io.streams import COMPRESSED_SUFFIXES
 from sentsift.corpus.where import Condition, satisfying
@@ -19,114 +19,167 @@ from sentsift.indexer.storage.idset import IdSet
 from sentsift.indexer.storage.shard import ENCODE_ROWS, Shard
 from sentsift.indexer.storage.store import Store
 
+Bitmap = NDArray[np.uint8]
+"""A bit for each row of a shard, the first row in the lowest bit, as FAISS's selectors take it."""
+
+FIRST_DRAW = 1024
+
 
 @dataclass(frozen=True)
-class Part:
-    """A shard's rows in a scope."""
+class ScopedShard:
+    """A shard, and which of its rows are in a scope."""
 
     shard: Shard
     rows: int
-    bitmap: NDArray[np.uint8] | None
-    """A bit for each row of the shard, lowest first. None stands for all."""
+    """How many are in the scope."""
+    bitmap: Bitmap | None
+    """None if all are."""
 
     def mask(self) -> Mask:
+        """For each row of the shard, whether it is in the scope."""
         if self.bitmap is None:
-            return np.ones(self.rows, bool)
+            return np.ones(self.shard.rows, bool)
         return np.unpackbits(self.bitmap, count=self.shard.rows, bitorder="little").view(bool)
 
     def ids(self) -> Ints:
-        return (np.arange(self.rows) if self.bitmap is None else np.flatnonzero(self.mask())) + self.shard.first_id
+        """The ids that are in the scope, ascending."""
+        positions = np.arange(self.rows) if self.bitmap is None else np.flatnonzero(self.mask())
+        return positions + self.shard.first_id
+
+    def ids_at(self, positions: Ints) -> Ints:
+        """The same as `ids()[positions]`, but a whole shard's ids are not listed first."""
+        if self.bitmap is None:
+            return positions + self.shard.first_id
+        return self.ids()[positions]
 
 
 class Scope:
+    """The rows of a bank that have not been removed, and that pass a request's restrictions.
+
+    Args:
+        store: The bank.
+        sources: Patterns of the only sources to take. With none, all are taken.
+        skipped: Patterns of sources to leave out.
+        where: Conditions on kept fields, such as "lang=en".
+    """
+
     def __init__(
         self, store: Store, sources: Sequence[str] = (), skipped: Sequence[str] = (), where: Sequence[str] = ()
     ) -> None:
-        wanted = source_ids(store, sources) if sources else IdSet.from_ranges([(0, store.manifest.next_id)])
-        unwanted = source_ids(store, skipped)
-        conditions = _conditions(store, where)
-        self.parts: list[Part] = []
-        self.ruled_out = dict.fromkeys(["source"] * bool(sources or skipped) + ["where"] * bool(where), 0)
-        """How many rows each restriction took away."""
-        bounds = np.array([*(shard.first_id for shard in store.shards), store.manifest.next_id])
-        for shard, removed in zip(store.shards, np.diff(store.removed.below(bounds)), strict=True):
-            if not (removed or self.ruled_out):
-                self.parts.append(Part(shard, shard.rows, None))
-                continue
-            mask = store.live(shard)
-            if sources or skipped:
-                span = shard.first_id, shard.rows
-                self._narrow(mask, wanted.mask(*span) & ~unwanted.mask(*span), "source")
-            if conditions and mask.any():
-                self._narrow(mask, _satisfying(shard, conditions), "where")
-                shard.rest()
-            if rows := int(np.count_nonzero(mask)):
-                bitmap = None if rows == shard.rows else np.packbits(mask, bitorder="little")
-                self.parts.append(Part(shard, rows, bitmap))
+        self._allowed_by_source = _allowed_by_source(store, sources, skipped)
+        self._conditions = _parse_conditions(store, where)
+        self.ruled_out: dict[str, int] = {}
+        """For each restriction that is in use, "source" or "where", how many rows it took away."""
+        if self._allowed_by_source is not None:
+            self.ruled_out["source"] = 0
+        if self._conditions:
+            self.ruled_out["where"] = 0
+
+        self.parts: list[ScopedShard] = []
+        """The shards that have any row in the scope, in order."""
+        is_restricted = bool(self.ruled_out)
+        shard_bounds = np.array([*(shard.first_id for shard in store.shards), store.manifest.next_id])
+        for shard, removed_rows in zip(store.shards, store.removed.counts_between(shard_bounds), strict=True):
+            if is_restricted or removed_rows:
+                part = self._restricted(shard, store.live_mask(shard))
+            else:
+                part = ScopedShard(shard, shard.rows, None)
+            if part.rows:
+                self.parts.append(part)
 
     @cached_property
     def rows(self) -> int:
         return sum(part.rows for part in self.parts)
 
     def batches(self) -> Iterator[Ints]:
-        """Every id in order, a few thousand at a time."""
-        return (ids[rows] for ids in map(Part.ids, self.parts) for rows in slices(len(ids), ENCODE_ROWS))
+        """Yield every id in order, a few thousand at a time."""
+        for part in self.parts:
+            ids = part.ids()
+            for batch in slices(len(ids), ENCODE_ROWS):
+                yield ids[batch]
 
     def sample(self, count: int, seed: int) -> Ints:
-        """Distinct ids in random order. A longer sample starts with the shorter one of the same seed."""
+        """Up to `count` distinct ids in random order. A longer sample starts with the shorter one of the same seed."""
         positions = sample_positions(self.rows, count, seed)
-        ids, start = np.empty(len(positions), np.int64), 0
         order = np.argsort(positions)
-        stops = np.searchsorted(positions[order], np.cumsum([part.rows for part in self.parts]))
-        for part, here in zip(self.parts, np.split(order, stops), strict=False):
-            if len(here):
-                rows = positions[here] - start
-                ids[here] = rows + part.shard.first_id if part.bitmap is None else part.ids()[rows]
-            start += part.rows
+        sorted_positions = positions[order]
+        ids = np.empty(len(positions), np.int64)
+        rows_before = 0
+        for part in self.parts:
+            start, stop = np.searchsorted(sorted_positions, [rows_before, rows_before + part.rows])
+            if start < stop:
+                ids[order[start:stop]] = part.ids_at(sorted_positions[start:stop] - rows_before)
+            rows_before += part.rows
         return ids
 
-    def _narrow(self, mask: Mask, allowed: Mask, restriction: str) -> None:
+    def _restricted(self, shard: Shard, mask: Mask) -> ScopedShard:
+        """Apply the restrictions to the rows of a shard that are in the mask, and count what each takes away."""
+        if self._allowed_by_source is not None:
+            mask = self._narrowed(mask, self._allowed_by_source.mask(shard.first_id, shard.rows), "source")
+        if self._conditions and mask.any():
+            mask = self._narrowed(mask, _satisfying(shard, self._conditions), "where")
+            shard.release_pages()
+        rows = int(np.count_nonzero(mask))
+        bitmap = None if rows == shard.rows else np.packbits(mask, bitorder="little")
+        return ScopedShard(shard, rows, bitmap)
+
+    def _narrowed(self, mask: Mask, allowed: Mask, restriction: str) -> Mask:
         self.ruled_out[restriction] += int(np.count_nonzero(mask & ~allowed))
-        mask &= allowed
+        return mask & allowed
 
 
 def sample_positions(population: int, count: int, seed: int) -> Ints:
-    """The start of a seeded shuffle of `range(population)`, in time and memory that follow `count`."""
+    """The first `count` of a seeded shuffle of `range(population)`, in time and memory that grow only with `count`."""
     random = np.random.default_rng(seed)
     drawn = np.empty(0, np.int64)
+    # While most positions are still free, it is cheapest to draw at random and drop the repeats.
     while len(drawn) < min(count, population // 4):
-        drawn = np.concatenate([drawn, random.integers(population, size=len(drawn) + 1024)])
-        drawn = drawn[firsts(drawn)]
+        drawn = np.concatenate([drawn, random.integers(population, size=len(drawn) + FIRST_DRAW)])
+        drawn = drawn[first_positions(drawn)]
     if len(drawn) < count:
-        rest = np.ones(population, bool)
-        rest[drawn] = False
-        drawn = np.concatenate([drawn, random.permutation(np.flatnonzero(rest))])
+        is_free = np.ones(population, bool)
+        is_free[drawn] = False
+        drawn = np.concatenate([drawn, random.permutation(np.flatnonzero(is_free))])
     return drawn[:count]
 
 
 def source_ids(store: Store, patterns: Sequence[str]) -> IdSet:
-    """The rows of the sources that match any pattern. A pattern that matches none is a mistake."""
+    """The ids of the sources that match any pattern. A pattern that matches no source raises `InputError`."""
     ranges = []
     for pattern in patterns:
-        found = [source for source in store.sources if matches(source.name, pattern, source.path)]
-        if not found:
+        matching = [source for source in store.sources if matches(source.name, pattern, source.path)]
+        if not matching:
             names = listed(source.name for source in store.sources)
             raise InputError(f'No source of the bank matches "{pattern}". Its sources are: {names}.')
-        ranges += [(source.first_id, source.first_id + source.rows) for source in found]
+        ranges += [(source.first_id, source.first_id + source.rows) for source in matching]
     return IdSet.from_ranges(ranges)
 
 
 def matches(source: str, pattern: str, full_path: str = "") -> bool:
-    """By name, path, file name with or without suffixes, or folder; literally or with wildcards."""
+    """Whether a pattern names a source, literally or with wildcards.
+
+    It may give the source's name, its full path, its file's name with or without suffixes, or a folder that it is in.
+    """
     path = PurePath(source)
-    stems = [path.stem, PurePath(path.stem).stem if path.suffix in COMPRESSED_SUFFIXES else path.stem]
-    names = [source, full_path or source, path.name, *stems, *map(str, path.parents[:-1])]
+    spellings = [source, path.name, path.stem]
+    if full_path:
+        spellings.append(full_path)
+    if path.suffix in COMPRESSED_SUFFIXES:
+        spellings.append(PurePath(path.stem).stem)
+    spellings += [str(folder) for folder in path.parents[:-1]]  # the last parent is only "." or "/"
     pattern = pattern.removeprefix("./").removesuffix("/")
-    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+    return any(spelling == pattern or fnmatchcase(spelling, pattern) for spelling in spellings)
 
 
-def _conditions(store: Store, where: Sequence[str]) -> list[Condition]:
-    conditions = list(map(Condition.parse, where))
+def _allowed_by_source(store: Store, sources: Sequence[str], skipped: Sequence[str]) -> IdSet | None:
+    if not sources and not skipped:
+        return None
+    wanted = source_ids(store, sources) if sources else IdSet.from_ranges([(0, store.manifest.next_id)])
+    return wanted.without(source_ids(store, skipped))
+
+
+def _parse_conditions(store: Store, where: Sequence[str]) -> list[Condition]:
+    conditions = [Condition.parse(text) for text in where]
     for condition in conditions:
         if condition.field not in store.manifest.fields:
             raise InputError(
@@ -137,8 +190,10 @@ def _conditions(store: Store, where: Sequence[str]) -> list[Condition]:
 
 
 def _satisfying(shard: Shard, conditions: list[Condition]) -> Mask:
-    def column(field: str) -> pa.Array:
-        name, columns = FIELD_PREFIX + field, shard.text.columns
-        return columns[name] if name in columns.schema.names else pa.nulls(shard.rows, pa.string())
+    def field_values(field: str) -> pa.Array:
+        name = FIELD_PREFIX + field
+        if name not in shard.text.columns.schema.names:  # the build that made this shard did not keep it
+            return pa.nulls(shard.rows, pa.string())
+        return shard.text.columns[name]
 
-    return satisfying(conditions, column)
+    return satisfying(conditions, field_values)

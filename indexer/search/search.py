@@ -1,4 +1,4 @@
-"""Each query's nearest rows by cosine: scan for candidates, then score those exactly."""
+"""Each query's nearest rows by cosine: scan the codes for candidates, and then score those exactly."""
 
 import math
 from collections import defaultdict
@@ -8,173 +8,250 @@ from typing import NamedTuple
 import faiss
 import numpy as np
 
-from sentsift.arrays import NO_IDS, Floats, Ints, best_first, changes, narrowed, slices
-from sentsift.indexer.index.quantizer import single_threaded
-from sentsift.indexer.search.cpu import Scanned, scan_codes, scan_exactly
+from sentsift.arrays import NO_IDS, Floats, Ints, best_first, narrowed, run_starts, slices
+from sentsift.indexer.index.faiss_runtime import single_threaded
+from sentsift.indexer.index.protocol import Prober
+from sentsift.indexer.search.exact import scan_exactly
+from sentsift.indexer.search.scanners import scanner_for
 from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.top_rows import TopRows
+from sentsift.indexer.storage.row_cache import RowPositions
 from sentsift.indexer.storage.shard import ENCODE_ROWS
 from sentsift.indexer.storage.store import Store
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
 
 MARGIN = 2.2
-"""A row is a candidate if it scans within this many standard errors of the k-th best.
+"""A row is a candidate for the k best if its scan score is within this many standard errors of the k-th best.
 
-That takes more candidates where rows lie densely, as in a larger bank, and so holds recall steady.
+That takes more candidates where rows lie densely, as in a larger bank, and so holds the recall steady.
 """
-DEEPEST = 4
-"""A scan that ends inside the margin is repeated deeper, up to this many times the first guess."""
-HALVED_RIVALS = 1.7
-"""With halved codes, the candidates for each row are about those of whole codes to this power."""
-ROUNDING = 1e-5
-"""The margin of an exact scan, since a matrix product rounds differently by its shape."""
+EXACT_MARGIN = 1e-5
+"""The margin of an exact scan, which needs one because a matrix product's rounding depends on its shape."""
+MAX_DEEPENING = 4
+"""A scan that ends inside the margin is repeated deeper, up to this many times the first guess at its depth."""
+HALVED_POWER = 1.7
+"""With halved codes, the candidates for each wanted row are about those of whole codes to this power."""
+SPARE_DEPTH = 200
 
 
 class Hits(NamedTuple):
-    """Rows by falling score, and by id among equals."""
+    """Rows by falling score, and by rising id among equals."""
 
     ids: Ints
     scores: Floats
 
     @classmethod
     def best(cls, ids: Ints, scores: Floats, count: int) -> "Hits":
-        places = _best_places(ids, scores, count)
-        return cls(ids[places], scores[places])
+        """The `count` best of these rows, in order."""
+        positions = _best_positions(ids, scores, count)
+        return cls(ids[positions], scores[positions])
 
 
 class Search:
-    """A search for unit queries (queries, dimensions) that reuses its work when asked to go deeper.
+    """A search that can be asked for more rows again and again, and reuses its scans and scores when it is.
 
-    Queries that are single `sentences` read only some lists of an inverted index. Those were tuned for the whole bank,
-    so in a narrower scope they read all, as averages do.
+    Args:
+        store: The bank.
+        scope: The rows that may be returned.
+        queries: Unit vectors, as (queries, dimensions).
+        exact: Score every row by its true vector, and use no codes.
+        sentences: Whether each query is one sentence, and not an average. Only such a query may skip some of an
+            inverted index's lists, and only in the whole bank, since that is what the index was tuned for.
+        prober: What picks those lists, in place of the index's own. Tuning tries its rules with it.
     """
 
     def __init__(
-        self, store: Store, scope: Scope, queries: Floats, exact: bool = False, sentences: bool = False
+        self,
+        store: Store,
+        scope: Scope,
+        queries: Floats,
+        exact: bool = False,
+        sentences: bool = False,
+        prober: Prober | None = None,
     ) -> None:
-        self._store, self._scope, self._exact = store, scope, exact
+        self._store = store
+        self._scope = scope
         self._queries = np.ascontiguousarray(queries, np.float32)
-        self._margin = ROUNDING if exact else MARGIN * store.coder.noise
-        self._lists = store.lists if sentences and not exact and scope.rows == store.rows else None
-        self._probing = np.full(len(queries), self._lists is not None)
-        self._scans = [Scanned(0)] * len(queries)
-        self._scored = [(NO_IDS, np.empty(0, np.float32))] * len(queries)
+        self._exact = exact
+        self._margin = EXACT_MARGIN if exact else MARGIN * store.coder.noise
+        self._prober = None
+        if sentences and not exact and scope.rows == store.rows:
+            self._prober = prober or store.index.prober()
+        self._is_probing = [self._prober is not None] * len(queries)
+        """For each query, whether its next scan may read only some lists."""
+        self._scans = [TopRows(depth=0) for _ in queries]
+        self._scored = [_ScoredRows() for _ in queries]
 
     def best(self, counts: Ints) -> list[Hits]:
-        """Give each query its count of rows, or all that are in scope."""
+        """Each query's best rows by exact score: its count of them, or all that are in the scope."""
         counts = np.minimum(counts, self._scope.rows)
-        fresh = [
-            ids[np.isin(ids, scored, assume_unique=True, invert=True)] if len(scored) else ids
-            for ids, (scored, _) in zip(self._candidates(counts), self._scored, strict=True)
-        ]
-        scores = cosines(self._queries, fresh, self._store.vectors)
-        return [self._best(query, fresh[query], scores[query], count) for query, count in enumerate(counts)]
+        candidates = self._candidates(counts)
+        new_ids = [scored.missing(ids) for scored, ids in zip(self._scored, candidates, strict=True)]
+        del candidates  # they are many, and scoring is when most memory is in use
+        new_scores = cosines(self._queries, new_ids, self._store.vectors)
+        hits = []
+        for query, scored in enumerate(self._scored):
+            scored.add(new_ids[query], new_scores[query])
+            hits.append(scored.best(counts[query]))
+        return hits
 
     def roughly(self, counts: Ints) -> list[Hits]:
-        """Like `best`, but by scan score. A scan that is deep enough for this serves about half the count exactly."""
+        """Like `best`, but by scan score. The scan is made deep enough to give `best` about half of each count."""
         counts = np.minimum(counts, self._scope.rows)
-        while short := [query for query, scan in enumerate(self._scans) if len(scan.ids) < counts[query]]:
-            self._scan({query: max(self._depth(counts[query] / 2), 2 * counts[query]) for query in short}, counts / 2)
+        half_counts = counts / 2
+        while True:
+            too_shallow = [query for query, scan in enumerate(self._scans) if len(scan.ids) < counts[query]]
+            if not too_shallow:
+                break
+            depths = {query: max(self._guess_depth(half_counts[query]), 2 * counts[query]) for query in too_shallow}
+            self._scan_deeper(depths, half_counts)
         return [Hits.best(scan.ids, scan.scores, count) for scan, count in zip(self._scans, counts, strict=True)]
 
-    def _best(self, query: int, fresh: Ints, fresh_scores: Floats, count: int) -> Hits:
-        """Add to what a query has scored, and put its best in front, so that the answer is no second copy."""
-        ids, scores = np.append(self._scored[query][0], fresh), np.append(self._scored[query][1], fresh_scores)
-        best, rest = _best_places(ids, scores, count), np.ones(len(ids), bool)
-        rest[best] = False
-        order = np.concatenate([best, np.flatnonzero(rest)])
-        ids, scores = self._scored[query] = narrowed(ids[order]), scores[order]
-        return Hits(ids[:count], scores[:count])
-
     def _candidates(self, counts: Ints) -> list[Ints]:
-        """Each query's rows within the margin, scanning deeper where that is needed."""
-        found = dict.fromkeys(np.flatnonzero(counts == 0).tolist(), NO_IDS)
-        while len(found) < len(counts):
+        """Each query's rows within the margin of its count-th best. This scans deeper wherever it must."""
+        candidates = [NO_IDS] * len(counts)
+        unsettled = np.flatnonzero(counts).tolist()
+        while unsettled:
             depths = {}
-            for query in sorted(set(range(len(counts))) - set(found)):
-                count, scan = counts[query], self._scans[query]
-                depths[query] = self._depth(count)
-                if len(scan.ids) >= count:
-                    cut = np.partition(scan.scores, -count)[-count] - self._margin
-                    if scan.floor < cut or (scan.depth >= DEEPEST * depths[query] and not self._exact):
-                        found[query] = scan.ids[scan.scores >= cut]
-                        del depths[query]
-            self._scan(depths, counts)
-        return [found[query] for query in range(len(counts))]
+            for query in unsettled:
+                ids = self._within_margin(self._scans[query], counts[query])
+                if ids is None:
+                    depths[query] = self._guess_depth(counts[query])
+                else:
+                    candidates[query] = ids
+            self._scan_deeper(depths, counts)
+            unsettled = list(depths)
+        return candidates
 
-    def _depth(self, count: float) -> int:
-        """A guess at the candidates for a count of rows. The rarer they are in the bank, the more rivals they have."""
+    def _within_margin(self, scan: TopRows, count: int) -> Ints | None:
+        """The scan's rows within the margin of its count-th best, or None if the scan must go deeper to tell."""
+        if len(scan.ids) < count:
+            return None
+        lowest_score = np.partition(scan.scores, -count)[-count] - self._margin
+        reaches_below_margin = scan.floor < lowest_score
+        is_deep_enough = not self._exact and scan.depth >= MAX_DEEPENING * self._guess_depth(count)
+        if reaches_below_margin or is_deep_enough:
+            ids: Ints = scan.ids[scan.scores >= lowest_score]
+            return ids
+        return None
+
+    def _guess_depth(self, count: float) -> int:
+        """How many rows may lie within the margin of the `count` best. Rarer rows have more rivals."""
         rarity = self._scope.rows / count
-        rivals = min(1.3 * rarity**0.25, 1.3 + math.log(rarity))
-        return int(count * rivals ** (HALVED_RIVALS if self._store.coder.halved and not self._exact else 1)) + 200
+        candidates_per_row = min(1.3 * rarity**0.25, 1.3 + math.log(rarity))
+        if self._store.coder.halved and not self._exact:
+            candidates_per_row **= HALVED_POWER
+        return int(count * candidates_per_row) + SPARE_DEPTH
 
-    def _scan(self, depths: dict[int, int], counts: Ints | Floats) -> None:
-        """Scan for these queries, at least twice as deep as before. Like depths share a pass.
-
-        An exact pass encodes the whole bank, so all depths share it.
-        """
+    def _scan_deeper(self, wanted_depths: dict[int, int], counts: Ints | Floats) -> None:
+        """Scan again for these queries: to the wanted depth, and at least twice as deep as before."""
         passes: dict[tuple[int, bool], dict[int, int]] = defaultdict(dict)
-        for query, wanted in depths.items():
-            depth = int(max(wanted, 2 * self._scans[query].depth))
-            passes[0 if self._exact else depth.bit_length() // 2, self._probing[query]][query] = depth
-        for (_, probing), group in passes.items():
-            vectors, lists = self._queries[asked := list(group)], None
-            if self._lists and probing:
-                lists = self._lists.probed(self._store.coder.rotate(vectors), counts[asked].max())
-            for query, scan in zip(asked, self._pass(vectors, list(group.values()), lists), strict=True):
+        for query, wanted_depth in wanted_depths.items():
+            depth = int(max(wanted_depth, 2 * self._scans[query].depth))
+            # Depths within a factor of four share a pass. An exact pass encodes the whole bank, so all share that.
+            depth_class = 0 if self._exact else depth.bit_length() // 2
+            passes[depth_class, self._is_probing[query]][query] = depth
+        for (_, is_probing), depths in passes.items():
+            queries = list(depths)
+            neighbours = counts[queries].max() if is_probing else None
+            scans = self._one_pass(self._queries[queries], list(depths.values()), neighbours)
+            for query, scan in zip(queries, scans, strict=True):
                 self._scans[query] = scan
-                self._probing[query] &= len(scan.ids) >= 2 * counts[query]  # or else its lists are used up
+                if len(scan.ids) < 2 * counts[query]:  # its lists are used up
+                    self._is_probing[query] = False
 
-    def _pass(self, vectors: Floats, depths: list[int], lists: Ints | None) -> list[Scanned]:
-        store, scope, depth = self._store, self._scope, max(depths)
+    def _one_pass(self, vectors: Floats, depths: list[int], neighbours: float | None) -> list[TopRows]:
+        """Scan the scope once. Given the `neighbours` that the queries want, it may read only some lists."""
+        store = self._store
         if self._exact:
-            return scan_exactly(store, scope, vectors, depths)
-        vectors = store.coder.rotate(vectors)
-        if store.placement.scheduler:
-            from sentsift.indexer.search.dask import scan_on_workers
+            return scan_exactly(store, self._scope, vectors, depths)
+        rotated = store.coder.rotate(vectors)
+        probes = None
+        if self._prober is not None and neighbours is not None:
+            probes = self._prober(rotated, neighbours)
+        return scanner_for(store).scan(store, self._scope, rotated, max(depths), probes)
 
-            return scan_on_workers(store, scope, vectors, depth, lists)
-        if store.placement.devices:
-            from sentsift.indexer.search.gpu.faiss_lists import scan_on_gpus
 
-            return scan_on_gpus(store, scope, vectors, depth, lists)
-        return scan_codes(scope.parts, vectors, depth, lists)
+class _ScoredRows:
+    """The rows that one query has scored exactly so far."""
+
+    def __init__(self) -> None:
+        self._ids = NO_IDS
+        self._scores: Floats = np.empty(0, np.float32)
+
+    def missing(self, ids: Ints) -> Ints:
+        """Those of the ids that have not been scored."""
+        if not len(self._ids):
+            return ids
+        # Not kept between calls: most searches ask once, and it would more than double what a large one holds.
+        return RowPositions(self._ids).missing(ids)
+
+    def add(self, ids: Ints, scores: Floats) -> None:
+        self._ids = np.append(self._ids, ids)
+        self._scores = np.append(self._scores, scores)
+
+    def best(self, count: int) -> Hits:
+        """The best rows. They are moved to the front, so that the result is a view and not a second copy."""
+        best = _best_positions(self._ids, self._scores, count)
+        is_rest = np.ones(len(self._ids), bool)
+        is_rest[best] = False
+        order = np.concatenate([best, np.flatnonzero(is_rest)])
+        self._ids = narrowed(self._ids[order])
+        self._scores = self._scores[order]
+        return Hits(self._ids[:count], self._scores[:count])
 
 
 def cosines(
-    queries: Floats, lists: list[Ints], vectors_of: Callable[[Ints], Floats], batch: int = ENCODE_ROWS
+    queries: Floats, id_lists: list[Ints], vectors_of: Callable[[Ints], Floats], batch: int = ENCODE_ROWS
 ) -> list[Floats]:
-    """Score each query's list of rows, encoding each distinct row once."""
-    queries, ends = np.ascontiguousarray(queries, np.float32), np.cumsum(list(map(len, lists)))
-    ids = np.concatenate([narrowed(ids) for ids in lists])
-    order = narrowed(np.argsort(ids))
-    ids.sort()
-    bounds = np.append(np.flatnonzero(changes(ids)), len(ids))
-    scores = np.empty(len(ids), np.float32)
+    """Score each query with its own list of rows. A row that is in several lists is encoded once.
 
-    def score(rows: slice) -> int:
+    Args:
+        queries: Unit vectors, as (queries, dimensions).
+        id_lists: For each query, the ids to score.
+        vectors_of: From ids to their unit vectors, as float32 (rows, dimensions).
+        batch: How many distinct rows are encoded at once.
+
+    Returns:
+        For each query, the scores in the order of its ids.
+    """
+    queries = np.ascontiguousarray(queries, np.float32)
+    list_ends = np.cumsum([len(ids) for ids in id_lists])
+    # Each entry of each list is a pair of a query and a row. Sorting the pairs by id puts those of one row together.
+    pair_ids = np.concatenate([narrowed(ids) for ids in id_lists])
+    unsorted_positions = narrowed(np.argsort(pair_ids))
+    pair_ids.sort()
+    row_bounds = np.append(np.flatnonzero(run_starts(pair_ids)), len(pair_ids))
+    distinct_rows = len(row_bounds) - 1
+    scores = np.empty(len(pair_ids), np.float32)
+
+    def score_rows(rows: slice) -> int:
         single_threaded()
-        pairs = slice(bounds[rows.start], bounds[rows.stop])
-        vectors, query = vectors_of(ids[bounds[rows]].astype(np.int64)), np.searchsorted(ends, order[pairs], "right")
-        scores[order[pairs]] = _dot_pairs(queries, query, vectors, np.cumsum(changes(ids[pairs])) - 1)
+        vectors = vectors_of(pair_ids[row_bounds[rows]].astype(np.int64))
+        pairs = slice(row_bounds[rows.start], row_bounds[rows.stop])
+        query_of_pair = np.searchsorted(list_ends, unsorted_positions[pairs], "right")
+        vector_of_pair = np.cumsum(run_starts(pair_ids[pairs])) - 1
+        scores[unsorted_positions[pairs]] = _dot_pairs(queries, query_of_pair, vectors, vector_of_pair)
         return len(vectors)
 
-    with progress("Scoring candidates", len(bounds) - 1) as advance:
-        for done in in_parallel(score, slices(len(bounds) - 1, batch)):
-            advance(done)
-    return np.split(scores, ends[:-1])
+    with progress("Scoring candidates", distinct_rows) as advance:
+        for scored_rows in in_parallel(score_rows, slices(distinct_rows, batch)):
+            advance(scored_rows)
+    return np.split(scores, list_ends[:-1])
 
 
-def _best_places(ids: Ints, scores: Floats, count: int) -> Ints:
-    if not len(ids) > count > 0:
+def _best_positions(ids: Ints, scores: Floats, count: int) -> Ints:
+    """The positions of the `count` best rows, in the order of `Hits`."""
+    if count <= 0 or count >= len(ids):
         return best_first(ids, scores)[:count]
-    near = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-    return near[best_first(ids[near], scores[near])[:count]]
+    contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return contenders[best_first(ids[contenders], scores[contenders])[:count]]
 
 
 def _dot_pairs(left: Floats, left_rows: Ints, right: Floats, right_rows: Ints) -> Floats:
-    """Unlike a matrix product, this gives a pair the same last digit whatever is beside it."""
+    """`left[i] @ right[j]` for each pair. Unlike a matrix product's, its last digits do not depend on other pairs."""
     products = np.empty(len(left_rows), np.float32)
-    arrays = map(faiss.swig_ptr, (left, left_rows, right, right_rows, products))
-    faiss.pairwise_indexed_inner_product(left.shape[1], len(products), *arrays)
+    pointers = [faiss.swig_ptr(array) for array in (left, left_rows, right, right_rows, products)]
+    faiss.pairwise_indexed_inner_product(left.shape[1], len(products), *pointers)
     return products

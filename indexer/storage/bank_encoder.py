@@ -1,68 +1,113 @@
-"""The encoder that a bank carries: choosing it, storing it, and knowing it again."""
+"""The encoder that a bank carries in its folder: storing it, loading it, and noticing if it has changed."""
 
 import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from sentsift.devices import Device
-from sentsift.encoders.folders import CONFIG, TENSORS, TOKENIZER
+from sentsift.encoders.kinds import KINDS
 from sentsift.encoders.load import load_named, load_saved
 from sentsift.encoders.protocol import Encoder
 from sentsift.errors import BankError
 from sentsift.files import StrPath, checksum
-from sentsift.indexer.storage.manifest import ENCODER, MANIFEST, EncoderEntry, Manifest
+from sentsift.indexer.bank_files import Fault
+from sentsift.indexer.layout import ENCODER, MANIFEST
+from sentsift.indexer.storage.manifest import EncoderEntry, Manifest
 
-CENTRE_ROWS = 100, 500
-"""The fewest and the most from which the centre of an encoder's vectors is taken."""
+MIN_CENTRE_ROWS = 100
+"""With fewer texts than this, an encoder's vectors are not centred."""
+MAX_CENTRE_ROWS = 500
+MIN_SPREAD = 0.05
+
+
+class NamedEncoder(NamedTuple):
+    encoder: Encoder
+    name: str
+    """What `sentsift info` calls it."""
 
 
 def load_encoder(spec: StrPath, *, device: Device = "auto") -> Encoder:
-    """Load an encoder's folder, a model2vec or sentence-transformers model by folder or hub name, or a bank's."""
-    return named_encoder(os.fspath(spec), device)[0]
+    """Load an encoder, which turns texts into unit vectors.
+
+    Args:
+        spec: A folder that `sentsift encoder` made, a model2vec or sentence-transformers model by folder or hub name,
+            or a bank, whose own encoder is then loaded.
+        device: Where a transformer runs: "cpu", "cuda", or "auto" for a GPU if there is one.
+
+    Returns:
+        The encoder.
+
+    Example:
+        >>> encoder = sentsift.load_encoder("bank")
+        >>> encoder.encode(["The film is good.", "It was not bad."]).shape
+        (2, 128)
+    """
+    return named_encoder(os.fspath(spec), device).encoder
 
 
-def named_encoder(spec: str, device: Device) -> tuple[Encoder, str]:
-    """And what to call it."""
+def named_encoder(spec: str, device: Device) -> NamedEncoder:
+    """Load an encoder as `load_encoder` does, and find a name for it."""
     path = Path(spec).expanduser()
     if (path / MANIFEST).exists():
         entry = Manifest.read(path).encoder
-        return load_carried(path, entry, device), entry.name
-    return load_named(spec, device), path.resolve().name if path.exists() else spec
+        return NamedEncoder(load_bank_encoder(path, entry, device), entry.name)
+    name = path.resolve().name if path.exists() else spec
+    return NamedEncoder(load_named(spec, device), name)
 
 
-def carry(bank: Path, encoder: Encoder, name: str, sample: Sequence[str], folder: str | None = None) -> EncoderEntry:
+def save_bank_encoder(
+    bank: Path, named: NamedEncoder, sample: Sequence[str], folder: str | None = None
+) -> EncoderEntry:
+    """Save an encoder in the bank, in the usual folder or in `folder`, and return its entry for the manifest.
+
+    The vectors of some kinds of encoder lie in a narrow cone, where the codebook has few points. For those, the
+    centre and spread are measured on the `sample` of the bank's texts, to be taken out before they are coded.
+    """
+    encoder = named.encoder
     path = bank / (folder or ENCODER)
-    shutil.rmtree(path, ignore_errors=True)  # an earlier attempt's may be of another kind
+    shutil.rmtree(path, ignore_errors=True)  # an earlier attempt may have left an encoder of another kind
     encoder.save(path)
-    described = {"kind": encoder.kind, "name": name, "dimensions": encoder.dimensions, "folder": folder}
-    entry = EncoderEntry.model_validate(described | {"fingerprint": fingerprint(path, encoder.kind)})
-    if encoder.kind == "token-table" or len(sample) < CENTRE_ROWS[0]:
-        return entry
-    vectors = encoder.encode(sample[: CENTRE_ROWS[1]]).astype(np.float64)
-    spread = max(0.05, float(np.sqrt(vectors.var(axis=0).sum())))
-    return entry.model_copy(update={"centre": vectors.mean(axis=0).tolist(), "spread": spread})
-
-
-def load_carried(bank: Path, entry: EncoderEntry, device: Device) -> Encoder:
-    if problem := encoder_fault(bank, entry):
-        raise BankError(f"{problem}. Restore that folder from a copy, or build the bank anew.")
-    return load_saved(entry.path(bank), entry.kind, device)
-
-
-def encoder_fault(bank: Path, entry: EncoderEntry) -> str | None:
-    if (found := fingerprint(entry.path(bank), entry.kind)) == entry.fingerprint:
-        return None
-    return (
-        f"{entry.path(bank)} has changed since the build: its fingerprint is {found}, "
-        f"and the bank was built with {entry.fingerprint}"
+    centre = None
+    spread = None
+    if not KINDS[encoder.kind].is_centred and len(sample) >= MIN_CENTRE_ROWS:
+        vectors = encoder.encode(sample[:MAX_CENTRE_ROWS]).astype(np.float64)
+        centre = vectors.mean(axis=0).tolist()
+        spread = max(MIN_SPREAD, float(np.sqrt(vectors.var(axis=0).sum())))
+    return EncoderEntry(
+        kind=encoder.kind,
+        name=named.name,
+        dimensions=encoder.dimensions,
+        fingerprint=_fingerprint(path, encoder.kind),
+        centre=centre,
+        spread=spread,
+        folder=folder,
     )
 
 
-def fingerprint(folder: Path, kind: str) -> str:
-    files = [folder / name for name in (CONFIG, TENSORS, TOKENIZER)]
-    if kind == "transformer":
-        files = sorted(folder.rglob("[!.]*"), key=Path.as_posix)
-    return checksum(*filter(Path.is_file, files))
+def load_bank_encoder(bank: Path, entry: EncoderEntry, device: Device) -> Encoder:
+    """Load a bank's encoder. One whose files have changed is refused, since its vectors would not match the codes."""
+    fault = encoder_fault(bank, entry)
+    if fault:
+        raise BankError(f"{fault.problem}. Restore that folder from a copy, or build the bank anew.")
+    return load_saved(entry.path(bank), entry.kind, device)
+
+
+def encoder_fault(bank: Path, entry: EncoderEntry) -> Fault | None:
+    """The fault of an encoder whose files are not those that the entry was made for, or None."""
+    folder = entry.path(bank)
+    fingerprint = _fingerprint(folder, entry.kind)
+    if fingerprint == entry.fingerprint:
+        return None
+    return Fault(
+        problem=f"{folder} has changed since the build: its fingerprint is {fingerprint}, "
+        f"and the bank was built with {entry.fingerprint}",
+        remedy="To mend the encoder, restore its folder from a copy.",
+    )
+
+
+def _fingerprint(folder: Path, kind: str) -> str:
+    return checksum(*KINDS[kind].files(folder))

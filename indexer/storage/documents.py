@@ -1,81 +1,122 @@
 """The documents of a split bank, put together again from their sentences."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.arrays import Floats, Ints, changes, ranges, unit
+from sentsift.arrays import Floats, Ints, ranges, run_starts, unit
 from sentsift.corpus.text.split import GAPS
+from sentsift.indexer.storage.shard import Shard
 from sentsift.indexer.storage.store import Store
 
 REPEATS = pa.list_(pa.struct({"id": pa.int64(), "start": pa.int32(), "gap": pa.int8()}))
-"""On a document's first row: its sentences that are stored as other rows, because they were seen before."""
+"""The type of the column `repeats`.
+
+A bank stores each sentence once. So a document's first row lists the sentences that were seen before: the id of the
+row that holds each, and where it stood in this document.
+"""
+NO_GAP = GAPS.index("")
+
+
+class DocumentSentences(NamedTuple):
+    """The sentences of some documents, in reading order. Each array has an entry for each sentence."""
+
+    documents: Ints
+    """The position of the sentence's document among those that were asked for."""
+    ids: Ints
+    gaps: Ints
+    """What stood before the sentence, as a position in `GAPS`."""
 
 
 class Documents:
-    """A document goes by the id of its first row, and never spans two shards."""
+    """Gives the document that a row is in. A document is known by its first row's id, and never spans two shards."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._bounds: dict[int, Ints] = {}
+        self._bounds_by_shard: dict[int, Ints] = {}
 
     def spans(self, ids: Ints) -> tuple[Ints, Ints]:
-        """The first id and the count of rows of the document that each row is in."""
-        first, rows = np.empty_like(ids), np.empty_like(ids)
+        """For each row, the first id of its document and how many rows that document has."""
+        first_ids = np.empty_like(ids)
+        row_counts = np.empty_like(ids)
         for shard, positions in self._store.by_shard(ids):
-            if shard.first_id not in self._bounds:
-                every = np.arange(shard.first_id, shard.first_id + shard.rows)
-                opens = changes(shard.text.columns["line"].to_numpy()) | changes(self._store.source_of(every))
-                self._bounds[shard.first_id] = np.append(every[opens], every[-1] + 1)
-            bounds = self._bounds[shard.first_id]
-            after = np.searchsorted(bounds, ids[positions], "right")
-            first[positions], rows[positions] = bounds[after - 1], bounds[after] - bounds[after - 1]
-        return first, rows
+            bounds = self._bounds(shard)
+            following = np.searchsorted(bounds, ids[positions], "right")
+            first_ids[positions] = bounds[following - 1]
+            row_counts[positions] = bounds[following] - bounds[following - 1]
+        return first_ids, row_counts
 
-    def sentences(self, ids: Ints) -> tuple[Ints, Ints, Ints]:
-        """Every live sentence of the documents in reading order: its document's place, its id and its gap."""
-        first, rows = self.spans(ids)
-        own = ranges(first, rows)
-        repeats = self._store.column("repeats", first, REPEATS)
+    def sentences(self, ids: Ints) -> DocumentSentences:
+        """The sentences of each row's document, repeats included, but not those that have been removed."""
+        first_ids, row_counts = self.spans(ids)
+        own_ids = ranges(first_ids, row_counts)
+        own_documents = np.repeat(np.arange(len(ids)), row_counts)
+        repeat_lists = self._store.column("repeats", first_ids, REPEATS)
+        repeats = repeat_lists.flatten()
 
-        def gathered(name: str) -> Ints:
-            stored = own if name == "id" else pc.fill_null(self._store.column(name, own, pa.int64()), 0)
-            return np.concatenate([stored, pc.struct_field(repeats.flatten(), name)], dtype=np.int64)
+        def own_then_repeated(name: str) -> Ints:
+            own = pc.fill_null(self._store.column(name, own_ids, pa.int64()), 0)
+            return np.concatenate([own, pc.struct_field(repeats, name)], dtype=np.int64)
 
-        document = np.concatenate([np.repeat(np.arange(len(ids)), rows), pc.list_parent_indices(repeats)])
-        sentence = gathered("id")
-        order = np.lexsort((gathered("start"), document))
-        order = order[~self._store.removed.contains(sentence[order])]
-        return document[order], sentence[order], gathered("gap")[order]
+        documents = np.concatenate([own_documents, pc.list_parent_indices(repeat_lists)])
+        sentence_ids = np.concatenate([own_ids, pc.struct_field(repeats, "id")], dtype=np.int64)
+        starts = own_then_repeated("start")
+        gaps = own_then_repeated("gap")
+
+        order = np.lexsort((starts, documents))
+        order = order[~self._store.removed.contains(sentence_ids[order])]
+        return DocumentSentences(documents[order], sentence_ids[order], gaps[order])
 
     def texts(self, ids: Ints) -> list[str]:
-        document, sentence, gap = self.sentences(ids)
-        gap[changes(document)] = 0
-        text = pa.large_string()
-        pieces = pc.binary_join_element_wise(
-            pa.array(GAPS, text).take(gap), pa.array(self._store.texts(sentence), text), pa.scalar("", text)
-        )
-        grouped = pa.LargeListArray.from_arrays(np.searchsorted(document, np.arange(len(ids) + 1)), pieces)
-        joined: list[str] = pc.binary_join(grouped, pa.scalar("", text)).to_pylist()
-        return joined
+        """The whole text of each row's document."""
+        sentences = self.sentences(ids)
+        string = pa.large_string()
+        no_separator = pa.scalar("", string)
+        is_first = run_starts(sentences.documents)
+        gap_texts = pa.array(GAPS, string).take(np.where(is_first, NO_GAP, sentences.gaps))
+        sentence_texts = pa.array(self._store.texts(sentences.ids), string)
+        pieces = pc.binary_join_element_wise(gap_texts, sentence_texts, no_separator)
+        offsets = np.searchsorted(sentences.documents, np.arange(len(ids) + 1))
+        texts: list[str] = pc.binary_join(pa.LargeListArray.from_arrays(offsets, pieces), no_separator).to_pylist()
+        return texts
 
     def vectors(self, ids: Ints) -> Floats:
-        """The unit mean of each document's sentence vectors, so that all of a long one counts."""
-        document, sentence, _ = self.sentences(ids)
-        vectors = self._store.vectors(sentence)
-        starts = np.flatnonzero(changes(document))
+        """A unit vector for each row's document: the mean of its sentences', so that all of a long document counts."""
+        sentences = self.sentences(ids)
+        vectors = self._store.vectors(sentences.ids)
+        starts = np.flatnonzero(run_starts(sentences.documents))
         sums = np.zeros((len(ids), vectors.shape[1]), np.float32)
-        sums[document[starts]] = np.add.reduceat(vectors, starts)
+        sums[sentences.documents[starts]] = np.add.reduceat(vectors, starts)
         return unit(sums)
 
+    def _bounds(self, shard: Shard) -> Ints:
+        """The first id of each of a shard's documents, and then the id that follows the shard."""
+        if shard.first_id not in self._bounds_by_shard:
+            stop_id = shard.first_id + shard.rows
+            ids = np.arange(shard.first_id, stop_id)
+            new_line = run_starts(shard.text.columns["line"].to_numpy())
+            new_source = run_starts(self._store.source_of(ids))
+            self._bounds_by_shard[shard.first_id] = np.append(ids[new_line | new_source], stop_id)
+        return self._bounds_by_shard[shard.first_id]
 
-def around(store: Store, row: int, count: int) -> tuple[Ints, Ints]:
-    """Up to `count` rows before and after one: in its document, or if the bank is not split in its source."""
+
+def around(store: Store, row_id: int, count: int) -> tuple[Ints, Ints]:
+    """The ids of up to `count` rows before a row, and of as many after it.
+
+    They come from the row's document, or from its source if the bank is not split.
+    """
+    row_ids = np.array([row_id])
     if store.manifest.split:
-        near = Documents(store).sentences(np.array([row]))[1]
+        nearby = Documents(store).sentences(row_ids).ids
     else:
-        source = store.sources[store.source_of(np.array([row]))[0]]
-        near = np.arange(max(source.first_id, row - count), min(source.first_id + source.rows, row + count + 1))
-        near = near[~store.removed.contains(near)]
-    place = int(np.argmax(near == row))
-    return near[max(0, place - count) : place], near[place + 1 : place + 1 + count]
+        source = store.sources[store.source_of(row_ids)[0]]
+        start = max(source.first_id, row_id - count)
+        stop = min(source.first_id + source.rows, row_id + count + 1)
+        nearby = np.arange(start, stop)
+        nearby = nearby[~store.removed.contains(nearby)]
+    position = int(np.argmax(nearby == row_id))
+    before = nearby[max(0, position - count) : position]
+    after = nearby[position + 1 : position + 1 + count]
+    return before, after

@@ -1,106 +1,107 @@
 """The manifest, which says what a bank holds. docs/format.md describes it field by field."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import xxhash
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from sentsift.arrays import Floats
 from sentsift.corpus.io.sources import BANK_MARKER
-from sentsift.encoders.protocol import Kind
+from sentsift.encoders.kinds import KINDS, Kind
 from sentsift.errors import BankError
 from sentsift.files import write_whole
-from sentsift.indexer.storage.summaries import Tuning
+from sentsift.indexer.bank_files import Entry, FileEntry
+from sentsift.indexer.index.entries import IndexSpec, ListsEntry
+from sentsift.indexer.layout import ENCODER
+from sentsift.indexer.layout import MANIFEST as MANIFEST
+from sentsift.indexer.storage.idset import IdSet
 
 FORMAT = "sentsift-bank"
-VERSION = 3
-"""2 added other encoders than token tables, and 3 other indexes. A bank is written in the oldest that can hold it."""
-MANIFEST = "manifest.json"
-ENCODER = "encoder"
-SHARDS = "shards"
-
-
-class Entry(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class File(Entry):
-    name: str
-    bytes: int
-    checksum: str
+NEWEST_FORMAT_VERSION = 3
+"""Version 2 added encoders other than token tables. 3 added halved codes, lists, and an encoder's own folder."""
 
 
 class TextShard(Entry):
-    """A shard as staging leaves it."""
+    """A shard whose text has been written, but not yet encoded."""
 
     first_id: int
     rows: int
     digest: str
-    """Of the rows as they were staged. Mending checks that the inputs still give the same."""
-    text: File
+    """A hash of the rows as they were first staged. A repair checks with it that the inputs still give the same."""
+    text: FileEntry
 
 
 class ShardEntry(TextShard):
-    index: File
+    """A finished shard."""
+
+    index: FileEntry
     vector_sum: list[float]
-    vectors: File | None = None
+    vectors: FileEntry | None = None
+    """Only if the encoder `keeps_vectors`."""
 
     @property
-    def files(self) -> list[File]:
-        return [self.text, self.index, *filter(None, [self.vectors])]
+    def files(self) -> list[FileEntry]:
+        if self.vectors is None:
+            return [self.text, self.index]
+        return [self.text, self.index, self.vectors]
 
 
 class EncoderEntry(Entry):
+    """The encoder that the bank carries in its folder."""
+
     kind: Kind = "token-table"
     name: str
     dimensions: int
     fingerprint: str
     centre: list[float] | None = None
     spread: float | None = None
-    """A row's code is of its vector less the centre, over the spread."""
     folder: str | None = Field(None, pattern=r"^encoder-[0-9a-f]+$")
-    """Where `reindex` put it, beside the one that was then in use."""
+    """Where `reindex` put it, beside the encoder that was then in use. None stands for the usual folder."""
 
     def path(self, bank: Path) -> Path:
         return bank / (self.folder or ENCODER)
 
     @property
     def keeps_vectors(self) -> bool:
-        """With any other encoder it is cheaper to encode a row again than to store its vector."""
-        return self.kind == "transformer"
+        """Whether shards store their vectors. With a fast encoder, encoding a row again is cheaper."""
+        return KINDS[self.kind].is_slow
 
-
-class Rule(Entry, Tuning):
-    weights: list[float]
-    """A query reads a list if these, times the list's signs, sum to 0 or more."""
-
-
-class ListsEntry(Entry):
-    count: int
-    centroids: File
-    rules: list[Rule] = []
+    def centred(self, vectors: Floats) -> Floats:
+        """The form of (rows, dimensions) that codes are made of. The codebook suits vectors all around the origin."""
+        if not self.centre:
+            return vectors
+        return (vectors - np.array(self.centre, np.float32)) / np.float32(self.spread)
 
 
 class SourceEntry(Entry):
+    """One input, which owns a run of consecutive ids."""
+
     name: str
     path: str
     stamp: str
+    """Changes when the input does."""
     first_id: int
     rows: int
 
 
 class BuildEntry(Entry):
-    """One `index` command: enough to know it again, and to repeat it when a shard needs mending."""
+    """One `index` command: enough to recognise it, and to repeat it when a shard needs repair."""
 
     options: dict[str, Any]
+    """What `BuildOptions.recipe` gave."""
     sources: list[SourceEntry]
     removals_before: int
+    """How many of the manifest's removals had been made when this command ran."""
     multilingual: bool | None = None
 
 
 class Removal(Entry):
+    """The rows that one `remove` command took out."""
+
     ranges: list[tuple[int, int]]
     """Ids from the first of each pair up to, but not including, the second."""
     vector_sum: list[float]
@@ -108,47 +109,70 @@ class Removal(Entry):
     purged: bool
 
 
+def removed_ids(removals: Sequence[Removal]) -> IdSet:
+    """The ids that any of these removals took out."""
+    return IdSet.from_ranges(id_range for removal in removals for id_range in removal.ranges)
+
+
 class Manifest(Entry):
+    """One generation of a bank. A flag that is off is None, so that it is left out of the file."""
+
     generation: int
     encoder: EncoderEntry
     builds: list[BuildEntry]
     shards: list[ShardEntry]
     removals: list[Removal]
     halved: bool | None = None
-    """Whether a code has one bit for each dimension, in place of two."""
     lists: ListsEntry | None = None
-    """Those of an inverted index."""
 
     @classmethod
-    def blank(cls, encoder: EncoderEntry, halved: bool | None, lists: ListsEntry | None = None) -> "Manifest":
-        """With no rows. It says all that is needed to encode a shard."""
-        return cls(generation=0, encoder=encoder, builds=[], shards=[], removals=[], halved=halved or None, lists=lists)
+    def blank(cls, encoder: EncoderEntry, index: IndexSpec) -> "Manifest":
+        """A manifest with no rows. It says all that is needed to encode a shard."""
+        return cls(generation=0, encoder=encoder, builds=[], shards=[], removals=[]).with_index(index)
+
+    @property
+    def index_spec(self) -> IndexSpec:
+        """The bank's index.
+
+        The file does not name the index's kind, so this is the one place that tells it from the fields. A new kind
+        needs a field above, which is read here, written by `with_index`, and counted in `version`.
+        """
+        name = "ivf" if self.lists else "flat"
+        return IndexSpec(name, self.encoder.dimensions, bool(self.halved), self.lists)
+
+    def with_index(self, index: IndexSpec) -> "Manifest":
+        return self.model_copy(update={"halved": index.halved or None, "lists": index.lists})
 
     @property
     def version(self) -> int:
+        """The oldest version of the format that can hold this bank, so that as many releases as possible open it."""
         if self.halved or self.lists or self.encoder.folder:
             return 3
-        return 1 if self.encoder.kind == "token-table" else 2
+        return KINDS[self.encoder.kind].first_bank_version
 
     @property
-    def files(self) -> list[File]:
-        return [file for shard in self.shards for file in shard.files] + ([self.lists.centroids] if self.lists else [])
+    def shard_files(self) -> list[FileEntry]:
+        return [file for shard in self.shards for file in shard.files]
 
     @property
-    def index(self) -> Literal["flat", "ivf"]:
-        return "ivf" if self.lists else "flat"
-
-    @property
-    def multilingual(self) -> bool:
-        return any(build.multilingual for build in self.builds)
+    def files(self) -> list[FileEntry]:
+        """Every file of the bank but the encoder's and the manifest itself."""
+        return self.shard_files + self.index_spec.shared_files
 
     @property
     def next_id(self) -> int:
-        return self.shards[-1].first_id + self.shards[-1].rows if self.shards else 0
+        """The id that the next appended row gets. It is also how many rows there are, removed ones included."""
+        if not self.shards:
+            return 0
+        return self.shards[-1].first_id + self.shards[-1].rows
 
     @property
     def sources(self) -> list[SourceEntry]:
         return [source for build in self.builds for source in build.sources]
+
+    @property
+    def multilingual(self) -> bool:
+        return any(build.multilingual for build in self.builds)
 
     @property
     def split(self) -> bool:
@@ -160,40 +184,39 @@ class Manifest(Entry):
 
     @property
     def fields(self) -> list[str]:
-        return list(dict.fromkeys(name for build in self.builds for name in build.options.get("keep_field", ())))
+        """The fields that any build kept, each once, in the order in which they came."""
+        names = [name for build in self.builds for name in build.options.get("keep_field", ())]
+        return list(dict.fromkeys(names))
 
     @property
-    def vector_sum(self) -> np.ndarray:
+    def vector_sum(self) -> Floats:
         """The sum of the vectors of all rows that have not been removed."""
-        sums = [np.array(shard.vector_sum) for shard in self.shards]
-        gone = [np.array(removal.vector_sum) for removal in self.removals if not removal.purged]
-        return np.asarray(sum(sums) - sum(gone))
+        stored = sum(np.array(shard.vector_sum) for shard in self.shards)
+        removed = sum(np.array(removal.vector_sum) for removal in self.removals if not removal.purged)
+        return np.asarray(stored - removed)
 
-    def changed(self, **fields: Any) -> "Manifest":
-        return self.model_copy(update={**fields, "generation": self.generation + 1})
+    def next_generation(self, **changes: Any) -> "Manifest":
+        """A copy with these fields changed, and the next generation's number."""
+        return self.model_copy(update={**changes, "generation": self.generation + 1})
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
+        """Read a bank's manifest. One that is missing, damaged or too new raises `BankError`."""
         path = folder / MANIFEST
         if not path.is_file():
-            if (folder / BANK_MARKER).exists():
-                raise BankError(f"The build of {folder} has not finished. Run its index command again.")
-            if folder.parts[:1] in [("http:",), ("https:",)]:
-                raise BankError(
-                    "This needs a bank's folder, and not a URL. In Python, a service is sentsift.Client(url)."
-                )
-            what = "a file, not a bank" if folder.is_file() else "not a bank"
-            raise BankError(f"{folder} is {what}. Name a folder that was made by: sentsift index INPUT --out BANK")
+            raise BankError(_why_no_manifest(folder))
         try:
             content = json.loads(path.read_bytes())
             if content.pop("format", None) != FORMAT:
                 raise ValueError("it is not the manifest of a bank")
-            if (version := content.pop("version")) > VERSION:
+            version = content.pop("version")
+            if version > NEWEST_FORMAT_VERSION:
                 raise BankError(
                     f"{folder} has format version {version}, which is newer than this sentsift reads "
-                    f"({VERSION}). Upgrade sentsift."
+                    f"({NEWEST_FORMAT_VERSION}). Upgrade sentsift."
                 )
-            if content.pop("checksum") != _checksum(content):
+            stored_checksum = content.pop("checksum")
+            if stored_checksum != _checksum(content):
                 raise ValueError("its checksum does not match")
             return cls.model_validate(content)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -204,6 +227,15 @@ class Manifest(Entry):
         content = self.model_dump(mode="json", exclude_none=True)
         header = {"format": FORMAT, "version": self.version, "checksum": _checksum(content)}
         write_whole(folder / MANIFEST, json.dumps(header | content).encode())
+
+
+def _why_no_manifest(folder: Path) -> str:
+    if (folder / BANK_MARKER).exists():
+        return f"The build of {folder} has not finished. Run its index command again."
+    if folder.parts and folder.parts[0] in ("http:", "https:"):
+        return "This needs a bank's folder, and not a URL. In Python, a service is sentsift.Client(url)."
+    what = "a file, not a bank" if folder.is_file() else "not a bank"
+    return f"{folder} is {what}. Name a folder that was made by: sentsift index INPUT --out BANK"
 
 
 def _checksum(content: dict[str, Any]) -> str:

@@ -1,113 +1,104 @@
-"""One shard's files: writing them, and opening them when first needed."""
+"""One shard of an opened bank, whose files are opened when they are first needed."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import xxhash
 from numpy.typing import NDArray
 
-from sentsift.errors import BankError
-from sentsift.files import checksum, write_whole
-from sentsift.indexer.index.rotation import read_inner_index
-from sentsift.indexer.search.placement import Budget, hand_back
-from sentsift.indexer.storage.manifest import SHARDS, File, ShardEntry
+from sentsift.indexer.bank_files import checked_path
+from sentsift.indexer.index.rotation import FaissIndex, read_inner_index
+from sentsift.indexer.storage.budget import MemoryBudget, release_mapped_pages
+from sentsift.indexer.storage.manifest import ShardEntry
 from sentsift.indexer.storage.textfile import TextFile
 
 ENCODE_ROWS = 4096
-"""The vectors of this many rows stay in the processor's cache."""
-REMEDY = (
-    "If the bank was purged or reindexed since it was opened, open it again. "
-    "Otherwise run the index command that built it again, which mends the shard."
-)
+"""How many rows are encoded at once. The vectors of this many stay in the processor's cache."""
+
+StoredVectors = NDArray[np.int8]
+"""A transformer's vectors as (rows, dimensions), each row scaled so that its largest component is 127 or -127."""
 
 
 class Shard:
-    """A file is checked against its checksum whenever it is opened. Safe to share between threads."""
+    """A run of consecutive ids, with their text and their codes. Threads may share one.
 
-    def __init__(self, bank: Path, entry: ShardEntry, budget: Budget | None = None, place: int = 0) -> None:
-        self.entry, self._budget = entry, budget
-        self.streams = budget is not None and place >= budget.held
-        self.first_id, self.rows = entry.first_id, entry.rows
+    A file is checked against its checksum whenever it is opened. A shard that `is_streamed` does not keep its index,
+    but reads it for every scan.
+    """
+
+    def __init__(
+        self, bank: Path, entry: ShardEntry, budget: MemoryBudget | None = None, is_streamed: bool = False
+    ) -> None:
+        self.entry = entry
+        self.first_id = entry.first_id
+        self.rows = entry.rows
+        self.is_streamed = is_streamed
         self._bank = bank
+        self._budget = budget
         self._lock = threading.Lock()
         self._text: TextFile | None = None
-        self._vectors: NDArray[np.int8] | None = None
-        self._index: Any = None
-
-    def take_over(self, same: "Shard") -> None:
-        """Share what another generation has opened of the same files."""
-        self._text, self._vectors = same._text, same._vectors
-        self._index = None if self.streams else same._index
+        self._vectors: StoredVectors | None = None
+        self._index: FaissIndex | None = None
 
     @property
     def text(self) -> TextFile:
         with self._lock:
             if self._text is None:
-                self._text = TextFile(sound_path(self._bank, self.entry.text))
+                self._text = TextFile(checked_path(self._bank, self.entry.text))
             return self._text
 
     @property
-    def index(self) -> Any:
-        """It is kept, unless the shard streams."""
-        if self.streams:
+    def vectors(self) -> StoredVectors | None:
+        """The stored vectors, mapped from disk, or None if the bank's encoder keeps none."""
+        with self._lock:
+            if self._vectors is None and self.entry.vectors:
+                self._vectors = np.load(checked_path(self._bank, self.entry.vectors), mmap_mode="r")
+            return self._vectors
+
+    @property
+    def index(self) -> FaissIndex:
+        """The FAISS index of the codes, which takes rotated queries. Use it inside `slot`."""
+        if self.is_streamed:
             return self.read_index()
         with self._lock:
             if self._index is None:
                 self._index = self.read_index()
             return self._index
 
-    @contextmanager
-    def slot(self) -> Iterator[None]:
-        """Wait until there is room for the index."""
-        with self._budget.slots if self._budget and self.streams else nullcontext():
-            yield
-
     @property
-    def vectors(self) -> NDArray[np.int8] | None:
-        """Those of a slow encoder, mapped."""
-        with self._lock:
-            if self._vectors is None and self.entry.vectors:
-                self._vectors = np.load(sound_path(self._bank, self.entry.vectors), mmap_mode="r")
-            return self._vectors
+    def holds_index(self) -> bool:
+        return self._index is not None
 
-    def read_index(self) -> Any:
-        return read_inner_index(sound_path(self._bank, self.entry.index))
+    def read_index(self) -> FaissIndex:
+        """Read the index from disk, and do not keep it."""
+        return read_inner_index(checked_path(self._bank, self.entry.index))
 
-    def rest(self) -> None:
+    def slot(self) -> AbstractContextManager[object]:
+        """A context that waits until the budget has room for the index, and holds that room."""
+        if self._budget and self.is_streamed:
+            return self._budget.slots
+        return nullcontext()
+
+    def share_open_files(self, other: "Shard") -> None:
+        """Use what another `Shard` has opened of the same files, so that nothing is read or held twice."""
+        self._text = other._text
+        self._vectors = other._vectors
+        if not self.is_streamed:
+            self._index = other._index
+
+    def release_pages(self) -> None:
         """Under a budget, let go of the text and the vectors that were just read."""
-        if self._budget and self._text is not None:
-            hand_back(self._text.mapping.address, self._text.mapping.size)
-        if self._budget and self._vectors is not None:
-            hand_back(self._vectors.ctypes.data, self._vectors.nbytes)
+        if self._budget is None:
+            return
+        if self._text is not None:
+            release_mapped_pages(self._text.mapping.address, self._text.mapping.size)
+        if self._vectors is not None:
+            release_mapped_pages(self._vectors.ctypes.data, self._vectors.nbytes)
 
 
-def write_shard_file(bank: Path, owner: int | str, suffix: str, content: memoryview) -> File:
-    """A file is named for its shard's first id and its content, so writing one never disturbs another in use."""
-    digest = xxhash.xxh3_128_hexdigest(content)
-    name = f"{SHARDS}/{f'{owner:012d}' if isinstance(owner, int) else owner}-{digest[:12]}.{suffix}"
-    (bank / SHARDS).mkdir(exist_ok=True)
-    write_whole(bank / name, content)
-    return File(name=name, bytes=content.nbytes, checksum=digest)
-
-
-def fault(bank: Path, file: File, thorough: bool = True) -> str | None:
-    """Say what is wrong with a file, if anything. Only a thorough check reads it."""
-    path = bank / file.name
-    try:
-        if (size := path.stat().st_size) != file.bytes:
-            return f"{path} has {size:,} bytes, not {file.bytes:,}"
-        if thorough and checksum(path) != file.checksum:
-            return f"{path} does not match its checksum"
-    except FileNotFoundError:
-        return f"{path} is missing"
-    return None
-
-
-def sound_path(bank: Path, file: File, thorough: bool = True, remedy: str = REMEDY) -> Path:
-    if problem := fault(bank, file, thorough):
-        raise BankError(f"{problem}. {remedy}")
-    return bank / file.name
+def shards_within(bank: Path, entries: Sequence[ShardEntry], budget: MemoryBudget | None) -> list[Shard]:
+    """A `Shard` for each entry. Those that the budget has no room for are streamed."""
+    held = budget.held_shards if budget else len(entries)
+    return [Shard(bank, entry, budget, is_streamed=position >= held) for position, entry in enumerate(entries)]

@@ -1,4 +1,4 @@
-"""An opened bank: rows by id."""
+"""An opened bank, which gives the text, the vectors and the columns of rows by their ids."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -7,47 +7,55 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from sentsift.arrays import Floats, Ints, Mask, changes, unit
+from sentsift.arrays import Floats, Ints, Mask, run_starts, unit
 from sentsift.encoders.protocol import Encoder
-from sentsift.indexer.index.ivf import Lists
-from sentsift.indexer.index.quantizer import Coder, has_gpu_indexes
-from sentsift.indexer.search.placement import IN_MEMORY, Budget, Placement
-from sentsift.indexer.storage.bank_encoder import load_carried
-from sentsift.indexer.storage.idset import IdSet
-from sentsift.indexer.storage.manifest import Manifest
-from sentsift.indexer.storage.shard import Shard, sound_path
-from sentsift.indexer.storage.summaries import BankInfo, BankStamp, SourceInfo, Tuning
+from sentsift.indexer.bank_files import checked_path
+from sentsift.indexer.index.kinds import INDEX_KINDS
+from sentsift.indexer.index.protocol import IndexKind
+from sentsift.indexer.index.quantizer import Coder
+from sentsift.indexer.placement import IN_MEMORY, Placement
+from sentsift.indexer.storage.bank_encoder import load_bank_encoder
+from sentsift.indexer.storage.budget import MemoryBudget
+from sentsift.indexer.storage.manifest import Manifest, removed_ids
+from sentsift.indexer.storage.shard import Shard, shards_within
+from sentsift.indexer.storage.summaries import BankInfo, BankStamp, SourceInfo
 
-SHIFT_ROWS = 128
+QUERY_SHIFT_ROWS = 128
+"""How many rows are encoded both ways to learn how an encoder's query prompt moves a vector."""
 
 
 class Store:
-    """One generation of a bank. It never changes, and is safe to share between threads."""
+    """One generation of a bank. It never changes, and threads may share it."""
 
     def __init__(self, folder: Path, manifest: Manifest, placement: Placement = IN_MEMORY) -> None:
-        self.folder, self.manifest, self.placement = folder, manifest, placement
-        budget = None if placement.memory is None else Budget.within(placement.memory, manifest.shards)
-        self.shards = [Shard(folder, entry, budget, place) for place, entry in enumerate(manifest.shards)]
-        self.removed = IdSet.from_ranges(pair for removal in manifest.removals for pair in removal.ranges)
-        self.rows = manifest.next_id - len(self.removed)
+        self.folder = folder
+        self.manifest = manifest
+        self.placement = placement
+        budget = None if placement.memory is None else MemoryBudget.for_process(placement.memory, manifest.shards)
+        self.shards = shards_within(folder, manifest.shards, budget)
         self.sources = manifest.sources
+        self.removed = removed_ids(manifest.removals)
+        self.rows = manifest.next_id - len(self.removed)
+        """How many rows have not been removed."""
         self._shard_starts = np.array([shard.first_id for shard in self.shards])
         self._source_starts = np.array([source.first_id for source in self.sources])
 
     @classmethod
     def open(cls, folder: Path, placement: Placement = IN_MEMORY) -> "Store":
+        """Open the bank as it now stands. Its files' sizes are checked now, and their checksums as they are read."""
         manifest = Manifest.read(folder)
-        for shard in manifest.shards:
-            for file in shard.files:
-                sound_path(folder, file, thorough=False)
+        for file in manifest.shard_files:
+            checked_path(folder, file, size_only=True)
         return cls(folder.absolute(), manifest, placement)
 
     def reopened(self) -> "Store":
-        """The bank as it now stands. What has not changed is shared, and not read or held twice."""
+        """The bank as it now stands. Files and an encoder that have not changed are shared with this store."""
         store = Store.open(self.folder, self.placement)
-        known = {(shard.entry.text, shard.entry.index): shard for shard in self.shards}
+        old_shards = {(shard.entry.text, shard.entry.index): shard for shard in self.shards}
         for shard in store.shards:
-            shard.take_over(known.get((shard.entry.text, shard.entry.index), shard))
+            unchanged = old_shards.get((shard.entry.text, shard.entry.index))
+            if unchanged:
+                shard.share_open_files(unchanged)
         if store.manifest.encoder == self.manifest.encoder:
             store.encoder = self.encoder
         return store
@@ -55,32 +63,39 @@ class Store:
     @cached_property
     def encoder(self) -> Encoder:
         on_gpu = any("cuda" in name for name in self.placement.devices)
-        return load_carried(self.folder, self.manifest.encoder, "cuda" if on_gpu else "cpu")
+        return load_bank_encoder(self.folder, self.manifest.encoder, "cuda" if on_gpu else "cpu")
 
     @cached_property
+    def index(self) -> IndexKind:
+        spec = self.manifest.index_spec
+        return INDEX_KINDS[spec.name](self.folder, spec)
+
+    @property
     def coder(self) -> Coder:
-        return Coder(self.manifest.encoder.dimensions, self.manifest.halved)
+        return self.index.coder
 
-    @cached_property
-    def lists(self) -> Lists | None:
-        return Lists(self.folder, self.manifest.lists) if self.manifest.lists else None
+    @property
+    def lists(self) -> object:  # BRIDGE
+        self.index.load()
+        return self.manifest.lists
 
     @cached_property
     def mean(self) -> Floats:
+        """The mean vector of the rows that have not been removed."""
         return np.asarray(self.manifest.vector_sum / max(self.rows, 1), np.float32)
 
     @cached_property
     def query_mean(self) -> Floats:
-        """What the mean would be if the rows were encoded as queries."""
+        """What the mean would be if the rows were encoded as queries. It differs only if the encoder has prompts."""
         prompt = getattr(self.encoder, "prompt", None)
         if not prompt or prompt(query=True) == prompt(query=False):
             return self.mean
-        ids = np.unique(np.linspace(0, self.manifest.next_id - 1, SHIFT_ROWS).astype(np.int64))
+        ids = np.unique(np.linspace(0, self.manifest.next_id - 1, QUERY_SHIFT_ROWS).astype(np.int64))
         shifts = self.encoder.encode(self.texts(ids), query=True) - self.vectors(ids)
         return np.asarray(self.mean + shifts.mean(axis=0))
 
     def texts(self, ids: Ints) -> list[str]:
-        """A row that has been removed is empty."""
+        """The rows' texts. That of a removed row is empty."""
         texts = np.empty(len(ids), object)
         for shard, positions in self.by_shard(ids):
             texts[positions] = shard.text.texts(ids[positions] - shard.first_id)
@@ -88,6 +103,7 @@ class Store:
         return texts.tolist()
 
     def vectors(self, ids: Ints) -> Floats:
+        """The rows' unit vectors, as (rows, dimensions). They are encoded again, unless the bank stores them."""
         if not self.manifest.encoder.keeps_vectors:
             return self.encoder.encode(self.texts(ids))
         vectors = np.empty((len(ids), self.manifest.encoder.dimensions), np.float32)
@@ -98,25 +114,44 @@ class Store:
         return unit(vectors)
 
     def column(self, name: str, ids: Ints, kind: pa.DataType) -> pa.Array:
-        """Values of a column other than the text. They are null in a shard that lacks it."""
-        parts, order = [pa.nulls(0, kind)], [np.empty(0, np.int64)]
+        """The rows' values in a column other than the text. They are null where a shard lacks the column."""
+        # Each list starts with an empty part, so that joining them works with no ids too.
+        values = [pa.nulls(0, kind)]
+        value_positions = [np.empty(0, np.int64)]
         for shard, positions in self.by_shard(ids):
             columns = shard.text.columns
             if name in columns.schema.names:
-                parts.append(columns[name].take(ids[positions] - shard.first_id).cast(kind))
+                values.append(columns[name].take(ids[positions] - shard.first_id).cast(kind))
             else:
-                parts.append(pa.nulls(len(positions), kind))
-            order.append(positions)
-        return pa.concat_arrays(parts).take(np.argsort(np.concatenate(order)))
+                values.append(pa.nulls(len(positions), kind))
+            value_positions.append(positions)
+        order_of_ids = np.argsort(np.concatenate(value_positions))
+        return pa.concat_arrays(values).take(order_of_ids)
 
     def source_of(self, ids: Ints) -> Ints:
-        """Each row's place in `sources`."""
+        """For each row, the position of its source in `sources`."""
         return np.asarray(np.searchsorted(self._source_starts, ids, "right") - 1)
 
     def source_rows(self) -> Ints:
         """How many rows of each source have not been removed."""
         bounds = np.append(self._source_starts, self.manifest.next_id)
-        return np.asarray(np.diff(bounds - self.removed.below(bounds)))
+        return np.diff(bounds) - self.removed.counts_between(bounds)
+
+    def live_mask(self, shard: Shard) -> Mask:
+        """Which of a shard's rows have not been removed."""
+        return ~self.removed.mask(shard.first_id, shard.rows)
+
+    def by_shard(self, ids: Ints) -> Iterator[tuple[Shard, Ints]]:
+        """Yield each shard that holds some of the ids, with the positions of those in `ids`."""
+        if not len(ids):
+            return
+        shard_numbers = np.searchsorted(self._shard_starts, ids, "right") - 1
+        order = np.argsort(shard_numbers, kind="stable")
+        group_starts = np.flatnonzero(run_starts(shard_numbers[order]))
+        for positions in np.split(order, group_starts[1:]):
+            shard = self.shards[shard_numbers[positions[0]]]
+            yield shard, positions
+            shard.release_pages()
 
     def stamp(self) -> BankStamp:
         return BankStamp(
@@ -129,7 +164,8 @@ class Store:
 
     def info(self) -> BankInfo:
         manifest = self.manifest
-        counts = zip(self.sources, self.source_rows().tolist(), strict=True)
+        index_facts = self.index.facts()
+        source_rows = zip(self.sources, self.source_rows().tolist(), strict=True)
         return BankInfo(
             rows=self.rows,
             removed=len(self.removed),
@@ -146,21 +182,10 @@ class Store:
             fields=manifest.fields,
             index_bytes=sum(shard.index.bytes for shard in manifest.shards),
             text_bytes=sum(shard.text.bytes for shard in manifest.shards),
-            index=manifest.index,
+            index=self.index.spec.name,
             code_bytes=self.coder.code_bytes,
-            lists=manifest.lists.count if manifest.lists else None,
-            tuning=[Tuning(**dict(rule)) for rule in manifest.lists.rules] if manifest.lists else [],
-            gpu_search="faiss" if manifest.lists and has_gpu_indexes() else "pytorch",
-            sources=[SourceInfo(name=source.name, rows=rows) for source, rows in counts],
+            lists=index_facts.lists,
+            tuning=index_facts.tuning,
+            gpu_search=index_facts.gpu_search,
+            sources=[SourceInfo(name=source.name, rows=rows) for source, rows in source_rows],
         )
-
-    def live(self, shard: Shard) -> Mask:
-        return ~self.removed.mask(shard.first_id, shard.rows)
-
-    def by_shard(self, ids: Ints) -> Iterator[tuple[Shard, Ints]]:
-        """Give each shard that holds some of the ids, and their positions in `ids`."""
-        owners = np.searchsorted(self._shard_starts, ids, "right") - 1
-        order = np.argsort(owners, kind="stable")
-        for positions in np.split(order, np.flatnonzero(changes(owners[order])))[1:]:
-            yield (shard := self.shards[owners[positions[0]]]), positions
-            shard.rest()

@@ -1,19 +1,15 @@
-"""What a build did, and what a bank holds."""
+"""What a build did and what a bank holds, as the shell, Python and the service report it."""
 
-from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
-from sentsift.errors import counted
-
-if TYPE_CHECKING:
-    from sentsift.indexer.build.read_inputs import Tally
+from sentsift.indexer.index.entries import Tuning
+from sentsift.indexer.index.kinds import DEFAULT_INDEX, IndexName
 
 
 class BuildSummary(BaseModel):
-    """`read` equals `kept` plus everything in `dropped`."""
+    """What became of a build's inputs. `read` equals `kept` plus everything in `dropped`."""
 
     records: int = 0
     """Lines, objects or table rows in the inputs."""
@@ -21,29 +17,18 @@ class BuildSummary(BaseModel):
     """The same, but a record that was split counts as its sentences."""
     kept: int = 0
     dropped: dict[str, int] = {}
+    """How many rows were dropped for each reason."""
     mended: list[str] = []
     """Damaged files that were made again."""
     warnings: list[str] = []
 
     def with_warnings(self, warnings: list[str]) -> "BuildSummary":
+        """A copy with these warnings before its own."""
         return self.model_copy(update={"warnings": warnings + self.warnings})
-
-    @classmethod
-    def from_tallies(cls, tallies: Sequence["Tally"], kept: int) -> "BuildSummary":
-        dropped = sum((tally.dropped for tally in tallies), Counter[str]())
-        dropped += Counter(repeat=sum(sum(tally.rows) for tally in tallies) - kept)
-        warnings = []
-        if skipped := [message for tally in tallies for message in tally.skipped]:
-            warnings.append(f"Skipped {counted(len(skipped), 'file')}. {' '.join(skipped[:5])}")
-        if dropped["damaged"]:
-            places = [place for tally in tallies for place in tally.damage]
-            warnings.append("\n  ".join([f"Dropped {counted(dropped['damaged'], 'damaged record')}:", *places[:5]]))
-        records = sum(tally.records for tally in tallies)
-        return cls(records=records, read=kept + dropped.total(), kept=kept, dropped=dropped, warnings=warnings)
 
 
 class StepSummary(BaseModel):
-    """What one step of a build did, short of the last."""
+    """What one step of a job array did. The last step gives a `BuildSummary` instead."""
 
     step: str
     rank: int | None = None
@@ -67,16 +52,6 @@ class SourceInfo(BaseModel):
     rows: int
 
 
-class Tuning(BaseModel):
-    """How many lists of an inverted index a sentence query reads to find so many neighbours."""
-
-    neighbours: int
-    probes: int
-    """On average."""
-    recall: float
-    """Measured with rows of the bank as queries, against a deeper search of all lists."""
-
-
 class BankInfo(BaseModel):
     rows: int
     """Rows that can be selected."""
@@ -98,7 +73,7 @@ class BankInfo(BaseModel):
     """A transformer's bank keeps its vectors on disk."""
     multilingual: bool = False
     """Whether much of it is in Chinese or other scripts, which the default models then follow."""
-    index: Literal["flat", "ivf"] = "flat"
+    index: IndexName = DEFAULT_INDEX
     code_bytes: int | None = None
     lists: int | None = None
     tuning: list[Tuning] = []

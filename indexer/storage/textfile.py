@@ -1,6 +1,7 @@
 """A shard's text: an Arrow file in which each sentence is a zstd frame of its own.
 
-Any row can be had without decompressing another. A dictionary shared by the shard makes up for the loss.
+So any row can be read without decompressing another. Sentences compress badly alone, which a dictionary that the
+whole shard shares makes up for.
 """
 
 from itertools import repeat
@@ -15,96 +16,118 @@ from sentsift.arrays import Ints, slices
 from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.parallel import checkpoint
 
-MAGIC = b"\x28\xb5\x2f\xfd"
+FRAME_MAGIC = b"\x28\xb5\x2f\xfd"
 """Every zstd frame starts with these bytes, so they are not stored."""
-LEVEL = 3
-DICTIONARY_BYTES = 256 << 10
+COMPRESSION_LEVEL = 3
+COMPRESSION_BATCH_ROWS = 1 << 14
+
+MIN_TEXT_BYTES_FOR_DICTIONARY = 100_000
+MAX_DICTIONARY_BYTES = 256 << 10
+TEXT_BYTES_PER_DICTIONARY_BYTE = 50
 TRAINING_BYTES = 5 << 19
+"""About how much of a shard's text the dictionary is trained on."""
+MAX_TRAINING_ROW_BYTES = 4096
 
 
-def serialised_text(rows: pa.Table) -> memoryview:
-    """The file for rows that have `text`, `line` and any further columns."""
+class TextFile:
+    """A shard's text file, mapped into memory. Threads may share one."""
+
+    def __init__(self, path: Path) -> None:
+        with pa.memory_map(str(path)) as file:
+            self.mapping = file.read_buffer()
+        batch, metadata = pa.ipc.open_file(self.mapping).get_batch_with_custom_metadata(0)
+        self.columns = batch
+        """All columns as they are stored. Read the text through `texts`."""
+        self._dictionary = _zstd_dictionary(metadata["dictionary"])
+        # zstandard prepares a dictionary when it is first used, and threads must not race to do that.
+        zstandard.ZstdDecompressor(self._dictionary)
+
+    def texts(self, rows: Ints | slice) -> list[str]:
+        """The texts at these positions in the shard. That of a purged row is empty."""
+        column = self.columns["text"]
+        frames = column[rows] if isinstance(rows, slice) else column.take(rows)
+        # A purged row has no frame, and zstandard cannot make a buffer of nothing.
+        present = np.flatnonzero(pc.binary_length(frames))
+        if len(present) == len(frames):
+            return self._decompress(frames)
+        texts = np.full(len(frames), "", object)
+        texts[present] = self._decompress(frames.take(present))
+        return list(texts)
+
+    def _decompress(self, frames: pa.Array) -> list[str]:
+        if not len(frames):
+            return []
+        whole_frames = pc.binary_replace_slice(frames, start=0, stop=0, replacement=FRAME_MAGIC)
+        decompressor = zstandard.ZstdDecompressor(self._dictionary)
+        buffers = decompressor.multi_decompress_to_buffer(_as_segments(whole_frames))
+        return list(map(str, buffers, repeat("utf-8")))  # type: ignore[call-overload]
+
+
+def serialise_text(rows: pa.Table) -> memoryview:
+    """The bytes of a text file, for rows that have the columns `text` and `line`, and perhaps more."""
     texts = rows["text"].cast(pa.binary())
-    dictionary = _train(texts)
-    compressor = zstandard.ZstdCompressor(LEVEL, _prepared(dictionary), write_dict_id=False)
-    frames = [_compress(texts[part], compressor) for part in slices(len(texts), 1 << 14)]
-    columns = {name: _compact(name, rows[name]) for name in rows.schema.names if name != "text"}
-    batch = pa.record_batch({"text": pa.concat_arrays(frames), **columns})
+    dictionary = _train_dictionary(texts)
+    compressor = zstandard.ZstdCompressor(COMPRESSION_LEVEL, _zstd_dictionary(dictionary), write_dict_id=False)
+    frames = [_compress(texts[batch], compressor) for batch in slices(len(texts), COMPRESSION_BATCH_ROWS)]
+    other_columns = {name: _compact(name, rows[name]) for name in rows.schema.names if name != "text"}
+    batch = pa.record_batch({"text": pa.concat_arrays(frames), **other_columns})
     sink = pa.BufferOutputStream()
     with pa.ipc.new_file(sink, batch.schema) as writer:
         writer.write_batch(batch, custom_metadata={"dictionary": dictionary})
     return memoryview(sink.getvalue())
 
 
-class TextFile:
-    """A memory-mapped shard of text. Safe to share between threads."""
-
-    def __init__(self, path: Path) -> None:
-        with pa.memory_map(str(path)) as file:
-            self.mapping = file.read_buffer()
-        self.columns, metadata = pa.ipc.open_file(self.mapping).get_batch_with_custom_metadata(0)
-        self._dictionary = _prepared(metadata["dictionary"])
-        zstandard.ZstdDecompressor(self._dictionary)  # digests the dictionary before threads can race to
-
-    def texts(self, rows: Ints | slice) -> list[str]:
-        stored = self.columns["text"]
-        stored = stored[rows] if isinstance(rows, slice) else stored.take(rows)
-        # zstandard cannot make a buffer of nothing, which is all that purged rows hold.
-        present = np.flatnonzero(pc.binary_length(stored))
-        if len(present) < len(stored):
-            texts = np.full(len(stored), "", object)
-            texts[present] = self._decompress(stored.take(present))
-            return list(texts)
-        return self._decompress(stored)
-
-    def _decompress(self, stored: pa.Array) -> list[str]:
-        if not len(stored):
-            return []
-        frames = _segments(pc.binary_replace_slice(stored, 0, 0, MAGIC))
-        plain = zstandard.ZstdDecompressor(self._dictionary).multi_decompress_to_buffer(frames)
-        return list(map(str, plain, repeat("utf-8")))  # type: ignore[call-overload]
-
-
 def _compress(texts: pa.ChunkedArray, compressor: zstandard.ZstdCompressor) -> pa.Array:
+    """Each text as a frame without its magic bytes. An empty text stays empty."""
     checkpoint()
     present = np.flatnonzero(pc.binary_length(texts))
-    lengths, data = np.zeros(len(texts) + 1, np.int32), b""
+    frames = []
     if len(present):
-        plain = _segments(texts.take(present).combine_chunks())
-        frames = list(compressor.multi_compress_to_buffer(plain, threads=0))  # type: ignore[call-overload]
-        lengths[present + 1], data = list(map(len, frames)), b"".join(frames)
-    buffers = [None, pa.py_buffer(np.cumsum(lengths, dtype=np.int32)), pa.py_buffer(data)]
-    return pc.binary_replace_slice(pa.Array.from_buffers(pa.binary(), len(texts), buffers), 0, len(MAGIC), b"")
+        segments = _as_segments(texts.take(present).combine_chunks())
+        frames = list(compressor.multi_compress_to_buffer(segments, threads=0))  # type: ignore[call-overload]
+    lengths = np.zeros(len(texts), np.int32)
+    lengths[present] = list(map(len, frames))
+    offsets = np.append(0, np.cumsum(lengths)).astype(np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(frames))]
+    whole_frames = pa.Array.from_buffers(pa.binary(), len(texts), buffers)
+    return pc.binary_replace_slice(whole_frames, start=0, stop=len(FRAME_MAGIC), replacement=b"")
 
 
-def _segments(values: pa.Array) -> zstandard.BufferWithSegments:
-    """Show zstandard a whole binary array, with no copy."""
-    _, offsets, data = values.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(values) + 1).astype(np.uint64)
-    return zstandard.BufferWithSegments(data, np.stack([bounds[:-1], np.diff(bounds)], axis=1).tobytes())
+def _as_segments(values: pa.Array) -> zstandard.BufferWithSegments:
+    """Show zstandard a whole binary array without copying it. The array must not be a slice of another."""
+    _, offset_buffer, data = values.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32, len(values) + 1).astype(np.uint64)
+    starts_and_lengths = np.stack([offsets[:-1], np.diff(offsets)], axis=1)
+    return zstandard.BufferWithSegments(data, starts_and_lengths.tobytes())
 
 
-def _train(texts: pa.ChunkedArray) -> bytes:
-    """A dictionary of at most a fiftieth of the text, or none for a small shard."""
-    size = pc.sum(pc.binary_length(texts)).as_py()
-    if size < 100_000:
+def _train_dictionary(texts: pa.ChunkedArray) -> bytes:
+    """A dictionary for these texts, or no bytes if there are too few of them."""
+    text_bytes = pc.sum(pc.binary_length(texts)).as_py()
+    if text_bytes < MIN_TEXT_BYTES_FOR_DICTIONARY:
         return b""
-    sample = pc.binary_replace_slice(texts[:: size // TRAINING_BYTES + 1], 4096, 1 << 30, b"").to_pylist()
+    stride = text_bytes // TRAINING_BYTES + 1
+    shortened = pc.binary_replace_slice(texts[::stride], start=MAX_TRAINING_ROW_BYTES, stop=1 << 30, replacement=b"")
+    size = min(MAX_DICTIONARY_BYTES, text_bytes // TEXT_BYTES_PER_DICTIONARY_BYTE)
     try:
-        room = min(DICTIONARY_BYTES, size // 50)
-        return zstandard.train_dictionary(room, sample, k=200, d=8, level=LEVEL, split_point=1.0).as_bytes()
+        trained = zstandard.train_dictionary(
+            size, shortened.to_pylist(), k=200, d=8, level=COMPRESSION_LEVEL, split_point=1.0
+        )
     except zstandard.ZstdError:  # too few rows
         return b""
+    return trained.as_bytes()
 
 
-def _prepared(dictionary: bytes) -> zstandard.ZstdCompressionDict | None:
+def _zstd_dictionary(dictionary: bytes) -> zstandard.ZstdCompressionDict | None:
     return zstandard.ZstdCompressionDict(dictionary) if dictionary else None
 
 
 def _compact(name: str, column: pa.ChunkedArray) -> pa.Array:
+    """A column in its smallest form: a kept field dictionary-encoded, and integers in the narrowest type."""
     array = column.combine_chunks()
     if name.startswith(FIELD_PREFIX):
         return array.cast(pa.string()).dictionary_encode()
     if pa.types.is_integer(array.type):
-        return array.cast(pa.from_numpy_dtype(np.min_scalar_type(pc.max(array).as_py())))
+        narrowest = np.min_scalar_type(pc.max(array).as_py())
+        return array.cast(pa.from_numpy_dtype(narrowest))
     return array

@@ -1,94 +1,105 @@
-"""The right to change a bank's folder, and the scratch space in it that lets a build resume."""
+"""Changing a bank's folder: the writers' lock, the scratch space that lets a command resume, and the commit."""
 
 import json
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import xxhash
-from pydantic import BaseModel
 
 from sentsift.corpus.io.sources import BANK_MARKER
 from sentsift.errors import BankError
-from sentsift.files import locked, write_whole
-from sentsift.indexer.storage.manifest import ENCODER, MANIFEST, SHARDS, Manifest
+from sentsift.files import locked
+from sentsift.indexer.bank_files import NAME_DIGITS
+from sentsift.indexer.layout import ENCODER, MANIFEST, SHARDS, WORK
+from sentsift.indexer.storage.manifest import Manifest
 from sentsift.version import VERSION
 
-WORK = ".work"
-_DISCARDED = ".discarded"
-Done = TypeVar("Done", bound=BaseModel)
+_DISCARDED_WORK = ".discarded"
+
+# A sweep deletes only what matches these, and so leaves alone whatever a user has put in the folder.
+_OUR_FILES = (
+    f"{SHARDS}/[0-9]*-*.arrow",
+    f"{SHARDS}/[0-9]*-*.faiss",
+    f"{SHARDS}/[0-9]*-*.npy",
+    f"{SHARDS}/lists-*.npy",
+    ".*.tmp",
+    f"{SHARDS}/.*.tmp",
+    f"{ENCODER}/.*.tmp",
+)
+_OUR_ENCODER_FOLDERS = (ENCODER, f"{ENCODER}-" + "[0-9a-f]" * NAME_DIGITS)
 
 
 @contextmanager
 def writing(bank: Path) -> Iterator[None]:
-    """Hold the bank's lock. Readers need none, as a manifest is replaced whole."""
+    """Hold the bank's lock, making its folder if need be. Readers need no lock, as a manifest is replaced whole."""
     make_folder(bank)
     with locked(bank, BankError(f"Another command is changing {bank}. Wait for it to end.")):
         yield
 
 
 def make_folder(bank: Path) -> None:
+    """Make the folder and mark it as a bank's. A folder that holds anything else is refused."""
     marker = bank / BANK_MARKER
     is_free = not bank.exists() or (bank.is_dir() and not any(bank.iterdir()))
-    if not (is_free or marker.exists() or _is_bank(bank)):
+    if not (is_free or marker.exists() or _has_sound_manifest(bank)):
         raise BankError(f"{bank} exists and is not a bank. Name a new or empty folder for --out.")
     bank.mkdir(parents=True, exist_ok=True)
     marker.touch()
 
 
 def commit(bank: Path, manifest: Manifest) -> None:
+    """Make this manifest the bank's, and delete what is then no longer needed."""
     manifest.write(bank)
     sweep(bank, manifest)
 
 
 def sweep(bank: Path, manifest: Manifest) -> None:
-    """Delete the scratch space, and whatever shard file or encoder the manifest does not name."""
-    # The markers go first and at one stroke, so that none outlives the file that it vouches for.
-    shutil.rmtree(bank / _DISCARDED, ignore_errors=True)
+    """Delete the scratch space, and any shard file or encoder that the manifest does not name."""
+    # The markers go first and all at once, by a rename, so that none outlives the file that it vouches for.
+    discarded = bank / _DISCARDED_WORK
+    shutil.rmtree(discarded, ignore_errors=True)
     if (bank / WORK).exists():
-        (bank / WORK).rename(bank / _DISCARDED)
-        shutil.rmtree(bank / _DISCARDED)
-    named = {bank / file.name for file in manifest.files}
-    ours = [f"{SHARDS}/[0-9]*-*.{suffix}" for suffix in ("arrow", "faiss", "npy")]
-    ours += [f"{SHARDS}/lists-*.npy", *(f"{folder}/.*.tmp" for folder in (".", SHARDS, ENCODER))]
-    for path in {path for pattern in ours for path in bank.glob(pattern)} - named:
+        (bank / WORK).rename(discarded)
+        shutil.rmtree(discarded)
+    files_in_use = {bank / file.name for file in manifest.files}
+    for path in _matching(bank, _OUR_FILES) - files_in_use:
         path.unlink()
-    for folder in {*bank.glob(ENCODER), *bank.glob(f"{ENCODER}-{'[0-9a-f]' * 12}")} - {manifest.encoder.path(bank)}:
+    for folder in _matching(bank, _OUR_ENCODER_FOLDERS) - {manifest.encoder.path(bank)}:
         shutil.rmtree(folder)
 
 
 def claim_file(bank: Path, generation: int) -> Path:
-    """Exists while a build on top of that generation is unfinished."""
+    """The file that exists while a build on top of that generation is unfinished, and lists the build's inputs."""
     return bank / WORK / f"claim-{generation}.json"
 
 
 def check_no_append(bank: Path, generation: int) -> None:
-    """Any other change would throw its work away."""
+    """Refuse to change a bank that holds an unfinished append, since the commit would throw that work away."""
     if claim_file(bank, generation).exists():
         raise BankError(f"{bank} holds an unfinished append. Finish it, or delete {bank / WORK} to give it up.")
 
 
-def scratch(bank: Path, *identity: Any) -> Path:
-    """A folder named for all that its content depends on, so that stale work is never taken up."""
-    folder = bank / WORK / xxhash.xxh3_128_hexdigest(json.dumps([VERSION, *identity]).encode())
+def scratch_folder(bank: Path, *depends_on: Any) -> Path:
+    """Make a scratch folder whose name is a hash of all that its content depends on, so stale work is never used."""
+    name = xxhash.xxh3_128_hexdigest(json.dumps([VERSION, *depends_on]).encode())
+    folder = bank / WORK / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
-def once(marker: Path, kind: type[Done], work: Callable[[], Done]) -> Done:
-    """Do the work unless its marker, which is written last, says that it has been done."""
-    if marker.exists():
-        return kind.model_validate_json(marker.read_bytes())
-    done = work()
-    write_whole(marker, done.model_dump_json().encode())
-    return done
+def _matching(bank: Path, patterns: tuple[str, ...]) -> set[Path]:
+    return {path for pattern in patterns for path in bank.glob(pattern)}
 
 
-def _is_bank(folder: Path) -> bool:
-    """Whether this is a bank whose dot files were lost in copying."""
+def _has_sound_manifest(folder: Path) -> bool:
+    """Recognises a bank whose marker was lost, as dot files often are in copying."""
+    if not (folder / MANIFEST).is_file():
+        return False
     try:
-        return (folder / MANIFEST).is_file() and bool(Manifest.read(folder))
+        Manifest.read(folder)
     except BankError:
         return False
+    return True

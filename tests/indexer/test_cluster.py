@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack, closing
+from pkgutil import resolve_name
 
 import pytest
 import toys
@@ -17,15 +18,23 @@ from hypothesis import strategies as st
 
 from sentsift import Bank, BankError, InputError, ServiceError
 from sentsift.indexer import cluster
-from sentsift.indexer.search import dask as spread
+from sentsift.indexer.placement import Placement
+from sentsift.indexer.search.dask import shard_homes
+from sentsift.indexer.storage.store import Store
+from sentsift.version import VERSION
 
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 REQUESTS = [{"size": 1500}, {"size": 3000, "mode": "all-average", "skip_source": "sail"}, {"neighbours": 20}]
 
 
 class Dask:
+    """A scheduler with no workers yet."""
+
     def __init__(self, folder, *options, **environment):
-        self.folder, self.environment, self.workers, self.stack = folder, os.environ | environment, [], ExitStack()
+        self.folder = folder
+        self.environment = os.environ | environment
+        self.workers = []
+        self.stack = ExitStack()
         file = folder / "scheduler.json"
         self.scheduler = self.start("scheduler", "--port", "0", "--scheduler-file", file, *options)
         self.address = json.loads(toys.eventually(lambda: file.exists() and file.read_text()))["address"]
@@ -37,18 +46,20 @@ class Dask:
         return process
 
     def hire(self, count):
+        """Start workers until there are this many alive."""
         self.workers = [worker for worker in self.workers if worker.poll() is None]
         while len(self.workers) < count:
             self.workers.append(self.start("worker", self.address, "--no-nanny", "--nthreads", "1"))
 
     def run(self, function, *arguments, only_one=False):
-        """On the workers, once they have all come."""
+        """Run a function on the workers, once they have all come."""
         with Client(self.address, set_as_default=False) as client:
             client.wait_for_workers(len(self.workers), 60)
             chosen = [min(client.nthreads())] if only_one else None
             return list(client.run(function, *arguments, workers=chosen).values())
 
     def kill_one_at(self, module, function):
+        """Make one worker kill itself when it calls this function."""
         code = f"import os, {module}; {module}.{function} = lambda *_: os.kill(os.getpid(), 9)"
         self.run(exec, code, {}, only_one=True)
 
@@ -73,6 +84,11 @@ def dask(running):
     return running
 
 
+@pytest.fixture(scope="module")
+def expected_tables(bank):
+    return tables(bank)
+
+
 def tables(bank):
     return [bank.select(toys.examples("cook", "farm"), **options).table for options in REQUESTS]
 
@@ -87,24 +103,44 @@ def test_workers_build_the_same_bank_even_if_one_is_killed(dask, corpus, encoder
     assert toys.contents(tmp_path / "hit") == toys.contents(bank_path)
 
 
-def test_workers_select_the_same_rows_even_if_one_is_killed(dask, bank, bank_path):
-    spread_out, expected = Bank.open(bank_path, scheduler=dask.address), tables(bank)
-    assert tables(spread_out) == expected
-    assert not any(shard._index for shard in spread_out._store.shards)
-    code = "[s.first_id for s in __import__('sys').modules['sentsift.indexer.search.dask']._held[bank] if s._index]"
-    first, second = dask.run(eval, code, {"bank": bank_path})
+def test_workers_select_the_same_rows_even_if_one_is_killed(dask, bank_path, expected_tables):
+    store = Store.open(bank_path, Placement(scheduler=dask.address))
+    on_workers = Bank(store)
+    assert tables(on_workers) == expected_tables
+    assert not any(shard.holds_index for shard in store.shards)
+
+    held = "__import__('sys').modules['sentsift.indexer.search.dask']._shards_by_bank[bank]"
+    first, second = dask.run(eval, f"[shard.first_id for shard in {held} if shard.holds_index]", {"bank": bank_path})
     assert sorted(first + second) == list(range(0, 24_000, 5000))
     assert {len(first), len(second)} == {2, 3}
-    dask.kill_one_at("sentsift.indexer.search.cpu", "_gather")
-    assert tables(spread_out) == expected
+
+    dask.kill_one_at("sentsift.indexer.search.cpu", "ShardScan.run")
+    assert tables(on_workers) == expected_tables
     assert dask.killed() == 1
 
 
 def test_workers_reindex_and_search_an_inverted_index(dask, bank_path, tmp_path):
-    here, there = (shutil.copytree(bank_path, tmp_path / name) for name in ("here", "there"))
-    Bank.reindex(here, index="ivf"), Bank.reindex(there, index="ivf", scheduler=dask.address)
+    here = shutil.copytree(bank_path, tmp_path / "here")
+    there = shutil.copytree(bank_path, tmp_path / "there")
+    Bank.reindex(here, index="ivf")
+    Bank.reindex(there, index="ivf", scheduler=dask.address)
     assert toys.contents(here) == toys.contents(there)
     assert tables(Bank.open(there, scheduler=dask.address)) == tables(Bank.open(here))
+
+
+def test_a_client_is_told_that_the_workers_have_another_release(dask, bank_path, monkeypatch):
+    monkeypatch.setattr(cluster, "VERSION", "9.0.0")
+    with pytest.raises(ServiceError, match=f"A worker has sentsift {VERSION}, and this is 9.0.0. Install the same"):
+        tables(Bank.open(bank_path, scheduler=dask.address))
+
+
+def test_a_worker_refuses_a_task_of_the_first_release_before_loading_it(dask, bank_path):
+    """This is the call that 0.1.0 sends. Its work names a module that later releases lack."""
+    work = b"csentsift.indexer.spread\n_Task\n."
+    with Client(dask.address, set_as_default=False) as client:
+        future = client.submit(resolve_name("sentsift.indexer.cluster:_run"), "0.1.0", bank_path, work, pure=False)
+        with pytest.raises(ServiceError, match=f"A worker has sentsift {VERSION}, and this is 0.1.0"):
+            future.result(60)
 
 
 def test_what_a_worker_finds_wrong_is_an_error_of_the_usual_kind(dask, bank_path, encoder, tmp_path):
@@ -126,10 +162,11 @@ def test_a_service_searches_and_exports_on_the_workers(dask, bank, bank_path):
     assert [row["id"] for row in rows] == toys.ids(bank.select(request["examples"], 300))
 
 
-def test_over_tls_and_then_with_no_worker_and_no_scheduler(bank, bank_path, tmp_path, monkeypatch):
+def test_over_tls_and_then_with_no_worker_and_no_scheduler(expected_tables, bank_path, tmp_path, monkeypatch):
     import dask.config
 
-    key, certificate = str(tmp_path / "key.pem"), str(tmp_path / "certificate.pem")
+    key = str(tmp_path / "key.pem")
+    certificate = str(tmp_path / "certificate.pem")
     request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=sentsift"]
     subprocess.run(["openssl", *request, "-keyout", key, "-out", certificate], check=True, capture_output=True)
     settings = {"CA_FILE": certificate}
@@ -140,16 +177,17 @@ def test_over_tls_and_then_with_no_worker_and_no_scheduler(bank, bank_path, tmp_
     with dask.config.set(known), closing(Dask(tmp_path, "--protocol", "tls", **environment)) as secure:
         assert secure.address.startswith("tls://127.0.0.1:")
         secure.hire(1)
-        spread_out = Bank.open(bank_path, scheduler=secure.address)
-        assert tables(spread_out) == tables(bank)
+        on_workers = Bank.open(bank_path, scheduler=secure.address)
+        assert tables(on_workers) == expected_tables
         monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.5)
         monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
-        secure.kill_one_at("sentsift.indexer.search.cpu", "_gather")
+        secure.kill_one_at("sentsift.indexer.search.cpu", "ShardScan.run")
         with pytest.raises(ServiceError, match="has no workers. Start one"):
-            tables(spread_out)
-        secure.scheduler.kill(), secure.scheduler.wait()
+            tables(on_workers)
+        secure.scheduler.kill()
+        secure.scheduler.wait()
         with pytest.raises(ServiceError, match="cannot be used.*Check that its scheduler runs"):
-            tables(spread_out)
+            tables(on_workers)
 
 
 def test_an_address_that_leads_nowhere_is_refused_before_anything_is_written(corpus, tmp_path, monkeypatch):
@@ -165,6 +203,6 @@ def test_an_address_that_leads_nowhere_is_refused_before_anything_is_written(cor
 
 @given(st.integers(1, 60), st.integers(1, 9))
 def test_every_shard_has_one_home_and_no_worker_too_many(shards, workers):
-    shares = spread.homes(tuple(map(str, range(shards))), tuple(map(str, range(workers)))).values()
+    shares = shard_homes(tuple(map(str, range(shards))), tuple(map(str, range(workers)))).values()
     assert sorted(place for share in shares for place in share) == list(range(shards))
     assert max(map(len, shares)) == -(-shards // workers)

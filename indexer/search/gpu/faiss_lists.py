@@ -1,8 +1,7 @@
-"""An inverted index on GPUs, through faiss-gpu. Whatever that cannot do goes to PyTorch."""
+"""Scanning some lists of an inverted index on GPUs, through faiss-gpu."""
 
 import threading
 import warnings
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import faiss
@@ -10,78 +9,97 @@ import numpy as np
 
 from sentsift.arrays import Floats, Ints
 from sentsift.errors import SentsiftWarning
-from sentsift.indexer.index import quantizer as codes
-from sentsift.indexer.search.cpu import Scanned
-from sentsift.indexer.search.gpu.resident import Resident, plain_codes
-from sentsift.indexer.search.scope import Part, Scope
+from sentsift.indexer.index import faiss_runtime
+from sentsift.indexer.index.ivf import add_to_lists, search_lists
+from sentsift.indexer.index.rotation import FaissIndex
+from sentsift.indexer.search.gpu.resident import read_plain_codes
+from sentsift.indexer.search.scope import Scope, ScopedShard
+from sentsift.indexer.search.top_rows import TopRows
 from sentsift.indexer.storage.store import Store
 from sentsift.parallel import in_parallel
 from sentsift.progress import Advance, progress
 
-FAISS_LIMIT = 2048
-"""On a GPU, of both the rows and the lists of a query."""
+FAISS_GPU_LIMIT = 2048
+"""The most rows that faiss-gpu gives a query, and the most lists that it reads for one."""
+
+_indexes_by_store: WeakKeyDictionary[Store, list[FaissIndex]] = WeakKeyDictionary()
+_gpu_lock = threading.Lock()
+"""Two threads that used one GPU's FAISS resources at once would abort the process."""
 
 
-def scan_on_gpus(store: Store, scope: Scope, queries: Floats, depth: int, lists: Ints | None) -> list[Scanned]:
-    """`lists` are given only for the whole bank, so FAISS needs no selector, which it would ignore there."""
-    suits_faiss = lists is not None and max(depth, lists.shape[1]) <= FAISS_LIMIT and codes.has_gpu_indexes()
-    with _lock:  # two threads on one GPU's resources would abort the process
-        if suits_faiss and (indexes := _indexes(store)):
-            return _scan(indexes, queries, depth, lists)
-    return Resident.of(store).scan(scope, queries, depth)
+def scan_with_faiss(store: Store, rotated: Floats, depth: int, probes: Ints) -> list[TopRows] | None:
+    """Scan the whole bank as `Scanner.scan` does, or return None if faiss-gpu cannot.
 
-
-def _indexes(store: Store) -> list[Any]:
-    if store not in _known:
-        parts, devices = Scope(store).parts, store.placement.devices
-        try:
-            with progress("Loading the lists on the GPU", store.rows) as advance:
-                _known[store] = [
-                    _moved(_joined(store, parts[place :: len(devices)], advance), device)
-                    for place, device in enumerate(devices[: len(parts)])
-                ]
-        except RuntimeError as error:
-            cause = str(error).strip().rpartition("\n")[2]
-            warnings.warn(f"faiss-gpu cannot take this bank ({cause}), so PyTorch searches it.", SentsiftWarning, 1)
-            _known[store] = []
-    return _known[store]
-
-
-def _joined(store: Store, parts: list[Part], advance: Advance) -> Any:
-    """The same codes as an index that a GPU takes: a byte stands for what its two halves do.
-
-    A GPU adds each list's centroid to its codes, so the centroids are zero, and the lists are picked beforehand.
+    It takes no scope, since FAISS ignores a selector on a GPU. Removed rows are left out of its indexes instead.
     """
-    coder, count, byte = store.coder, store.info().lists, np.arange(256)
-    quantiser = faiss.IndexFlatIP(coder.width)
-    quantiser.add(np.zeros((count or 1, coder.width), np.float32))
-    index = faiss.IndexIVFPQ(quantiser, coder.width, count, coder.code_bytes, 8, faiss.METRIC_INNER_PRODUCT)
-    table = np.hstack([coder.centroids[byte & 15], coder.centroids[byte >> 4]])
-    faiss.copy_array_to_vector(np.tile(table.ravel(), coder.code_bytes), index.pq.centroids)
+    if max(depth, probes.shape[1]) > FAISS_GPU_LIMIT or not faiss_runtime.has_gpu_indexes():
+        return None
+
+    def search(index: FaissIndex) -> tuple[Floats, Ints]:
+        index.nprobe = probes.shape[1]
+        return search_lists(index, rotated, depth, probes)
+
+    with _gpu_lock:
+        if store not in _indexes_by_store:
+            _indexes_by_store[store] = _load_indexes(store)
+        indexes = _indexes_by_store[store]
+        if not indexes:
+            return None
+        results = list(in_parallel(search, indexes, len(indexes)))
+    scores = np.hstack([device_scores for device_scores, _ in results])
+    ids = np.hstack([device_ids for _, device_ids in results])
+    return [TopRows.of(query_ids, query_scores, depth) for query_ids, query_scores in zip(ids, scores, strict=True)]
+
+
+def _load_indexes(store: Store) -> list[FaissIndex]:
+    """Deal the shards out to the devices, as one index on each. If FAISS fails, warn and return none."""
+    parts = Scope(store).parts
+    devices = store.placement.devices[: len(parts)]
+    indexes = []
+    try:
+        with progress("Loading the lists on the GPU", store.rows) as advance:
+            for number, device in enumerate(devices):
+                own_parts = parts[number :: len(devices)]
+                indexes.append(_move_to_device(_joined_index(store, own_parts, advance), device))
+    except RuntimeError as error:
+        cause = str(error).strip().rpartition("\n")[2]
+        message = f"faiss-gpu cannot take this bank ({cause}), so PyTorch searches it."
+        warnings.warn(message, SentsiftWarning, stacklevel=1)
+        return []
+    return indexes
+
+
+def _joined_index(store: Store, parts: list[ScopedShard], advance: Advance) -> FaissIndex:
+    """The codes of several shards as one index of a kind that a GPU takes.
+
+    faiss-gpu has no fast scan of 4-bit codes. So each byte counts as one 8-bit code, whose centroid is those of its two
+    halves side by side. It also adds a list's centroid to each code in the list, so the lists' centroids are all zero
+    here. They are not needed, as a query's lists have been picked beforehand.
+    """
+    coder = store.coder
+    list_count = store.index.facts().lists
+    assert list_count, "only an index with lists gives probes"
+    zero_centroids = faiss.IndexFlatIP(coder.width)
+    zero_centroids.add(np.zeros((list_count, coder.width), np.float32))
+    index = faiss.IndexIVFPQ(zero_centroids, coder.width, list_count, coder.code_bytes, 8, faiss.METRIC_INNER_PRODUCT)
+
+    every_byte = np.arange(256)
+    byte_centroids = np.hstack([coder.centroids[every_byte & 15], coder.centroids[every_byte >> 4]])
+    faiss.copy_array_to_vector(np.tile(byte_centroids.ravel(), coder.code_bytes), index.pq.centroids)
     index.is_trained = True
+
     for part in parts:
-        (plain, owners), live = plain_codes(part.shard, coder.code_bytes, "cpu"), part.mask()
-        codes.add_to_lists(index, plain.numpy()[live], owners[live], part.ids())
+        codes, list_numbers = read_plain_codes(store.index, part.shard, "cpu")
+        is_live = part.mask()
+        add_to_lists(index, codes.numpy()[is_live], list_numbers[is_live], part.ids())
         advance(part.rows)
     return index
 
 
-def _moved(index: Any, device: str) -> Any:
+def _move_to_device(index: FaissIndex, device: str) -> FaissIndex:
     if device == "cpu":
         return index
+    gpu_number = int(device.partition(":")[2] or 0)
     options = faiss.GpuClonerOptions()
-    options.useFloat16 = True  # a query's tables would not fit the shared memory otherwise
-    return faiss.index_cpu_to_gpu(faiss.StandardGpuResources(), int(device.partition(":")[2] or 0), index, options)
-
-
-def _scan(indexes: list[Any], rotated: Floats, depth: int, lists: Any) -> list[Scanned]:
-    def search(index: Any) -> tuple[Floats, Ints]:
-        index.nprobe = lists.shape[1]
-        return codes.search_lists(index, rotated, depth, lists)
-
-    scores, ids = map(np.hstack, zip(*in_parallel(search, indexes, len(indexes)), strict=True))
-    return list(map(Scanned.of, ids, scores, [depth] * len(ids)))
-
-
-_lock = threading.Lock()
-_known: WeakKeyDictionary[Store, list[Any]] = WeakKeyDictionary()
+    options.useFloat16 = True  # a query's look-up tables would not fit the GPU's shared memory otherwise
+    return faiss.index_cpu_to_gpu(faiss.StandardGpuResources(), gpu_number, index, options)

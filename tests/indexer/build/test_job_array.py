@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentsift import Bank, BankError, parallel
-from sentsift.indexer.build import read_inputs as spool
-from sentsift.indexer.build.job_array import dealt
+from sentsift.indexer.build import read_inputs
+from sentsift.indexer.build.job_array import assign_ranks
 
 SBATCH = """#!/usr/bin/env python3
 import json, os, subprocess, sys
@@ -30,7 +30,8 @@ print(f"{flags['job-name']}-id;cluster")
 
 @pytest.fixture
 def step(command, corpus, encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr(spool, "GROUP_BYTES", 1000)  # a group for each file
+    """Run a step for each of the given ranks of three, or once if none is given, and return the output."""
+    monkeypatch.setattr(read_inputs, "GROUP_BYTES", 1000)  # a group for each file
 
     def run(name, *ranks, more=(), inputs=corpus, expect=0):
         shared = ["index", inputs, "--out", tmp_path / "bank", "--encoder", encoder, "--shard-rows", 5000, *more]
@@ -59,16 +60,20 @@ def test_a_later_step_names_the_missing_ranks_which_can_be_rerun_alone(step, tmp
     assert "no plan yet" in step("encode", 0, expect=2)
     step("stage", 1)
     assert "2 ranks of 3 did not finish --step stage with these inputs and options: 0,2." in step("plan", expect=2)
-    step("stage", 0, 2), step("plan"), step("encode", 0, 2)
+    step("stage", 0, 2)
+    step("plan")
+    step("encode", 0, 2)
     assert "1 rank of 3 did not finish --step encode with these inputs and options: 1." in step("commit", expect=2)
     assert not (tmp_path / "bank/manifest.json").exists()
-    step("encode", 1), step("commit")
+    step("encode", 1)
+    step("commit")
     assert toys.contents(tmp_path / "bank") == toys.contents(bank_path)
 
 
 def test_encoding_needs_no_inputs_but_the_commit_notices_other_ones(step, corpus, tmp_path):
     inputs = shutil.copytree(corpus, tmp_path / "inputs")
-    step("stage", inputs=inputs), step("plan", inputs=inputs)
+    step("stage", inputs=inputs)
+    step("plan", inputs=inputs)
     assert "other options" in step("encode", inputs=inputs, more=["--split"], expect=2)
     (inputs / "cook.txt").unlink()
     assert "Encoded 24,000 rows" in step("encode", inputs=tmp_path / "unmounted")
@@ -77,8 +82,10 @@ def test_encoding_needs_no_inputs_but_the_commit_notices_other_ones(step, corpus
 
 def test_steps_append_to_an_inverted_index(step, corpus, tmp_path):
     for inputs, more in (corpus / "cook.txt", ["--index", "ivf"]), (corpus, ["--append"]):
-        for name, *ranks in ("stage", 0, 1, 2), ("plan",), ("encode", 0, 1, 2), ("commit",):
-            step(name, *ranks, inputs=inputs, more=more)
+        step("stage", 0, 1, 2, inputs=inputs, more=more)
+        step("plan", inputs=inputs, more=more)
+        step("encode", 0, 1, 2, inputs=inputs, more=more)
+        step("commit", inputs=inputs, more=more)
     info = Bank.open(tmp_path / "bank").info()
     assert (info.rows, info.index, len(info.tuning)) == (24_000, "ivf", 2)
 
@@ -99,7 +106,7 @@ def test_ranks_that_make_no_sense_are_refused(command, corpus, tmp_path, options
 @given(st.lists(st.integers(1, 1000), min_size=1, max_size=40), st.integers(1, 50))
 def test_no_rank_has_more_than_its_share_and_one_piece(weights, world_size):
     loads = [0] * world_size
-    for rank, weight in zip(dealt(weights, world_size), weights, strict=True):
+    for rank, weight in zip(assign_ranks(weights, world_size), weights, strict=True):
         loads[rank] += weight
     assert max(loads) <= sum(weights) / world_size + max(weights)
 
@@ -121,7 +128,8 @@ def test_the_sbatch_script_chains_the_steps(corpus, encoder, bank_path, tmp_path
     """With an sbatch that runs each job at once, and no model hub."""
     (tmp_path / "sbatch").write_text(SBATCH)
     (tmp_path / "sbatch").chmod(0o755)
-    script, path = str(toys.ROOT / "scripts/index.sbatch"), [tmp_path, Path(sys.executable).parent, os.environ["PATH"]]
+    script = str(toys.ROOT / "scripts/index.sbatch")
+    path = [tmp_path, Path(sys.executable).parent, os.environ["PATH"]]
     environment = os.environ | {"PATH": os.pathsep.join(map(str, path)), "SCRIPT": script, "HF_HUB_OFFLINE": "1"}
     granted = {"SLURM_JOB_PARTITION": "big", "SLURM_MEM_PER_NODE": "32768", "SLURM_JOB_ACCOUNT": ""}
     options = ["--out", "my bank", "--encoder", encoder, "--shard-rows", "5000"]

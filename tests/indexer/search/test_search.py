@@ -5,7 +5,7 @@ import pytest
 import toys
 
 from sentsift.arrays import unit
-from sentsift.indexer.search import cpu as scan
+from sentsift.indexer.search import cpu
 from sentsift.indexer.search.scope import Scope, sample_positions
 from sentsift.indexer.search.search import Search
 from sentsift.indexer.storage.store import Store
@@ -26,18 +26,33 @@ def queries(encoder):
     return toys.vectors(encoder, (example["text"] for example in toys.examples(*toys.TOPICS)))
 
 
+@pytest.fixture
+def encoded(store, monkeypatch):
+    """The ids of the rows whose vectors the store is asked for."""
+    asked = []
+    vectors_of = store.vectors
+
+    def recording(ids):
+        asked.extend(ids)
+        return vectors_of(ids)
+
+    monkeypatch.setattr(store, "vectors", recording)
+    return asked
+
+
 def recall(hits, scores, k):
     return np.mean([np.isin(np.argsort(-row)[:k], found.ids).mean() for row, found in zip(scores, hits, strict=True)])
 
 
 def test_sentence_queries_find_the_true_neighbours_with_true_scores(store, vectors, queries):
-    hits, scores = Search(store, Scope(store), queries).best(np.full(len(queries), 50)), queries @ vectors.T
+    hits = Search(store, Scope(store), queries).best(np.full(len(queries), 50))
+    scores = queries @ vectors.T
     assert recall(hits, scores, 50) >= 0.97
     assert all(found.scores == pytest.approx(row[found.ids], abs=1e-5) for row, found in zip(scores, hits, strict=True))
 
 
 def test_recall_holds_when_all_the_best_rows_are_in_one_shard(store, vectors, queries, monkeypatch):
-    monkeypatch.setattr(scan, "MIN_SHARD_DEPTH", 1)
+    monkeypatch.setattr(cpu, "MIN_SHARD_DEPTH", 1)
     query = unit(queries[20:30].mean(axis=0) - vectors.mean(axis=0))[None]
     hits = Search(store, Scope(store), query).best(np.array([1000]))
     assert hits[0].ids.max() < 6000
@@ -50,9 +65,8 @@ def test_an_exact_search_misses_nothing(store, vectors, queries):
         assert found.scores == pytest.approx(np.sort(row)[:-201:-1], abs=1e-6)
 
 
-def test_an_exact_search_encodes_the_bank_once_for_unlike_counts(store, vectors, queries, monkeypatch):
-    encoded, encode, counts = [], store.vectors, [3, 200, 4000]
-    monkeypatch.setattr(store, "vectors", lambda ids: encoded.extend(ids) or encode(ids))
+def test_an_exact_search_encodes_the_bank_once_for_unlike_counts(store, vectors, queries, encoded):
+    counts = [3, 200, 4000]
     hits = Search(store, Scope(store), queries[:3], exact=True).roughly(np.array(counts))
     assert sorted(encoded) == list(range(store.rows))
     for row, found, count in zip(queries[:3] @ vectors.T, hits, counts, strict=True):
@@ -62,21 +76,18 @@ def test_an_exact_search_encodes_the_bank_once_for_unlike_counts(store, vectors,
 @pytest.mark.parametrize("depth", [1, 7, 300, 5000, 30_000])
 def test_a_scan_is_the_same_however_shallowly_shards_are_first_asked(store, queries, depth, monkeypatch):
     def scanned():
-        return [
-            sorted(found.ids) for found in scan.scan_codes(Scope(store).parts, store.coder.rotate(queries[:5]), depth)
-        ]
+        tops = cpu.CpuScanner().scan(store, Scope(store), store.coder.rotate(queries[:5]), depth, probes=None)
+        return [sorted(top.ids) for top in tops]
 
-    monkeypatch.setattr(scan, "MIN_SHARD_DEPTH", 10**6)
+    monkeypatch.setattr(cpu, "MIN_SHARD_DEPTH", 10**6)
     whole = scanned()
-    monkeypatch.setattr(scan, "MIN_SHARD_DEPTH", 1)
-    monkeypatch.setattr(scan, "SHARE_SLACK", 1)
+    monkeypatch.setattr(cpu, "MIN_SHARD_DEPTH", 1)
+    monkeypatch.setattr(cpu, "SHARE_SLACK", 1)
     assert scanned() == whole
     assert max(map(len, whole)) > 0.9 * min(depth, store.rows) - 1
 
 
-def test_going_deeper_encodes_no_row_twice(store, queries, monkeypatch):
-    encoded, encode = [], store.vectors
-    monkeypatch.setattr(store, "vectors", lambda ids: encoded.extend(ids) or encode(ids))
+def test_going_deeper_encodes_no_row_twice(store, queries, encoded):
     search = Search(store, Scope(store), queries[:1])
     assert [len(search.best(np.array([count]))[0].ids) for count in (10, 1000, 5000)] == [10, 1000, 5000]
     assert len(encoded) == len(set(encoded))

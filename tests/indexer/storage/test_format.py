@@ -9,6 +9,7 @@ from toys import ROOT
 
 from sentsift import Bank, Selection
 from sentsift.indexer.index.rotation import rotate
+from sentsift.indexer.storage.store import Store
 
 SAMPLES = ROOT / "tests/samples/v1"
 
@@ -17,7 +18,8 @@ def test_the_docs_recipe_reads_a_shard_without_sentsift(bank_path, corpus_texts,
     recipe = re.search(r"```python\n(.*?)```", (ROOT / "docs/format.md").read_text(encoding="utf-8"), re.DOTALL)[1]
     assert "sentsift" not in recipe
     monkeypatch.chdir(bank_path.parent)
-    exec(recipe, names := {})
+    names = {}
+    exec(recipe, names)
     assert [names["text"](row) for row in (0, 4999)] == [corpus_texts[0], corpus_texts[4999]]
     query = toys.vectors(bank_path / "encoder", corpus_texts[77:78])
     assert names["index"].search(query, 1)[1].tolist() == [[77]]
@@ -42,7 +44,7 @@ def test_a_version_1_bank_opens_whole(tmp_path):
 
 def test_a_version_1_index_still_ranks_as_its_encoder_does():
     """The file holds only the rotation's seed, so this would catch a FAISS that derives another from it."""
-    shard = Bank.open(SAMPLES / "bank")._store.shards[0]
+    shard = Store.open(SAMPLES / "bank").shards[0]
     scores, rows = shard.index.search(rotate(toys.vectors(SAMPLES / "bank/encoder", ["The film is good."])), 1)
     assert rows[0, 0] == 0
     assert scores[0, 0] > 0.7

@@ -3,15 +3,13 @@ import json
 import os
 import random
 
-import numpy as np
 import pandas as pd
 import pytest
 import toys
 from toys import everything, sentences, write_jsonl, write_lines
 
-from sentsift import Bank, BankError, EncoderError, InputError, SentsiftWarning
-from sentsift.indexer.build import deduplicate as repeats
-from sentsift.indexer.build import stage
+from sentsift import Bank, BankError, InputError, SentsiftWarning
+from sentsift.indexer.build import deduplicate, stage
 from sentsift.indexer.storage.workspace import writing
 
 
@@ -57,8 +55,9 @@ def test_the_summary_accounts_for_every_row(tmp_path, bank_of):
 
 
 def test_repeats_are_dropped_across_files_shards_partitions_and_appends(tmp_path, encoder, monkeypatch):
-    monkeypatch.setattr(repeats, "PARTITION_ROWS", 50)
-    pool, chance = sentences("cook", 900), random.Random(0)
+    monkeypatch.setattr(deduplicate, "PARTITION_ROWS", 50)
+    pool = sentences("cook", 900)
+    chance = random.Random(0)
     parts = [chance.choices(pool, k=500) + pool[:1] * 300 for _ in range(3)]
     paths = [write_lines(tmp_path / f"{number}.txt", part) for number, part in enumerate(parts)]
     Bank.build(paths[:2], tmp_path / "bank", encoder=encoder, shard_rows=100)
@@ -76,50 +75,9 @@ def test_long_rows_end_a_shard_early(bank_of, monkeypatch):
     assert bank_of(sentences("cook", 40_000)).info().shards == 2
 
 
-def test_an_append_leaves_old_shards_and_ids_alone(tmp_path, corpus, encoder, bank):
-    first = write_lines(tmp_path / "first.txt", sentences("cook", 15, seed=1))
-    Bank.build(first, tmp_path / "bank", encoder=encoder)
-    before = toys.contents(tmp_path / "bank/shards")
-    grown = Bank.build([first, corpus], tmp_path / "bank", append=True)
-    assert before.items() <= toys.contents(tmp_path / "bank/shards").items()
-    assert [source.rows for source in grown.info().sources] == [15, 6000, 6000, 6000, 6000]
-    found, exact = (grown.select(toys.examples("sail"), 2000, mode="all-average", exact=e) for e in (False, True))
-    assert np.isin(toys.ids(exact), toys.ids(found)).mean() >= 0.99
-    assert all(source.endswith("sail.txt") for source in found.table["source"].to_pylist())
-    assert Bank.build(corpus, tmp_path / "bank", append=True).info() == grown.info()
-
-
-def test_an_append_needs_a_bank_and_keeps_its_encoder(tmp_path, corpus, bank_of, byte_encoder):
-    with pytest.raises(BankError, match="Leave out --append"):
-        Bank.build(corpus, tmp_path / "none", append=True)
-    bank_of(["the film"])
-    with pytest.raises(EncoderError, match="keeps its encoder"):
-        Bank.build(corpus, tmp_path / "bank-0", append=True, encoder=byte_encoder)
-
-
-def test_an_append_does_not_bring_a_removed_source_back(tmp_path, encoder):
-    paths = [write_lines(tmp_path / f"{name}.txt", [f"the {name}"]) for name in ("good", "bad", "bad.v2", "one")]
-    Bank.build(paths[:3], tmp_path / "bank", encoder=encoder).remove(source="bad", purge=True)
-    grown = Bank.build(paths, tmp_path / "bank", append=True)
-    assert [row["text"] for row in everything(grown)] == ["the good", "the bad.v2", "the one"]
-    with pytest.raises(InputError, match="is a source of the bank"):
-        grown.select(["a film"], 1).write(paths[0])
-
-
-def test_an_append_that_may_surprise_says_so(tmp_path, bank_of):
-    path = write_jsonl(tmp_path / "a.jsonl", [{"text": "the film", "lang": "en"}])
-    bank_of(path, where="lang=en", keep_field="lang")
-    with pytest.raises(InputError, match="not redacted"):
-        Bank.build(path, tmp_path / "bank-0", append=True, redact=True)
-    with pytest.warns(SentsiftWarning, match="Skipped.*other options"):
-        Bank.build(path, tmp_path / "bank-0", append=True, where="lang=de")
-    write_jsonl(path, [{"text": "the other film"}])
-    with pytest.warns(SentsiftWarning, match="Changed since"), pytest.warns(SentsiftWarning, match="lack fields.*lang"):
-        Bank.build(path, tmp_path / "bank-0", append=True)
-
-
 def test_nothing_is_built_over_a_bank_or_other_files(tmp_path, encoder):
-    one, other = (write_lines(tmp_path / name, [f"the {name}"]) for name in ("one.txt", "other.txt"))
+    one = write_lines(tmp_path / "one.txt", ["the one.txt"])
+    other = write_lines(tmp_path / "other.txt", ["the other.txt"])
     Bank.build(one, tmp_path / "bank", encoder=encoder)
     before = toys.contents(tmp_path)
     for inputs, out, options, message in [

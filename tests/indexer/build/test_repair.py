@@ -1,6 +1,7 @@
 """Damage is named, and the command that built a shard mends it."""
 
 import os
+from types import SimpleNamespace
 
 import pytest
 import toys
@@ -8,10 +9,18 @@ from toys import everything, sentences, write_lines
 
 from sentsift import Bank, BankError
 
+
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[900] ^= 1
+    path.write_bytes(content)
+
+
+# By the words with which each is reported.
 DAMAGE = {
     "is missing": lambda path: path.unlink(),
     "bytes, not": lambda path: os.truncate(path, 500),
-    "checksum": lambda path: path.write_bytes(bytes(b ^ (at == 900) for at, b in enumerate(path.read_bytes()))),
+    "checksum": flip_a_bit,
 }
 
 
@@ -25,11 +34,13 @@ def commands(tmp_path, folder, encoder):
     """A build of three shards, and an append that repeats some of its rows."""
     first = write_lines(tmp_path / "first.txt", sentences("cook", 300))
     second = write_lines(tmp_path / "second.txt", sentences("cook", 50) + sentences("sail", 100))
-    build = lambda: Bank.build(first, folder, encoder=encoder, shard_rows=100)  # noqa: E731
-    append = lambda: Bank.build(second, folder, append=True)  # noqa: E731
-    build()
-    append()
-    return build, append
+    commands = SimpleNamespace(
+        build=lambda: Bank.build(first, folder, encoder=encoder, shard_rows=100),
+        append=lambda: Bank.build(second, folder, append=True),
+    )
+    commands.build()
+    commands.append()
+    return commands
 
 
 @pytest.mark.parametrize("how", DAMAGE)
@@ -43,7 +54,7 @@ def test_a_damaged_shard_is_named_and_mended_alone(folder, commands, suffix, how
     assert [victim.name in problem and how in problem for problem in Bank.verify(folder)] == [True]
     with pytest.raises(BankError, match=victim.name):
         everything(Bank.open(folder))
-    assert commands[0]().build_summary.mended == [f"shards/{victim.name}"]
+    assert commands.build().build_summary.mended == [f"shards/{victim.name}"]
     assert toys.contents(folder / "shards") == before
     assert {path: path.stat().st_mtime_ns for path in others} == others
 
@@ -54,8 +65,8 @@ def test_an_appended_shard_is_mended_by_its_own_command_and_stays_purged(folder,
     before = toys.contents(folder / "shards")
     next(folder.glob("shards/000000000300-*.arrow")).unlink()
     with pytest.raises(BankError, match="Another index command added those rows"):
-        commands[0]()
-    commands[1]()
+        commands.build()
+    commands.append()
     assert toys.contents(folder / "shards") == before
 
 
@@ -63,7 +74,7 @@ def test_changed_inputs_never_mend_a_bank(tmp_path, folder, commands):
     next(folder.glob("shards/000000000100-*.arrow")).unlink()
     write_lines(tmp_path / "first.txt", sentences("farm", 300))
     with pytest.raises(BankError, match="no longer give the same rows"):
-        commands[0]()
+        commands.build()
 
 
 @pytest.mark.parametrize("change", [lambda text: text[:-9], lambda text: text.replace('"rows": 100', '"rows": 101')])

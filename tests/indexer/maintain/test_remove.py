@@ -5,7 +5,8 @@ from toys import everything, sentences
 from sentsift import Bank, BankError, InputError, Selection, SentsiftWarning
 from sentsift.indexer.storage.store import Store
 
-COOK, SAIL = sentences("cook", 3000), sentences("sail", 100)
+COOK = sentences("cook", 3000)
+SAIL = sentences("sail", 100)
 
 
 @pytest.fixture

@@ -1,29 +1,18 @@
 """The PyTorch scan. Each test runs on the CPU device, and on a GPU where there is one."""
 
-import faiss
-import numpy as np
 import pytest
 import torch
 import toys
 
 from sentsift import Bank, InputError
-from sentsift.indexer.index.quantizer import Coder
-from sentsift.indexer.search.gpu import resident, torch_scan
-from sentsift.indexer.search.placement import Placement
+from sentsift.indexer.placement import Placement
+from sentsift.indexer.search.gpu import resident
 from sentsift.indexer.storage.store import Store
 
 
 def on(path, *devices):
+    """Open a bank on these devices, which may be the CPU, as `Bank.open` would on GPUs."""
     return Bank(Store.open(path, Placement(devices)))
-
-
-@pytest.mark.parametrize(("rows", "dimensions"), [(1, 64), (33, 100), (1000, 256)])
-def test_faiss_blocks_unpack_to_the_codes_that_went_in(device, rows, dimensions):
-    coder = Coder(dimensions)
-    codes = np.random.default_rng(0).integers(256, size=(rows, coder.width // 4), dtype=np.uint8)
-    index = faiss.deserialize_index(np.asarray(coder.serialised_index(codes)))
-    blocks = faiss.AlignedTable_to_array(faiss.downcast_index(index.index).codes)
-    assert np.array_equal(torch_scan.unpacked(blocks, codes.shape[1], device)[:rows].cpu().numpy(), codes)
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ def die(at, command, how="SIGKILL"):
 
 
 def state(folder):
+    """The bank's rows, or None if it is not finished."""
     return everything(Bank.open(folder)) if (folder / "manifest.json").exists() else None
 
 
@@ -45,17 +46,23 @@ def build(tmp_path, encoder):
 
 @pytest.mark.parametrize("kind", ["build", "append", "purge"])
 def test_a_killed_command_leaves_before_or_after_and_then_finishes(tmp_path, build, kind, command):
-    folder, start = tmp_path / "bank", tmp_path / "start"
+    folder = tmp_path / "bank"
+    start = tmp_path / "start"
     second = write_lines(tmp_path / "second.txt", sentences("sail", 200))
     arguments = {
         "build": build,
         "append": ["index", second, "--out", folder, "--append", "--shard-rows", 100],
         "purge": ["remove", folder, "--id", 5, "--id", 250, "--purge"],
     }[kind]
-    folder.mkdir() if kind == "build" else command(*build)
+    if kind == "build":
+        folder.mkdir()
+    else:
+        command(*build)
     shutil.copytree(folder, start)
     steps = int(die(0, arguments).stdout.split()[-1])
-    before, after, files = state(start), state(folder), toys.contents(folder)
+    before = state(start)
+    after = state(folder)
+    files = toys.contents(folder)
     for at in [*random.Random(kind).sample(range(1, steps), 3), steps]:
         shutil.rmtree(folder)
         shutil.copytree(start, folder)
@@ -65,14 +72,14 @@ def test_a_killed_command_leaves_before_or_after_and_then_finishes(tmp_path, bui
         assert toys.contents(folder) == files
 
 
-def test_ctrl_c_says_so_and_finished_work_is_not_redone(tmp_path, build):
+def test_ctrl_c_says_so_and_finished_work_is_not_redone(tmp_path, build, command):
     stopped = die(22, build, "SIGINT")
     assert (stopped.returncode, stopped.stderr) == (130, "interrupted: Run the same command to resume.\n")
     with pytest.raises(BankError, match="has not finished"):
         Bank.open(tmp_path / "bank")
     first = next(tmp_path.glob("bank/shards/000000000000-*.arrow"))
     written = first.stat().st_mtime_ns
-    toys.run(*build)
+    command(*build)
     assert first.stat().st_mtime_ns == written
 
 

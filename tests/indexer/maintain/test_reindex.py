@@ -6,6 +6,7 @@ import toys
 
 from sentsift import Bank, BankError, InputError, Selection
 from sentsift.indexer.build.shard_builder import ShardBuilder
+from sentsift.indexer.storage.store import Store
 
 EXAMPLES = toys.examples("cook", "sail")
 
@@ -30,15 +31,18 @@ def test_there_and_back_gives_the_same_files(command, folder, bank_path):
 
 def test_another_encoder_keeps_text_ids_removals_and_exports(folder, bank_of, corpus, tmp_path):
     other = toys.save_word_encoder(tmp_path / "other", 64)
-    old, fresh = Bank.open(folder), bank_of(corpus, encoder=other)
+    old = Bank.open(folder)
+    fresh = bank_of(corpus, encoder=other)
     for bank in old, fresh:
-        bank.remove(ids=range(100), purge=True), bank.remove(ids=range(7000, 9000))
-    before, selected = rows(old), old.select(EXAMPLES, 20)
+        bank.remove(ids=range(100), purge=True)
+        bank.remove(ids=range(7000, 9000))
+    before = rows(old)
+    selected = old.select(EXAMPLES, 20)
     manifest = selected.write(tmp_path / "rows.parquet")
 
     new = Bank.reindex(folder, encoder=other)
     assert rows(new) == before
-    assert np.allclose(new._store.mean, fresh._store.mean, atol=1e-6)
+    assert np.allclose(Store.open(folder).mean, Store.open(tmp_path / "bank-0").mean, atol=1e-6)
     assert toys.ids(new.select(EXAMPLES, 500)) == toys.ids(fresh.select(EXAMPLES, 500))
     assert toys.texts(Selection.replay(manifest)) == toys.texts(selected)
     assert (Bank.verify(folder), len(list(folder.glob("encoder*")))) == ([], 1)
@@ -48,12 +52,13 @@ def test_another_encoder_keeps_text_ids_removals_and_exports(folder, bank_of, co
 
 def test_a_transformer_is_not_run_again_for_another_index(bank_of, sentence_model, tmp_path, monkeypatch):
     before = toys.ids(bank_of(toys.sentences("cook", 200), encoder=sentence_model).select(EXAMPLES, 30))
-    monkeypatch.setattr(ShardBuilder, "_slowly", None)
+    monkeypatch.setattr(ShardBuilder, "_encode_for_storage", None)
     assert toys.ids(Bank.reindex(tmp_path / "bank-0", index="ivf").select(EXAMPLES, 30)) == before
 
 
 def test_an_interrupted_one_leaves_the_bank_as_it_was_and_resumes(folder, bank, byte_encoder, monkeypatch):
-    built, build = [], ShardBuilder.build_shard
+    built = []
+    build = ShardBuilder.build_shard
 
     def interrupted(builder, shard, *rest):
         built.append(shard.first_id)
@@ -70,7 +75,8 @@ def test_an_interrupted_one_leaves_the_bank_as_it_was_and_resumes(folder, bank, 
 
 
 def test_a_running_service_follows(folder, tmp_path):
-    request, other = {"examples": EXAMPLES, "size": 40}, toys.save_word_encoder(tmp_path / "other", dimensions=64)
+    request = {"examples": EXAMPLES, "size": 40}
+    other = toys.save_word_encoder(tmp_path / "other", dimensions=64)
     with toys.serving(folder, "--memory", "500MB") as server:
         before = [row["id"] for row in server.http.post("/v1/select", json=request).json()["rows"]]
         expected = toys.ids(Bank.reindex(folder, encoder=other, index="ivf").select(EXAMPLES, 40))

@@ -1,0 +1,44 @@
+"""What every kind of index must do, whatever its arrangement of the codes."""
+
+from types import SimpleNamespace
+
+import faiss
+import numpy as np
+import pytest
+
+from sentsift.arrays import unit
+from sentsift.indexer.index.entries import IndexSpec
+from sentsift.indexer.index.kinds import INDEX_KINDS
+from sentsift.indexer.index.rotation import rotate
+from sentsift.indexer.search.gpu import torch_scan
+
+
+def build_shard(folder, name, rows, dimensions):
+    """Index random vectors, and return the fitted kind, the FAISS index and the codes that went into it."""
+    rotated = rotate(unit(np.random.default_rng(0).normal(size=(rows, dimensions)).astype(np.float32)))
+    sample = SimpleNamespace(bank_rows=rows, rotated=lambda count, _: rotated[:count], scratch_folder=lambda: folder)
+    spec = INDEX_KINDS[name](folder, IndexSpec(name, dimensions, halved=False)).fitted(sample)
+    kind = INDEX_KINDS[name](folder, spec)
+    codes = kind.coder.codes(rotated)
+    return kind, kind.build(codes, kind.assign(rotated)), codes
+
+
+@pytest.mark.parametrize("name", list(INDEX_KINDS))
+@pytest.mark.parametrize(("rows", "dimensions"), [(1, 64), (33, 100), (1000, 256)])
+def test_the_packed_codes_unpack_to_those_that_went_in(tmp_path, device, name, rows, dimensions):
+    kind, index, codes = build_shard(tmp_path, name, rows, dimensions)
+    packed = kind.packed_codes(index)
+    unpacked = torch_scan.unpacked(packed.blocks, kind.coder.code_bytes, device)[packed.positions]
+    assert np.array_equal(unpacked.cpu().numpy(), codes)
+
+
+@pytest.mark.parametrize("name", list(INDEX_KINDS))
+def test_a_search_scores_the_selected_rows_as_their_centroids_do(tmp_path, name):
+    kind, index, codes = build_shard(tmp_path, name, rows=500, dimensions=64)
+    centroid_numbers = np.stack([codes & 15, codes >> 4], axis=2).reshape(len(codes), -1)
+    decoded = kind.coder.centroids[centroid_numbers].reshape(len(codes), -1)
+    query = decoded[:1]
+
+    scores, positions = kind.search(index, query, 100, None, faiss.IDSelectorRange(0, 100))
+    assert sorted(positions[0]) == list(range(100))
+    assert scores[0] == pytest.approx(decoded[positions[0]] @ query[0], abs=0.02)  # FAISS rounds its tables to 8 bits
