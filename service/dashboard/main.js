@@ -82,7 +82,9 @@ function loadSelection(panel, loadingText, makeView) {
 /** Give the service's info. The first time, fetch it, and show it in the form and the header. */
 async function connect() {
   if (service) return service;
-  service = await readServiceInfo();
+  const info = await readServiceInfo();
+  if (service) return service; // another view's call was answered first, and the reader may have used the form since
+  service = info;
   form.offer(service);
   const { rows, sources } = service.bank;
   const about = `${counted(rows, "sentence")} from ${counted(sources.length, "source")}`;
