@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sentsift.arrays import Floats, Ints
 from sentsift.corpus.text.tokens import Tokens
@@ -38,11 +40,11 @@ def source_shares(chosen: Sequence[str], random: Sequence[str]) -> list[ValuePai
 
 
 def histogram(chosen: Floats | Ints, random: Floats | Ints) -> Histogram:
-    edges = _round_edges(np.append(chosen, random))
+    edges = _round_edges(np.concatenate([chosen, random]))
     return Histogram(edges=edges.round(6).tolist(), selection=_shares(chosen, edges), random=_shares(random, edges))
 
 
-def _round_edges(values: Floats | Ints) -> Floats:
+def _round_edges(values: NDArray[Any]) -> Floats:
     """Edges that are 1, 2 or 5 times a power of ten apart. For whole numbers, they are whole and start at zero."""
     low, high = np.quantile(values, SPANNED_QUANTILES)
     if np.issubdtype(values.dtype, np.integer):

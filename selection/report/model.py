@@ -65,9 +65,6 @@ class ValuePair(_ReportModel):
     random: float
 
 
-Beside = ValuePair  # BRIDGE
-
-
 class Sample(_ReportModel):
     """A row that is shown."""
 
