@@ -6,16 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
 from sentsift.errors import BankError, SentsiftError
 from sentsift.indexer.placement import Placement
-from sentsift.indexer.search.scope import Scope
-from sentsift.indexer.search.search import Search
+from sentsift.indexer.search.scanners import preload
 from sentsift.indexer.storage.manifest import MANIFEST, Manifest
-from sentsift.indexer.storage.shard import Shard
 from sentsift.indexer.storage.store import Store
-from sentsift.parallel import checking, in_parallel
+from sentsift.parallel import checking
 from sentsift.selection.modes.bank_statistics import BankStatistics
 from sentsift.service.log import log
 
@@ -80,7 +76,9 @@ class LiveBank:
     def _reload(self, version: _FileVersion) -> None:
         try:
             store = self.latest.reopened()
-            _load_everything(store)
+            preload(store)
+            if store.rows:
+                BankStatistics.of(store)  # computed now and cached, so that no request waits for it
         except (SentsiftError, OSError) as error:
             # After an append the old generation may stand in. After a removal it would give rows that are gone.
             if self._loaded_version is None or not self._has_only_grown():
@@ -107,31 +105,3 @@ class LiveBank:
         except OSError:
             return _NO_FILE
         return _FileVersion(status.st_ino, status.st_mtime_ns, status.st_size)
-
-
-def _load_everything(store: Store) -> None:
-    """Check and open every file, so that the store goes on answering even if those that it holds are deleted.
-
-    A store and its shards open each file when its property is first read.
-    """
-
-    def load_shard(shard: Shard) -> None:
-        _ = shard.text
-        _ = shard.vectors
-        if store.placement.scans_here:
-            with shard.slot():
-                _ = shard.index
-
-    list(in_parallel(load_shard, store.shards))
-    _ = store.lists
-    if not store.rows:
-        return
-    if not store.placement.scans_here:
-        _search_once(store)
-    BankStatistics.of(store)
-
-
-def _search_once(store: Store) -> None:
-    """Make a GPU or a cluster load the codes, which it does at its first search."""
-    any_query = np.ones((1, store.manifest.encoder.dimensions))
-    Search(store, Scope(store), any_query).roughly(np.array([1]))
