@@ -43,7 +43,13 @@ def rotate(vectors: Floats) -> Floats:
     index = _rotating_index(dimensions)
     if index is None:
         return hadamard.rotate(vectors, rotated_width(dimensions), ROTATION_SEED)
-    rotated: Floats = index.chain.at(0).apply(vectors)
+    # The work is short, and OpenMP's other threads would spin for longer afterwards, on cores that the scan needs.
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        rotated: Floats = index.chain.at(0).apply(vectors)
+    finally:
+        faiss.omp_set_num_threads(threads)
     return rotated
 
 
