@@ -132,10 +132,10 @@ def _shuffle_within_rows(clean: _CleanBatch, random: np.random.Generator) -> Cor
     chosen = _draw(clean, random).chosen
     row_of = np.nonzero(chosen)[0]  # for each chosen token, and in rising order
     ring_order = np.lexsort((random.random(len(row_of)), row_of))
-    ring_starts = np.searchsorted(row_of, row_of)
-    ring_sizes = np.bincount(row_of)[row_of]
-    place_in_ring = np.arange(len(row_of)) - ring_starts
-    next_in_ring: Ints = ring_starts + (place_in_ring + 1) % ring_sizes
+    ring_starts: Ints = np.searchsorted(row_of, row_of)
+    ring_sizes: Ints = np.bincount(row_of)[row_of]
+    place_in_ring: Ints = np.arange(len(row_of)) - ring_starts
+    next_in_ring = ring_starts + (place_in_ring + 1) % ring_sizes
 
     moved = np.empty(len(row_of), np.int64)
     moved[ring_order] = clean.ids[chosen][ring_order[next_in_ring]]

@@ -4,6 +4,7 @@ import pytest
 import toys
 
 import sentsift
+from sentsift.selection.teachers import transformer_training
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*held-out loss did not fall")
 
@@ -14,6 +15,13 @@ TEST = [{"text": text, "label": topic} for topic in ("cook", "sail") for text in
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("SENTSIFT_CACHE", str(tmp_path))
+
+
+@pytest.fixture(autouse=True)
+def brief_fine_tuning(monkeypatch):
+    """A small set would be given 40 steps for each arm and seed, and no check here depends on the accuracy."""
+    monkeypatch.setattr(transformer_training, "SMALL_SET_MAX_STEPS", 2)
+    monkeypatch.setattr(transformer_training, "SMALL_SET_MIN_STEPS", 2)
 
 
 @pytest.fixture(scope="module")
