@@ -12,7 +12,7 @@ from sentsift.indexer.storage.row_cache import RowPositions
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
 from sentsift.selection.request import Request
-from sentsift.selection.retrieval.blocklist import Blocklist as Blocklist  # BRIDGE
+from sentsift.selection.retrieval.blocklist import Blocklist
 from sentsift.selection.retrieval.near_copies import NearKeys, later_near_copies
 from sentsift.selection.rows import Rows
 
