@@ -5,8 +5,8 @@ from typing import Any, Unpack
 from sentsift.errors import InputError, listed, warn
 from sentsift.files import StrPath
 from sentsift.selection.selector import Selector
-from sentsift.training.options import ComparisonKeywords, ComparisonOptions
-from sentsift.training.pretraining.options import Adapting as AdaptingOptions
+from sentsift.training.options import ComparisonOptions, StudentComparisonKeywords
+from sentsift.training.pretraining.options import AdaptingKeywords, AdaptingOptions
 from sentsift.training.selftrain.comparison import compare_students
 from sentsift.training.selftrain.experiment import Experiment
 from sentsift.training.students.reports import Comparison
@@ -14,7 +14,7 @@ from sentsift.training.students.reports import Comparison
 _ONLY_WITH_ADAPT = {*AdaptingOptions.model_fields, "domain", "curated"}
 
 
-class CompareKeywords(ComparisonKeywords, total=False):
+class CompareKeywords(StudentComparisonKeywords, AdaptingKeywords, total=False):
     """Every option of `compare`."""
 
 
@@ -46,7 +46,7 @@ def compare(
     if options.get("adapt"):
         from sentsift.training.pretraining.compare import compare_adapted
 
-        return compare_adapted(bank, train, test, dict(options))
+        return compare_adapted(bank, train, test, options)
     misplaced = sorted(_ONLY_WITH_ADAPT.intersection(options))
     if misplaced:
         raise InputError(f"These are for comparing adapted models: {listed(misplaced)}. Name the model with --adapt.")

@@ -13,10 +13,7 @@ from sentsift.options import Options, one_or_many
 from sentsift.selection.keep.table import DEFAULT_KEEP, KEEP_RULES, KeepRuleName
 from sentsift.selection.modes.table import DEFAULT_MODE, ModeName, SearchingModeName
 from sentsift.selection.request import Count, Probability
-from sentsift.selection.teachers.options import FineTuning as FineTuning  # BRIDGE
 from sentsift.selection.teachers.options import FineTuningKeywords
-
-HEAD, FINE_TUNE = "head", "fine-tune"  # BRIDGE
 
 ModelName = Annotated[str, Field(min_length=1)]
 RecipeName = Literal["distillation", "self-training", "few-shot"]
@@ -102,9 +99,6 @@ class ComparisonOptions(RecipeOptions):
     """The parts of a cross-validation, which is run when there is no test set."""
 
 
-Comparing = ComparisonOptions  # BRIDGE
-
-
 class RequestOptionKeywords(TypedDict, total=False):
     """`REQUEST_OPTIONS` and the texts to exclude, as keyword arguments."""
 
@@ -143,7 +137,7 @@ class SelfTrainingKeywords(RecipeKeywords, total=False):
     mode: str
 
 
-class ComparisonKeywords(RecipeKeywords, total=False):
+class StudentComparisonKeywords(RecipeKeywords, total=False):
     """The options of `compare` when it compares students."""
 
     mode: str | Sequence[str]

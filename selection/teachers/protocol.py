@@ -6,7 +6,6 @@ from typing import Protocol, runtime_checkable
 
 from sentsift.arrays import Floats
 from sentsift.files import printable
-from sentsift.selection.teachers.matching import MatchedTeacher as MatchedTeacher  # BRIDGE
 
 
 @runtime_checkable

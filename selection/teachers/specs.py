@@ -8,7 +8,6 @@ from sentsift.devices import Device
 from sentsift.errors import InputError
 from sentsift.files import StrPath
 from sentsift.selection.inputs import read_examples
-from sentsift.selection.labelled import Labelled  # BRIDGE
 from sentsift.selection.request import Example, Request
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.fine_tune import FineTuneSpec
@@ -83,18 +82,3 @@ def load_teacher(
     if parsed.made_per_request:
         rows = [Example.model_validate(row) for row in read_examples(examples, reading)]
     return parsed.make(TeacherContext(examples=rows, seed=seed, device=device, tuning=tuning))
-
-
-def stamp(spec: str) -> list[object]:  # BRIDGE
-    return parse_teacher(spec).stamp()
-
-
-class Trainer:  # BRIDGE
-    def __init__(self, tuning: FineTuning, device: Device, multilingual: bool = False) -> None:
-        self._settings: dict[str, Any] = {"tuning": tuning, "device": device, "multilingual": multilingual}
-
-    def check(self, spec: str) -> None:
-        parse_student(spec).prepare(TeacherContext(**self._settings))
-
-    def fit(self, spec: str, data: Labelled, seed: int) -> Teacher:
-        return parse_student(spec).make(TeacherContext(data=data, seed=seed, **self._settings))

@@ -11,7 +11,6 @@ from sentsift.files import locked, write_whole
 from sentsift.selection.teachers.model_folder import REPORT_FILE, RUN_FILE, is_saved
 
 RUN_FORMAT = "sentsift-run"
-REPORT = REPORT_FILE  # BRIDGE
 
 
 def check_claimable(folder: Path) -> None:

@@ -7,8 +7,7 @@ from pydantic import BaseModel
 
 from sentsift.files import StrPath
 from sentsift.selection.summary import Summary
-from sentsift.training.students.arms import BASE as BASE  # BRIDGE
-from sentsift.training.students.arms import RANDOM, Arm, Gain
+from sentsift.training.students.arms import BASE, RANDOM, Arm, Gain
 
 
 class ModelScore(BaseModel):
