@@ -8,5 +8,5 @@ Each sub-package imports only from those below it:
 - `storage`: the manifest, the shards, and rows by id
 - `index`: from vectors to codes, and the kinds of index that hold them
 
-The modules beside them import none of these, apart from the names in `index.kinds`.
+The modules beside them lie below all five. Only `options` looks upward, for the names in `index.kinds`.
 """

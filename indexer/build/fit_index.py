@@ -93,7 +93,10 @@ class _StoreTrial:
 
     @cached_property
     def _query_ids(self) -> Ints:
-        return Scope(self._store).sample(TRIAL_QUERIES, seed=1)
+        """A row that the encoder cannot read has a zero vector and no neighbours, so it is no use as a query."""
+        ids = Scope(self._store).sample(TRIAL_QUERIES, seed=1)
+        is_readable = self._store.vectors(ids).any(axis=1)
+        return np.asarray(ids[is_readable])
 
     @cached_property
     def _queries(self) -> Floats:

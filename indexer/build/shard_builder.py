@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,19 +51,17 @@ class ShardBuilder:
     ) -> ShardEntry:
         """Write a shard's files. A slow encoder is not run if the shard's `stored_vectors` are given."""
         text = TextFile(checked_path(self._bank, shard.text))
-        vectors_file = None
-        if self._encoder_entry.keeps_vectors:
+        if not self._encoder_entry.keeps_vectors:
+            encoder = self._rotated_table or self._encoder
+            vectors_file = None
+            index_file, vector_sum = self._write_index(shard, lambda batch: encoder.encode(text.texts(batch)), advance)
+        else:
             if stored_vectors is None:
                 stored_vectors = self._encode_for_storage(text, shard, advance)
                 advance = ignore_progress  # the slow part is over, and has counted the rows
             vectors_file = write_shard_file(self._bank, shard.first_id, "npy", _npy_bytes(stored_vectors))
-
-        def vectors_of(batch: slice) -> Floats:
-            if vectors_file is not None and stored_vectors is not None:
-                return unit(stored_vectors[batch].astype(np.float32))
-            return (self._rotated_table or self._encoder).encode(text.texts(batch))
-
-        index_file, vector_sum = self._write_index(shard, vectors_of, advance)
+            # The codes are made of the rounded vectors, so that they are the same if they are ever made again.
+            index_file, vector_sum = self._write_index(shard, partial(_unit_rows, stored_vectors), advance)
         return ShardEntry(
             first_id=shard.first_id,
             rows=shard.rows,
@@ -120,6 +119,10 @@ class ShardBuilder:
         vectors = np.where(is_purged[:, None], np.float32(0), vectors)
         largest = np.abs(vectors).max(axis=1, keepdims=True).clip(min=1e-9)
         return np.asarray(np.rint(vectors * (INT8_MAX / largest)), np.int8, order="C")
+
+
+def _unit_rows(stored: StoredVectors, batch: slice) -> Floats:
+    return unit(stored[batch].astype(np.float32))
 
 
 def _npy_bytes(array: StoredVectors) -> memoryview:

@@ -28,8 +28,8 @@ WEIGHT_DECIMALS = 3
 
 
 def fit_probe_rules(centroids: ListCentroids, trial: SearchTrial) -> list[ProbeRule]:
-    """A rule for each of `NEIGHBOUR_COUNTS`, or none at all for a bank that is too small to need them."""
-    if trial.bank_rows <= min(NEIGHBOUR_COUNTS):
+    """A rule for each of `NEIGHBOUR_COUNTS`, or none at all for a bank that is too small, or gave no queries."""
+    if trial.bank_rows <= min(NEIGHBOUR_COUNTS) or not len(trial.rotated_queries):
         return []
     most = max(NEIGHBOUR_COUNTS)
     # A search is least sure of its last rows, so the truth is the start of a deeper one.

@@ -23,7 +23,7 @@ from sentsift.indexer.storage.budget import MemoryBudget
 from sentsift.indexer.storage.manifest import ShardEntry
 from sentsift.indexer.storage.shard import Shard, shards_within
 from sentsift.indexer.storage.store import Store
-from sentsift.progress import progress
+from sentsift.progress import Advance, progress
 
 ATTEMPTS = 4
 """How often a shard is sent out before its lost workers count as an error."""
@@ -46,36 +46,60 @@ class DaskScanner:
 
     def scan(self, store: Store, scope: Scope, rotated: Floats, depth: int, probes: Ints | None) -> list[TopRows]:
         """Give the same rows as the CPU does. Each shard counts exactly once, or else this raises."""
+        return _ClusterScan(store, scope, rotated, depth, probes).run()
+
+
+class _ClusterScan:
+    """One scan, as the client sees it. It notes which shards have answered, and asks again for the others."""
+
+    def __init__(self, store: Store, scope: Scope, rotated: Floats, depth: int, probes: Ints | None) -> None:
         assert store.placement.scheduler
-        cluster = Cluster.at(store.placement.scheduler)
-        tops = [TopRows(depth) for _ in rotated]
-        unanswered = {part.shard.first_id: _WantedRows(part.rows, part.bitmap) for part in scope.parts}
-        with progress("Searching", len(rotated) * scope.rows, " pairs") as advance:
+        self._cluster = Cluster.at(store.placement.scheduler)
+        self._store = store
+        self._rotated = rotated
+        self._depth = depth
+        self._probes = probes
+        self._tops = [TopRows(depth) for _ in rotated]
+        self._unanswered = {part.shard.first_id: _WantedRows(part.rows, part.bitmap) for part in scope.parts}
+
+    def run(self) -> list[TopRows]:
+        rows = sum(wanted.rows for wanted in self._unanswered.values())
+        with progress("Searching", len(self._rotated) * rows, " pairs") as advance:
             for attempt in range(1, ATTEMPTS + 1):
-                running = []
-                for worker, share in _shares(store, cluster.workers()).items():
-                    wanted = {
-                        entry.first_id: unanswered[entry.first_id] for entry in share if entry.first_id in unanswered
-                    }
-                    if wanted:
-                        task = _ScanTask(store.folder, store.index.spec, share, wanted, rotated, depth, probes)
-                        running.append((worker, wanted, cluster.submit(store.folder, task, worker)))
-                while running:
-                    worker, wanted, future = running.pop()  # dropping a future frees its result on the cluster
-                    try:
-                        worker_tops = cluster.result(future, worker)
-                    except WorkerLostError:
-                        if attempt == ATTEMPTS:
-                            raise
-                        continue  # its shards stay unanswered, and get new homes in the next attempt
-                    _add_answer(tops, worker_tops)
-                    for first_id in wanted:
-                        advance(len(rotated) * unanswered.pop(first_id).rows)
-                if not unanswered:
+                self._ask_workers(advance, is_last_attempt=attempt == ATTEMPTS)
+                if not self._unanswered:
                     break
-        for top in tops:
+        for top in self._tops:
             top.merge()
-        return tops
+        return self._tops
+
+    def _ask_workers(self, advance: Advance, is_last_attempt: bool) -> None:
+        """Send the unanswered shards to their homes among the present workers, and wait for them all."""
+        running = []
+        for worker, share in _shares(self._store, self._cluster.workers()).items():
+            task = self._task_for(share)
+            if task.wanted:
+                running.append((worker, task, self._cluster.submit(self._store.folder, task, worker)))
+        while running:
+            worker, task, future = running.pop()  # dropping a future frees its result on the cluster
+            try:
+                worker_tops = self._cluster.result(future, worker)
+            except WorkerLostError:
+                if is_last_attempt:
+                    raise
+                continue  # its shards stay unanswered, and get new homes in the next attempt
+            for top, worker_top in zip(self._tops, worker_tops, strict=True):
+                top.raise_floor(worker_top.floor)
+                top.add(worker_top.ids, worker_top.scores)
+            for first_id, wanted in task.wanted.items():
+                del self._unanswered[first_id]
+                advance(len(self._rotated) * wanted.rows)
+
+    def _task_for(self, share: list[ShardEntry]) -> "_ScanTask":
+        first_ids = [entry.first_id for entry in share if entry.first_id in self._unanswered]
+        wanted = {first_id: self._unanswered[first_id] for first_id in first_ids}
+        store = self._store
+        return _ScanTask(store.folder, store.index.spec, share, wanted, self._rotated, self._depth, self._probes)
 
 
 @lru_cache(8)
@@ -100,12 +124,6 @@ def _shares(store: Store, workers: list[str]) -> dict[str, list[ShardEntry]]:
     entries = [entry.model_copy(update={"vector_sum": []}) for entry in store.manifest.shards]
     homes = shard_homes(tuple(entry.index.name for entry in entries), tuple(workers))
     return {worker: [entries[position] for position in positions] for worker, positions in homes.items()}
-
-
-def _add_answer(tops: list[TopRows], worker_tops: list[TopRows]) -> None:
-    for top, worker_top in zip(tops, worker_tops, strict=True):
-        top.raise_floor(worker_top.floor)
-        top.add(worker_top.ids, worker_top.scores)
 
 
 class _WantedRows(NamedTuple):

@@ -9,7 +9,7 @@ import faiss
 import numpy as np
 
 from sentsift.arrays import NO_IDS, Floats, Ints, best_first, narrowed, run_starts, slices
-from sentsift.indexer.index.faiss_runtime import single_threaded
+from sentsift.indexer.index.faiss_runtime import briefly_single_threaded, single_threaded
 from sentsift.indexer.index.protocol import Prober
 from sentsift.indexer.search.exact import scan_exactly
 from sentsift.indexer.search.scanners import scanner_for
@@ -166,7 +166,8 @@ class Search:
         store = self._store
         if self._exact:
             return scan_exactly(store, self._scope, vectors, depths)
-        rotated = store.coder.rotate(vectors)
+        with briefly_single_threaded():
+            rotated = store.coder.rotate(vectors)
         probes = None
         if self._prober is not None and neighbours is not None:
             probes = self._prober(rotated, neighbours)

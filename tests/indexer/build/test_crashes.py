@@ -1,10 +1,12 @@
 """Real processes that die part way. benchmarks/crashes.py kills many more, at random times."""
 
+import json
 import random
 import resource
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import toys
@@ -12,25 +14,23 @@ from toys import everything, sentences, write_lines
 
 from sentsift import Bank, BankError, SentsiftWarning
 
-# Sends itself a signal just before its Nth change to a file's name, and otherwise prints how many there were.
-DOOMED = """
-import itertools, os, signal, sys
-from sentsift.cli.main import main
-at, name, steps = int(sys.argv.pop(1)), sys.argv.pop(1), itertools.count(1)
-def hook(event, arguments):
-    if event in ("os.rename", "os.remove") and ".pyc" not in str(arguments) and next(steps) == at:
-        os.kill(os.getpid(), getattr(signal, name))
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
-sys.addaudithook(hook)
-main(standalone_mode=False)
-print(next(steps) - 1)
-"""
 
+@pytest.fixture(scope="module")
+def die(tmp_path_factory):
+    """Run a command that gets a signal just before its `at`-th change to a file's name, or never if `at` is 0."""
+    folder = tmp_path_factory.mktemp("doomed")
+    stdout = folder / "stdout"
+    stderr = folder / "stderr"
+    script = Path(__file__).with_name("doomed.py")
+    with subprocess.Popen([sys.executable, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as parent:
 
-def die(at, command, how="SIGKILL"):
-    return subprocess.run(
-        [sys.executable, "-c", DOOMED, str(at), how, *map(str, command)], capture_output=True, text=True
-    )
+        def run(at, arguments, signal_name="SIGKILL"):
+            order = {"arguments": list(map(str, arguments)), "at": at, "signal_name": signal_name}
+            print(json.dumps(order | {"stdout": str(stdout), "stderr": str(stderr)}), file=parent.stdin, flush=True)
+            exit_code = int(parent.stdout.readline())
+            return subprocess.CompletedProcess(arguments, exit_code, stdout.read_text(), stderr.read_text())
+
+        yield run
 
 
 def state(folder):
@@ -45,7 +45,7 @@ def build(tmp_path, encoder):
 
 
 @pytest.mark.parametrize("kind", ["build", "append", "purge"])
-def test_a_killed_command_leaves_before_or_after_and_then_finishes(tmp_path, build, kind, command):
+def test_a_killed_command_leaves_before_or_after_and_then_finishes(tmp_path, build, kind, command, die):
     folder = tmp_path / "bank"
     start = tmp_path / "start"
     second = write_lines(tmp_path / "second.txt", sentences("sail", 200))
@@ -72,7 +72,7 @@ def test_a_killed_command_leaves_before_or_after_and_then_finishes(tmp_path, bui
         assert toys.contents(folder) == files
 
 
-def test_ctrl_c_says_so_and_finished_work_is_not_redone(tmp_path, build, command):
+def test_ctrl_c_says_so_and_finished_work_is_not_redone(tmp_path, build, command, die):
     stopped = die(22, build, "SIGINT")
     assert (stopped.returncode, stopped.stderr) == (130, "interrupted: Run the same command to resume.\n")
     with pytest.raises(BankError, match="has not finished"):
@@ -83,7 +83,7 @@ def test_ctrl_c_says_so_and_finished_work_is_not_redone(tmp_path, build, command
     assert first.stat().st_mtime_ns == written
 
 
-def test_an_input_that_changed_before_the_resume_is_noticed(tmp_path, build, encoder):
+def test_an_input_that_changed_before_the_resume_is_noticed(tmp_path, build, encoder, die):
     die(22, build)
     with pytest.raises(BankError, match="unfinished build of other inputs"):
         Bank.build(write_lines(tmp_path / "other.txt", ["the film"]), tmp_path / "bank", encoder=encoder)

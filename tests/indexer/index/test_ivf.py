@@ -69,6 +69,12 @@ def test_it_grows_from_one_row_and_forgets_what_is_removed(bank_of, tmp_path):
     assert len(toys.everything(bank)) == 300
 
 
+def test_rows_that_the_encoder_cannot_read_do_not_stall_the_tuning(bank_of):
+    bank = bank_of([*toys.sentences("cook", 200), "zzz qqq"], index="ivf")
+    assert bank.info().tuning[0].recall >= 0.95
+    assert len(toys.everything(bank)) == 201
+
+
 def test_damaged_lists_are_named_and_made_again(inverted_path, folder, corpus, encoder):
     min(folder.glob("shards/*.faiss")).unlink()
     assert len(Bank.build(corpus, folder, encoder=encoder, shard_rows=5000).build_summary.mended) == 1
