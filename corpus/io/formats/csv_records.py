@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from sentsift.corpus.io.lines import Block
 from sentsift.corpus.io.reading import MAX_RECORD_BYTES
 
-# Latin-1 turns each byte into one character and back, whether or not the bytes are sound UTF-8.
-_BYTES_AS_TEXT = "latin-1"
+_NO_LINES = Block(0, b"")
 
 
 def whole_records(blocks: Iterable[Block], delimiter: str) -> Iterator[Block]:
@@ -20,7 +21,7 @@ def whole_records(blocks: Iterable[Block], delimiter: str) -> Iterator[Block]:
     """
     # Python's limit on a cell is 128 KiB. It belongs to the whole process, so it is raised and never lowered.
     csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_RECORD_BYTES))
-    unfinished = Block(0, b"")
+    unfinished = _NO_LINES
     for block in blocks:
         if unfinished.data:
             block = Block(unfinished.first_line, unfinished.data + block.data)
@@ -34,24 +35,37 @@ def whole_records(blocks: Iterable[Block], delimiter: str) -> Iterator[Block]:
 def _split_block(block: Block, delimiter: str, is_last: bool) -> tuple[Block, Block]:
     """Split a block into its whole records, mended, and the start of a record that may end in the next block."""
     if b'"' not in block.data:
-        return block, Block(0, b"")
-    lines = block.data.decode(_BYTES_AS_TEXT).split("\n")  # the last is empty, since a block ends in a line end
-    is_mended = False
-    unfinished = b""
-    fault = _next_fault(lines, 0, delimiter)
+        return block, _NO_LINES
+    outline = _quoting_outline(block.data)
+    fault = _next_fault(outline, 0, delimiter)
+    if fault is None:
+        return block, _NO_LINES
+
+    lines = block.data.split(b"\n")
+    unfinished = _NO_LINES
     while fault is not None:
         if fault.is_unfinished and not is_last:
-            rest = "\n".join(lines[fault.line :])
+            rest = b"\n".join(lines[fault.line :])
             if len(rest) <= MAX_RECORD_BYTES:
-                unfinished = rest.encode(_BYTES_AS_TEXT)
-                lines[fault.line :] = [""]
+                unfinished = Block(block.first_line + fault.line, rest)
+                lines[fault.line :] = [b""]
                 break
         lines[fault.line] = _quotes_as_text(lines[fault.line], delimiter)
-        is_mended = True
-        fault = _next_fault(lines, fault.line + 1, delimiter)
+        fault = _next_fault(outline, fault.line + 1, delimiter)
+    return Block(block.first_line, b"\n".join(lines)), unfinished
 
-    finished = "\n".join(lines).encode(_BYTES_AS_TEXT) if is_mended else block.data.removesuffix(unfinished)
-    return Block(block.first_line, finished), Block(block.first_line + len(lines) - 1, unfinished)
+
+def _quoting_outline(data: bytes) -> list[str]:
+    """Each line with only its quotes and the bytes beside them, and an empty line after the last.
+
+    Those bytes alone decide whether the quoting is sound, and Python's reader is slow on the whole text.
+    """
+    codes = np.frombuffer(data, np.uint8)
+    is_quote = codes == ord('"')
+    is_kept = is_quote | (codes == ord("\n"))
+    is_kept[1:] |= is_quote[:-1]
+    is_kept[:-1] |= is_quote[1:]
+    return codes[is_kept].tobytes().decode("latin-1").split("\n")  # Latin-1 can decode any byte
 
 
 class _QuotingFault(NamedTuple):
@@ -75,7 +89,7 @@ def _next_fault(lines: list[str], start: int, delimiter: str) -> _QuotingFault |
     return None
 
 
-def _quotes_as_text(line: str, delimiter: str) -> str:
+def _quotes_as_text(line: bytes, delimiter: str) -> bytes:
     """Quote each cell of a line, so that its stray quotes become text. A cell that is rightly quoted is kept.
 
     No library reads a line in this way: with quoting turned off, they would also split the rightly quoted cells.
@@ -85,10 +99,10 @@ def _quotes_as_text(line: str, delimiter: str) -> str:
     cell_end = f"(?={separator}|$)"
     quoted = '"[^"]*+(?:""[^"]*+)*+"'
     cell = f"{cell_start} *(?P<quoted>{quoted}) *{cell_end}|(?P<plain>[^{separator}]+)"
-    return re.sub(cell, _with_quotes, line)
+    return re.sub(cell.encode(), _with_quotes, line)
 
 
-def _with_quotes(cell: re.Match[str]) -> str:
+def _with_quotes(cell: re.Match[bytes]) -> bytes:
     if cell["quoted"]:
         return cell["quoted"]
-    return '"' + cell["plain"].replace('"', '""') + '"'
+    return b'"' + cell["plain"].replace(b'"', b'""') + b'"'

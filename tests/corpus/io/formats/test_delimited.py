@@ -37,9 +37,9 @@ def test_a_line_with_a_stray_quote_keeps_its_rightly_quoted_cells(examples, save
 
 
 def test_a_quoted_cell_may_be_longer_than_pythons_own_limit(numbered, saved):
-    text = "many, lines\n" * 20_000 + "end"
+    text = "a line\n" * 140_000 + "end"
     path = saved("a.csv", f'text,label\n"{text}",x\nnext,x\n')
-    assert numbered(path)[0] == [(2, text), (20_003, "next")]
+    assert numbered(path)[0] == [(2, text), (140_003, "next")]
 
 
 def test_a_quote_that_stays_open_past_the_limit_is_text(numbered, saved, monkeypatch):
