@@ -7,23 +7,49 @@ import numpy as np
 import pytest
 import torch
 
-from sentsift.indexer.search.gpu import torch_scan
+from sentsift.indexer.search.gpu import plain_scan, ranking, torch_scan
 
 
+@pytest.fixture(params=["fastest", "plain"])
+def scan_device(request, device, monkeypatch):
+    """A GPU is tried with Triton's kernels and without them. The CPU has only the plain scan."""
+    if request.param == "plain":
+        if device == "cpu":
+            pytest.skip("the CPU's fastest scan is the plain one")
+        monkeypatch.setattr(torch_scan, "_fastest_scan", lambda _: plain_scan.best_rows)
+    return device
+
+
+@pytest.mark.parametrize("barred_share", [None, 0.3])
 @pytest.mark.parametrize(
-    ("rows", "row_bytes", "count", "depth"),
-    [(5, 16, 1, 9), (70_001, 64, 3, 20), (9000, 48, 70, 2500), (3000, 96, 17, 2), (300, 272, 2, 300)],
+    ("rows", "row_bytes", "planes", "count", "depth"),
+    [
+        (5, 16, 2, 1, 9),  # fewer rows than are asked for
+        (70_001, 64, 2, 3, 20),
+        (40_000, 64, 2, 130, 100),  # more queries than one tile holds
+        (9000, 48, 2, 70, 2500),
+        (3000, 96, 2, 17, 2),
+        (300, 272, 2, 2, 300),  # too wide for float32, and the barred rows are needed to make up the depth
+        (20_003, 32, 4, 5, 50),  # halved codes
+        (700, 8, 4, 33, 3),
+    ],
 )
-def test_the_best_rows_are_those_of_a_full_sort(device, monkeypatch, rows, row_bytes, count, depth):
-    monkeypatch.setattr(torch_scan, "PAIRS", 100_000)
+def test_the_best_rows_are_those_of_a_full_sort(
+    scan_device, monkeypatch, rows, row_bytes, planes, count, depth, barred_share
+):
+    monkeypatch.setattr(ranking, "SCORES_AT_ONCE", 100_000)
     chance = np.random.default_rng(rows)
     codes = chance.integers(256, size=(rows, row_bytes), dtype=np.uint8)
-    table, queries = (chance.integers(-127, 128, size, np.int8) for size in [(256, 4), (count, 4 * row_bytes)])
-    barred = chance.random(rows) < 0.3
-    expected = queries.astype(float) @ table[codes].reshape(rows, -1).T.astype(float)
-    expected[:, barred] = torch_scan.BARRED
+    table = chance.integers(-127, 128, (16, planes), np.int8)
+    queries = chance.integers(-127, 128, (count, 2 * planes * row_bytes), np.int8)
+    vectors = np.stack([table[codes & 15], table[codes >> 4]], axis=2).reshape(rows, -1)
+    expected = queries.astype(float) @ vectors.T.astype(float)
+    barred = None
+    if barred_share:
+        barred = chance.random(rows) < barred_share
+        expected[:, barred] = ranking.BARRED
 
-    tensors = (torch.from_numpy(array).to(device) for array in (codes, table, queries))
+    tensors = [torch.from_numpy(array).to(scan_device) for array in (codes, table, queries)]
     scores, found = (tensor.cpu().numpy() for tensor in torch_scan.best_rows(*tensors, depth, barred))
     assert np.array_equal(np.sort(scores), np.sort(expected)[:, -depth:])
     assert np.array_equal(np.take_along_axis(expected, found, 1), scores)
