@@ -1,11 +1,11 @@
 """The flat index: a shard's codes in the order of their ids, all of which every query scans."""
 
-from typing import Any
-
 import faiss
+import numpy as np
 
 from sentsift.arrays import NO_IDS, Floats, Ints
-from sentsift.indexer.index.protocol import IndexKind, PackedCodes
+from sentsift.indexer.index import faiss_runtime
+from sentsift.indexer.index.protocol import Bitmap, IndexKind, PackedCodes
 from sentsift.indexer.index.quantizer import CENTROID_BITS, Codes
 from sentsift.indexer.index.rotation import FaissIndex
 
@@ -24,8 +24,11 @@ class FlatIndex(IndexKind):
         return packed
 
     def search(
-        self, index: FaissIndex, rotated: Floats, depth: int, probes: Ints | None, selector: Any
+        self, index: FaissIndex, rotated: Floats, depth: int, probes: Ints | None, allowed: Bitmap | None
     ) -> tuple[Floats, Ints]:
+        if allowed is not None and not faiss_runtime.fast_scan_takes_selectors():
+            return _search_a_copy(index, rotated, depth, allowed)
+        selector = None if allowed is None else faiss.IDSelectorBitmap(allowed)
         parameters = None if selector is None else faiss.SearchParameters(sel=selector)
         scores, positions = index.search(rotated, depth, params=parameters)
         return scores, positions
@@ -33,3 +36,13 @@ class FlatIndex(IndexKind):
     def packed_codes(self, index: FaissIndex) -> PackedCodes:
         blocks = faiss.rev_swig_ptr(index.codes.data(), index.codes.size())
         return PackedCodes(blocks, positions=slice(index.ntotal), list_numbers=NO_IDS)
+
+
+def _search_a_copy(index: FaissIndex, rotated: Floats, depth: int, allowed: Bitmap) -> tuple[Floats, Ints]:
+    """Search a copy of the index that has only the allowed rows. It is slower than a selector, with the same scores."""
+    copy = faiss.clone_index(index)
+    barred = ~allowed
+    copy.remove_ids(faiss.IDSelectorBitmap(barred))
+    scores, places = copy.search(rotated, depth)
+    positions = np.flatnonzero(np.unpackbits(allowed, count=index.ntotal, bitorder="little"))
+    return scores, np.where(places < 0, places, positions[places])

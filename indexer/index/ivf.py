@@ -15,7 +15,7 @@ from sentsift.arrays import Floats, Ints, ranges
 from sentsift.indexer.index import faiss_runtime
 from sentsift.indexer.index.centroids import ListCentroids, fit_lists
 from sentsift.indexer.index.entries import IndexSpec, ListsEntry, Tuning
-from sentsift.indexer.index.protocol import FitSample, IndexFacts, IndexKind, PackedCodes, Prober, SearchTrial
+from sentsift.indexer.index.protocol import Bitmap, FitSample, IndexFacts, IndexKind, PackedCodes, Prober, SearchTrial
 from sentsift.indexer.index.quantizer import CENTROID_BITS, Codes
 from sentsift.indexer.index.rotation import FaissIndex
 from sentsift.indexer.index.tuning import fit_probe_rules
@@ -59,10 +59,11 @@ class InvertedIndex(IndexKind):
         return partial(self._centroids.probes, self._lists.rules)
 
     def search(
-        self, index: FaissIndex, rotated: Floats, depth: int, probes: Ints | None, selector: Any
+        self, index: FaissIndex, rotated: Floats, depth: int, probes: Ints | None, allowed: Bitmap | None
     ) -> tuple[Floats, Ints]:
         if probes is None:
             probes = np.tile(np.arange(index.nlist), (len(rotated), 1))
+        selector = None if allowed is None else faiss.IDSelectorBitmap(allowed)
         return search_lists(index, rotated, depth, probes, selector)
 
     def packed_codes(self, index: FaissIndex) -> PackedCodes:

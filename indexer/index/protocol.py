@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Protocol
+from typing import ClassVar, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,9 @@ from sentsift.arrays import Floats, Ints
 from sentsift.indexer.index.entries import IndexSpec, Tuning
 from sentsift.indexer.index.quantizer import Coder, Codes
 from sentsift.indexer.index.rotation import FaissIndex
+
+Bitmap = NDArray[np.uint8]
+"""A bit for each row of a shard, the first row in the lowest bit, as FAISS's selectors take it."""
 
 Prober = Callable[[Floats, float], Ints | None]
 """Picks the lists that queries read, which are called their probes.
@@ -119,7 +122,7 @@ class IndexKind(ABC):
 
     @abstractmethod
     def search(
-        self, index: FaissIndex, rotated: Floats, depth: int, probes: Ints | None, selector: Any
+        self, index: FaissIndex, rotated: Floats, depth: int, probes: Ints | None, allowed: Bitmap | None
     ) -> tuple[Floats, Ints]:
         """Search one shard's index on the CPU.
 
@@ -128,7 +131,7 @@ class IndexKind(ABC):
             rotated: The queries, as (queries, width).
             depth: How many rows each query gets.
             probes: What the prober returned for these queries, or None to read every code.
-            selector: A `faiss.IDSelector` of the rows that may be returned, or None for all.
+            allowed: The rows that may be returned, or None for all.
 
         Returns:
             The scores, falling, and the rows' positions in the shard. Both are (queries, depth). Where a query's lists

@@ -9,7 +9,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import faiss
 import numpy as np
 
 from sentsift.arrays import Floats, Ints, slices
@@ -137,8 +136,7 @@ class ShardScan:
         part = visit.part
         depth = min(visit.depth, part.rows)
         probes = None if self._probes is None else self._probes[visit.queries]
-        selector = None if part.bitmap is None else faiss.IDSelectorBitmap(part.bitmap)
-        scores, positions = self._kind.search(index, self._rotated[visit.queries], depth, probes, selector)
+        scores, positions = self._kind.search(index, self._rotated[visit.queries], depth, probes, part.bitmap)
         return scores, positions + part.shard.first_id
 
     def _gather(self, visit: _Visit, scores: Floats, ids: Ints) -> Floats:

@@ -8,19 +8,16 @@ from pathlib import PurePath
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from sentsift.arrays import Ints, Mask, first_positions, slices
 from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.corpus.io.streams import COMPRESSED_SUFFIXES
 from sentsift.corpus.where import Condition, satisfying
 from sentsift.errors import InputError, listed
+from sentsift.indexer.index.protocol import Bitmap
 from sentsift.indexer.storage.idset import IdSet
 from sentsift.indexer.storage.shard import ENCODE_ROWS, Shard
 from sentsift.indexer.storage.store import Store
-
-Bitmap = NDArray[np.uint8]
-"""A bit for each row of a shard, the first row in the lowest bit, as FAISS's selectors take it."""
 
 FIRST_DRAW = 1024
 

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from sentsift.arrays import Floats, Ints, Mask, slices, slices_by_weight
 from sentsift.errors import InputError
 from sentsift.indexer.index.protocol import IndexKind
-from sentsift.indexer.search.gpu.torch_scan import BARRED, best_rows, byte_table, merged, rounded, unpacked
+from sentsift.indexer.search.gpu.ranking import BARRED, Ranked, merged
+from sentsift.indexer.search.gpu.torch_scan import best_rows, rounded, rounded_table, unpacked
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.top_rows import TopRows
 from sentsift.indexer.storage.shard import Shard
@@ -76,7 +77,7 @@ class ResidentCodes:
     """All codes of a bank, spread evenly over the devices of its placement. Get them from `ResidentCodes.of`."""
 
     def __init__(self, store: Store) -> None:
-        self._table, self._table_step = byte_table(store.coder.centroids)
+        self._table, self._table_step = rounded_table(store.coder.centroids)
         devices = store.placement.devices
         shard_rows = np.array([shard.rows for shard in store.shards])
         total_rows = int(shard_rows.sum())
@@ -122,7 +123,7 @@ class ResidentCodes:
         devices = {slab.codes.device for slab in self._slabs}
         table_on = {device: torch.from_numpy(self._table).to(device) for device in devices}
         queries_on = {device: torch.from_numpy(queries).to(device) for device in devices}
-        best_on: dict[torch.device, tuple[torch.Tensor, torch.Tensor]] = {}
+        best_on: dict[torch.device, Ranked] = {}
         for slab, slab_barred in zip(self._slabs, barred, strict=True):
             device = slab.codes.device
             scores, positions = best_rows(slab.codes, table_on[device], queries_on[device], depth, slab_barred)

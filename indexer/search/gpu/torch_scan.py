@@ -16,9 +16,7 @@ from torch import Tensor
 from sentsift.arrays import Floats, Mask
 from sentsift.errors import SentsiftWarning
 from sentsift.indexer.search.gpu import plain_scan
-from sentsift.indexer.search.gpu.ranking import BARRED as BARRED  # BRIDGE
 from sentsift.indexer.search.gpu.ranking import Ranked
-from sentsift.indexer.search.gpu.ranking import merged as merged  # BRIDGE
 
 Scan = Callable[[Tensor, Tensor, Tensor, int, Tensor | None], Ranked]
 
@@ -57,9 +55,6 @@ def rounded_table(centroids: Floats) -> tuple[NDArray[np.int8], float]:
     """The (16, 2) or (16, 4) centroids that four bits stand for as 8-bit integers, and what one step is worth."""
     table, step = rounded(centroids.ravel())
     return table.reshape(centroids.shape), float(step[0])
-
-
-byte_table = rounded_table  # BRIDGE
 
 
 @cache
