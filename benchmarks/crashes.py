@@ -9,91 +9,171 @@ import random
 import shutil
 import subprocess
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from workbench import SENTSIFT, Workbench, header, row, timed
+from workbench import Workbench, command_line, header, holds_bank, row, seconds_of
 
 from sentsift import Bank
 from sentsift.files import checksum
 
 KILLS = 20
 FILLS = 4
+SHARD_ROWS = 5000
+PURGED_IDS = [7, 12_000, 30_000, 45_000]
+USER_ERROR_STATUS = 2
 
 
-def files(bank):
+class BankChange(NamedTuple):
+    """One change to the bank, both as a command to interrupt and as a Python call that finishes it."""
+
+    name: str
+    command: list[str]
+    finish: Callable[[], object]
+    max_room: float
+    """The most bytes that are left free when the disk is filled. The change needs more."""
+
+
+class Fault(NamedTuple):
+    name: str
+    trials: int
+    inflict: Callable[[float], bool]
+    """Runs the command, to be stopped at some fraction of its time or room. Returns whether it was cut short."""
+
+
+def bank_changes(bench: Workbench, bank: Path) -> list[BankChange]:
+    """A build, an append and a purge. Each starts from what the one before it leaves."""
+    first_file = bench.data / "bank/news_ag.txt.zst"
+    second_file = bench.data / "bank/news_bbc.txt.zst"
+    encoder = str(bench.bank(1))
+    id_options = []
+    for purged_id in PURGED_IDS:
+        id_options += ["--id", purged_id]
+    return [
+        BankChange(
+            name="build",
+            command=command_line("index", first_file, "--out", bank, "--encoder", encoder, "--shard-rows", SHARD_ROWS),
+            finish=lambda: Bank.build(first_file, bank, encoder=encoder, shard_rows=SHARD_ROWS),
+            max_room=20e6,
+        ),
+        BankChange(
+            name="append",
+            command=command_line("index", second_file, "--out", bank, "--append", "--shard-rows", SHARD_ROWS),
+            finish=lambda: Bank.build(second_file, bank, append=True, shard_rows=SHARD_ROWS),
+            max_room=4e6,
+        ),
+        BankChange(
+            name="purge",
+            command=command_line("remove", bank, *id_options, "--purge"),
+            finish=lambda: Bank.open(bank).remove(ids=PURGED_IDS, purge=True),
+            max_room=4e6,
+        ),
+    ]
+
+
+def file_checksums(bank: Path) -> dict[Path, str]:
     return {path.relative_to(bank): checksum(path) for path in bank.rglob("*") if path.is_file()}
 
 
-def state(bank):
-    """The manifest of a bank that verifies, or None while there is none."""
-    if not (bank / "manifest.json").exists():
+def verified_manifest(bank: Path) -> bytes | None:
+    """The manifest, or None while there is none. A bank that has one must verify."""
+    if not holds_bank(bank):
         return None
     assert Bank.verify(bank) == []
     return (bank / "manifest.json").read_bytes()
 
 
-def start(command):
-    return subprocess.Popen([SENTSIFT, *map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+def replace_folder(folder: Path, source: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(source, folder)
 
 
-def kill(command, bank, fraction, seconds):
+def start(command: list[str]) -> subprocess.Popen:
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+
+
+def run_and_kill(change: BankChange, bank: Path, whole_seconds: float, fraction: float) -> bool:
     """The clock starts when the command first touches the bank, so that no kill is spent on imports."""
-    (bank / ".lock").unlink(missing_ok=True)
-    with start(command) as process:
-        while not (bank / ".lock").exists() and process.poll() is None:
+    lock = bank / ".lock"
+    lock.unlink(missing_ok=True)
+    with start(change.command) as process:
+        while not lock.exists() and process.poll() is None:
             time.sleep(0.002)
-        time.sleep(fraction * seconds)
+        time.sleep(fraction * whole_seconds)
         process.kill()
     return process.returncode != 0
 
 
-def fill(command, bank, fraction, room):
-    with (ballast := bank.with_name("ballast")).open("wb") as file:
-        os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(bank.parent).free - int(fraction * room))
-    with start(command) as process:
+def run_on_full_disk(change: BankChange, bank: Path, fraction: float) -> bool:
+    """The command must either succeed, or fail with a message that says what to do."""
+    ballast = bank.with_name("ballast")
+    with ballast.open("wb") as file:
+        ballast_bytes = shutil.disk_usage(bank.parent).free - int(fraction * change.max_room)
+        os.posix_fallocate(file.fileno(), 0, ballast_bytes)
+    with start(change.command) as process:
         message = process.stderr.read().decode()
     ballast.unlink()
-    assert process.returncode == 0 or (process.returncode == 2 and "Free some space" in message), message
-    return process.returncode != 0
+    if process.returncode == 0:
+        return False
+    assert process.returncode == USER_ERROR_STATUS, message
+    assert "Free some space" in message, message
+    return True
 
 
-def main():
-    bench, chance = Workbench(__doc__), random.Random(0)
-    home = Path(os.environ.get("SMALL_DISK", bench.work))
-    bank, before = home / "bank-crashed", bench.work / "bank-before"
-    first, second = (bench.data / "bank" / f"{name}.txt.zst" for name in ("news_ag", "news_bbc"))
-    commands = {
-        "build": (lambda: Bank.build(first, bank, encoder=str(bench.bank(1)), shard_rows=5000)),
-        "append": (lambda: Bank.build(second, bank, append=True, shard_rows=5000)),
-        "purge": (lambda: Bank.open(bank).remove(ids=[7, 12_000, 30_000, 45_000], purge=True)),
-    }
-    lines = {
-        "build": ["index", first, "--out", bank, "--encoder", bench.bank(1), "--shard-rows", 5000],
-        "append": ["index", second, "--out", bank, "--append", "--shard-rows", 5000],
-        "purge": ["remove", bank, "--id", 7, "--id", 12_000, "--id", 30_000, "--id", 45_000, "--purge"],
-    }
+def report_change(change: BankChange, bank: Path, backup: Path, generator: random.Random) -> None:
+    """Make the change once undisturbed, and then again and again under each fault. It is left made."""
+    replace_folder(backup, bank)
+    whole_seconds = seconds_of(change.finish)
+    manifest_before = verified_manifest(backup)
+    manifest_after = verified_manifest(bank)
+    expected_files = file_checksums(bank)
+
+    faults = [Fault("SIGKILL", KILLS, partial(run_and_kill, change, bank, whole_seconds))]
+    if "SMALL_DISK" in os.environ:
+        faults.append(Fault("full disk", FILLS, partial(run_on_full_disk, change, bank)))
+    for fault in faults:
+        cut_short = 0
+        left_as_before = 0
+        left_as_after = 0
+        finished_the_same = 0
+        for _ in range(fault.trials):
+            replace_folder(bank, backup)
+            was_cut_short = fault.inflict(generator.random())
+            if was_cut_short:
+                cut_short += 1
+            manifest = verified_manifest(bank)
+            if manifest == manifest_before:
+                left_as_before += 1
+            else:
+                assert manifest == manifest_after, "The bank is neither as before nor as after."
+                left_as_after += 1
+            change.finish()
+            if file_checksums(bank) == expected_files:
+                finished_the_same += 1
+        row(
+            change.name,
+            fault.name,
+            f"{cut_short} of {fault.trials}",
+            left_as_before,
+            left_as_after,
+            f"{finished_the_same} of {fault.trials}",
+        )
+
+
+def main() -> None:
+    bench = Workbench(__doc__)
+    bank = Path(os.environ.get("SMALL_DISK", bench.work)) / "bank-crashed"
+    backup = bench.work / "bank-before"
     shutil.rmtree(bank, ignore_errors=True)
     bank.mkdir()
+    generator = random.Random(0)
     header("Command", "Fault", "Cut short", "Left as before", "Left as after", "Finished the same")
-    for name, finish in commands.items():
-        shutil.rmtree(before, ignore_errors=True)
-        shutil.copytree(bank, before)
-        seconds, _ = timed(finish)
-        states, expected = [state(before), state(bank)], files(bank)
-        room = 20e6 if name == "build" else 4e6
-        faults = [(kill, KILLS, seconds)] + [(fill, FILLS, room)] * ("SMALL_DISK" in os.environ)
-        for fault, count, scale in faults:
-            cut, left, same = 0, [0, 0], 0
-            for _ in range(count):
-                shutil.rmtree(bank)
-                shutil.copytree(before, bank)
-                cut += fault(lines[name], bank, chance.random(), scale)
-                left[states.index(state(bank))] += 1
-                finish()
-                same += files(bank) == expected
-            row(name, "SIGKILL" if fault is kill else "full disk", f"{cut} of {count}", *left, f"{same} of {count}")
+    for change in bank_changes(bench, bank):
+        report_change(change, bank, backup, generator)
     shutil.rmtree(bank)
-    shutil.rmtree(before)
+    shutil.rmtree(backup)
 
 
 if __name__ == "__main__":

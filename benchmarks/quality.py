@@ -1,80 +1,118 @@
 """In-domain share and perplexity ratio of every mode, beside random rows and DSIR, on the yardstick's six tasks."""
 
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
-from statistics import geometric_mean, mean
 
 import numpy as np
+from data_folder import Rows, texts_of
 from scipy import sparse
-from workbench import Workbench, header, row
+from workbench import Workbench, header, holds_bank, row, selected_texts
+from yardstick import SELECTED_ROWS, TASK_DOMAINS, mean_over_tasks
 
 from sentsift import Bank
 
 MODES = ["blend", "per-sentence", "label-average", "all-average", "random"]
+STARTING_ROWS = 15
+"""A bank that starts with so few rows has too little text to fit the encoder on."""
+DSIR_BATCH_ROWS = 1000
+DSIR_SMOOTHING = 1e-8
+
+SelectionMethod = Callable[[Rows], list[str]]
+"""From a task's examples to the selected sentences."""
 
 
-def dsir_features(texts):
+class Dsir:
+    """DSIR's own features and estimator. The bank's features are made once, where its package would for each task."""
+
+    def __init__(self, sentences: list[str]) -> None:
+        self._sentences = sentences
+        batches = (sentences[start : start + DSIR_BATCH_ROWS] for start in range(0, len(sentences), DSIR_BATCH_ROWS))
+        with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+            batch_features = list(pool.map(dsir_features, batches))
+        self._features = sparse.vstack(batch_features).astype(np.float32)
+
+    def select(self, examples: Rows, *, resample: bool) -> list[str]:
+        """Draw sentences in proportion to their importance weights. Without `resample`, take the heaviest."""
+        log_ratios = log_shares(dsir_features(texts_of(examples))) - log_shares(self._features)
+        log_weights = self._features @ log_ratios
+        if resample:
+            # Taking the largest after adding Gumbel noise is the same as sampling without replacement.
+            log_weights += np.random.default_rng(0).gumbel(size=len(log_weights))
+        heaviest = np.argsort(-log_weights)[:SELECTED_ROWS]
+        return [self._sentences[position] for position in heaviest]
+
+
+def dsir_features(texts: list[str]) -> sparse.csr_array:
+    """The counts of each text's hashed n-grams, as (texts, buckets)."""
     from data_selection.hashed_ngram_dsir import get_ngram_counts
 
-    return sparse.csr_array(np.array(list(map(get_ngram_counts, texts)), np.int16))
+    counts = [get_ngram_counts(text) for text in texts]
+    return sparse.csr_array(np.array(counts, np.int16))
 
 
-def dsir_selectors(sentences, size):
-    """DSIR's own features and estimator. The bank's features are made once, where its package would for each task."""
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        batches = (sentences[start : start + 1000] for start in range(0, len(sentences), 1000))
-        features = sparse.vstack(list(pool.map(dsir_features, batches))).astype(np.float32)
-
-    def log_shares(counts):
-        totals = counts.sum(axis=0, dtype=np.float64)
-        return np.log(totals / totals.sum() + 1e-8)
-
-    def selector(noise):
-        def select(examples):
-            weights = features @ (log_shares(dsir_features([e["text"] for e in examples])) - log_shares(features))
-            weights += noise * np.random.default_rng(0).gumbel(size=len(weights))
-            return [sentences[place] for place in np.argsort(-weights)[:size]]
-
-        return select
-
-    return {"DSIR": selector(1), "DSIR, top-k": selector(0)}
+def log_shares(features: sparse.csr_array) -> np.ndarray:
+    """The logarithm of each bucket's share of all the n-grams, as (buckets,)."""
+    totals = features.sum(axis=0, dtype=np.float64)
+    return np.log(totals / totals.sum() + DSIR_SMOOTHING)
 
 
-def grown_bank(bench):
-    """A bank of 15 rows, too few to fit the encoder on, to which the million is then appended."""
+def grown_bank(bench: Workbench) -> Bank:
+    """A bank of a few rows, to which the million is then appended. This also prints the recall of its search."""
     folder = bench.work / "bank-grown"
-    if not (folder / "manifest.json").exists():
-        Bank.from_texts(bench.sentences[:15], folder)
+    if not holds_bank(folder):
+        Bank.from_texts(bench.sentences[:STARTING_ROWS], folder)
     bank = Bank.build(bench.corpus(1), folder, append=True)
-    examples = bench.task("sst2")[: bench.yardstick.EXAMPLES]
-    found, exact = (bank.select(examples, 10_000, mode="all-average", exact=e).table["id"] for e in (False, True))
-    print(f"Grown from 15 rows: all-average shares {np.isin(exact, found).mean():.4f} of its rows with --exact.")
+
+    examples = bench.examples("sst2")
+    found_ids = bank.select(examples, SELECTED_ROWS, mode="all-average").table["id"]
+    exact_ids = bank.select(examples, SELECTED_ROWS, mode="all-average", exact=True).table["id"]
+    recall = np.isin(exact_ids, found_ids).mean()
+    print(f"Grown from {STARTING_ROWS} rows: all-average shares {recall:.4f} of its rows with --exact.")
     return bank
 
 
-def main():
-    bench = Workbench(__doc__, tune="score blend alone, on training rows that are not examples; never on test text")
-    yardstick, bank = bench.yardstick, Bank.open(bench.bank(1))
+def sentsift_method(bank: Bank, mode: str) -> SelectionMethod:
+    return partial(selected_texts, bank, size=SELECTED_ROWS, mode=mode)
 
-    def ours(mode, bank=bank):
-        return lambda examples: bank.select(examples, yardstick.ROWS, mode=mode).table["text"].to_pylist()
 
-    selectors = {mode: ours(mode) for mode in MODES[: 1 if bench.args.tune else None]}
+def methods_to_judge(bench: Workbench) -> dict[str, SelectionMethod]:
+    bank = Bank.open(bench.bank(1))
+    if bench.args.tune:
+        return {"blend": sentsift_method(bank, "blend")}
+    methods = {mode: sentsift_method(bank, mode) for mode in MODES}
+    methods[f"blend, bank grown from {STARTING_ROWS} rows"] = sentsift_method(grown_bank(bench), "blend")
+    dsir = Dsir(bench.sentences)
+    methods["DSIR"] = partial(dsir.select, resample=True)
+    methods["DSIR, top-k"] = partial(dsir.select, resample=False)
+    return methods
+
+
+def held_out_texts(bench: Workbench, task: str) -> list[str]:
+    """The task's test text or, with --tune, its training text that is not among the examples."""
     if not bench.args.tune:
-        selectors["blend, bank grown from 15 rows"] = ours("blend", grown_bank(bench))
-        selectors |= dsir_selectors(bench.sentences, yardstick.ROWS)
-    header("Selection", "In-domain share", "Perplexity ratio", *yardstick.DOMAINS)
-    for name, select in selectors.items():
-        scores = []
-        for task, domains in yardstick.DOMAINS.items():
-            train = bench.task(task)
-            examples = train[: yardstick.EXAMPLES]
-            seen = {example["text"] for example in examples}
-            judged = [r for r in train if r["text"] not in seen] if bench.args.tune else bench.task(task, "test")
-            scores.append(yardstick.score(select(examples), [r["text"] for r in judged], domains))
-        shares, ratios = ([score[key] for score in scores] for key in ("in_domain", "perplexity_ratio"))
-        each = (f"{share:.2f} / {ratio:.2f}" for share, ratio in zip(shares, ratios, strict=True))
-        row(name, f"{mean(shares):.3f}", f"{geometric_mean(ratios):.3f}", *each)
+        return texts_of(bench.task(task, "test"))
+    example_texts = set(texts_of(bench.examples(task)))
+    return [text for text in texts_of(bench.task(task)) if text not in example_texts]
+
+
+def report_method(bench: Workbench, name: str, select: SelectionMethod) -> None:
+    qualities = []
+    for task in TASK_DOMAINS:
+        selected = select(bench.examples(task))
+        qualities.append(bench.yardstick.quality(selected, task, held_out_texts(bench, task)))
+    overall = mean_over_tasks(qualities)
+    task_cells = [f"{quality.in_domain:.2f} / {quality.perplexity_ratio:.2f}" for quality in qualities]
+    row(name, f"{overall.in_domain:.3f}", f"{overall.perplexity_ratio:.3f}", *task_cells)
+
+
+def main() -> None:
+    bench = Workbench(__doc__, tune="score blend alone, on training rows that are not examples; never on test text")
+    methods = methods_to_judge(bench)
+    header("Selection", "In-domain share", "Perplexity ratio", *TASK_DOMAINS)
+    for name, select in methods.items():
+        report_method(bench, name, select)
 
 
 if __name__ == "__main__":

@@ -1,61 +1,83 @@
 """The time of a whole warm request, filters and fetching included, beside DSIR's package on the same text."""
 
-import json
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import mean
 
-from data_selection import HashedNgramDSIR
-from workbench import Workbench, header, row, timed
+from data_folder import Rows, write_rows
+from workbench import Workbench, header, row, seconds_of, timed
+from yardstick import TASK_DOMAINS
 
 from sentsift import Bank
 
+MODES = ["blend", "per-sentence", "label-average", "all-average"]
+SMALL_SIZE = 10_000
+MEDIUM_SIZE = 20_000
+LARGE_SIZE = 200_000
 
-def dsir_seconds(sentences, examples, size):
-    """Its three documented steps on all cores, with the bank already saved as the JSON Lines that it reads."""
+
+def report_dsir(sentences: list[str], examples: Rows) -> float:
+    """Time DSIR's three documented steps on all cores, and return their total seconds.
+
+    Saving the bank as the JSON Lines that it reads is not counted.
+    """
+    from data_selection import HashedNgramDSIR
+
     with tempfile.TemporaryDirectory() as folder:
-        raw, target = Path(folder, "raw.jsonl"), Path(folder, "target.jsonl")
-        raw.write_text("".join(json.dumps({"text": text}) + "\n" for text in sentences))
-        target.write_text("".join(json.dumps(example) + "\n" for example in examples))
-        dsir = HashedNgramDSIR([str(raw)], [str(target)], f"{folder}/cache", min_example_length=0)
-        steps = [
-            dsir.fit_importance_estimator,
-            dsir.compute_importance_weights,
-            lambda: dsir.resample(f"{folder}/out", size, f"{folder}/resampling"),
-        ]
-        return [timed(step)[0] for step in steps]
+        bank_file = Path(folder, "raw.jsonl")
+        examples_file = Path(folder, "target.jsonl")
+        write_rows(bank_file, ({"text": sentence} for sentence in sentences))
+        write_rows(examples_file, examples)
+        dsir = HashedNgramDSIR([str(bank_file)], [str(examples_file)], f"{folder}/cache", min_example_length=0)
+        fitting = seconds_of(dsir.fit_importance_estimator)
+        weighing = seconds_of(dsir.compute_importance_weights)
+        resampling = seconds_of(partial(dsir.resample, f"{folder}/out", SMALL_SIZE, f"{folder}/resampling"))
+    total = fitting + weighing + resampling
+    print(f"DSIR: {total:.0f} s (fit {fitting:.0f}, weigh {weighing:.0f}, resample {resampling:.0f})")
+    return total
 
 
-def main():
-    bench = Workbench(__doc__)
-    bank = Bank.open(bench.bank(1))
-    tasks = {task: bench.task(task)[: bench.yardstick.EXAMPLES] for task in bench.yardstick.DOMAINS}
+def request_seconds(bank: Bank, examples: Rows, size: int, mode: str, repeats: int = 1) -> float:
+    seconds, table = timed(lambda: bank.select(examples, size, mode=mode).table, repeats)
+    assert len(table) == size
+    return seconds
 
-    def seconds(examples, size, mode, repeats):
-        median, table = timed(lambda: bank.select(examples, size, mode=mode).table, repeats)
-        assert len(table) == size
-        return median
 
-    seconds(tasks["sst2"], 100, "blend", 1)
-    steps = dsir_seconds(bench.sentences, tasks["sst2"], 10_000)
-    print(f"DSIR: {sum(steps):.0f} s (fit {steps[0]:.0f}, weigh {steps[1]:.0f}, resample {steps[2]:.0f})")
-    header(
-        "Mode", "10,000 rows (slowest task)", "Times faster than DSIR", "20,000 rows", "200,000 rows", "Growth (worst)"
+def report_mode(bank: Bank, examples_by_task: list[Rows], mode: str, dsir_seconds: float | None) -> None:
+    small_times = [request_seconds(bank, examples, SMALL_SIZE, mode, repeats=5) for examples in examples_by_task]
+    medium_times = [request_seconds(bank, examples, MEDIUM_SIZE, mode) for examples in examples_by_task]
+    large_times = [request_seconds(bank, examples, LARGE_SIZE, mode) for examples in examples_by_task]
+    growths = [large / medium for large, medium in zip(large_times, medium_times, strict=True)]
+    row(
+        mode,
+        f"{mean(small_times):.2f} s ({max(small_times):.2f})",
+        "" if dsir_seconds is None else f"{dsir_seconds / mean(small_times):.0f}",
+        f"{mean(medium_times):.2f} s",
+        f"{mean(large_times):.1f} s",
+        f"{mean(large_times) / mean(medium_times):.1f}× ({max(growths):.1f})",
     )
-    for mode in "blend", "per-sentence", "label-average", "all-average":
-        small, medium, large = (
-            [seconds(examples, size, mode, repeats) for examples in tasks.values()]
-            for size, repeats in [(10_000, 5), (20_000, 1), (200_000, 1)]
-        )
-        worst = max(one / other for one, other in zip(large, medium, strict=True))
-        row(
-            mode,
-            f"{mean(small):.2f} s ({max(small):.2f})",
-            f"{sum(steps) / mean(small):.0f}",
-            f"{mean(medium):.2f} s",
-            f"{mean(large):.1f} s",
-            f"{mean(large) / mean(medium):.1f}× ({worst:.1f})",
-        )
+
+
+def main() -> None:
+    bench = Workbench(__doc__, no_slow_peers="leave out DSIR")
+    bank = Bank.open(bench.bank(1))
+    examples_by_task = [bench.examples(task) for task in TASK_DOMAINS]
+    request_seconds(bank, bench.examples("sst2"), 100, "blend")  # warms the bank up
+    dsir_seconds = None
+    if not bench.args.no_slow_peers:
+        dsir_seconds = report_dsir(bench.sentences, bench.examples("sst2"))
+
+    header(
+        "Mode",
+        f"{SMALL_SIZE:,} rows (slowest task)",
+        "Times faster than DSIR",
+        f"{MEDIUM_SIZE:,} rows",
+        f"{LARGE_SIZE:,} rows",
+        "Growth (worst)",
+    )
+    for mode in MODES:
+        report_mode(bank, examples_by_task, mode, dsir_seconds)
 
 
 if __name__ == "__main__":

@@ -3,121 +3,220 @@
 Flat holds every vector, which takes 10 GB of memory at ten million rows.
 """
 
+import math
 import os
 import shutil
+from collections.abc import Sequence
+from functools import partial
 from statistics import mean
+from typing import NamedTuple
 
 import faiss
 import numpy as np
-from workbench import header, row, run_parts, timed
+from data_folder import texts_of
+from workbench import Workbench, header, measure_command, row, run_parts, seconds_of, timed
+from yardstick import TASK_DOMAINS
 
-from sentsift.arrays import unit
+from sentsift.arrays import Floats, Ints, unit
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.search import Search
 from sentsift.indexer.storage.store import Store
 
+SENTENCE_QUERIES = 1000
+SENTENCE_K = 50
+AVERAGE_K = 10_000
+LARGE_AVERAGE_K = 100_000
 
-def flat_index(store):
+PEER_INDEX = "IVF4096,SQ4"
+PEER_TRAINING_STRIDE = 50
+PEER_PROBED_LISTS = [64, 128, 256, 512]
+PEER_ID_BYTES = 8
+ENOUGH_RECALL = 0.95
+"""The peer probes no more lists once it has this recall for sentences, with rescoring."""
+
+
+class GroundTruth(NamedTuple):
+    """The queries that indexes are compared on, as (queries, dimensions), and Flat's ids for them, as (queries, k)."""
+
+    sentences: Floats
+    sentence_ids: Ints
+    flat_seconds: float
+    """How long Flat takes for the sentences."""
+    averages: Floats
+    average_ids: Ints
+
+
+def query_sets(bench: Workbench, store: Store) -> tuple[list[Floats], list[Floats]]:
+    """Two lists of query sets, each set as (queries, dimensions).
+
+    The first has a set for each task: the averages of its two commonest labels. The second has a single set, of 1,000
+    sentences from all six tasks.
+    """
+    sentences_a_task = math.ceil(SENTENCE_QUERIES / len(TASK_DOMAINS))
+    average_pairs = []
+    sentences = []
+    for task in TASK_DOMAINS:
+        examples = bench.examples(task)
+        vectors = store.encoder.encode(texts_of(examples))
+        labels = np.array([example["label"] for example in examples])
+        names, counts = np.unique(labels, return_counts=True)
+        commonest_labels = names[np.argsort(-counts)[:2]]
+        averages = np.array([vectors[labels == label].mean(axis=0) for label in commonest_labels])
+        average_pairs.append(unit(averages - store.mean))
+        sentences.append(vectors[:sentences_a_task])
+    return average_pairs, [np.concatenate(sentences)[:SENTENCE_QUERIES]]
+
+
+def flat_index(store: Store) -> faiss.IndexFlatIP:
+    """An exact index of the bank's vectors."""
     index = faiss.IndexFlatIP(store.encoder.dimensions)
     index.codes.resize(store.rows * index.code_size)  # adding in batches would double the memory as it grows
     index.ntotal = store.rows
-    vectors = faiss.rev_swig_ptr(index.get_xb(), store.rows * index.d).reshape(store.rows, index.d)
+    vectors = vectors_in(index)
     for ids in Scope(store).batches():
         vectors[ids] = store.vectors(ids)
     return index
 
 
-def query_sets(bench, store):
-    """Two averaged queries for each task (its two commonest labels), and 1,000 sentences from all six."""
-    pairs, sentences = [], []
-    for task in bench.yardstick.DOMAINS:
-        examples = bench.task(task)[: bench.yardstick.EXAMPLES]
-        vectors, labels = store.encoder.encode([e["text"] for e in examples]), np.array([e["label"] for e in examples])
-        names, counts = np.unique(labels, return_counts=True)
-        means = [vectors[labels == name].mean(axis=0) for name in names[np.argsort(-counts)[:2]]]
-        pairs.append(unit(np.array(means) - store.mean))
-        sentences.append(vectors[:167])
-    return pairs, [np.concatenate(sentences)[:1000]]
+def vectors_in(flat: faiss.IndexFlatIP) -> Floats:
+    """A view of the index's own memory, as (rows, dimensions)."""
+    return faiss.rev_swig_ptr(flat.get_xb(), flat.ntotal * flat.d).reshape(flat.ntotal, flat.d)
 
 
-def search(store, queries, k, **options):
-    return [hits.ids for hits in Search(store, Scope(store), queries, **options).best(np.full(len(queries), k))]
+def search_bank(store: Store, queries: Floats, k: int, sentences: bool = False) -> list[Ints]:
+    """The ids of each query's k best rows."""
+    search = Search(store, Scope(store), queries, sentences=sentences)
+    return [hits.ids for hits in search.best(np.full(len(queries), k))]
 
 
-def recall(truth, found):
-    return mean(np.isin(true, ids).mean() for true, ids in zip(truth, found, strict=True))
+def search_faiss(index: faiss.Index, queries: Floats, k: int) -> Ints:
+    """The ids of each query's k best rows, as (queries, k)."""
+    _, ids = index.search(queries, k)
+    return ids
 
 
-def compare(store, flat, queries, k, repeats):
-    ours, found = timed(lambda: search(store, queries, k), repeats)
-    theirs, (_, truth) = timed(lambda: flat.search(queries, k), repeats)
-    return ours, theirs, recall(truth, found)
+def recall(true_ids: Sequence[Ints], found_ids: Sequence[Ints]) -> float:
+    """The share of a query's true rows that were found, as a mean over the queries."""
+    return mean(np.isin(true, found).mean() for true, found in zip(true_ids, found_ids, strict=True))
 
 
-def reindexed(bench, name, *options):
-    """The ten million rows with another index. The files that stay the same are shared."""
-    if not (folder := bench.work / f"bank-10m-{name}").exists():
-        partial = shutil.copytree(bench.bank(10), bench.work / "partial", copy_function=os.link)
-        print(f"reindex {' '.join(options)} took {bench.run('reindex', partial, *options).seconds:.0f} s.")
-        partial.rename(folder)
+def reindexed(bench: Workbench, name: str, *options: str) -> Store:
+    """The ten million rows after `sentsift reindex` with these options. The files that stay the same are shared."""
+    folder = bench.work / f"bank-10m-{name}"
+    if not folder.exists():
+        unfinished = shutil.copytree(bench.bank(10), bench.work / "partial", copy_function=os.link)
+        run = measure_command("reindex", unfinished, *options)
+        print(f"reindex {' '.join(options)} took {run.seconds:.0f} s.")
+        unfinished.rename(folder)
     return Store.open(folder)
 
 
-def indexes(bench):
+def cells_beside_flat(
+    store: Store, flat: faiss.IndexFlatIP, sets: list[Floats], k: int, repeats: int = 1
+) -> list[str]:
+    """The cells for k, the recall, both times and their ratio, as means over the query sets."""
+    bank_times = []
+    flat_times = []
+    recalls = []
+    for queries in sets:
+        bank_seconds, found_ids = timed(partial(search_bank, store, queries, k), repeats)
+        flat_seconds, true_ids = timed(partial(search_faiss, flat, queries, k), repeats)
+        bank_times.append(bank_seconds)
+        flat_times.append(flat_seconds)
+        recalls.append(recall(true_ids, found_ids))
+    recall_cell = f"{mean(recalls):.4f}"
+    if len(sets) > 1:
+        recall_cell += f" ({min(recalls):.4f})"
+    speed_up = mean(flat_times) / mean(bank_times)
+    return [f"{k:,}", recall_cell, f"{mean(bank_times):.2f} s", f"{mean(flat_times):.2f} s", f"{speed_up:.1f}×"]
+
+
+def report_size(bench: Workbench, millions: int) -> None:
+    store = Store.open(bench.bank(millions))
+    flat = flat_index(store)
+    average_pairs, sentence_sets = query_sets(bench, store)
+    search_bank(store, average_pairs[0], 10)  # opens the shards
+    size = f"{millions} million"
+    row(size, "2 averaged", *cells_beside_flat(store, flat, average_pairs, AVERAGE_K, repeats=5))
+    row(size, "2 averaged", *cells_beside_flat(store, flat, average_pairs, LARGE_AVERAGE_K))
+    row(size, f"{SENTENCE_QUERIES:,} sentences", *cells_beside_flat(store, flat, sentence_sets, SENTENCE_K))
+
+
+def sizes(bench: Workbench) -> None:
+    """The default index on one and ten million rows."""
+    header("Rows", "Queries", "k", "Recall (worst task)", "sentsift", "FAISS Flat", "Speed-up")
+    for millions in 1, 10:
+        report_size(bench, millions)
+
+
+def sentence_cells(truth: GroundTruth, found_ids: Sequence[Ints], seconds: float) -> list[str]:
+    """The cells for the sentences' recall, their time, and the speed-up over Flat."""
+    sentence_recall = recall(truth.sentence_ids, found_ids)
+    return [f"{sentence_recall:.3f}", f"{seconds:.1f} s", f"{truth.flat_seconds / seconds:.1f}×"]
+
+
+def report_bank_index(name: str, store: Store, truth: GroundTruth, average_pairs: list[Floats]) -> None:
+    info = store.info()
+    average_recall = recall(truth.average_ids, search_bank(store, truth.averages, AVERAGE_K))
+    pair_seconds = mean(seconds_of(partial(search_bank, store, pair, AVERAGE_K)) for pair in average_pairs)
+    repeats = 3 if info.lists else 1
+    seconds, found_ids = timed(partial(search_bank, store, truth.sentences, SENTENCE_K, sentences=True), repeats)
+    row(
+        name,
+        round(info.index_bytes / store.rows),
+        *sentence_cells(truth, found_ids, seconds),
+        f"{average_recall:.3f}",
+        f"{pair_seconds:.2f} s",
+    )
+
+
+def report_faiss_index(name: str, index: faiss.Index, bytes_a_row: int, truth: GroundTruth) -> float:
+    """Print the index's row of the table, and return its recall for the sentences."""
+    seconds, found_ids = timed(partial(search_faiss, index, truth.sentences, SENTENCE_K))
+    average_recall = recall(truth.average_ids, search_faiss(index, truth.averages, AVERAGE_K))
+    row(name, bytes_a_row, *sentence_cells(truth, found_ids, seconds), f"{average_recall:.3f}", "")
+    return recall(truth.sentence_ids, found_ids)
+
+
+def report_peer(flat: faiss.IndexFlatIP, truth: GroundTruth) -> None:
+    """FAISS's own inverted index with more and more lists probed, alone and rescored from the whole vectors."""
+    vectors = vectors_in(flat)
+    peer = faiss.index_factory(flat.d, PEER_INDEX, faiss.METRIC_INNER_PRODUCT)
+    peer.train(vectors[::PEER_TRAINING_STRIDE])
+    peer.add(vectors)
+    rescored = faiss.IndexRefine(peer, flat)
+    rescored.k_factor = 2
+    peer_bytes = peer.code_size + PEER_ID_BYTES
+    for probed_lists in PEER_PROBED_LISTS:
+        peer.nprobe = probed_lists
+        name = f"FAISS {PEER_INDEX}, {probed_lists} lists"
+        report_faiss_index(name, peer, peer_bytes, truth)
+        rescored_recall = report_faiss_index(f"{name}, rescored", rescored, peer_bytes + flat.code_size, truth)
+        if rescored_recall >= ENOUGH_RECALL:
+            break
+
+
+def indexes(bench: Workbench) -> None:
     """Each kind of index on ten million rows."""
     stores = {
         "flat": Store.open(bench.bank(10)),
         "ivf": reindexed(bench, "ivf", "--index", "ivf"),
         "flat, halved": reindexed(bench, "halved", "--code-bytes", "32"),
     }
-    flat, (pairs, [queries]) = flat_index(stores["flat"]), query_sets(bench, stores["flat"])
-    averages, k = np.concatenate(pairs), 50
-    true_averages = flat.search(averages, 10_000)[1]
-    theirs, (_, truth) = timed(lambda: flat.search(queries, k))
-    header("Index", "Bytes a row", "1,000 sentences: recall", "Time", "× Flat", "Averaged: recall", "Time for two")
-    row("FAISS Flat", f"{flat.code_size:,}", "", f"{theirs:.1f} s", "", "", "")
+    flat = flat_index(stores["flat"])
+    average_pairs, sentence_sets = query_sets(bench, stores["flat"])
+    averages = np.concatenate(average_pairs)
+    average_ids = search_faiss(flat, averages, AVERAGE_K)
+    sentences = sentence_sets[0]
+    flat_seconds, sentence_ids = timed(partial(search_faiss, flat, sentences, SENTENCE_K))
+    truth = GroundTruth(sentences, sentence_ids, flat_seconds, averages, average_ids)
+
+    sentence_titles = [f"{SENTENCE_QUERIES:,} sentences: recall", "Time", "× Flat"]
+    header("Index", "Bytes a row", *sentence_titles, "Averaged: recall", "Time for two")
+    row("FAISS Flat", f"{flat.code_size:,}", "", f"{flat_seconds:.1f} s", "", "", "")
     for name, store in stores.items():
-        averaged = recall(true_averages, search(store, averages, 10_000))
-        two = mean(timed(lambda store=store, pair=pair: search(store, pair, 10_000))[0] for pair in pairs)
-        ours, found = timed(lambda store=store: search(store, queries, k, sentences=True), 3 if store.lists else 1)
-        figures = f"{recall(truth, found):.3f}", f"{ours:.1f} s", f"{theirs / ours:.1f}×"
-        row(name, round(store.info().index_bytes / store.rows), *figures, f"{averaged:.3f}", f"{two:.2f} s")
-
-    vectors = faiss.rev_swig_ptr(flat.get_xb(), flat.ntotal * flat.d).reshape(-1, flat.d)
-    peer = faiss.index_factory(flat.d, "IVF4096,SQ4", faiss.METRIC_INNER_PRODUCT)
-    peer.train(vectors[::50])
-    peer.add(vectors)
-    rescored = faiss.IndexRefine(peer, flat)
-    rescored.k_factor = 2
-    for peer.nprobe in 64, 128, 256, 512:
-        for name, index, size in [("", peer, 0), (", rescored", rescored, flat.code_size)]:
-            seconds, (_, found) = timed(lambda index=index: index.search(queries, k))
-            figures = f"{recall(truth, found):.3f}", f"{seconds:.1f} s", f"{theirs / seconds:.1f}×"
-            averaged = f"{recall(true_averages, index.search(averages, 10_000)[1]):.3f}"
-            row(f"FAISS IVF4096,SQ4, {peer.nprobe} lists{name}", peer.code_size + 8 + size, *figures, averaged, "")
-        if recall(truth, found) >= 0.95:
-            break
-
-
-def sizes(bench):
-    """The default index on one and ten million rows."""
-    header("Rows", "Queries", "k", "Recall (worst task)", "sentsift", "FAISS Flat", "Speed-up")
-    for millions in 1, 10:
-        store = Store.open(bench.bank(millions))
-        flat = flat_index(store)
-        pairs, sentences = query_sets(bench, store)
-        search(store, pairs[0], 10)  # opens the shards
-        cases = [
-            ("2 averaged", pairs, 10_000, 5),
-            ("2 averaged", pairs, 100_000, 1),
-            ("1,000 sentences", sentences, 50, 1),
-        ]
-        for name, sets, k, repeats in cases:
-            ours, theirs, recalls = zip(*(compare(store, flat, queries, k, repeats) for queries in sets), strict=True)
-            found = f"{mean(recalls):.4f}" + (f" ({min(recalls):.4f})" if sets[1:] else "")
-            times = f"{mean(ours):.2f} s", f"{mean(theirs):.2f} s", f"{mean(theirs) / mean(ours):.1f}×"
-            row(f"{millions} million", name, f"{k:,}", found, *times)
-        del flat
+        report_bank_index(name, store, truth, average_pairs)
+    report_peer(flat, truth)
 
 
 if __name__ == "__main__":

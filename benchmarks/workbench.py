@@ -1,7 +1,6 @@
-"""What the benchmarks share: their arguments, the corpora and banks they run on, and the clock."""
+"""What the benchmarks share: their arguments, the corpora and banks they run on, the clock and their tables."""
 
 import argparse
-import importlib.util
 import json
 import os
 import shutil
@@ -10,105 +9,135 @@ import subprocess
 import sys
 import time
 import warnings
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from data_folder import DataFolder, Rows
+from synthetic_corpus import grow_corpus
+from yardstick import EXAMPLES, Yardstick
 
 from sentsift import Bank, SentsiftWarning
 
 SENTSIFT = str(Path(sys.executable).with_name("sentsift"))
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+Result = TypeVar("Result")
 
 
-class Run(NamedTuple):
+class CommandRun(NamedTuple):
+    """What one `sentsift` command took, and the summary that it printed with --json."""
+
     seconds: float
     peak_bytes: int
     summary: dict
 
 
 class Workbench:
-    def __init__(self, description, **flags):
+    """Parses a benchmark's command line, and gives it data and banks. What it builds is kept for later runs.
+
+    Args:
+        description: What --help says that the benchmark does.
+        **flags: The name and the help text of each of the benchmark's own flags. Their values are in `args`.
+    """
+
+    def __init__(self, description: str, **flags: str) -> None:
         parser = argparse.ArgumentParser(description=description)
-        parser.add_argument("data", type=Path, help="the data folder; yardstick.py lies beside it")
+        parser.add_argument("data", type=Path, help="the data folder, as docs/benchmark-data.md describes it")
         parser.add_argument("--work", type=Path, default=Path("build/bench"), help="where corpora and banks are kept")
-        for name, text in flags.items():
-            parser.add_argument(f"--{name.replace('_', '-')}", action="store_true", help=text)
+        for name, help_text in flags.items():
+            parser.add_argument(f"--{name.replace('_', '-')}", action="store_true", help=help_text)
         self.args = parser.parse_args()
-        self.data, self.work = self.args.data, self.args.work
+        self.data: Path = self.args.data
+        if not self.data.is_dir():
+            parser.error(f"{self.data} is not a folder. docs/benchmark-data.md says how to make one.")
+        self._data_folder = DataFolder(self.data)
+        self.work: Path = self.args.work
         self.work.mkdir(parents=True, exist_ok=True)
 
-    @cached_property
-    def yardstick(self):
-        spec = importlib.util.spec_from_file_location("yardstick", self.data.parent / "yardstick.py")
-        module = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-        return module
+    def chosen_parts(self, names: Iterable[str]) -> list[str]:
+        """Those of the named flags that were passed, or all of them if none was."""
+        names = list(names)
+        passed = [name for name in names if getattr(self.args, name)]
+        return passed or names
 
     @cached_property
-    def sentences(self):
-        return list(self.yardstick.bank_domains())
+    def yardstick(self) -> Yardstick:
+        return Yardstick(self._data_folder.domain_of_sentence)
 
-    def task(self, name, part="train"):
-        """A task's rows, shuffled as the yardstick does: its examples are the first 200 training rows."""
-        return self.yardstick.shuffled(self.yardstick.read_rows(self.data / "tasks" / name / f"{part}.jsonl.zst"))
+    @cached_property
+    def sentences(self) -> list[str]:
+        """The million real sentences."""
+        return list(self._data_folder.domain_of_sentence)
 
-    def corpus(self, millions):
-        """The real million, or each of its files grown by joining halves of its own sentences."""
+    def task(self, name: str, part: str = "train") -> Rows:
+        """The shuffled rows of a task's "train" or "test" part."""
+        return self._data_folder.task(name, part)
+
+    def examples(self, task: str) -> Rows:
+        """The training rows that a task's selections are made from."""
+        return self.task(task)[:EXAMPLES]
+
+    def corpus(self, millions: int) -> Path:
+        """The folder of the million real sentences, or of a synthetic corpus that is grown from them."""
         if millions == 1:
             return self.data / "bank"
         folder = self.work / f"corpus-{millions}m"
-        folder.mkdir(exist_ok=True)
-        for seed, path in enumerate(sorted((self.data / "bank").glob("*.zst"))):
-            if not (folder / path.name).exists():
-                with pa.output_stream(str(folder / ".partial"), compression="zstd") as stream:
-                    stream.write(_recombined(self.yardstick.read_lines(path), millions, seed))
-                (folder / ".partial").rename(folder / path.name)
+        grow_corpus(self._data_folder.bank_files(), folder, millions)
         return folder
 
-    def bank(self, millions):
+    def bank(self, millions: int) -> Path:
         """The bank's folder, built with the defaults if it is not there. Larger ones reuse the million's encoder."""
         folder = self.work / f"bank-{millions}m"
-        if not (folder / "manifest.json").exists():
-            Bank.build(self.corpus(millions), folder, encoder=None if millions == 1 else str(self.bank(1)))
+        if not holds_bank(folder):
+            encoder = None if millions == 1 else str(self.bank(1))
+            Bank.build(self.corpus(millions), folder, encoder=encoder)
         return folder
 
-    def index(self, inputs, out, *options, **environment):
-        """Run the whole command in a new process, into an empty folder."""
-        shutil.rmtree(out, ignore_errors=True)
-        return self.run("index", inputs, "--out", out, *options, **environment)
-
-    def run(self, *arguments, **environment):
-        command = [SENTSIFT, *arguments, "--json"]
-        # A child's peak starts from that of the process that forked it, so a small one stands between.
-        done = subprocess.run(
-            [sys.executable, "-c", _MEASURE, *map(str, command)], capture_output=True, env=os.environ | environment
-        )
-        if done.returncode:
-            sys.exit(done.stderr.decode())
-        return Run(*json.loads(done.stdout))
+    def chinese_bank(self) -> Bank:
+        return Bank.build(self.data / "bank-zh", self.work / "bank-zh")
 
 
-_MEASURE = """
-import json, resource, subprocess, sys, time
-started = time.perf_counter()
-summary = json.loads(subprocess.check_output(sys.argv[1:]))
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
-print(json.dumps([time.perf_counter() - started, peak, summary]))
-"""
-
-
-def run_parts(description, *parts):
-    """Each part is a function of the workbench, with a flag of its name. With no flag, all are run."""
-    bench = Workbench(description, **{part.__name__: f"only {part.__name__}" for part in parts})
+def run_parts(description: str, *parts: Callable[[Workbench], None]) -> None:
+    """Run a benchmark that has parts. Each is a function with a flag of its name. With no flag, all are run."""
+    parts_by_name = {part.__name__: part for part in parts}
+    flags = {name: f"only {name}" for name in parts_by_name}
+    bench = Workbench(description, **flags)
     warnings.simplefilter("ignore", SentsiftWarning)
-    for part in [part for part in parts if getattr(bench.args, part.__name__)] or parts:
-        part(bench)
+    for name in bench.chosen_parts(parts_by_name):
+        parts_by_name[name](bench)
 
 
-def timed(work, repeats=1):
+def holds_bank(folder: Path) -> bool:
+    return (folder / "manifest.json").exists()
+
+
+def selected_texts(bank: Bank, examples: Rows, size: int, **options: object) -> list[str]:
+    return bank.select(examples, size, **options).table["text"].to_pylist()
+
+
+def command_line(*words: object) -> list[str]:
+    """A `sentsift` command, ready for subprocess."""
+    return [SENTSIFT, *map(str, words)]
+
+
+def measure_command(*words: object, variables: dict[str, str] | None = None) -> CommandRun:
+    """Run a `sentsift` command in a new process, with some more environment variables. Exit if it fails."""
+    command = [sys.executable, Path(__file__).with_name("measure_command.py"), *command_line(*words, "--json")]
+    process = subprocess.run(command, capture_output=True, env=os.environ | (variables or {}))
+    if process.returncode != 0:
+        sys.exit(process.stderr.decode())
+    return CommandRun(**json.loads(process.stdout))
+
+
+def measure_build(corpus: Path, out: Path, *options: object, variables: dict[str, str] | None = None) -> CommandRun:
+    """Run the whole `sentsift index` command, after deleting whatever is in `out`."""
+    shutil.rmtree(out, ignore_errors=True)
+    return measure_command("index", corpus, "--out", out, *options, variables=variables)
+
+
+def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
     """The median seconds of some runs, and the last one's result."""
     seconds = []
     for _ in range(repeats):
@@ -118,22 +147,28 @@ def timed(work, repeats=1):
     return statistics.median(seconds), result
 
 
-def row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+def seconds_of(work: Callable[[], object], repeats: int = 1) -> float:
+    """The median seconds of some runs."""
+    seconds, _ = timed(work, repeats)
+    return seconds
 
 
-def header(*cells):
+def header(*cells: object) -> None:
+    """Start a Markdown table."""
     print()
     row(*cells)
     row(*["---"] * len(cells))
 
 
-def _recombined(lines, times, seed):
-    """The bytes of a file."""
-    text, words = pa.large_string(), [line.split() for line in lines]
-    heads = pa.array((" ".join(line[: (len(line) + 1) // 2]) for line in words), text)
-    tails = pa.array((" ".join(["", *line[(len(line) + 1) // 2 :]]) + "\n" for line in words), text)
-    first, second = np.random.default_rng(seed).integers(len(lines), size=(2, len(lines) * times * 11 // 10))
-    made = pc.binary_join_element_wise(heads.take(first), tails.take(second), pa.scalar("", text))
-    kept = pc.unique(pa.chunked_array([pa.array((f"{line}\n" for line in lines), text), made]))[: len(lines) * times]
-    return kept.buffers()[2][: pc.sum(pc.binary_length(kept)).as_py()]
+def row(*cells: object) -> None:
+    """Print a row of a Markdown table."""
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def percent(share: float) -> str:
+    """A share in per cent, without the sign: 0.8512 is "85.1"."""
+    return f"{100 * share:.1f}"
+
+
+def percent_with_deviation(mean: float, deviation: float) -> str:
+    return f"{percent(mean)} ± {percent(deviation)}"
