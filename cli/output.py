@@ -4,8 +4,6 @@ import json
 import re
 import sys
 from collections.abc import Sequence
-from importlib import import_module  # BRIDGE
-from typing import Any  # BRIDGE
 from unicodedata import east_asian_width
 
 import click
@@ -82,9 +80,3 @@ def _safe_to_print(text: str) -> str:
     visible = _CONTROL_CHARACTER.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
     encoding = sys.stdout.encoding or "utf-8"
     return visible.encode(encoding, "backslashreplace").decode(encoding)
-
-
-def __getattr__(name: str) -> Any:  # BRIDGE: print_build, print_info and print_step are in bank_output.py
-    if name not in ("print_build", "print_info", "print_step"):
-        raise AttributeError(name)
-    return getattr(import_module("sentsift.cli.bank_output"), name)

@@ -23,7 +23,7 @@ from sentsift.errors import InputError
 from sentsift.selection.request import Request
 from sentsift.selection.teachers.options import FineTuning
 from sentsift.training.options import REQUEST_OPTIONS, ComparisonOptions, RecipeOptions, SelfTrainingOptions
-from sentsift.training.pretraining.options import Adapting
+from sentsift.training.pretraining.options import AdaptingOptions
 from sentsift.training.students.arms import GOLD, TEACHER
 from sentsift.training.students.reports import Comparison
 
@@ -87,7 +87,7 @@ def self_train(bank: str, train: str, out: Path, as_json: bool, **options: Any) 
 @click.command()
 @click.option("--plot", type=PATH, metavar="FILE", help="Also draw the result, as .png, .svg or .pdf.")
 @_experiment_options(ComparisonOptions, "Labelled rows to score on. Without them, TRAIN is cross-validated.")
-@options_of(Adapting)
+@options_of(AdaptingOptions)
 @domain_option
 @click.option("--curated", multiple=True, metavar="FILE", help="More text from the task's source, for curated-tapt.")
 def compare(bank: str, train: str, plot: Path | None, as_json: bool, **options: Any) -> None:

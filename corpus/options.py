@@ -7,7 +7,6 @@ from typing import TypedDict
 from pydantic import field_validator
 
 from sentsift.corpus.io.formats.table import FormatName
-from sentsift.corpus.labels import WHOLE_NUMBER as WHOLE_NUMBER  # BRIDGE
 from sentsift.options import Names, Options
 
 

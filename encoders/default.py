@@ -13,8 +13,6 @@ FIT_ROWS = 20_000
 MULTILINGUAL_FIT_ROWS = 10_000
 """The multilingual model is twice as deep, so its table is fitted on half as many rows."""
 
-__all__ = ["FIT_ROWS", "check_readable", "default_table", "default_transformer"]  # BRIDGE
-
 
 def default_transformer(sample: Sequence[str]) -> str:
     """The name of the English MiniLM, or of the multilingual one if the sample needs it and it can be run."""

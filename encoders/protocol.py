@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar, Literal, Protocol
+from typing import ClassVar, Protocol
 
 from sentsift.arrays import Floats, Mask
-
-Kind = Literal["token-table", "trigram-table", "vampire", "transformer"]  # BRIDGE
 
 
 class Encoder(Protocol):

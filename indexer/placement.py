@@ -30,10 +30,6 @@ class Placement:
         memory_bytes = None if memory is None else size_in_bytes(memory)
         return cls(devices, memory_bytes, scheduler)
 
-    @property
-    def scans_here(self) -> bool:  # BRIDGE
-        return not (self.devices or self.scheduler)
-
     def cautions(self) -> list[str]:
         """Warnings for the user about this placement."""
         if self.memory is None or self.memory >= MIN_PROCESS_BYTES:

@@ -12,7 +12,7 @@ from sentsift.files import StrPath
 from sentsift.indexer.build.build import build
 from sentsift.indexer.maintain.reindex import reindex
 from sentsift.indexer.maintain.remove import remove
-from sentsift.indexer.maintain.repair import verify
+from sentsift.indexer.maintain.verify import verify
 from sentsift.indexer.options import BuildKeywords, BuildOptions, ReindexKeywords, ReindexOptions
 from sentsift.indexer.placement import Placement
 from sentsift.indexer.storage.store import Store
@@ -183,7 +183,3 @@ class Bank(Selector):
         removed = remove(store.folder, list(ids), forms, sources, purge)
         self.backend.store = Store.open(store.folder, store.placement)
         return removed
-
-    @property  # BRIDGE
-    def _store(self) -> Store:
-        return self.backend.store

@@ -1,12 +1,10 @@
 """The public methods that a bank and a service's client share."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Unpack
-
-import pyarrow as pa  # BRIDGE
 
 from sentsift.corpus.options import ExampleKeywords, ExampleOptions
 from sentsift.devices import Device
@@ -129,15 +127,6 @@ class Selector:
             (24000, 4)
         """
         return self.backend.info()
-
-    def _select(self, request: Request, get_teacher: TeacherLoader | None) -> Selection:  # BRIDGE
-        return self.backend.select(request, get_teacher)
-
-    def _identity(self) -> str:  # BRIDGE
-        return self.backend.identity()
-
-    def _source_batches(self, sources: Sequence[str]) -> Iterator[pa.Table]:  # BRIDGE
-        return self.backend.source_batches(sources)
 
 
 def request_of(

@@ -101,8 +101,3 @@ class KeySet:
 
     def _slots(self, keys: Hashes) -> Ints:
         return (keys >> self._shift).view(np.int64)
-
-
-changes = run_starts  # BRIDGE
-firsts = first_positions  # BRIDGE
-falling = descending_keys  # BRIDGE

@@ -130,6 +130,3 @@ def duration_in_words(seconds: float) -> str:
             decimals = 1 if amount < 10 else 0
             return f"{round(amount, decimals):,g} {unit}s"
     return counted(max(1, round(seconds)), "second")
-
-
-lasting = duration_in_words  # BRIDGE

@@ -58,8 +58,6 @@ def one_or_many(value: Any) -> Any:
     return value or ()
 
 
-several = one_or_many  # BRIDGE
-
 Names = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
 """The type of a field that holds a repeatable option."""
 

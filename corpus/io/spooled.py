@@ -74,7 +74,3 @@ class RaggedRows:
     def _offsets(self) -> Ints:
         self._offset_file.flush()
         return np.memmap(self._offset_file, np.int64, "r")
-
-
-Spooled = SpooledTexts  # BRIDGE
-Ragged = RaggedRows  # BRIDGE

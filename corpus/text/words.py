@@ -185,6 +185,3 @@ def in_batches(texts: Sequence[str]) -> list[Sequence[str]]:
 def lengths(texts: Sequence[str]) -> Ints:
     """How many characters each text has."""
     return np.fromiter(map(len, texts), np.int64, len(texts))
-
-
-Folded = FoldedTexts  # BRIDGE

@@ -74,11 +74,6 @@ class Store:
     def coder(self) -> Coder:
         return self.index.coder
 
-    @property
-    def lists(self) -> object:  # BRIDGE
-        self.index.load()
-        return self.manifest.lists
-
     @cached_property
     def mean(self) -> Floats:
         """The mean vector of the rows that have not been removed."""

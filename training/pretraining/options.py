@@ -126,6 +126,3 @@ class AdaptingKeywords(TypedDict, total=False):
     with_test: bool
     domain: Any
     curated: Any
-
-
-Adapting = AdaptingOptions  # BRIDGE

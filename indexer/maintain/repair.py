@@ -1,1 +1,0 @@
-from sentsift.indexer.maintain.verify import verify as verify  # BRIDGE

@@ -1,1 +1,0 @@
-from sentsift.indexer.placement import Placement as Placement  # BRIDGE
