@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from sentsift.clients.addresses import checked_key, is_loopback
 from sentsift.clients.failures import error_of
-from sentsift.clients.retries import BusyError, Retries
+from sentsift.clients.retries import Retries, RetryableError
 from sentsift.clients.wire import ARROW, ARROW_METADATA, JSON, ErrorAnswer
 from sentsift.errors import InputError, ServiceError
 from sentsift.selection.request import Request
@@ -119,7 +119,7 @@ class Connection:
         return ServiceError(f"{self.url} does not answer like sentsift: {symptom}. Check the URL, and any proxy.")
 
     def _refusal(self, response: httpx.Response) -> Exception:
-        """Return the error for an answer that is no success. It is a `BusyError` if the call is worth repeating."""
+        """Return the error for an answer that is no success. It is a `RetryableError` if a repeat may succeed."""
         status = response.status_code
         try:
             problem = ErrorAnswer.model_validate_json(response.content).error
@@ -128,7 +128,7 @@ class Connection:
             error = self._not_sentsift(f"{status} {response.reason_phrase}")
         if isinstance(error, ServiceError) and status in _PASSING_STATUSES:
             retry_after = response.headers.get("Retry-After", "")
-            return BusyError(error, float(retry_after) if retry_after.isdecimal() else 0)
+            return RetryableError(error, float(retry_after) if retry_after.isdecimal() else 0)
         return error
 
 

@@ -17,7 +17,7 @@ MOST_JITTER = 1.25
 """A wait is lengthened at random by up to this factor, so that clients which failed together do not return together."""
 
 
-class BusyError(Exception):
+class RetryableError(Exception):
     """A refusal that may pass. It never reaches the user, who gets `final_error` once the retries are spent."""
 
     def __init__(self, final_error: ServiceError, retry_after: float) -> None:
@@ -44,7 +44,7 @@ class Retries:
         """Swallow a failure that may pass, and wait. If no retry is left, raise a `ServiceError` for it."""
         try:
             yield
-        except BusyError as busy:
+        except RetryableError as busy:
             self._wait_or_raise(busy.final_error, busy.retry_after)
         except httpx.RequestError as broken:
             cause = str(broken).rstrip(".") or type(broken).__name__
