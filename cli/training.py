@@ -140,12 +140,12 @@ def predict(
     If the file has labels, the predictions are scored against them.
     """
     from sentsift.corpus.io.sources import find_sources
-    from sentsift.corpus.io.write import write_json_lines, write_rows
+    from sentsift.corpus.io.write import holds_only_texts, write_json_lines, write_rows
     from sentsift.training.students.predict import Predictor
 
     sources = find_sources(file)
     reading = ExampleOptions.from_keywords(given(options))
-    if out and out.suffix.lower() == ".txt":
+    if out and holds_only_texts(out):
         raise InputError(f"{out} could hold only the texts. End its name in .parquet, .jsonl or .csv.")
     if out:
         check_out(out, (source.path for source in sources))

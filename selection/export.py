@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from sentsift.corpus.io.write import write_rows
+from sentsift.corpus.io.write import holds_only_texts, write_rows
 from sentsift.errors import InputError, warn
 from sentsift.selection.contents import SelectionContents
 from sentsift.selection.record import BankRecord, Record, text_checksums
@@ -19,7 +19,7 @@ def write_export(contents: SelectionContents, path: Path, bank: Path | str) -> P
     """
     if str(path.resolve()) in contents.origin.inputs():
         raise InputError(f"{path} is a source of the bank, and would be overwritten. Name another file.")
-    if contents.pseudo_labels is not None and path.suffix.lower() == ".txt":
+    if contents.pseudo_labels is not None and holds_only_texts(path):
         message = f"{path} holds only the texts. For the teacher's labels, replay it to .parquet, .jsonl or .csv."
         warn([message], depth=2)
 

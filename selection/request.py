@@ -12,13 +12,13 @@ from sentsift.corpus.labels import WHOLE_NUMBER
 from sentsift.options import Names, Options, one_or_many
 from sentsift.selection.keep.table import DEFAULT_KEEP, KEEP_RULES, KeepRuleName
 from sentsift.selection.modes.table import (
-    AUTO_MODE,
     DEFAULT_MODE,
     DEFAULT_NEIGHBOURS_MODE,
     MODES,
     SEARCHING_MODES,
     ModeName,
     alternatives,
+    chooses_another,
 )
 
 MAX_EXAMPLES = 1_000_000
@@ -220,7 +220,7 @@ class Request(Options):
     @property
     def chooses_mode(self) -> bool:
         """Whether the mode is still to be chosen, by trying the others."""
-        return self.mode == AUTO_MODE
+        return chooses_another(self.mode)
 
     @model_validator(mode="before")
     @classmethod

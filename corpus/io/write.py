@@ -39,6 +39,11 @@ def check_writable(path: Path) -> None:
         raise InputError(f"{path} cannot be written in {folder}. Check the path and its permissions.")
 
 
+def holds_only_texts(path: Path) -> bool:
+    """Whether a file of this name would get the column `text` and no other."""
+    return _WRITERS.get(path.suffix.lower()) is _write_lines
+
+
 def write_rows(path: Path, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:
     """Write the batches to a file, which appears only once it is whole."""
     check_destination(path)

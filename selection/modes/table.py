@@ -60,6 +60,11 @@ class ModeInfo(BaseModel):
     """Whether it only chooses among the other modes."""
 
 
+def chooses_another(name: str) -> bool:
+    """Whether a mode only chooses among the others. This imports no mode, so a client may ask."""
+    return name == AUTO_MODE
+
+
 def describe_modes() -> list[ModeInfo]:
     """Describe every mode, in the table's order. This imports them all."""
     return [
@@ -69,7 +74,7 @@ def describe_modes() -> list[ModeInfo]:
             needs_labels=mode.needs_labels,
             has_label_shares=mode.has_label_shares,
             is_baseline=name == BASELINE_MODE,
-            chooses_another=name == AUTO_MODE,
+            chooses_another=chooses_another(name),
         )
         for name, mode in MODES.items()
     ]
