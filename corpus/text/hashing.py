@@ -34,14 +34,16 @@ class WordSums:
 
     def hashes(self, starts: Ints, stops: Ints) -> Hashes:
         """The hash of each run of words, from its start up to but not including its stop."""
-        return (self._sums[stops] - self._sums[starts]) * self._inverse_powers[self._offsets[starts]]
+        hashes: Hashes = (self._sums[stops] - self._sums[starts]) * self._inverse_powers[self._offsets[starts]]
+        return hashes
 
     def hashes_with_gap(self, starts: Ints, stops: Ints, gap_starts: Ints, gap_stops: Ints) -> Hashes:
         """The hash that each run would have if the words of a gap within it were left out."""
         gap_letters = self._offsets[gap_stops] - self._offsets[gap_starts]
         before = self._sums[gap_starts] - self._sums[starts]
         after = (self._sums[stops] - self._sums[gap_stops]) * self._inverse_powers[gap_letters]
-        return (before + after) * self._inverse_powers[self._offsets[starts]]
+        hashes: Hashes = (before + after) * self._inverse_powers[self._offsets[starts]]
+        return hashes
 
 
 def part_hashes(code_points: NDArray[np.uint32], starts: Ints) -> Hashes:

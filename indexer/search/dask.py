@@ -15,9 +15,10 @@ from sentsift.arrays import Floats, Ints
 from sentsift.indexer.cluster import Cluster, WorkerLostError
 from sentsift.indexer.index.entries import IndexSpec
 from sentsift.indexer.index.kinds import INDEX_KINDS
+from sentsift.indexer.index.protocol import Bitmap
 from sentsift.indexer.placement import Placement
 from sentsift.indexer.search.cpu import ShardScan
-from sentsift.indexer.search.scope import Bitmap, Scope, ScopedShard
+from sentsift.indexer.search.scope import Scope, ScopedShard
 from sentsift.indexer.search.top_rows import TopRows
 from sentsift.indexer.storage.budget import MemoryBudget
 from sentsift.indexer.storage.manifest import ShardEntry

@@ -65,7 +65,8 @@ def _quoting_outline(data: bytes) -> list[str]:
     is_kept = is_quote | (codes == ord("\n"))
     is_kept[1:] |= is_quote[:-1]
     is_kept[:-1] |= is_quote[1:]
-    return codes[is_kept].tobytes().decode("latin-1").split("\n")  # Latin-1 can decode any byte
+    outline: bytes = codes[is_kept].tobytes()
+    return outline.decode("latin-1").split("\n")  # Latin-1 can decode any byte
 
 
 class _QuotingFault(NamedTuple):
