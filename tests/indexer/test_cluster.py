@@ -128,10 +128,15 @@ def test_workers_reindex_and_search_an_inverted_index(dask, bank_path, tmp_path)
     assert tables(Bank.open(there, scheduler=dask.address)) == tables(Bank.open(here))
 
 
-def test_a_client_is_told_that_the_workers_have_another_release(dask, bank_path, monkeypatch):
+def test_a_client_is_told_that_the_workers_have_another_release(
+    dask, corpus, encoder, bank_path, tmp_path, monkeypatch
+):
     monkeypatch.setattr(cluster, "VERSION", "9.0.0")
-    with pytest.raises(ServiceError, match=f"A worker has sentsift {VERSION}, and this is 9.0.0. Install the same"):
+    refusal = f"A worker has sentsift {VERSION}, and this is 9.0.0. Install the same"
+    with pytest.raises(ServiceError, match=refusal):
         tables(Bank.open(bank_path, scheduler=dask.address))
+    with pytest.raises(ServiceError, match=refusal):
+        Bank.build(corpus, tmp_path / "bank", encoder=encoder, scheduler=dask.address)
 
 
 def test_a_worker_refuses_a_task_of_the_first_release_before_loading_it(dask, bank_path):
