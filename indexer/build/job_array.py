@@ -184,7 +184,10 @@ def _read_plan(plan_file: Path, options: BuildOptions) -> BuildPlan:
         raise BankError(f"{bank} has no plan yet. Run --step stage, and then --step plan.")
     stored = _StoredPlan.model_validate_json(plan_file.read_bytes())
     if stored.command != _command(options):
-        raise BankError("The plan was made with other options, or by another release. Give every step the same.")
+        raise BankError(
+            "The plan was made with other options, or by another release. "
+            "Give every step the same, or run the steps again from --step stage."
+        )
     return stored.plan
 
 

@@ -13,8 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentsift import Bank, BankError, parallel
-from sentsift.indexer.build import read_inputs
+from sentsift.indexer.build import job_array, read_inputs
 from sentsift.indexer.build.job_array import assign_ranks
+from sentsift.indexer.storage import workspace
 
 SBATCH = """#!/usr/bin/env python3
 import json, os, subprocess, sys
@@ -78,6 +79,20 @@ def test_encoding_needs_no_inputs_but_the_commit_notices_other_ones(step, corpus
     (inputs / "cook.txt").unlink()
     assert "Encoded 24,000 rows" in step("encode", inputs=tmp_path / "unmounted")
     assert "not those that were planned" in step("commit", inputs=inputs, expect=2)
+
+
+def test_a_build_that_another_release_left_unfinished_starts_over(step, tmp_path, bank_path, monkeypatch):
+    with monkeypatch.context() as older:
+        older.setattr(job_array, "VERSION", "0.1.0")
+        older.setattr(workspace, "VERSION", "0.1.0")
+        step("stage")
+        step("plan")
+        step("encode", 0)
+    assert "run the steps again from --step stage" in step("encode", 1, expect=2)
+    assert "--step stage has not finished" in step("plan", expect=2)
+    for name in "stage", "plan", "encode", "commit":
+        step(name)
+    assert toys.contents(tmp_path / "bank") == toys.contents(bank_path)
 
 
 def test_steps_append_to_an_inverted_index(step, corpus, tmp_path):
