@@ -11,9 +11,8 @@ import xxhash
 from sentsift.encoders.folders import CHECKPOINT_SUFFIX, has_checkpoint
 from sentsift.errors import InputError
 from sentsift.files import replacing
+from sentsift.version import TRAINING_VERSION
 
-TRAINING_VERSION = "0.1.0"
-"""The release in which training last changed. Raise it when an older checkpoint could no longer be resumed."""
 SECONDS_BETWEEN_SAVES = 20
 """Less work than this is not worth writing a file for."""
 

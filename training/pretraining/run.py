@@ -25,7 +25,7 @@ from sentsift.training.pretraining.reports import PLOT_FILE, PretrainingReport, 
 from sentsift.training.pretraining.texts import PretrainingTexts
 from sentsift.training.pretraining.trainer import WEIGHTS_FILE, train, training_arguments
 from sentsift.training.students.folders import claimed
-from sentsift.version import VERSION
+from sentsift.version import TRAINING_VERSION
 
 CHECKPOINTS_FOLDER = "checkpoints"
 SECONDS_BETWEEN_CHECKPOINTS = 300
@@ -105,7 +105,7 @@ class _PretrainingRun:
         """A hash of all that decides the result. The device is left out, so that a run may resume on another."""
         teacher_name = self._options.inherit or self._model_name
         identity = [
-            VERSION,
+            TRAINING_VERSION,
             folder_stamp(self._model_name, Path(self._model_name)),
             folder_stamp(teacher_name, Path(teacher_name)),
             self._options.model_dump(exclude={"device", "device_tokens"}),

@@ -23,7 +23,7 @@ from sentsift.training.options import ComparisonOptions
 from sentsift.training.pretraining.options import AdaptingOptions
 from sentsift.training.pretraining.pretrain import is_first_process
 from sentsift.training.students.splits import Splits
-from sentsift.version import VERSION
+from sentsift.version import TRAINING_VERSION
 
 _COMPARISON_OPTIONS = {"seeds", "seed", "shots", "device"}
 """Those options of a comparison of students that apply here too."""
@@ -94,7 +94,7 @@ class AdaptationStudy:
         train_rows = [(row.text, row.label) for row in self.splits.train]
         test_rows = [(row.text, row.label) for row in self.splits.test]
         identity = [
-            VERSION,
+            TRAINING_VERSION,
             self.bank.backend.identity(),
             folder_stamp(self.model_name, Path(self.model_name)),
             [train_rows, test_rows],

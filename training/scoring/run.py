@@ -22,7 +22,7 @@ from sentsift.training.scoring.accuracy import ChoiceScores
 from sentsift.training.scoring.finetune import fine_tune
 from sentsift.training.scoring.options import ScoringOptions
 from sentsift.training.scoring.rankers import ClassifierRanker, MaskingRanker, Ranker, score_choices
-from sentsift.version import VERSION
+from sentsift.version import TRAINING_VERSION
 
 SCORE_DECIMALS = 4
 
@@ -84,7 +84,7 @@ class ScoringRun:
         if self.training_questions:
             return None
         model_stamp = folder_stamp(self.model_name, Path(self.model_name))
-        identity = [VERSION, model_stamp, self.options.model_dump(), self.questions]
+        identity = [TRAINING_VERSION, model_stamp, self.options.model_dump(), self.questions]
         return cache_folder() / "scores" / xxhash.xxh3_128_hexdigest(json.dumps(identity).encode())
 
     def _score_part(self, ranker: Ranker, part: slice, resume_folder: Path | None) -> ChoiceScores:

@@ -26,7 +26,7 @@ from sentsift.selection.teachers.specs import parse_student, parse_teacher
 from sentsift.selection.teachers.vector_cache import VectorCache
 from sentsift.training.options import DEFAULT_TEACHER, REQUEST_OPTIONS, ComparisonOptions, RecipeOptions
 from sentsift.training.students.splits import Splits
-from sentsift.version import VERSION
+from sentsift.version import TRAINING_VERSION
 
 RunOptions = TypeVar("RunOptions", bound=RecipeOptions)
 
@@ -88,7 +88,7 @@ class Experiment(Generic[RunOptions]):
         # Nothing tells whether a Python object has changed, so a run that has one as its teacher is never resumed.
         teacher = self.teacher.stamp() if self._teacher_object is None else secrets.token_hex()
         settings = [self.options.model_dump(exclude={"device"}), self.context.tuning.model_dump(), self._request_fields]
-        identity = [VERSION, data, teacher, self.student.stamp(), settings]
+        identity = [TRAINING_VERSION, data, teacher, self.student.stamp(), settings]
         return xxhash.xxh3_128_hexdigest(json.dumps(identity, default=list).encode())
 
     def request(self, examples: list[Example], held_out_texts: list[str], seed: int) -> Request:
