@@ -27,7 +27,7 @@ class BuildCase(NamedTuple):
 
 
 def model2vec_rate(bench: Workbench) -> float:
-    """Its rows a second at best: lists already in memory, in batches whose vectors stay in the cache and are dropped."""
+    """Its rows a second at best: from a list in memory, in batches whose vectors stay in the cache and are dropped."""
     model = StaticModel.from_pretrained(bench.bank(1) / "encoder", quantize_to="float32")
     texts = bench.sentences
 

@@ -34,7 +34,7 @@ def free_bytes(folder: Path) -> int:
     return shutil.disk_usage(folder).free
 
 
-def build_and_watch_disk(bench: Workbench, corpus: Path, bank: Path) -> tuple[CommandRun, int]:
+def build_and_watch_disk(bench: Workbench, corpus: Path, bank: Path) -> tuple[CommandRun, float]:
     """The run, and the most bytes that the disk held above what it did before."""
     free_before = free_bytes(bench.work)
     with sampling(partial(free_bytes, bench.work), pause_seconds=0.5) as free_samples:

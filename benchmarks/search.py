@@ -6,7 +6,7 @@ Flat holds every vector, which takes 10 GB of memory at ten million rows.
 import math
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import partial
 from statistics import mean
 from typing import NamedTuple
@@ -95,7 +95,7 @@ def search_faiss(index: faiss.Index, queries: Floats, k: int) -> Ints:
     return ids
 
 
-def recall(true_ids: Sequence[Ints], found_ids: Sequence[Ints]) -> float:
+def recall(true_ids: Iterable[Ints], found_ids: Iterable[Ints]) -> float:
     """The share of a query's true rows that were found, as a mean over the queries."""
     return mean(np.isin(true, found).mean() for true, found in zip(true_ids, found_ids, strict=True))
 
@@ -111,9 +111,7 @@ def reindexed(bench: Workbench, name: str, *options: str) -> Store:
     return Store.open(folder)
 
 
-def cells_beside_flat(
-    store: Store, flat: faiss.IndexFlatIP, sets: list[Floats], k: int, repeats: int = 1
-) -> list[str]:
+def cells_beside_flat(store: Store, flat: faiss.IndexFlatIP, sets: list[Floats], k: int, repeats: int = 1) -> list[str]:
     """The cells for k, the recall, both times and their ratio, as means over the query sets."""
     bank_times = []
     flat_times = []
@@ -149,7 +147,7 @@ def sizes(bench: Workbench) -> None:
         report_size(bench, millions)
 
 
-def sentence_cells(truth: GroundTruth, found_ids: Sequence[Ints], seconds: float) -> list[str]:
+def sentence_cells(truth: GroundTruth, found_ids: Iterable[Ints], seconds: float) -> list[str]:
     """The cells for the sentences' recall, their time, and the speed-up over Flat."""
     sentence_recall = recall(truth.sentence_ids, found_ids)
     return [f"{sentence_recall:.3f}", f"{seconds:.1f} s", f"{truth.flat_seconds / seconds:.1f}×"]

@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from data_folder import DataFolder, Rows
 from synthetic_corpus import grow_corpus
@@ -113,7 +113,7 @@ def holds_bank(folder: Path) -> bool:
     return (folder / "manifest.json").exists()
 
 
-def selected_texts(bank: Bank, examples: Rows, size: int, **options: object) -> list[str]:
+def selected_texts(bank: Bank, examples: Rows, size: int, **options: Any) -> list[str]:
     return bank.select(examples, size, **options).table["text"].to_pylist()
 
 

@@ -76,7 +76,7 @@ class Quality(NamedTuple):
     in_domain: float
     """The share of its rows that come from the task's domain. Higher is better."""
     perplexity_ratio: float
-    """The perplexity of the task's text under a model of it, over that under a model of random rows. Lower is better."""
+    """The task's perplexity under a model of the selection, over that under one of random rows. Lower is better."""
 
 
 class Yardstick:
