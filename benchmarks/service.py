@@ -8,185 +8,277 @@ import re
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import cycle, product
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import httpx
 import numpy as np
 import psutil
-from workbench import SENTSIFT, Workbench, header, row, timed
+from sampling import sampling
+from workbench import Workbench, command_line, header, row, seconds_of
 
 from sentsift import Bank, Client
 
 TASKS = ["sst2", "cr", "trec", "ag_news"]
 MODES = ["blend", "per-sentence", "label-average", "all-average", "random"]
-CLIENTS, LOAD_SECONDS = 32, 120
-CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+SMALL_EXAMPLES = 20
+SMALL_SIZE = 100
+EXPORT_SIZE = 500_000
+QUEUED_EXPORTS = 12
+"""Enough that one is running all through a measurement."""
+POLL_SECONDS = 0.1
+
+LATENCY_ROUNDS = 15
+BESIDE_EXPORT_SECONDS = 40
+CLIENTS = 32
+LOAD_SECONDS = 120
+SCHEMA_CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+SCHEMA_EXAMPLES = 100
+
+Body = dict
+"""The JSON of a request. Its fields are also keyword arguments of `Bank.select`."""
 
 
 class Service:
-    def __init__(self, process, http):
-        self.process, self.http, self.url = psutil.Process(process.pid), http, str(http.base_url)
+    """A running `sentsift serve`: its routes and its memory."""
 
-    def megabytes(self, exports=True):
-        total = 0
-        for process in [self.process, *(self.process.children() if exports else [])]:
-            with suppress(psutil.Error):
-                total += process.memory_full_info().pss
-        return total / 1e6
+    def __init__(self, process_id: int, http: httpx.Client) -> None:
+        self._process = psutil.Process(process_id)
+        self.http = http
+        self.url = str(http.base_url)
 
-    def select(self, body):
+    def own_megabytes(self) -> float:
+        return megabytes_of([self._process])
+
+    def megabytes_with_exports(self) -> float:
+        return megabytes_of([self._process, *self._process.children()])
+
+    def select(self, body: Body) -> dict:
         return self.http.post("/v1/select", json=body).raise_for_status().json()
 
-    def export(self, body):
-        return self.http.post("/v1/exports", json=body).raise_for_status().json()["id"]
+    def health_check_seconds(self) -> float:
+        return seconds_of(partial(self.http.get, "/healthz"))
 
-    def job(self, name):
-        return self.http.get(f"/v1/exports/{name}").json()
+    def export(self, body: Body) -> dict:
+        """Run an export to its end, and return its last status."""
+        export_id = self._submit_export(body)
+        while True:
+            status = self._export_status(export_id)
+            if status["finished"]:
+                return status
+            time.sleep(POLL_SECONDS)
 
     @contextmanager
-    def exporting(self, body):
-        """Enough exports that one is running all the time."""
-        names = [self.export(body) for _ in range(12)]
-        while not self.job(names[0])["progress"]:
-            time.sleep(0.1)
+    def exporting(self, body: Body) -> Iterator[None]:
+        """Keep an export running until the block ends."""
+        export_ids = [self._submit_export(body) for _ in range(QUEUED_EXPORTS)]
+        while not self._export_status(export_ids[0])["progress"]:
+            time.sleep(POLL_SECONDS)
         yield
-        assert not self.job(names[-1])["finished"], "The exports ended too soon."
-        for name in reversed(names):
-            self.http.delete(f"/v1/exports/{name}")
+        assert not self._export_status(export_ids[-1])["finished"], "The exports ended too soon."
+        for export_id in reversed(export_ids):  # the last first, so that none starts when another is cancelled
+            self.http.delete(f"/v1/exports/{export_id}")
+
+    def _submit_export(self, body: Body) -> str:
+        return self.http.post("/v1/exports", json=body).raise_for_status().json()["id"]
+
+    def _export_status(self, export_id: str) -> dict:
+        return self.http.get(f"/v1/exports/{export_id}").json()
+
+
+class CheckedRequest(NamedTuple):
+    """A request, with the library's answer to it."""
+
+    body: Body
+    rows: list[dict]
+    summary: dict
+
+
+def megabytes_of(processes: list[psutil.Process]) -> float:
+    total_bytes = 0
+    for process in processes:
+        with suppress(psutil.Error):  # an export's process may have just ended
+            total_bytes += process.memory_full_info().pss
+    return total_bytes / 1e6
 
 
 @contextmanager
-def serving(bank):
-    with tempfile.TemporaryDirectory() as folder:
-        command = [SENTSIFT, "serve", bank, "--port", "0", "--exports", folder]
+def serving(bank: Path) -> Iterator[Service]:
+    """Serve a bank on a free port until the block ends. The block starts once the service is ready."""
+    with tempfile.TemporaryDirectory() as exports_folder:
+        command = command_line("serve", bank, "--port", 0, "--exports", exports_folder)
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
-            url = re.search(r"http://\S+", process.stdout.readline())[0]
-            limits = httpx.Limits(max_keepalive_connections=2 * CLIENTS)
             try:
+                url = re.search(r"http://\S+", process.stdout.readline())[0]
+                limits = httpx.Limits(max_keepalive_connections=2 * CLIENTS)
                 with httpx.Client(base_url=url, timeout=300, trust_env=False, limits=limits) as http:
                     while not http.get("/readyz").is_success:
-                        time.sleep(0.1)
-                    yield Service(process, http)
+                        time.sleep(POLL_SECONDS)
+                    yield Service(process.pid, http)
             finally:
                 process.terminate()
 
 
-@contextmanager
-def sampling(measure, pause):
-    samples, done = [], threading.Event()
-
-    def sample():
-        while not done.wait(pause):
-            samples.append(measure())
-
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(sample)
-        try:
-            yield samples
-        finally:
-            done.set()
-    running.result()
+def small_requests(bench: Workbench, modes: list[str]) -> list[Body]:
+    """A request for each task in each mode."""
+    return [
+        {"examples": bench.task(task)[:SMALL_EXAMPLES], "size": SMALL_SIZE, "mode": mode}
+        for task, mode in product(TASKS, modes)
+    ]
 
 
-def export_memory(service, small, tasks):
-    header("Export of 500,000 rows", "Task", "Seconds", "Peak memory above idle", "After it")
-    for body in small:
-        service.select(body)
-    for mode, task in [*product(MODES[:1], TASKS), *product(MODES[1:4], ["trec"])]:
-        idle, started = service.megabytes(), time.perf_counter()
-        with sampling(service.megabytes, 0.02) as samples:
-            name = service.export({"examples": tasks[TASKS.index(task)][:200], "size": 500_000, "mode": mode})
-            while not (job := service.job(name))["finished"]:
-                time.sleep(0.1)
-        assert job["summary"]["rows"] == 500_000
-        seconds = time.perf_counter() - started
-        row(mode, task, f"{seconds:.0f}", f"{max(samples) - idle:.0f} MB", f"{service.megabytes() - idle:+.0f} MB")
+def export_request(bench: Workbench, task: str = "sst2", mode: str = "blend") -> Body:
+    return {"examples": bench.examples(task), "size": EXPORT_SIZE, "mode": mode}
 
 
-def latency(service, bank, small, large):
-    """The ways of asking take turns, so that a drift of the machine touches all alike."""
-    blends = [body for body in small if body["mode"] == "blend"]
+def median_and_95th(seconds: list[float]) -> list[str]:
+    return [f"{1000 * percentile:.0f} ms" for percentile in np.percentile(seconds, [50, 95])]
+
+
+def report_export(bench: Workbench, service: Service, task: str, mode: str) -> None:
+    body = export_request(bench, task, mode)
+    idle_megabytes = service.megabytes_with_exports()
+    started = time.perf_counter()
+    with sampling(service.megabytes_with_exports, pause_seconds=0.02) as megabytes:
+        status = service.export(body)
+    seconds = time.perf_counter() - started
+    assert status["summary"]["rows"] == EXPORT_SIZE
+    peak_megabytes = max(megabytes) - idle_megabytes
+    kept_megabytes = service.megabytes_with_exports() - idle_megabytes
+    row(mode, task, f"{seconds:.0f}", f"{peak_megabytes:.0f} MB", f"{kept_megabytes:+.0f} MB")
+
+
+def report_memory(bench: Workbench, service: Service) -> None:
+    header(f"Export of {EXPORT_SIZE:,} rows", "Task", "Seconds", "Peak memory above idle", "After it")
+    for body in small_requests(bench, MODES):
+        service.select(body)  # warms the service up, so that what it keeps for any request counts as idle
+    for task in TASKS:
+        report_export(bench, service, task, "blend")
+    for mode in "per-sentence", "label-average", "all-average":
+        report_export(bench, service, "trec", mode)
+
+
+def idle_latencies(service: Service, bank: Bank, bodies: list[Body]) -> dict[str, list[float]]:
+    """The seconds of each request, by the way it was made. They take turns, so that a drift touches all alike."""
     with Client(service.url) as client:
-        ways = {"Library": lambda body: bank.select(**body).table, "HTTP, JSON": service.select}
-        ways["Client"] = lambda body: client.select(**body).table
-        seconds = {name: [] for name in ways}
-        for body, (name, ask) in product(blends * 15, ways.items()):
-            seconds[name].append(timed(lambda: ask(body))[0])  # noqa: B023
-    header("20 examples, 100 rows", "Median", "95th percentile", "Ratio")
-    for name, times in seconds.items():
-        row(name, *_spread(times), f"{median(times) / median(seconds['Library']):.2f}× the library")
-    busy, health, end = [], [], time.monotonic() + 40
-    with service.exporting(large):
-        for body in cycle(blends):
-            busy.append(timed(lambda: service.select(body))[0])  # noqa: B023
-            health.append(timed(lambda: service.http.get("/healthz"))[0])
+        ways = {
+            "Library": lambda body: bank.select(**body).table,
+            "HTTP, JSON": service.select,
+            "Client": lambda body: client.select(**body).table,
+        }
+        latencies = {name: [] for name in ways}
+        for body in bodies * LATENCY_ROUNDS:
+            for name, select in ways.items():
+                latencies[name].append(seconds_of(partial(select, body)))
+    return latencies
+
+
+def latencies_beside_export(service: Service, bodies: list[Body], export: Body) -> tuple[list[float], list[float]]:
+    """The seconds of each request, and those of each health check."""
+    select_latencies = []
+    health_latencies = []
+    deadline = time.monotonic() + BESIDE_EXPORT_SECONDS
+    with service.exporting(export):
+        for body in cycle(bodies):
+            select_latencies.append(seconds_of(partial(service.select, body)))
+            health_latencies.append(service.health_check_seconds())
             time.sleep(0.1)  # so that the export passes through all its stages
-            if time.monotonic() > end:
+            if time.monotonic() > deadline:
                 break
-    row("HTTP, beside an export", *_spread(busy), f"{median(busy) / median(seconds['HTTP, JSON']):.2f}× idle")
-    row("/healthz, beside an export", *_spread(health), "")
+    return select_latencies, health_latencies
 
 
-def load(service, bank, small, large):
-    selections = [bank.select(**body) for body in small]
-    wanted = [(one.table.to_pylist(), one.summary.model_dump()) for one in selections]
-    end = time.monotonic() + LOAD_SECONDS
+def report_latency(bench: Workbench, service: Service, bank: Bank) -> None:
+    bodies = small_requests(bench, ["blend"])
+    idle = idle_latencies(service, bank, bodies)
+    header(f"{SMALL_EXAMPLES} examples, {SMALL_SIZE} rows", "Median", "95th percentile", "Ratio")
+    for name, latencies in idle.items():
+        over_library = median(latencies) / median(idle["Library"])
+        row(name, *median_and_95th(latencies), f"{over_library:.2f}× the library")
 
-    def ask(number):
-        outcomes = Counter()
-        while time.monotonic() < end:
-            number = (number + 1) % len(small)
-            answer = service.http.post("/v1/select", content=json.dumps(small[number]))
-            found = answer.json()
-            equal = answer.is_success and (found["rows"], found["summary"]) == wanted[number]
-            outcomes[f"{answer.status_code}, {'equal to' if equal else 'not'} the library's"] += 1
-        return outcomes
+    select_latencies, health_latencies = latencies_beside_export(service, bodies, export_request(bench))
+    over_idle = median(select_latencies) / median(idle["HTTP, JSON"])
+    row("HTTP, beside an export", *median_and_95th(select_latencies), f"{over_idle:.2f}× idle")
+    row("/healthz, beside an export", *median_and_95th(health_latencies), "")
 
+
+def with_library_answer(bank: Bank, body: Body) -> CheckedRequest:
+    selection = bank.select(**body)
+    return CheckedRequest(body, selection.table.to_pylist(), selection.summary.model_dump())
+
+
+def outcome_of(service: Service, request: CheckedRequest) -> str:
+    """Send a request, and say what its status was and whether the answer was right."""
+    response = service.http.post("/v1/select", content=json.dumps(request.body))
+    answer = response.json()
+    if response.is_success and answer["rows"] == request.rows and answer["summary"] == request.summary:
+        return f"{response.status_code}, equal to the library's"
+    return f"{response.status_code}, not the library's"
+
+
+def run_client(service: Service, requests: list[CheckedRequest], deadline: float, client_number: int) -> Counter[str]:
+    """Go round the requests until the deadline, and count the outcomes. Each client starts at another request."""
+    outcomes: Counter[str] = Counter()
+    position = client_number
+    while time.monotonic() < deadline:
+        position = (position + 1) % len(requests)
+        outcomes[outcome_of(service, requests[position])] += 1
+    return outcomes
+
+
+def report_load(bench: Workbench, service: Service, bank: Bank) -> None:
+    requests = [with_library_answer(bank, body) for body in small_requests(bench, MODES)]
+    export = export_request(bench)
+    deadline = time.monotonic() + LOAD_SECONDS
     with (
-        service.exporting(large),
-        sampling(lambda: service.megabytes(exports=False), 1) as memory,
-        sampling(lambda: timed(lambda: service.http.get("/healthz"))[0], 0.2) as health,
+        service.exporting(export),
+        sampling(service.own_megabytes, pause_seconds=1) as megabytes,
+        sampling(service.health_check_seconds, pause_seconds=0.2) as health_latencies,
         ThreadPoolExecutor(CLIENTS) as pool,
     ):
-        outcomes = sum(pool.map(ask, range(CLIENTS)), Counter())
+        outcomes_by_client = pool.map(partial(run_client, service, requests, deadline), range(CLIENTS))
+        outcomes = sum(outcomes_by_client, Counter())
+    quarters = [f"{quarter.mean():.0f} MB" for quarter in np.array_split(megabytes, 4)]
     print(f"\n{CLIENTS} clients for {LOAD_SECONDS} s beside an export: {dict(outcomes)}")
-    print("The service's memory, by quarter:", ", ".join(f"{part.mean():.0f} MB" for part in np.array_split(memory, 4)))
-    print("/healthz, median and 95th percentile:", ", ".join(_spread(health)), flush=True)
+    print("The service's memory, by quarter:", ", ".join(quarters))
+    print("/healthz, median and 95th percentile:", ", ".join(median_and_95th(health_latencies)), flush=True)
 
 
-def schema(service):
+def check_schema(service: Service) -> None:
+    """Let Schemathesis make up requests from the OpenAPI schema, and check that the answers keep to it."""
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json"]
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([*command, "--checks", CHECKS, "--seed", "0", "--max-examples", "100"], cwd=folder, check=True)
+    command += ["--checks", SCHEMA_CHECKS, "--seed", "0", "--max-examples", str(SCHEMA_EXAMPLES)]
+    with tempfile.TemporaryDirectory() as folder:  # it leaves files where it runs
+        subprocess.run(command, cwd=folder, check=True)
 
 
-def _spread(seconds):
-    return [f"{1000 * value:.0f} ms" for value in np.percentile(seconds, [50, 95])]
-
-
-def main():
-    parts = {"memory": "only the exports' memory", "latency": "only small requests", "load": "only the 32 clients"}
-    bench = Workbench(__doc__, **parts, schema="only Schemathesis")
-    chosen = [name for name in [*parts, "schema"] if getattr(bench.args, name)] or [*parts, "schema"]
-    bank, tasks = Bank.open(bench.bank(1)), [bench.task(task) for task in TASKS]
-    small = [{"examples": task[:20], "size": 100, "mode": mode} for task, mode in product(tasks, MODES)]
-    large = {"examples": tasks[0][:200], "size": 500_000}
+def main() -> None:
+    flags = {
+        "memory": "only the exports' memory",
+        "latency": "only small requests",
+        "load": f"only the {CLIENTS} clients",
+        "schema": "only Schemathesis",
+    }
+    bench = Workbench(__doc__, **flags)
+    parts = bench.chosen_parts(flags)
+    bank = Bank.open(bench.bank(1))
     with serving(bench.bank(1)) as service:
-        if "memory" in chosen:
-            export_memory(service, small, tasks)
-        if "latency" in chosen:
-            latency(service, bank, small, large)
-        if "load" in chosen:
-            load(service, bank, small, large)
-        if "schema" in chosen:
-            schema(service)
+        if "memory" in parts:
+            report_memory(bench, service)
+        if "latency" in parts:
+            report_latency(bench, service, bank)
+        if "load" in parts:
+            report_load(bench, service, bank)
+        if "schema" in parts:
+            check_schema(service)
 
 
 if __name__ == "__main__":
