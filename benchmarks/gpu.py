@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 import torch
+from data_folder import shuffled
 from search import query_sets, reindexed
-from workbench import header, row, run_parts, timed
+from workbench import MINILM, Workbench, header, row, run_parts, timed
 
 import sentsift
 from sentsift.indexer.index.faiss_runtime import has_gpu_indexes
@@ -16,7 +17,6 @@ from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.search import Search
 from sentsift.indexer.storage.store import Store
 
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 CODE_BYTES = 64
 REPEATS = 3
 
@@ -48,7 +48,7 @@ def scan_slabs(scan, codes, table, queries, depth):
     return found
 
 
-def scans(bench):
+def scans(bench: Workbench) -> None:
     """Random codes stand in for a bank of a billion rows, since a scan takes as long whatever the codes are."""
     peak = bandwidth()
     print(f"\n{torch.cuda.get_device_name()}, PyTorch {torch.__version__}: a copy moves {peak / 1e9:,.0f} GB/s.")
@@ -84,7 +84,7 @@ def compare_search(name, on_cpu, on_gpu, queries, k, **options):
     row(name, f"{k:,}", f"{shared:.3f}", f"{cpu_seconds:.3f} s", f"{gpu_seconds:.3f} s")
 
 
-def searches(bench):
+def searches(bench: Workbench) -> None:
     """Whole searches of ten million rows, in which the CPU scores the candidates exactly."""
     folder = bench.bank(10)
     on_cpu = Store.open(folder)
@@ -108,10 +108,10 @@ def searches(bench):
         print(f"A default request for 10,000 rows with --device {device}: {seconds:.2f} s.")
 
 
-def encoding(bench):
+def encoding(bench: Workbench) -> None:
     from sentence_transformers import SentenceTransformer
 
-    texts = bench.yardstick.shuffled(bench.sentences)[:50_000]
+    texts = shuffled(bench.sentences)[:50_000]
     header("Encoding with MiniLM", "Rows a second", "Least cosine to sentence-transformers")
     library = SentenceTransformer(MINILM, device="cuda")
     library.encode(texts[:1000])
@@ -124,7 +124,7 @@ def encoding(bench):
         row(f"--device {device}", f"{count / seconds:,.0f}", f"{np.sum(vectors * wanted[:count], axis=1).min():.4f}")
 
 
-def training(bench):
+def training(bench: Workbench) -> None:
     """One epoch of sst2. The time includes loading the model."""
     train = bench.task("sst2")
     test = bench.task("sst2", "test")

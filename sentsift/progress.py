@@ -20,7 +20,9 @@ Watcher = Callable[[str, int, int | None], None]
 """Is told the work's description, how much of it is done, and the total."""
 
 QUIET_SECONDS = 0.7
-"""Work that ends sooner shows nothing."""
+"""Work that ends sooner draws no bar."""
+LOG_QUIET_SECONDS = 3
+"""Work that ends sooner logs nothing. It is longer, because a line stays where a bar is wiped."""
 FIRST_LOG_GAP_SECONDS = 15
 LOG_GAP_GROWTH = 4
 LONGEST_LOG_GAP_SECONDS = 1800
@@ -108,7 +110,7 @@ class _LogLines:
         self._done = 0
         self._last_logged: int | None = None
         self._start_time = monotonic()
-        self._next_line_time = self._start_time + QUIET_SECONDS
+        self._next_line_time = self._start_time + LOG_QUIET_SECONDS
         self._gap_seconds = FIRST_LOG_GAP_SECONDS
 
     def __enter__(self) -> Advance:

@@ -38,7 +38,7 @@ def test_an_hour_of_work_is_a_few_lines_in_a_log(clock, capsys):
 
 def test_quick_work_logs_nothing(clock, capsys):
     with showing_progress(True):
-        work(clock, steps=5, seconds_a_step=0.1)
+        work(clock, steps=5, seconds_a_step=0.5)
     assert capsys.readouterr().err == ""
 
 

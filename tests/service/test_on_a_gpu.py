@@ -1,6 +1,5 @@
 """The service with its bank on a GPU. An export runs in a process of its own, which loads the codes again."""
 
-
 import pyarrow.parquet as pq
 import pytest
 import toys
