@@ -14,23 +14,27 @@ from numpy.typing import NDArray
 from sentsift.arrays import Hashes, Ints
 
 BASE = 0x9E3779B97F4A7C15
+"""2**64 divided by the golden ratio. Saved models are indexed by these hashes, so it must not change."""
 
 
 class WordSums:
-    """Running sums over a string of words, from which the hash of any run of them is taken. Words go by number.
+    """Running sums over a string of words, from which the hash of any run of consecutive words is taken.
+
+    The methods' starts and stops count words, not characters, and each is an array with one entry for each run.
 
     Args:
-        letters: (letters,) The code points of all the words, with nothing between them.
-        word_starts: (words,) Where each word starts among the letters.
+        code_points: (characters,) The characters of all the words, with nothing between them.
+        word_starts: (words,) Where each word starts among those characters. No word may be empty.
     """
 
-    def __init__(self, letters: NDArray[np.uint32], word_starts: Ints) -> None:
-        powers = _powers(len(letters).bit_length())
+    def __init__(self, code_points: NDArray[np.uint32], word_starts: Ints) -> None:
+        powers = _powers_for(len(code_points))
+        word_sums = np.add.reduceat(code_points * powers.of_base[: len(code_points)], word_starts)
         self._inverse_powers = powers.of_inverse
         # Both arrays have an entry for the start of each word, and one for the end of the last.
-        self._offsets = np.append(word_starts, len(letters))
+        self._offsets = np.append(word_starts, len(code_points))
         self._sums = np.zeros(len(self._offsets), np.uint64)
-        np.cumsum(np.add.reduceat(letters * powers.of_base[: len(letters)], word_starts), out=self._sums[1:])
+        np.cumsum(word_sums, out=self._sums[1:])
 
     def hashes(self, starts: Ints, stops: Ints) -> Hashes:
         """The hash of each run of words, from its start up to but not including its stop."""
@@ -38,44 +42,60 @@ class WordSums:
         return hashes
 
     def hashes_with_gap(self, starts: Ints, stops: Ints, gap_starts: Ints, gap_stops: Ints) -> Hashes:
-        """The hash that each run would have if the words of a gap within it were left out."""
-        gap_letters = self._offsets[gap_stops] - self._offsets[gap_starts]
+        """The hash that each run would have if the words of a gap within it were left out. Near-copies share one."""
+        gap_characters = self._offsets[gap_stops] - self._offsets[gap_starts]
         before = self._sums[gap_starts] - self._sums[starts]
-        after = (self._sums[stops] - self._sums[gap_stops]) * self._inverse_powers[gap_letters]
+        # The words after the gap move back to close it, and then the whole run moves to the start of the string.
+        after = (self._sums[stops] - self._sums[gap_stops]) * self._inverse_powers[gap_characters]
         hashes: Hashes = (before + after) * self._inverse_powers[self._offsets[starts]]
         return hashes
 
 
 def part_hashes(code_points: NDArray[np.uint32], starts: Ints) -> Hashes:
-    """The hash of each part of a string, where a part runs from its start to the next. Trailing zeros add nothing."""
-    powers = _powers(len(code_points).bit_length())
+    """Cut a string at each of `starts`, and hash the parts.
+
+    Code points of 0 at the end of a part do not change its hash, so the spaces after a word can be zeroed to omit them.
+
+    Args:
+        code_points: (characters,) The string.
+        starts: (parts,) Strictly increasing. A part ends where the next starts, and the last at the end of the string.
+    """
+    powers = _powers_for(len(code_points))
     sums: Hashes = np.add.reduceat(code_points * powers.of_base[: len(code_points)], starts)
     return sums * powers.of_inverse[starts]
 
 
 def mix(hashes: Hashes) -> Hashes:
-    """Scramble hashes, so that their leading bits depend on all the others."""
+    """Scramble hashes, so that their leading bits depend on all the others and can be used by themselves."""
     hashes = hashes * np.uint64(BASE)
     return (hashes ^ (hashes >> np.uint64(32))) * np.uint64(BASE)
 
 
 def leading_bits(hashes: Hashes, bits: int) -> NDArray[np.uint32]:
-    """Shorten mixed hashes to numbers below 2**bits."""
+    """Shorten hashes that have been through `mix` to numbers below 2**bits. `bits` is at most 32."""
     return (hashes >> np.uint64(64 - bits)).astype(np.uint32)
 
 
 class _Powers(NamedTuple):
+    """BASE**i and BASE**-i at index i, modulo 2**64."""
+
     of_base: Hashes
     of_inverse: Hashes
 
 
+def _powers_for(length: int) -> _Powers:
+    """Enough powers for a string of this length. It is rounded up to a power of two, so that few tables are cached."""
+    return _powers_up_to(1 << length.bit_length())
+
+
 @cache
-def _powers(bits: int) -> _Powers:
-    """The powers from 0 to 2**bits. Lengths are rounded up in this way so that few tables are kept."""
-    return _Powers(_powers_of(BASE, 1 << bits), _powers_of(pow(BASE, -1, 1 << 64), 1 << bits))
+def _powers_up_to(highest: int) -> _Powers:
+    inverse = pow(BASE, -1, 1 << 64)
+    return _Powers(_powers_of(BASE, highest), _powers_of(inverse, highest))
 
 
 def _powers_of(number: int, highest: int) -> Hashes:
+    """1, number, number**2, ..., number**highest, modulo 2**64."""
     factors = np.full(highest + 1, number, np.uint64)
     factors[0] = 1
     return np.cumprod(factors)
