@@ -1,4 +1,4 @@
-"""What a report says in sentences."""
+"""The prose of a report: findings, which state a result, and warnings, which name a problem and its remedy."""
 
 from sentsift.selection.modes.table import MODES
 from sentsift.selection.report.model import Figure, Relevance
@@ -7,10 +7,12 @@ from sentsift.selection.summary import Summary
 
 
 def findings_of(summary: Summary, relevance: Relevance | None) -> list[str]:
+    """Why --mode auto chose its mode, and how many relevant sentences the bank has, where each is known."""
     findings = []
     if summary.auto:
         findings.append(summary.auto.reason)
-    if relevance and relevance.falls_off_at:
+    if relevance and relevance.falls_off_at > 0:
+        # These sentences "match" in that their median relevance is the examples'. If there are none, a warning says so.
         findings.append(
             f"Relevance falls off after {_roughly(relevance.falls_off_at)} sentences. "
             "That many, together, match the examples."
@@ -21,13 +23,18 @@ def findings_of(summary: Summary, relevance: Relevance | None) -> list[str]:
 def warnings_of(
     request: Request, summary: Summary, relevance: Relevance | None, figures: dict[str, Figure]
 ) -> list[str]:
-    """The report's own warnings, and then the selection's."""
+    """The report's own warnings, and then those that were given when the selection was made.
+
+    The report warns if more rows were selected than the bank has relevant sentences, and if the rows predict the
+    task's text no better than random rows do.
+    """
     warnings = []
     # Relevance counts sentences, so it cannot be set against a number of documents.
     if relevance and relevance.falls_off_at < summary.rows and not request.documents:
         warnings.append(_too_little_relevant_text(request, relevance.falls_off_at, summary.rows))
-    perplexity = figures.get("perplexity")
-    if perplexity and perplexity.selection >= perplexity.random and MODES[summary.mode].ranks_rows:
+    perplexity = figures.get("perplexity")  # absent if there was no unseen text to measure it on
+    should_beat_random = MODES[summary.mode].ranks_rows  # false for --mode random
+    if should_beat_random and perplexity and perplexity.selection >= perplexity.random:
         warnings.append(
             "These rows fit unseen task text no better than random ones. Try --mode auto, or more examples."
         )

@@ -13,7 +13,7 @@ from sentsift.selection.summary import Summary
 READ_ROWS = 10_000
 """Of a larger selection, a report reads this many rows, evenly spaced."""
 TEST_ROWS = 5000
-"""The same for a test set."""
+"""Of a larger test set, a report reads this many rows, evenly spaced."""
 MAX_JSON_INTEGER = 1 << 53
 
 
@@ -105,7 +105,8 @@ class Relevance(_ReportModel):
     random: float
     """The median relevance in the bank."""
     falls_off_at: int
-    """The size of the largest set of sentences whose median is that of the examples. Above 10,000 it is an estimate."""
+    """The largest n for which the bank's n most relevant sentences have the examples' median relevance. It is 0 if no
+    sentence reaches that median, and an estimate above 10,000."""
 
 
 class Point(_ReportModel):
