@@ -43,13 +43,13 @@ class SaseOptions(SeedAndDeviceOptions):
     negatives: Literal["hard", "random"] = "hard"
     """The other sentence of the batch to move away from: the nearest, or any."""
     margin: float = Field(0.4, gt=0, le=2)
-    """How much nearer a paraphrase must be than that."""
+    """How much higher a sentence's cosine with its paraphrase must be than with its negative."""
     epochs: float | None = Field(None, gt=0, le=1000)
     """Passes over the pairs. By default 3, or 1 for a transformer."""
     batch_size: int | None = Field(None, ge=2, le=1 << 14)
     """Pairs in one step. By default 512, or 32 for a transformer."""
     learning_rate: float | None = Field(None, gt=0, le=1)
-    """By default it follows the student and its start."""
+    """The learning rate. By default it depends on --student, and on whether a table starts from random vectors."""
 
 
 class MixOptions(Options):
@@ -63,7 +63,7 @@ class VampireOptions(SeedAndDeviceOptions, MixOptions):
     """The options of `encoder vampire`."""
 
     topics: int = Field(81, ge=2, le=1024)
-    """Also the width of the layers, and of the vectors."""
+    """The number of topics, which is also the width of the layers and of the vectors."""
     vocabulary: int = Field(30_000, ge=2, le=1_000_000)
     """The commonest words to keep, without stop words."""
     max_steps: int = Field(6000, ge=1, le=100_000_000)
@@ -71,4 +71,4 @@ class VampireOptions(SeedAndDeviceOptions, MixOptions):
     batch_size: int = Field(512, ge=2, le=1 << 14)
     """Rows in one step."""
     learning_rate: float = Field(0.01, gt=0, le=1)
-    """Adam's."""
+    """The learning rate of the Adam optimiser."""

@@ -1,4 +1,4 @@
-"""What the operator decides: the options of `sentsift serve`."""
+"""The options of `sentsift serve`. Each field's docstring is the help of its flag."""
 
 from typing import Self
 
@@ -17,23 +17,23 @@ class Limits(Options):
     """How much one request, and all of them together, may ask for. /v1/service publishes these."""
 
     max_body_mb: int = Field(64, ge=1, le=4096)
-    """The MiB in a request's body."""
+    """The largest body of a request, in MiB."""
     max_examples: int = Field(100_000, ge=1, le=MAX_EXAMPLES)
-    """The examples in a request."""
+    """The most examples in one request."""
     max_excluded: int = Field(1_000_000, ge=0, le=MAX_EXCLUDED)
-    """The excluded texts in a request."""
+    """The most excluded texts in one request."""
     max_rows: int = Field(500_000, ge=1, le=MAX_SIZE)
-    """The rows in an answer of /v1/select."""
+    """The most rows in one answer of /v1/select."""
     max_queue: int = Field(128, ge=1, le=100_000)
-    """The requests that run or wait at one time."""
+    """The most requests that may run or wait at one time. Export jobs have a queue of their own."""
     max_export_rows: int = Field(5_000_000, ge=1, le=MAX_SIZE)
-    """The rows in an export."""
+    """The most rows in one export."""
     max_export_queue: int = Field(16, ge=1, le=100_000)
-    """The exports that run or wait at one time."""
+    """The most exports that may run or wait at one time."""
     max_export_gb: float = Field(20, gt=0, le=1e6)
-    """The disk that all exports may take together."""
+    """The disk space that all exports may take together, in GB."""
     export_hours: float = Field(24, gt=0, le=1e6)
-    """How long an export is kept after it has ended."""
+    """How many hours an export is kept after its job has ended."""
 
     @property
     def max_body_bytes(self) -> int:
@@ -50,18 +50,19 @@ class ServingOptions(Options):
     host: str = Field("127.0.0.1", min_length=1)
     """The address to listen on."""
     port: int = Field(8000, ge=0, le=65535)
-    """0 takes any that is free."""
+    """The port to listen on. 0 takes any that is free."""
     api_key: str | None = Field(None, repr=False)
-    """The bearer token that every request for data must have. Better set SENTSIFT_API_KEY, which other users of the
-    machine cannot see."""
+    """The bearer token that every request for data must have. It is safer to set SENTSIFT_API_KEY, since other users
+    of the machine can see a command's arguments."""
     allow_remote: bool = False
     """Listen beyond this machine with no key. Anyone who can connect can read the bank."""
     allow_host: Names = ()
-    """With no key, a further name under which the service may be reached."""
+    """One more name, such as a proxy's, to accept in the Host and Origin headers. Only a service with no key checks
+    those."""
     teacher: Names = ()
-    """A teacher that requests may name: SPEC as in select, or NAME=SPEC."""
+    """A teacher that requests may name: SPEC or NAME=SPEC, where SPEC is what select --teacher takes."""
     rerank: Names = ()
-    """An encoder that requests may rerank with: SPEC, or NAME=SPEC."""
+    """An encoder that requests may rerank with: SPEC or NAME=SPEC, where SPEC is what select --rerank takes."""
     device: Device = Field("auto", description=DEVICE_HELP)
     memory: str | None = Field(None, description=MEMORY_HELP)
     scheduler: str | None = Field(None, description=SCHEDULER_HELP)
@@ -69,7 +70,7 @@ class ServingOptions(Options):
     @model_validator(mode="after")
     def _refuse_to_be_open_by_accident(self) -> Self:
         if self.api_key is not None:
-            checked_key(self.api_key)
+            checked_key(self.api_key)  # raises if it is empty, or cannot go into a header
         elif not (is_loopback(self.host) or self.allow_remote):
             raise ValueError(
                 f"On {self.host}, anyone on the network could read the bank. Set {KEY_VARIABLE} or pass --api-key. "

@@ -28,9 +28,9 @@ class ScopedShard:
 
     shard: Shard
     rows: int
-    """How many are in the scope."""
+    """How many of the shard's rows are in the scope."""
     bitmap: Bitmap | None
-    """None if all are."""
+    """Which rows are in the scope, or None if all are."""
 
     def mask(self) -> Mask:
         """For each row of the shard, whether it is in the scope."""

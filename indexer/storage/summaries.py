@@ -14,7 +14,7 @@ class BuildSummary(BaseModel):
     records: int = 0
     """Lines, objects or table rows in the inputs."""
     read: int = 0
-    """The same, but a record that was split counts as its sentences."""
+    """Rows that the records gave. A record that was split counts as its sentences."""
     kept: int = 0
     dropped: dict[str, int] = {}
     """How many rows were dropped for each reason."""

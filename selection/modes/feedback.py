@@ -14,7 +14,7 @@ from sentsift.selection.modes.inputs import EncodedExamples, ModeOptions, encode
 LIKE_WEIGHT = 0.3
 """How far many liked sentences move a query, whose own length is one. A single sentence moves it half as far."""
 UNLIKE_WEIGHT = 0.35
-"""The same for disliked sentences, in the opposite direction."""
+"""How far many disliked sentences move a query away from them, on the scale of `LIKE_WEIGHT`."""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from sentsift.selection.rows import Ranking
 SLACK = 1.15
 """Estimates of depth are multiplied by this, since searching a little too deep is cheaper than searching again."""
 SPARE_TURNS = 10
-"""And these turns are added, for the sake of small quotas."""
+"""Turns that are added to an estimate of depth, since `SLACK` adds too few to a small quota."""
 MIN_GROWTH = 1.25
 MAX_GROWTH = 8
 """A label that falls short searches between these many times as deep."""

@@ -44,7 +44,7 @@ class PretrainingOptions(Options):
     device_tokens: int | None = Field(default=None, ge=8, le=1 << 20)
     """Tokens that a device takes at once; gradients are accumulated for the rest. By default it follows the memory."""
     learning_rate: float = Field(default=1e-4, gt=0, le=1)
-    """The peak, after a warm-up of 6%."""
+    """The peak learning rate, after a warm-up of 6%."""
     max_tokens: int = Field(default=512, ge=8, le=1 << 16)
     """The length of a block. A longer line is cut into several."""
     layout: RowLayout | None = None

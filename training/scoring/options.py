@@ -35,7 +35,7 @@ class ScoringOptions(Options):
     epochs: float = Field(default=3, gt=0, le=1000)
     """Passes over --train."""
     learning_rate: float = Field(default=1e-5, gt=0, le=1)
-    """The peak, after a warm-up of 6%."""
+    """The peak learning rate, after a warm-up of 6%."""
     batch_size: int = Field(default=8, ge=1, le=1 << 16)
     """Questions in a step."""
     quick: bool = False
