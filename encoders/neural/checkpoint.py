@@ -39,7 +39,7 @@ class Checkpoint:
         self._saved_at = time.monotonic()
         self._best_weights: dict[str, torch.Tensor] = {}
         self.scores: dict[int, float] = {}
-        """The score at each step that was checked. Higher is better."""
+        """The score at each step that was evaluated. Higher is better."""
         if self._path.exists():
             self._load()
         elif has_checkpoint(work_folder):

@@ -15,7 +15,7 @@ import transformers
 
 from sentsift.arrays import Floats, slices, slices_by_weight
 from sentsift.encoders.neural.loading import check_tokenizer, loading, quietly
-from sentsift.encoders.neural.runtime import BATCH_TOKENS, enough_memory, has_bfloat16, steady_attention
+from sentsift.encoders.neural.runtime import BATCH_TOKENS, explaining_out_of_memory, has_bfloat16, steady_attention
 from sentsift.encoders.neural.tokenized import CHARACTERS_A_TOKEN, TOKENIZED_ROWS, ModelInputs, TokenizedTexts
 from sentsift.progress import progress
 
@@ -60,7 +60,7 @@ class PretrainedTransformer:
             model.config.pad_token_id = tokenizer.pad_token_id
         longest = _longest_input(model, tokenizer)
         tokenizer.model_max_length = min(longest, max_tokens)
-        with enough_memory():
+        with explaining_out_of_memory():
             model = model.to(device).eval()
         return cls(model, tokenizer, set(loading_info["missing_keys"]), longest)
 
@@ -110,7 +110,7 @@ class PretrainedTransformer:
         device = self.model.device.type
         use_bfloat16 = has_bfloat16(device) and (device == "cuda" or quick)
         autocast = torch.autocast(device, torch.bfloat16) if use_bfloat16 else nullcontext()
-        with enough_memory(), autocast, steady_attention():
+        with explaining_out_of_memory(), autocast, steady_attention():
             yield
 
 

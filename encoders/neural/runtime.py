@@ -52,7 +52,7 @@ def seeded(seed: int, device: str) -> Iterator[None]:
 
 
 @contextmanager
-def enough_memory(options: str = "--batch-size or --max-tokens") -> Iterator[None]:
+def explaining_out_of_memory(options: str = "--batch-size or --max-tokens") -> Iterator[None]:
     """If the GPU runs out of memory inside the block, raise an error that names the `options` to lower."""
     try:
         yield

@@ -17,7 +17,7 @@ from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, Ints, Mask, slices, slices_by_weight, unit
 from sentsift.encoders.neural.loading import check_tokenizer, loading, quietly
-from sentsift.encoders.neural.runtime import BATCH_TOKENS, enough_memory, has_bfloat16
+from sentsift.encoders.neural.runtime import BATCH_TOKENS, explaining_out_of_memory, has_bfloat16
 from sentsift.encoders.neural.tokenized import CHARACTERS_A_TOKEN, TOKENIZED_ROWS
 from sentsift.encoders.readability import in_known_script
 from sentsift.errors import EncoderError
@@ -140,7 +140,7 @@ class SentenceModel:
     def _encode_batch(self, model: Any, texts: Sequence[str], query: bool) -> Floats:
         encode = model.encode_query if query else model.encode_document
         prompt = self.prompt(query)
-        with self._lock, enough_memory():
+        with self._lock, explaining_out_of_memory():
             vectors = encode(
                 list(texts), prompt=prompt, batch_size=len(texts), convert_to_tensor=True, show_progress_bar=False
             )

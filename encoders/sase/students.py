@@ -30,7 +30,7 @@ class SaseSchedule(NamedTuple):
 
     epochs: int
     batch_size: int
-    checks: int
+    evaluations: int
     """How often the dev file is scored in a run."""
 
 
@@ -42,6 +42,7 @@ class SaseStudent(torch.nn.Module):
 
     schedule: ClassVar[SaseSchedule]
     default_rate: float
+    """The learning rate, unless the options give one. For a table it depends on whether the start is random."""
 
     def optimisers(self, learning_rate: float) -> list[torch.optim.Optimizer]:
         raise NotImplementedError
@@ -58,7 +59,7 @@ class TableStudent(SaseStudent):
     the pairs teach to the tokens that they lack.
     """
 
-    schedule = SaseSchedule(epochs=3, batch_size=512, checks=20)
+    schedule = SaseSchedule(epochs=3, batch_size=512, evaluations=20)
 
     def __init__(self, start: TokenTable | TrigramTable, texts: Sequence[str], is_random: bool) -> None:
         super().__init__()
@@ -97,7 +98,7 @@ class TableStudent(SaseStudent):
 class TransformerStudent(SaseStudent):
     """A sentence-transformers model. Its input embeddings are not trained."""
 
-    schedule = SaseSchedule(epochs=1, batch_size=32, checks=5)
+    schedule = SaseSchedule(epochs=1, batch_size=32, evaluations=5)
     default_rate = TRANSFORMER_RATE
 
     def __init__(self, start: "SentenceModel", texts: Sequence[str]) -> None:

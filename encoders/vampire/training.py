@@ -12,7 +12,7 @@ from scipy import sparse
 from sentsift.devices import model_device
 from sentsift.encoders.folders import unfinished_folder
 from sentsift.encoders.neural.checkpoint import Checkpoint
-from sentsift.encoders.neural.runtime import enough_memory, seeded, take_step
+from sentsift.encoders.neural.runtime import explaining_out_of_memory, seeded, take_step
 from sentsift.encoders.options import VampireOptions
 from sentsift.encoders.vampire.autoencoder import Autoencoder
 from sentsift.encoders.vampire.coherence import coherence
@@ -24,9 +24,9 @@ REFERENCE_ROWS = 50_000
 """Coherence is measured on about this many rows, or on a tenth of a smaller corpus. They are not trained on."""
 MIN_REFERENCE_STRIDE = 10
 TOP_WORDS = 10
-CHECK_STEPS = 250
+EVALUATION_STEPS = 250
 """Coherence is measured after each run of this many steps."""
-PATIENCE_STEPS = 4 * CHECK_STEPS
+PATIENCE_STEPS = 4 * EVALUATION_STEPS
 """Training stops when the best coherence lies this far back."""
 ANNEALING_STEPS = 1000
 """The KL weight rises from 0 to 1 over this many steps, or over half of a shorter run."""
@@ -42,6 +42,7 @@ class VampireRun(BaseModel):
     npmi: dict[int, float]
     """The topics' mean coherence, by step."""
     best_step: int
+    """The step whose weights were saved."""
     topics: list[list[str]]
     """The top words of each topic. The most coherent topic comes first."""
 
@@ -64,12 +65,12 @@ class _CorpusSplit:
 def train_vampire(batches: Iterable[pa.Table], out: Path, options: VampireOptions) -> VampireRun:
     """Train on the `text` column of the batches, and save in `out` the checkpoint with the most coherent topics."""
     device = model_device(options.device)
-    with unfinished_folder(out) as work_folder, seeded(options.seed, device), enough_memory():
+    with unfinished_folder(out) as work_folder, seeded(options.seed, device), explaining_out_of_memory():
         corpus = CountedCorpus(batches, options.vocabulary, options.seed)
         model = Autoencoder(corpus.word_counts + COUNT_SMOOTHING, options.topics).to(device)
         optimiser = torch.optim.Adam(model.parameters(), options.learning_rate, fused=True)
-        identity = [options.model_dump(exclude={"device", "mix"}), corpus.vocabulary, corpus.word_counts.tolist()]
-        checkpoint = Checkpoint(work_folder, identity, model, [optimiser])
+        run_identity = [options.model_dump(exclude={"device", "mix"}), corpus.vocabulary, corpus.word_counts.tolist()]
+        checkpoint = Checkpoint(work_folder, run_identity, model, [optimiser])
         split = _CorpusSplit(corpus)
         _train(model, optimiser, checkpoint, split, options)
         checkpoint.restore_best()
@@ -105,7 +106,7 @@ def _train(
             batch = split.training_batch(options.batch_size, np.random.default_rng([options.seed, step]))
             kl_weight = min(1, step / annealing_steps)
             take_step(model(batch, kl_weight), [optimiser])
-            if step % CHECK_STEPS == 0 or step == options.max_steps:
+            if step % EVALUATION_STEPS == 0 or step == options.max_steps:
                 npmi = coherence(model.top_words(TOP_WORDS), split.reference)
                 checkpoint.record(step, float(npmi.mean()))
             advance(1)

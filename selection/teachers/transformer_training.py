@@ -10,7 +10,7 @@ from transformers import AutoModelForSequenceClassification
 
 from sentsift.arrays import Ints, slices
 from sentsift.encoders.neural.pretrained import PretrainedTransformer
-from sentsift.encoders.neural.runtime import enough_memory, seeded
+from sentsift.encoders.neural.runtime import explaining_out_of_memory, seeded
 from sentsift.encoders.neural.tokenized import TokenizedTexts
 from sentsift.encoders.options import MULTILINGUAL
 from sentsift.errors import InputError
@@ -45,7 +45,7 @@ def fine_tune(name: str, data: Labelled, options: FineTuning, device: str, seed:
         unknown_share = np.mean(tokens.ids == classifier.pretrained.tokenizer.unk_token_id)
         if unknown_share > MAX_UNKNOWN_SHARE:
             raise InputError(f"{name} does not know the script of these texts. Use a model such as {MULTILINGUAL}.")
-        with enough_memory():
+        with explaining_out_of_memory():
             _train(classifier, tokens, data, options, seed)
     return classifier
 

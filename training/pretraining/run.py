@@ -12,7 +12,7 @@ from accelerate.utils import broadcast_object_list
 
 from sentsift.devices import model_device
 from sentsift.encoders.neural.loading import quietly
-from sentsift.encoders.neural.runtime import enough_memory, seeded
+from sentsift.encoders.neural.runtime import explaining_out_of_memory, seeded
 from sentsift.errors import counted, duration_in_words
 from sentsift.files import write_whole
 from sentsift.progress import announce
@@ -36,7 +36,7 @@ def run_pretraining(
 ) -> PretrainingReport:
     """Plan the stages and, unless this is a dry run, train the model into the folder `out`."""
     device = model_device(options.device)
-    with seeded(options.seed, device), enough_memory("--device-tokens"), quietly():
+    with seeded(options.seed, device), explaining_out_of_memory("--device-tokens"), quietly():
         run = _PretrainingRun(model_name, texts, out, options, device)
         report = run.planned_report(saw_test)
         run.announce_plan()

@@ -13,7 +13,7 @@ import xxhash
 
 from sentsift.arrays import slices_by_weight
 from sentsift.devices import model_device
-from sentsift.encoders.neural.runtime import BATCH_TOKENS, enough_memory, seeded
+from sentsift.encoders.neural.runtime import BATCH_TOKENS, explaining_out_of_memory, seeded
 from sentsift.encoders.neural.templates import Passage
 from sentsift.files import cache_folder, write_whole
 from sentsift.progress import progress
@@ -46,7 +46,7 @@ class ScoringRun:
     def scores(self, save: Path | None) -> RankerScores:
         """Score the questions, after any training. The masked language model is written to the folder `save`."""
         device = model_device(self.options.device)
-        with seeded(self.options.seed, device), enough_memory("--batch-size"):
+        with seeded(self.options.seed, device), explaining_out_of_memory("--batch-size"):
             masking = self._train_and_score(MaskingRanker(self.model_name, device, self.options), save)
             classifier = None
             if self.options.baseline:
