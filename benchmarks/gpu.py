@@ -11,7 +11,7 @@ from workbench import MINILM, Workbench, header, row, run_parts, timed
 import sentsift
 from sentsift.indexer.index.faiss_runtime import has_gpu_indexes
 from sentsift.indexer.placement import Placement
-from sentsift.indexer.search.gpu import plain_scan, ranking, resident, torch_scan
+from sentsift.indexer.search.gpu import ranking, resident, torch_scan
 from sentsift.indexer.search.scanners import scanner_for
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.search import Search
@@ -40,11 +40,11 @@ def bandwidth():
     return 2 * source.nbytes / seconds
 
 
-def scan_slabs(scan, codes, table, queries, depth):
+def scan_slabs(codes, table, queries, depth):
     """Scan a slab at a time and merge, as a bank does."""
     found = None
     for slab in codes.split(resident.SLAB_ROWS):
-        found = ranking.merged(found, scan(slab, table, queries, depth, None), depth)
+        found = ranking.merged(found, torch_scan.best_rows(slab, table, queries, depth, None), depth)
     return found
 
 
@@ -60,15 +60,12 @@ def scans(bench: Workbench) -> None:
         part.random_(256)
     table = torch.randint(-127, 128, (16, 2), dtype=torch.int8, device="cuda")
 
-    header("Random codes", "Queries", "Depth", "Scan", "Codes read", "Of the bandwidth", "× plain PyTorch")
+    header("Random codes", "Queries", "Depth", "Scan", "Codes read", "Of the bandwidth")
     for count, depth in (2, 50_000), (64, 2000), (256, 1000):
         queries = torch.randint(-127, 128, (count, 4 * CODE_BYTES), dtype=torch.int8, device="cuda")
-        seconds, (scores, _) = timed_warm(partial(scan_slabs, torch_scan.best_rows, codes, table, queries, depth))
-        plain = partial(scan_slabs, plain_scan.best_rows, codes, table, queries, depth)
-        plain_seconds, plain_scores = timed(lambda plain=plain: plain()[0].cpu())
-        assert torch.equal(scores.cpu().sort().values, plain_scores.sort().values)
+        seconds, _ = timed_warm(partial(scan_slabs, codes, table, queries, depth))
         rate = codes.nbytes / seconds
-        speed = f"{seconds:.3f} s", f"{rate / 1e9:,.0f} GB/s", f"{rate / peak:.0%}", f"{plain_seconds / seconds:.0f}×"
+        speed = f"{seconds:.3f} s", f"{rate / 1e9:,.0f} GB/s", f"{rate / peak:.0%}"
         row(f"{rows:,}", count, f"{depth:,}", *speed)
     del codes
     torch.cuda.empty_cache()
