@@ -41,7 +41,10 @@ _CAPITALISED_WORD = re.compile(r"[A-Z][a-z]* ")
 @click.command()
 @click.option("--out", type=PATH, default="sentsift-demo", show_default=True, help="The folder to work in.")
 def demo(out: Path) -> None:
-    """Try it on text that every machine has."""
+    """Try it on text that every machine has.
+
+    It builds a bank of Python's docstrings in OUT/bank, and selects from it with OUT/examples.jsonl.
+    """
     corpus = out / "docstrings.txt"
     examples = out / "examples.jsonl"
     bank_path = out / "bank"

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from sentsift.devices import DEVICE_HELP, Device
+from sentsift.selection.teachers.table import KINDS_SENTENCE
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -53,6 +54,8 @@ def _flag(name: str, field: FieldInfo) -> Callable[[Command], Command]:
 
 def _option_with_value(name: str, field: FieldInfo) -> Callable[[Command], Command]:
     help_text = _help(field)
+    if name == "teacher":  # no Choice, since it may also name a model
+        help_text += f" {KINDS_SENTENCE}"
     is_repeatable = get_origin(field.annotation) is tuple
     if is_repeatable:
         if "Repeat" not in help_text:  # the field's docstring may say so in its own words

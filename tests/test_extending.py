@@ -13,7 +13,7 @@ from toys import ROOT
 from sentsift import Client
 
 ADDITION = re.compile(
-    r"Save it as `(.*?)`:\s+```python\n(.*?)```\s+Add its line to `(.*?)`:\s+```python\n(.*?)```", re.S
+    r"Save it as `(.*?)`:\s+```python\n(.*?)```\s+Add its line to `(.*?)`[^:]*:\s+```python\n(.*?)```", re.S
 )
 FIRST_ENTRY = re.compile(r'^( +)(?="[a-z-]+": )', re.MULTILINE)
 
@@ -50,6 +50,10 @@ def test_the_mode_and_the_teacher_work_in_the_shell_and_over_http(extended, bank
     rows = (tmp_path / "rows.txt").read_text().splitlines()
     assert sum("cook" in row.lower() for row in rows) == 10
     assert sum("sail" in row.lower() for row in rows) == 10
+
+    help_text = toys.run("select", "--help", env=extended).stdout
+    assert "typical" in help_text
+    assert "mentions" in help_text
 
     with toys.serving(bank_path, "--teacher", "mentions", env=extended) as server, Client(server.url) as client:
         body = {"examples": toys.examples("cook", "sail"), "size": 20, "mode": "typical", "teacher": "mentions"}

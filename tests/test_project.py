@@ -19,7 +19,8 @@ LAYERS = ["sentsift", "corpus", "encoders", "indexer", "selection", "training", 
 
 
 def source_files():
-    return [path for layer in LAYERS for path in (ROOT / layer).rglob("*") if "__pycache__" not in path.parts]
+    paths = [path for layer in LAYERS for path in (ROOT / layer).rglob("*")]
+    return [path for path in paths if path.is_file() and "__pycache__" not in path.parts]
 
 
 def test_mypy_is_shown_every_module():
@@ -36,7 +37,7 @@ def test_the_wheel_holds_every_source_file(tmp_path):
     subprocess.run([sys.executable, "-m", "build", "--no-isolation", project], check=True, capture_output=True)
     with zipfile.ZipFile(next(project.glob("dist/*.whl"))) as wheel:
         packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    names = (path.relative_to(ROOT).as_posix() for path in source_files() if path.is_file())
+    names = (path.relative_to(ROOT).as_posix() for path in source_files())
     assert packed == {"sentsift/" + name.removeprefix("sentsift/") for name in names}
 
 

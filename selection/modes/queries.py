@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sentsift.arrays import Floats, Ints, unit
+from sentsift.errors import InputError
 from sentsift.selection.quotas import NO_LABEL
 
 MAX_QUERIES = 1000
@@ -44,7 +45,12 @@ class Queries:
         text_places: Ints | None = None,
         are_sentences: bool = False,
     ) -> "Queries":
-        """Queries of which each label's offer one row a turn between them. The vectors may have any length."""
+        """Make a query of each vector, scaled to length one. A label's queries offer one row a turn between them."""
+        if not (np.linalg.norm(vectors, axis=1) > 0).all():
+            raise InputError(
+                "A query has no direction, because the examples that it was made from cancel out. "
+                "Give more examples, or use another mode."
+            )
         shifted_groups = groups - NO_LABEL  # bincount takes no negative number
         queries_of_same_label = np.bincount(shifted_groups)[shifted_groups]
         if text_places is None:

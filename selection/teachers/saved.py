@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sentsift.devices import Device, model_device, need_pytorch
-from sentsift.errors import InputError
+from sentsift.errors import EncoderError, InputError
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.model_folder import (
     REPORT_FILE,
@@ -14,7 +14,7 @@ from sentsift.selection.teachers.model_folder import (
     is_saved,
 )
 from sentsift.selection.teachers.protocol import Teacher
-from sentsift.selection.teachers.table import TEACHERS
+from sentsift.selection.teachers.table import KINDS_SENTENCE, TEACHERS
 
 
 class SavedModelSpec(TeacherSpec):
@@ -25,7 +25,13 @@ class SavedModelSpec(TeacherSpec):
         return Path(self.name)
 
     def build(self, context: TeacherContext) -> Teacher:
-        return load_model(self.name, context.device)
+        try:
+            return load_model(self.name, context.device)
+        except EncoderError as error:
+            may_be_mistyped_kind = "/" not in self.name and not self.folder.exists()
+            if not may_be_mistyped_kind:
+                raise
+            raise EncoderError(f"{error} {KINDS_SENTENCE}") from None
 
 
 def save_model(spec: TeacherSpec, model: Teacher, folder: Path) -> None:

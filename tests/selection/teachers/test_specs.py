@@ -127,3 +127,8 @@ def test_a_kind_that_needs_pytorch_is_refused_without_it(monkeypatch):
     monkeypatch.setattr("sentsift.devices.find_spec", lambda name: None)
     with pytest.raises(InputError, match="The teacher mentions needs PyTorch.*pip install"):
         MentionsSpec("mentions").make(TeacherContext())
+
+
+def test_a_mistyped_kind_is_told_the_kinds():
+    with pytest.raises(sentsift.EncoderError, match="The kinds of teacher are: head, ngram, fine-tune, score"):
+        sentsift.load_teacher("n-gram:2", TASK)  # the colon makes it no name of the hub, so nothing is fetched

@@ -5,6 +5,7 @@ from toys import examples, sentences, topic_teacher
 
 import sentsift
 from sentsift import InputError, SentsiftWarning
+from sentsift.selection.modes.table import SEARCHING_MODES
 from sentsift.training.selftrain.trial import Trial
 
 TEST = [(text, topic) for topic in ("cook", "sail") for text in sentences(topic, 100, "test")]
@@ -29,7 +30,8 @@ def test_it_says_that_retrieval_helped_when_only_retrieval_finds_the_tasks_words
     with pytest.warns(SentsiftWarning, match="^random: Labels fell short"):
         found = sentsift.compare(bank, [rows[0], rows[20]], test=rows[40::2], teacher=teacher, size=150, seeds=3)
     arms = {arm.name: arm for arm in found.arms}
-    assert list(arms) == ["teacher", "gold only", "random", "blend", "per-sentence", "label-average", "all-average"]
+    assert list(arms) == ["teacher", "gold only", "random", *SEARCHING_MODES]
+    assert {"blend", "per-sentence", "label-average", "all-average"} <= set(arms)
     assert (found.helped, found.ship, arms["teacher"].accuracy.values) == (True, "teacher", [1, 1, 1])
     assert found.verdict[0].startswith("Retrieval helped.")
     assert arms["blend"].over_random.mean == pytest.approx(arms["blend"].accuracy.mean - arms["random"].accuracy.mean)
