@@ -2,7 +2,6 @@
 
 from types import SimpleNamespace
 
-import faiss
 import numpy as np
 import pytest
 
@@ -39,6 +38,7 @@ def test_a_search_scores_the_selected_rows_as_their_centroids_do(tmp_path, name)
     decoded = kind.coder.centroids[centroid_numbers].reshape(len(codes), -1)
     query = decoded[:1]
 
-    scores, positions = kind.search(index, query, 100, None, faiss.IDSelectorRange(0, 100))
+    first_hundred = np.packbits(np.arange(500) < 100, bitorder="little")
+    scores, positions = kind.search(index, query, 100, None, first_hundred)
     assert sorted(positions[0]) == list(range(100))
     assert scores[0] == pytest.approx(decoded[positions[0]] @ query[0], abs=0.02)  # FAISS rounds its tables to 8 bits

@@ -62,7 +62,7 @@ def test_an_interrupted_one_leaves_the_bank_as_it_was_and_resumes(folder, bank, 
 
     def interrupted(builder, shard, *rest):
         built.append(shard.first_id)
-        if built.count(10_000) == 1:
+        if shard.first_id == 10_000 and built.count(10_000) == 1:
             raise KeyboardInterrupt
         return build(builder, shard, *rest)
 
