@@ -80,7 +80,7 @@ def test_the_readmes_examples_run(tmp_path):
     shell, training, python, service = (code for _, code in re.findall(r"```(sh|python)\n(.*?)```", section, re.DOTALL))
     (tmp_path / "corpus").mkdir()
     for topic in toys.TOPICS:
-        toys.write_lines(tmp_path / "corpus" / f"{topic}.txt", toys.sentences(topic, 1200))
+        toys.write_lines(tmp_path / "corpus" / f"{topic}.txt", toys.sentences(topic, 300))
     toys.write_jsonl(tmp_path / "train.jsonl", toys.examples("cook", "sail"))
     toys.write_jsonl(
         tmp_path / "test.jsonl",

@@ -10,6 +10,8 @@ import toys
 from click.testing import CliRunner
 
 from sentsift.cli.main import main
+from sentsift.encoders.distil import tables
+from sentsift.indexer.build import plan
 
 TASK = toys.examples("cook", "sail")
 
@@ -99,6 +101,8 @@ def test_a_mistake_exits_with_2_and_leaves_nothing(here, line, message):
 
 def test_the_demo_finds_its_topics_and_can_run_again(tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(tables, "MIN_FIT_ROWS", 1000)
+    monkeypatch.setattr(plan, "FIT_ROWS", 1000)  # fitting the encoder on every row would take half a minute
     for _ in range(2):
         assert "Random" in command("demo").stdout
     rows = pq.read_table(tmp_path / "sentsift-demo/selected.parquet").to_pylist()

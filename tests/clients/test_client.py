@@ -131,18 +131,18 @@ def test_anothers_job_can_be_downloaded_cancelled_and_deleted(client, server, ba
             client.download(name, tmp_path / "rows.parquet")
 
 
-def test_a_url_works_in_the_shell_where_a_folder_does(server, bank_path, saved_teacher, tmp_path):
+def test_a_url_works_in_the_shell_where_a_folder_does(command, server, bank_path, saved_teacher, tmp_path):
     train = toys.write_jsonl(tmp_path / "train.jsonl", TASK)
     for name, bank in ("local", bank_path), ("remote", server.url):
         out = tmp_path / name
-        toys.run("select", bank, train, "--size", 20, "--teacher", saved_teacher, "--out", out / "taught.jsonl")
-        toys.run("replay", out / "taught.jsonl", "--bank", bank, "--out", out / "again.csv")
-        assert "Only 24,000" in toys.run("select", bank, train, "--size", 60_000, "--out", out / "all.txt").stderr
+        command("select", bank, train, "--size", 20, "--teacher", saved_teacher, "--out", out / "taught.jsonl")
+        command("replay", out / "taught.jsonl", "--bank", bank, "--out", out / "again.csv")
+        assert "Only 24,000" in command("select", bank, train, "--size", 60_000, "--out", out / "all.txt").stderr
     for name in "taught.jsonl", "again.csv", "all.txt":
         assert (tmp_path / "remote" / name).read_bytes() == (tmp_path / "local" / name).read_bytes()
-    printed = toys.run("self-train", server.url, train, "--teacher", "ngram", "--size", 50, "--out", tmp_path / "model")
+    printed = command("self-train", server.url, train, "--teacher", "ngram", "--size", 50, "--out", tmp_path / "model")
     assert "Trained ngram" in printed.stdout
-    assert "needs a bank's folder" in toys.run("remove", server.url, "--id", 1, expect=2).stderr
+    assert "needs a bank's folder" in command("remove", server.url, "--id", 1, expect=2).stderr
 
 
 def test_training_on_a_service_equals_training_on_its_bank(client, bank):
