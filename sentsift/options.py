@@ -44,12 +44,6 @@ class Options(BaseModel):
         remaining = {name: value for name, value in keywords.items() if name not in own}
         return cls(**own), remaining
 
-    @classmethod
-    def taken_from(cls, options: dict[str, Any]) -> Self:
-        """Make the model from the entries that are its fields, and remove those from `options`."""
-        own = {name: options.pop(name) for name in cls.model_fields if name in options}
-        return cls(**own)
-
 
 def one_or_many(value: Any) -> Any:
     """Let a repeatable option take one string alone, or None for no value, as well as a list."""

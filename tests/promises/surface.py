@@ -23,7 +23,7 @@ SPECIAL_METHODS = {"__len__", "__enter__", "__exit__"}
 MADE_BY_USERS = {"Client"}
 """The classes, apart from pydantic models, whose constructors are public."""
 INTERNAL_MEMBERS = {"taken_from", "searches_neighbours"}
-"""These have no underscore only because other packages of sentsift use them."""
+"""Members that `Request` has in release 4007fb4 for sentsift's own packages. They are kept out of its record."""
 METHODS_OF_RESULTS = {"plot", "write"}
 """Of an object whose class is not public, the fields, the properties and these methods are promised."""
 
