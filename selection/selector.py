@@ -159,9 +159,6 @@ def _teacher_loader(backend: Backend, request: Request, teacher: object, device:
 
 def _make_teacher(name: StrPath, backend: Backend, request: Request, device: Device) -> Teacher:
     # Imported here, so that a selection with no teacher does not wait for the teachers' libraries.
-    from sentsift.selection.teachers.base import TeacherContext
-    from sentsift.selection.teachers.specs import parse_teacher
+    from sentsift.selection.teachers.specs import teacher_for
 
-    multilingual = backend.info().multilingual
-    context = TeacherContext(examples=request.examples, seed=request.seed, device=device, multilingual=multilingual)
-    return parse_teacher(name).make(context)
+    return teacher_for(name, request, device, backend.info().multilingual)

@@ -93,7 +93,7 @@ class OfferedModels:
     def _teacher(self, spec: str, request: Request, store: Store) -> Teacher:
         if spec in self._shared_teachers:
             return self._shared_teachers[spec]
-        return teacher_for(request.model_copy(update={"teacher": spec}), self.device, store.manifest.multilingual)
+        return teacher_for(spec, request, self.device, store.manifest.multilingual)
 
 
 def _name_and_spec(entry: str) -> tuple[str, str]:

@@ -40,11 +40,13 @@ def parse_student(name: str) -> TeacherSpec:
     return spec
 
 
-def teacher_for(request: Request, device: Device, multilingual: bool) -> Teacher:
-    """Make the teacher that a request names, for its examples. `multilingual` is whether the bank is."""
-    assert request.teacher
+def teacher_for(name: StrPath, request: Request, device: Device, multilingual: bool) -> Teacher:
+    """Make the named teacher for a request's examples and seed. `multilingual` is whether the bank is.
+
+    The name may differ from `request.teacher`, which on a service is the operator's alias for it.
+    """
     context = TeacherContext(examples=request.examples, seed=request.seed, device=device, multilingual=multilingual)
-    return parse_teacher(request.teacher).make(context)
+    return parse_teacher(name).make(context)
 
 
 def load_teacher(

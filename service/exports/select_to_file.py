@@ -9,10 +9,10 @@ from sentsift.clients.wire import Selected
 from sentsift.indexer.placement import Placement
 from sentsift.indexer.storage.bank_encoder import load_encoder
 from sentsift.indexer.storage.store import Store
+from sentsift.selection.backend import TeacherLoader
 from sentsift.selection.export import write_export
 from sentsift.selection.request import Request
 from sentsift.selection.select import select
-from sentsift.selection.teachers.protocol import Teacher
 from sentsift.service.exports.messages import WorkerSettings
 
 
@@ -25,7 +25,7 @@ def select_to_file(bank_folder: Path, request: Request, rows_path: Path, setting
         sys.meta_path.insert(0, _PandasBlocker())
     _open_shards(store)
 
-    get_teacher = partial(_teacher, request, settings, store.manifest.multilingual) if settings.teacher else None
+    get_teacher = _teacher_loader(store, request, settings)
     reranker = load_encoder(settings.reranker, device=settings.device) if settings.reranker else None
     selection = select(store, request, get_teacher, reranker)
     write_export(selection.contents, rows_path, bank="")  # the manifest must not give away the service's paths
@@ -39,10 +39,12 @@ def _open_shards(store: Store) -> None:
         _ = shard.vectors
 
 
-def _teacher(request: Request, settings: WorkerSettings, multilingual: bool) -> Teacher:
+def _teacher_loader(store: Store, request: Request, settings: WorkerSettings) -> TeacherLoader | None:
+    if not settings.teacher:
+        return None
     from sentsift.selection.teachers.specs import teacher_for  # only a job with a teacher pays for this import
 
-    return teacher_for(request.model_copy(update={"teacher": settings.teacher}), settings.device, multilingual)
+    return partial(teacher_for, settings.teacher, request, settings.device, store.manifest.multilingual)
 
 
 def _may_need_pandas(store: Store, settings: WorkerSettings) -> bool:
