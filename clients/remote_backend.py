@@ -20,7 +20,7 @@ from sentsift.devices import Device
 from sentsift.errors import InputError, warn
 from sentsift.indexer.storage.summaries import BankInfo, BankStamp
 from sentsift.progress import progress
-from sentsift.selection.backend import TeacherLoader
+from sentsift.selection.backend import TeacherLoader, warn_and_write
 from sentsift.selection.contents import SelectionContents
 from sentsift.selection.record import Record
 from sentsift.selection.replay import wrong_bank
@@ -80,10 +80,7 @@ class RemoteBackend:
             assert job.summary is not None  # the job is done
             warn(job.summary.notices())
             return job.summary
-        selection = self.select(request, get_teacher)
-        warn(selection.summary.notices())
-        selection.write(out)
-        return selection.summary
+        return warn_and_write(self.select(request, get_teacher), out)
 
     def origin(self, record: Record) -> FetchedRows:
         documents = record.request.documents

@@ -7,6 +7,7 @@ from typing import Protocol
 import pyarrow as pa
 
 from sentsift.devices import Device
+from sentsift.errors import warn
 from sentsift.indexer.storage.summaries import BankInfo
 from sentsift.selection.origin import Origin
 from sentsift.selection.record import Record
@@ -55,3 +56,10 @@ class Backend(Protocol):
 
     def source_batches(self, sources: Sequence[str]) -> Iterator[pa.Table]:
         """Return all the text of these sources, or of the bank if none is named, as tables of one column, `text`."""
+
+
+def warn_and_write(selection: Selection, out: Path) -> Summary:
+    """Finish `select_into_file` for a selection that is on this machine."""
+    warn(selection.summary.notices())
+    selection.write(out)
+    return selection.summary

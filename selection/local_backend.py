@@ -7,12 +7,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from sentsift.devices import Device
-from sentsift.errors import warn
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.bank_encoder import load_encoder
 from sentsift.indexer.storage.store import Store
 from sentsift.indexer.storage.summaries import BankInfo
-from sentsift.selection.backend import TeacherLoader
+from sentsift.selection.backend import TeacherLoader, warn_and_write
 from sentsift.selection.inputs import stored_batches
 from sentsift.selection.origin import Origin
 from sentsift.selection.record import Record
@@ -51,10 +50,7 @@ class LocalBackend:
         return select(self.store, request, get_teacher, reranker)
 
     def select_into_file(self, request: Request, get_teacher: TeacherLoader | None, out: Path) -> Summary:
-        selection = self.select(request, get_teacher)
-        warn(selection.summary.notices())
-        selection.write(out)
-        return selection.summary
+        return warn_and_write(self.select(request, get_teacher), out)
 
     def origin(self, record: Record) -> Origin:
         return rows_of(self.store, record.request.documents)

@@ -21,11 +21,6 @@ def preload(store: Store) -> None:
 
     From then on the store answers whatever becomes of the files that it holds. A damaged file raises `BankError`.
     """
-
-    def open_rows(shard: Shard) -> None:
-        _ = shard.text
-        _ = shard.vectors
-
-    list(in_parallel(open_rows, store.shards))
+    list(in_parallel(Shard.open_rows, store.shards))
     store.index.load()
     scanner_for(store).load(store)

@@ -71,6 +71,11 @@ class Shard:
     def holds_index(self) -> bool:
         return self._index is not None
 
+    def open_rows(self) -> None:
+        """Check and open the text and the vectors now. An open file can still be read after a purge has deleted it."""
+        _ = self.text
+        _ = self.vectors
+
     def read_index(self) -> FaissIndex:
         """Read the index from disk, and do not keep it."""
         return read_inner_index(checked_path(self._bank, self.entry.index))

@@ -23,20 +23,14 @@ def select_to_file(bank_folder: Path, request: Request, rows_path: Path, setting
     store = Store.open(bank_folder, placement)
     if not _may_need_pandas(store, settings):
         sys.meta_path.insert(0, _PandasBlocker())
-    _open_shards(store)
+    for shard in store.shards:
+        shard.open_rows()  # so that a purge cannot take them away during the job
 
     get_teacher = _teacher_loader(store, request, settings)
     reranker = load_encoder(settings.reranker, device=settings.device) if settings.reranker else None
     selection = select(store, request, get_teacher, reranker)
     write_export(selection.contents, rows_path, bank="")  # the manifest must not give away the service's paths
     return Selected(summary=selection.summary, bank=store.stamp())
-
-
-def _open_shards(store: Store) -> None:
-    """Open the text and the vectors now. A file that is open can still be read after a purge has deleted it."""
-    for shard in store.shards:
-        _ = shard.text
-        _ = shard.vectors
 
 
 def _teacher_loader(store: Store, request: Request, settings: WorkerSettings) -> TeacherLoader | None:
