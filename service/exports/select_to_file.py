@@ -1,6 +1,7 @@
 """The selection that an export's worker makes, in as little memory as it can."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from importlib.abc import MetaPathFinder
 from pathlib import Path
@@ -9,10 +10,10 @@ from sentsift.clients.wire import Selected
 from sentsift.indexer.placement import Placement
 from sentsift.indexer.storage.bank_encoder import load_encoder
 from sentsift.indexer.storage.store import Store
-from sentsift.selection.backend import TeacherLoader
 from sentsift.selection.export import write_export
 from sentsift.selection.request import Request
 from sentsift.selection.select import select
+from sentsift.selection.teachers.protocol import Teacher
 from sentsift.service.exports.messages import WorkerSettings
 
 
@@ -33,7 +34,7 @@ def select_to_file(bank_folder: Path, request: Request, rows_path: Path, setting
     return Selected(summary=selection.summary, bank=store.stamp())
 
 
-def _teacher_loader(store: Store, request: Request, settings: WorkerSettings) -> TeacherLoader | None:
+def _teacher_loader(store: Store, request: Request, settings: WorkerSettings) -> Callable[[], Teacher] | None:
     if not settings.teacher:
         return None
     from sentsift.selection.teachers.specs import teacher_for  # only a job with a teacher pays for this import
