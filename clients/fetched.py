@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentsift.arrays import Ints, Mask
-from sentsift.clients.wire import Selected
+from sentsift.clients.wire import SelectionMetadata
 from sentsift.indexer.storage.row_cache import RowPositions
 from sentsift.indexer.storage.summaries import BankStamp
 from sentsift.selection.contents import SelectionContents
@@ -54,7 +54,7 @@ class FetchedRows:
         return self._columns[name].take(self._positions.of(ids)).cast(self._types[name])
 
 
-def contents_of(url: str, request: Request, about: Selected, table: pa.Table) -> SelectionContents:
+def contents_of(url: str, request: Request, about: SelectionMetadata, table: pa.Table) -> SelectionContents:
     """Take apart a service's answer to `request`: the added examples, and after them the bank's rows."""
     added = about.summary.added_examples
     example_lines = table[:added]["line"].to_numpy()  # an example's line is its place, counted from one

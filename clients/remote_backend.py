@@ -15,7 +15,7 @@ from sentsift.clients.exports import run_export
 from sentsift.clients.failures import MissingError, TooManyRowsError
 from sentsift.clients.fetched import FetchedRows, contents_of
 from sentsift.clients.service_search import ServiceSearch
-from sentsift.clients.wire import JSON, MAX_IDS, Ids, Selected, SentencesAnswer, ServiceInfo, Wire
+from sentsift.clients.wire import JSON, MAX_IDS, Ids, SelectionMetadata, SentencesAnswer, ServiceInfo, Wire
 from sentsift.devices import Device
 from sentsift.errors import InputError, warn
 from sentsift.indexer.storage.summaries import BankInfo, BankStamp
@@ -112,12 +112,12 @@ class RemoteBackend:
         url = self._connection.url
         if not _is_large(request):
             with suppress(TooManyRowsError):
-                about, table = self._connection.read_table(Selected, "/v1/select", body_of(request))
+                about, table = self._connection.read_table(SelectionMetadata, "/v1/select", body_of(request))
                 return contents_of(url, request, about, table)
         with TemporaryDirectory() as folder:
             path = Path(folder, "rows.parquet")
             job = run_export(self._connection, request, path, resumable=False)
-            about = Selected.model_validate(job, from_attributes=True)
+            about = SelectionMetadata.model_validate(job, from_attributes=True)
             return contents_of(url, request, about, pq.read_table(path))
 
     def _sentences(self, asked: Ids) -> tuple[_SentencesMetadata, pa.Table]:

@@ -87,14 +87,14 @@ class Row(Wire):
     line: int
 
 
-class Selected(Wire):
+class SelectionMetadata(Wire):
     """All that describes a selection, but for its rows."""
 
     summary: Summary
     bank: BankStamp
 
 
-class SelectAnswer(Selected):
+class SelectAnswer(SelectionMetadata):
     """A selection with its rows."""
 
     rows: list[Row]

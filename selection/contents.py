@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from sentsift.arrays import Floats, slices
 from sentsift.progress import progress
-from sentsift.selection.labelled import one_hot, places_of
 from sentsift.selection.origin import Origin
 from sentsift.selection.picks import Picks
 from sentsift.selection.request import Example, Request
 from sentsift.selection.summary import Summary
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
+from sentsift.selection.training_data import one_hot, places_of
 
 ORIGIN_BATCHES_PER_TABLE = 16
 """Each table that `batches` yields holds this many of the origin's own batches."""

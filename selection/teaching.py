@@ -16,11 +16,11 @@ from sentsift.selection.contents import SelectionContents
 from sentsift.selection.keep.all import whole_pool
 from sentsift.selection.keep.protocol import Goal, KeptRows, Pool
 from sentsift.selection.keep.table import KEEP_RULES
-from sentsift.selection.labelled import labels_of, places_of, with_labels
 from sentsift.selection.request import MAX_SIZE, Request
 from sentsift.selection.shortfall import too_few_confident, used_up
 from sentsift.selection.teachers.matching import MatchedTeacher
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
+from sentsift.selection.training_data import labels_of, places_of, with_labels
 
 DEFAULT_POOL = 4
 """Candidates for each row that is kept, unless the request says otherwise."""

@@ -8,12 +8,12 @@ from typing import ClassVar, Self
 
 from sentsift.devices import Device, model_device, need_pytorch
 from sentsift.errors import InputError
-from sentsift.selection.labelled import Labelled, labels_of
 from sentsift.selection.request import Example
 from sentsift.selection.teachers.model_folder import ModelRecord, folder_stamp
 from sentsift.selection.teachers.options import FineTuning
 from sentsift.selection.teachers.protocol import Teacher
 from sentsift.selection.teachers.vector_cache import VectorCache
+from sentsift.selection.training_data import TrainingData, labels_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +21,7 @@ class TeacherContext:
     """The task that a teacher is made for, and the settings to make it with. A kind reads what it needs."""
 
     examples: Sequence[Example] = ()
-    data: Labelled | None = None
+    data: TrainingData | None = None
     """Rows to train on in place of the examples. A student's rows have soft labels, which examples cannot hold."""
     seed: int = 0
     device: Device = "auto"
@@ -38,11 +38,11 @@ class TeacherContext:
             return self.data.labels
         return labels_of(self.examples)
 
-    def training_data(self) -> Labelled:
+    def training_data(self) -> TrainingData:
         """The texts and labels to train on. Examples with fewer than two labels are refused."""
         if self.data is not None:
             return self.data
-        return Labelled.from_examples(self.examples)
+        return TrainingData.from_examples(self.examples)
 
 
 class TeacherSpec(ABC):

@@ -9,7 +9,7 @@ from scipy.special import log_softmax, softmax
 
 from sentsift.arrays import Floats
 from sentsift.progress import progress
-from sentsift.selection.labelled import Labelled
+from sentsift.selection.training_data import TrainingData
 
 MAX_STEPS = 200
 TOLERANCE = 1e-7
@@ -24,7 +24,7 @@ class Linear:
     """Of shape (labels,)."""
 
     @classmethod
-    def logistic(cls, features: Floats, data: Labelled, penalty: float) -> "Linear":
+    def logistic(cls, features: Floats, data: TrainingData, penalty: float) -> "Linear":
         """Fit features of shape (texts, features) by minimising the summed cross-entropy + penalty × |weights|² / 2.
 
         scikit-learn would do the same, but it takes no soft labels.

@@ -11,8 +11,8 @@ import numpy as np
 from sentsift.arrays import Floats, slices
 from sentsift.errors import InputError, counted, listed
 from sentsift.progress import progress
-from sentsift.selection.labelled import one_hot
 from sentsift.selection.request import spelled
+from sentsift.selection.training_data import one_hot
 
 TEXTS_AT_ONCE = 4096
 """A teacher is given at most this many texts in one call."""

@@ -15,11 +15,11 @@ from sentsift.encoders.distil.ridge import ridge
 from sentsift.errors import InputError
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
-from sentsift.selection.labelled import Labelled
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.linear import Linear
 from sentsift.selection.teachers.model_folder import ModelRecord, read_weights, write_weights
 from sentsift.selection.teachers.protocol import Teacher
+from sentsift.selection.training_data import TrainingData
 
 KIND = "ngram"
 
@@ -45,7 +45,7 @@ class NgramModel:
     """The inverse document frequency of each of those n-grams."""
 
     @classmethod
-    def fit(cls, data: Labelled) -> "NgramModel":
+    def fit(cls, data: TrainingData) -> "NgramModel":
         """Fit by least squares on the probabilities, which copies a teacher better than cross-entropy does."""
         presence = _presence(data.texts)
         texts_per_hash = np.bincount(presence.indices)
@@ -91,7 +91,7 @@ class NgramSpec(TeacherSpec):
         return NgramModel(record.labels, linear, arrays["hashes"], arrays["rarities"])
 
 
-def _least_squares(features: sparse.csr_array, data: Labelled) -> Linear:
+def _least_squares(features: sparse.csr_array, data: TrainingData) -> Linear:
     """Ridge regression from the features to each label's probability, less that label's mean."""
     label_count = len(data.labels)
     label_means = np.average(data.targets, axis=0, weights=data.repeats).astype(np.float32)

@@ -15,9 +15,9 @@ from sentsift.encoders.neural.tokenized import TokenizedTexts
 from sentsift.encoders.options import MULTILINGUAL
 from sentsift.errors import InputError
 from sentsift.progress import progress
-from sentsift.selection.labelled import Labelled
 from sentsift.selection.teachers.classifier import TransformerClassifier
 from sentsift.selection.teachers.options import FineTuning
+from sentsift.selection.training_data import TrainingData
 
 # A small set is trained for at least this many epochs, kept between the two numbers of steps below.
 SMALL_SET_EPOCHS = 20
@@ -37,7 +37,7 @@ SORTED_BATCHES = 8
 """Up to this many batches are cut from one group of rows that is sorted by length, so that little is padding."""
 
 
-def fine_tune(name: str, data: Labelled, options: FineTuning, device: str, seed: int) -> TransformerClassifier:
+def fine_tune(name: str, data: TrainingData, options: FineTuning, device: str, seed: int) -> TransformerClassifier:
     """Give the named model a new classification head, and train it on the data."""
     with seeded(seed, device):
         classifier = _with_new_head(name, data.labels, options.max_tokens, device)
@@ -70,7 +70,7 @@ def _with_new_head(name: str, labels: list[str], max_tokens: int, device: str) -
 
 
 def _train(
-    classifier: TransformerClassifier, tokens: TokenizedTexts, data: Labelled, options: FineTuning, seed: int
+    classifier: TransformerClassifier, tokens: TokenizedTexts, data: TrainingData, options: FineTuning, seed: int
 ) -> None:
     model = classifier.pretrained.model
     rows = np.repeat(np.arange(len(data)), data.repeats)

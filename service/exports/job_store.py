@@ -14,7 +14,7 @@ from typing import Any, get_args
 
 import xxhash
 
-from sentsift.clients.wire import Export, Problem, Selected, State
+from sentsift.clients.wire import Export, Problem, SelectionMetadata, State
 from sentsift.errors import ServiceError
 from sentsift.files import write_whole
 from sentsift.selection.request import Request
@@ -136,7 +136,7 @@ class JobStore:
         )
         self._delete_output(job_id)
 
-    def mark_done(self, job: Export, selected: Selected, checksum: str | None) -> None:
+    def mark_done(self, job: Export, selected: SelectionMetadata, checksum: str | None) -> None:
         size = self.rows_path(job.id).stat().st_size
         outcome = {"summary": selected.summary, "bank": selected.bank, "bytes": size, "checksum": checksum}
         self._finish(job.model_copy(update=outcome), "done")

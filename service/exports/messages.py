@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from sentsift.clients.wire import Problem, Progress, Selected
+from sentsift.clients.wire import Problem, Progress, SelectionMetadata
 from sentsift.devices import Device
 
 
@@ -20,7 +20,7 @@ class WorkerMessage(BaseModel):
     """One line of the worker's output. Each has `progress`, but for the last, which has `selected` or `error`."""
 
     progress: Progress | None = None
-    selected: Selected | None = None
+    selected: SelectionMetadata | None = None
     checksum: str | None = None
     """Of the rows' file, beside `selected`."""
     error: Problem | None = None

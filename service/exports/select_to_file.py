@@ -6,7 +6,7 @@ from functools import partial
 from importlib.abc import MetaPathFinder
 from pathlib import Path
 
-from sentsift.clients.wire import Selected
+from sentsift.clients.wire import SelectionMetadata
 from sentsift.indexer.placement import Placement
 from sentsift.indexer.storage.bank_encoder import load_encoder
 from sentsift.indexer.storage.store import Store
@@ -17,7 +17,7 @@ from sentsift.selection.teachers.protocol import Teacher
 from sentsift.service.exports.messages import WorkerSettings
 
 
-def select_to_file(bank_folder: Path, request: Request, rows_path: Path, settings: WorkerSettings) -> Selected:
+def select_to_file(bank_folder: Path, request: Request, rows_path: Path, settings: WorkerSettings) -> SelectionMetadata:
     """Select rows, and write them with their manifest."""
     # With no memory for codes, they are read a shard at a time, so this process holds no second copy of the bank.
     placement = Placement.of(settings.device, memory=0, scheduler=settings.scheduler)
@@ -31,7 +31,7 @@ def select_to_file(bank_folder: Path, request: Request, rows_path: Path, setting
     reranker = load_encoder(settings.reranker, device=settings.device) if settings.reranker else None
     selection = select(store, request, get_teacher, reranker)
     write_export(selection.contents, rows_path, bank="")  # the manifest must not give away the service's paths
-    return Selected(summary=selection.summary, bank=store.stamp())
+    return SelectionMetadata(summary=selection.summary, bank=store.stamp())
 
 
 def _teacher_loader(store: Store, request: Request, settings: WorkerSettings) -> Callable[[], Teacher] | None:

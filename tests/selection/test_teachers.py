@@ -15,9 +15,9 @@ from sklearn.pipeline import make_pipeline
 from toys import examples, sentences, topic_teacher
 
 from sentsift import InputError, Request, Selection, SentsiftWarning
-from sentsift.selection.labelled import Labelled
 from sentsift.selection.teachers.head import minilm_on
 from sentsift.selection.teachers.linear import Linear
+from sentsift.selection.training_data import TrainingData
 
 TASK = [*examples("cook", count=15), *examples("sail", count=5)]
 
@@ -169,7 +169,7 @@ def test_the_head_is_scikit_learns_logistic_regression():
     chance = np.random.default_rng(0)
     features = chance.normal(size=(90, 5)).astype(np.float32)
     places = chance.integers(3, size=90)
-    data = Labelled.hard([""] * 90, ["a", "b", "c"], places)
+    data = TrainingData.hard([""] * 90, ["a", "b", "c"], places)
     data.repeats[:10] = 4
     theirs = LogisticRegression(C=0.5, tol=1e-8).fit(features, places, data.repeats).predict_proba(features)
     assert Linear.logistic(features, data, 2).probabilities(features) == pytest.approx(theirs, abs=1e-3)

@@ -13,11 +13,11 @@ from sentsift.arrays import Ints
 from sentsift.errors import SentsiftWarning, warn
 from sentsift.files import StrPath, cache_folder, write_whole
 from sentsift.progress import announce
-from sentsift.selection.labelled import Labelled
 from sentsift.selection.selector import Selector
 from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.fine_tune import FineTuneSpec
 from sentsift.selection.teachers.matching import MatchedTeacher
+from sentsift.selection.training_data import TrainingData
 from sentsift.training.pretraining.arms import RANDOM_ROWS, ArmInputs, choose_arms
 from sentsift.training.pretraining.options import PretrainingKeywords
 from sentsift.training.pretraining.pretrain import pretrain
@@ -139,7 +139,7 @@ def _fine_tune_and_predict(study: AdaptationStudy, model_name: str, seed: int) -
     """The number of the label that the fine-tuned model predicts for each test row."""
     splits = study.splits
     examples = sampled(splits.train, study.comparing.shots, seed)
-    data = Labelled.from_examples(examples, splits.labels)
+    data = TrainingData.from_examples(examples, splits.labels)
     context = TeacherContext(data=data, seed=seed, device=study.comparing.device, tuning=study.tuning)
     classifier = MatchedTeacher.of(FineTuneSpec.of_model(model_name).make(context), splits.labels)
     probabilities = classifier.probabilities([row.text for row in splits.test])

@@ -7,12 +7,12 @@ import numpy as np
 
 from sentsift.arrays import Ints
 from sentsift.errors import InputError
-from sentsift.selection.labelled import Labelled
 from sentsift.selection.request import Example, Request
 from sentsift.selection.result import Selection
 from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.matching import MatchedTeacher
 from sentsift.selection.teachers.protocol import Teacher
+from sentsift.selection.training_data import TrainingData
 from sentsift.training.selftrain.experiment import Experiment
 from sentsift.training.students.splits import sampled
 
@@ -26,7 +26,7 @@ class Trial:
 
     experiment: Experiment[Any]
     request: Request
-    gold: Labelled
+    gold: TrainingData
     """The labelled examples."""
     held_out_texts: list[str]
 
@@ -35,7 +35,7 @@ class Trial:
         examples = sampled(train, experiment.options.shots, seed)
         held_out_texts = [row.text for row in held_out]
         request = experiment.request(examples, held_out_texts, seed)
-        gold = Labelled.from_examples(examples, experiment.splits.labels)
+        gold = TrainingData.from_examples(examples, experiment.splits.labels)
         return cls(experiment, request, gold, held_out_texts)
 
     def make_teacher(self) -> Teacher:
@@ -65,17 +65,17 @@ class Trial:
         probabilities = MatchedTeacher.of(model, self.gold.labels).probabilities(self.held_out_texts)
         return np.asarray(probabilities.argmax(axis=1))
 
-    def _context(self, data: Labelled) -> TeacherContext:
+    def _context(self, data: TrainingData) -> TeacherContext:
         return replace(self.experiment.context, examples=self.request.examples, data=data, seed=self.request.seed)
 
-    def _student_data(self, selection: Selection) -> Labelled:
+    def _student_data(self, selection: Selection) -> TrainingData:
         options = self.experiment.options
         texts = selection.table["text"].to_pylist()
         probabilities = np.column_stack(selection.table["probabilities"].flatten())
         if options.labels == "hard":
-            selected = Labelled.hard(texts, self.gold.labels, probabilities.argmax(axis=1))
+            selected = TrainingData.hard(texts, self.gold.labels, probabilities.argmax(axis=1))
         else:
-            selected = Labelled.soft(texts, self.gold.labels, probabilities)
+            selected = TrainingData.soft(texts, self.gold.labels, probabilities)
         if not options.gold:
             return selected
         wanted_gold_rows = GOLD_SHARE / (1 - GOLD_SHARE) * len(selected)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from sentsift.arrays import Floats, Ints
-from sentsift.selection.labelled import places_of
 from sentsift.selection.request import Example
+from sentsift.selection.training_data import places_of
 from sentsift.training.students.arms import Arm, Gain, Spread
 
 TAIL_PROBABILITY = 0.025

@@ -14,9 +14,9 @@ from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.text.words import Copies, copy_keys
 from sentsift.errors import InputError, counted, listed
 from sentsift.selection.inputs import read_examples, read_test
-from sentsift.selection.labelled import Labelled, places_of, with_labels
 from sentsift.selection.quotas import NO_LABEL, shuffled_ranks
 from sentsift.selection.request import Example
+from sentsift.selection.training_data import TrainingData, places_of, with_labels
 
 NO_FOLD = -1
 
@@ -50,7 +50,7 @@ class Splits:
             left_out = counted(len(examples) - len(kept), "training row")
             warnings.append(f"Left out {left_out} that the test set also has, or has one word apart.")
 
-        labels = Labelled.from_examples(kept).labels
+        labels = TrainingData.from_examples(kept).labels
         scored_rows = with_labels(test_rows)
         if test is not None:
             warnings += _check_test_labels(scored_rows, len(test_rows), labels)

@@ -5,14 +5,14 @@ from toys import sentences
 
 import sentsift
 from sentsift.corpus.text.words import FoldedTexts
-from sentsift.selection.labelled import Labelled
 from sentsift.selection.teachers import ngram
+from sentsift.selection.training_data import TrainingData
 
 
 def test_the_ngram_model_is_a_ridge_regression_on_its_features():
     chance = np.random.default_rng(0)
     texts = [*sentences("cook", 40), *sentences("sail", 40)]
-    data = Labelled.soft(texts, ["a", "b", "c"], chance.dirichlet([1, 1, 1], len(texts)))
+    data = TrainingData.soft(texts, ["a", "b", "c"], chance.dirichlet([1, 1, 1], len(texts)))
     model = ngram.NgramModel.fit(data)
     features = model.features(texts).toarray()
     assert np.linalg.norm(features, axis=1) == pytest.approx(1, abs=1e-5)

@@ -15,8 +15,8 @@ _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """Training data. Adding two that have the same `labels` joins their texts."""
+class TrainingData:
+    """Texts and their targets. Adding two that have the same `labels` joins their texts."""
 
     texts: list[str]
     labels: list[str]
@@ -27,17 +27,17 @@ class Labelled:
     """(texts,). How many times each text counts."""
 
     @classmethod
-    def hard(cls, texts: list[str], labels: list[str], places: Ints) -> "Labelled":
+    def hard(cls, texts: list[str], labels: list[str], places: Ints) -> "TrainingData":
         """Give each text one label. `places` holds that label's place among `labels`."""
         return cls.soft(texts, labels, one_hot(places, len(labels)))
 
     @classmethod
-    def soft(cls, texts: list[str], labels: list[str], targets: Floats) -> "Labelled":
+    def soft(cls, texts: list[str], labels: list[str], targets: Floats) -> "TrainingData":
         """Give each text a probability of each label. Every text counts once."""
         return cls(texts, labels, targets, repeats=np.ones(len(texts), np.int64))
 
     @classmethod
-    def from_examples(cls, examples: Sequence[Example], labels: list[str] | None = None) -> "Labelled":
+    def from_examples(cls, examples: Sequence[Example], labels: list[str] | None = None) -> "TrainingData":
         """Take the examples that have a text and a label. `labels` defaults to those that they have."""
         usable = with_labels(examples)
         labels = labels or labels_of(usable)
@@ -53,8 +53,8 @@ class Labelled:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def __add__(self, other: "Labelled") -> "Labelled":
-        return Labelled(
+    def __add__(self, other: "TrainingData") -> "TrainingData":
+        return TrainingData(
             texts=[*self.texts, *other.texts],
             labels=self.labels,
             targets=np.vstack([self.targets, other.targets]),
