@@ -11,7 +11,7 @@ from sentsift.arrays import NO_IDS, Floats, Ints, Mask
 
 NO_LABEL = -1
 """The group of a row, an example or a query that belongs to no label."""
-DRAFT_ROUNDS = 100
+ALLOCATION_ROUNDS = 100
 WINDOW_GROWTH = 4
 
 
@@ -71,8 +71,8 @@ def take_in_rounds(wish_lists: Sequence[Ints], quotas: Ints, free: Mask) -> list
     counts = np.zeros(len(wish_lists), np.int64)
     next_places = np.zeros(len(wish_lists), np.int64)
     lengths = np.array([len(wishes) for wishes in wish_lists])
-    for round_number in range(1, DRAFT_ROUNDS + 1):
-        entitled = (quotas * round_number + DRAFT_ROUNDS - 1) // DRAFT_ROUNDS  # rounded up
+    for round_number in range(1, ALLOCATION_ROUNDS + 1):
+        entitled = (quotas * round_number + ALLOCATION_ROUNDS - 1) // ALLOCATION_ROUNDS  # rounded up
         due = entitled - counts
         for label in np.flatnonzero((due > 0) & (next_places < lengths)).tolist():
             wishes = wish_lists[label]

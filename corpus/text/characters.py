@@ -6,13 +6,14 @@ import unicodedata
 import numpy as np
 from numpy.typing import NDArray
 
+# The order matters: the kinds that words are made of come last, so that `kinds >= LETTER` finds them all.
 SPACE = 0
 SIGN = 1
 """Punctuation, symbols and emoji."""
 LETTER = 2
 """Letters, marks and digits, which join into words."""
 IDEOGRAPH = 3
-"""A Chinese character or a kana, which is a word by itself. A kind of `LETTER` or above is part of a word."""
+"""A Chinese character or a kana, which is a word by itself."""
 
 _UNCLASSIFIED = 255
 # Classifying all of Unicode would slow every start, so each character is entered when it is first seen.

@@ -46,6 +46,7 @@ class FoldedTexts:
         self._text_ends = np.cumsum(lengths(self._texts) + 1)
         self._code_points = np.frombuffer("\n".join([*self._texts, ""]).encode("utf-32-le"), np.uint32)
         self._kinds = character_kinds(self._code_points)
+        # Kinds are ordered SPACE < SIGN < LETTER < IDEOGRAPH, so `>= LETTER` means "is part of a word".
         # Every character of a word starts one, except a letter that follows a letter.
         self._starts_word = self._kinds >= LETTER
         self._starts_word[1:] &= (self._kinds[1:] != LETTER) | (self._kinds[:-1] != LETTER)
@@ -120,7 +121,7 @@ class FoldedTexts:
 
     def _zero_unless(self, kept: Mask) -> NDArray[np.uint32]:
         """The code points, with zero for each character that is not kept."""
-        return self._code_points * kept
+        return self._code_points * kept  # True counts as 1 and False as 0, and the product stays uint32
 
     def _count_per_text(self, positions: Ints) -> Ints:
         """How many of these positions of characters, which are in order, lie in each text."""

@@ -30,6 +30,12 @@ EXACT_MARGIN = 1e-5
 """The margin of an exact scan, which needs one because a matrix product's rounding depends on its shape."""
 MAX_DEEPENING = 4
 """A scan that ends inside the margin is repeated deeper, up to this many times the first guess at its depth."""
+MIN_CANDIDATES_PER_ROW = 1.3
+RARITY_POWER = 0.25
+"""The first guess at the candidates for each wanted row is this minimum times the rows' rarity to this power.
+
+Both numbers are empirical. A guess that is too low costs another scan, and one that is too high a slower scan.
+"""
 HALVED_POWER = 1.7
 """With halved codes, the candidates for each wanted row are about those of whole codes to this power."""
 SPARE_DEPTH = 200
@@ -97,7 +103,11 @@ class Search:
         return hits
 
     def roughly(self, counts: Ints) -> list[Hits]:
-        """Like `best`, but by scan score. The scan is made deep enough to give `best` about half of each count."""
+        """Like `best`, but by scan score. The scan is made deep enough to give `best` about half of each count.
+
+        A selection calls this to estimate how many rows it needs, and asks for twice as many as it expects to. So
+        `best` is usually asked for about half of the count next, and can then use the same scan.
+        """
         counts = np.minimum(counts, self._scope.rows)
         half_counts = counts / 2
         while True:
@@ -139,7 +149,9 @@ class Search:
     def _guess_depth(self, count: float) -> int:
         """How many rows may lie within the margin of the `count` best. Rarer rows have more rivals."""
         rarity = self._scope.rows / count
-        candidates_per_row = min(1.3 * rarity**0.25, 1.3 + math.log(rarity))
+        by_power = MIN_CANDIDATES_PER_ROW * rarity**RARITY_POWER
+        by_logarithm = MIN_CANDIDATES_PER_ROW + math.log(rarity)  # caps the guess for the very rarest rows
+        candidates_per_row = min(by_power, by_logarithm)
         if self._store.coder.halved and not self._exact:
             candidates_per_row **= HALVED_POWER
         return int(count * candidates_per_row) + SPARE_DEPTH

@@ -17,7 +17,7 @@ from sentsift.progress import progress
 from sentsift.selection.modes.queries import MAX_QUERIES, Queries
 from sentsift.selection.picks import Picks
 from sentsift.selection.retrieval.filters import FilterResult, FilterResults, Filters
-from sentsift.selection.retrieval.merged_hits import Draft, MergedHits
+from sentsift.selection.retrieval.merged_hits import Allocation, MergedHits
 from sentsift.selection.rows import Ranking
 
 SLACK = 1.15
@@ -52,16 +52,16 @@ class Collector:
         while True:
             merged = MergedHits.merge(ranking.best(self._depths(queries, turns)), queries, quotas, self.picks.ids)
             results = self._filters.judge(merged.distinct_ids)
-            draft = merged.draft(quotas, allowed=results == FilterResult.PASSED)
-            if not self._can_deepen(queries, turns, draft.is_short):
+            allocation = merged.allocate(quotas, allowed=results == FilterResult.PASSED)
+            if not self._can_deepen(queries, turns, allocation.is_short):
                 break
-            turns = turns * _growth(draft, quotas)
+            turns = turns * _growth(allocation, quotas)
             del merged  # the next is larger, and both would be held at once
 
         saw_every_row = self._depths(queries, turns) == self._scope.rows
-        self.scope_is_used_up = bool((saw_every_row & draft.is_short[queries.quota_places]).any())
-        self.picks += merged.picks(draft)
-        considered = merged.offered_before_full(draft)
+        self.scope_is_used_up = bool((saw_every_row & allocation.is_short[queries.quota_places]).any())
+        self.picks += merged.picks(allocation)
+        considered = merged.offered_before_full(allocation)
         self._judged_ids.append(merged.distinct_ids[considered])
         self._filter_results.append(results[considered])
 
@@ -97,10 +97,10 @@ class Collector:
         turns = np.where(quotas > 0, FIRST_ESTIMATE_FACTOR * (SLACK * quotas + SPARE_TURNS), 0)
         while True:
             merged = MergedHits.merge(ranking.roughly(self._depths(queries, turns)), queries, quotas, self.picks.ids)
-            draft = merged.draft(quotas)
-            if not self._can_deepen(queries, turns, draft.is_short):
-                return np.where(draft.is_short | (quotas == 0), turns, SLACK * draft.full_at + SPARE_TURNS)
-            turns = turns * _growth(draft, quotas) * np.where(draft.is_short, ESTIMATE_GROWTH, 1)
+            allocation = merged.allocate(quotas)
+            if not self._can_deepen(queries, turns, allocation.is_short):
+                return np.where(allocation.is_short | (quotas == 0), turns, SLACK * allocation.full_at + SPARE_TURNS)
+            turns = turns * _growth(allocation, quotas) * np.where(allocation.is_short, ESTIMATE_GROWTH, 1)
             del merged  # as in `fill`
 
     def _depths(self, queries: Queries, turns: Floats) -> Ints:
@@ -115,7 +115,7 @@ class Collector:
         return bool((has_room & is_short[queries.quota_places]).any())
 
 
-def _growth(draft: Draft, quotas: Ints) -> Floats:
+def _growth(allocation: Allocation, quotas: Ints) -> Floats:
     """(labels,): how many times as deep each label must search, judging by how much of its quota it got."""
-    needed = SLACK * quotas / np.maximum(draft.counts, 1)
-    return np.where(draft.is_short, np.clip(needed, MIN_GROWTH, MAX_GROWTH), 1)
+    needed = SLACK * quotas / np.maximum(allocation.counts, 1)
+    return np.where(allocation.is_short, np.clip(needed, MIN_GROWTH, MAX_GROWTH), 1)

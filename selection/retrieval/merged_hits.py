@@ -1,8 +1,24 @@
 """The hits of all queries, merged into the order in which the labels are offered them.
 
-An *entry* is one hit of one query. A row has an entry for each query that found it, so there are several entries for
-each row that is returned. What is stored for each entry therefore decides the memory of a large selection, which is
-why the arrays here are narrow and are worked through in chunks. `collector.py` explains turns and paces.
+An *entry* is one hit of one query, and it *offers* its row to that query's label. A query's *pace* is how many rows
+it offers in a *turn*, so its hit of rank r, counted from 0, comes in turn (r + 0.5) / pace.
+
+Say that the labels A and B each have a quota of 2. A has one query, of pace 1, which finds the rows 7, 3 and 5. B has
+two queries, of pace 0.5, of which one finds 3 and 9, and the other 4 and 7. `MergedHits.merge` gives seven entries:
+
+    entry   0     1     2     3     4     5     6
+    turn    0.5   1     1     1.5   2.5   3     3
+    label   A     B     B     A     A     B     B
+    row     7     3     4     3     5     9     7
+
+A label's *wish list* is its rows in that order: 7, 3, 5 for A, and 3, 4, 9, 7 for B. In `allocate`, the labels take
+rows from their lists in rounds. First A takes 7 and B takes 3. Then A finds 3 gone and takes 5, and B takes 4. So the
+`Allocation` has the entries 0, 1, 2 and 4, with A full in turn 2.5 and B in turn 1. Row 9 is the only one that was
+not offered to a label that still had room.
+
+A row has an entry for each query that found it, so there are several entries for each row that is returned. What is
+stored for each entry therefore decides the memory of a large selection, which is why the arrays here are narrow and
+are worked through in chunks.
 """
 
 from dataclasses import dataclass
@@ -21,7 +37,7 @@ CHUNK = 1 << 18
 
 
 @dataclass(frozen=True)
-class Draft:
+class Allocation:
     """What the labels took of some merged hits."""
 
     entries: Ints
@@ -78,7 +94,7 @@ class MergedHits:
             picked_before=len(picked_ids),
         )
 
-    def draft(self, quotas: Ints, allowed: Mask | None = None) -> Draft:
+    def allocate(self, quotas: Ints, allowed: Mask | None = None) -> Allocation:
         """Let each label take up to its quota of the rows that are not yet picked.
 
         `allowed` says which of `distinct_ids` may be taken. By default, all may.
@@ -96,22 +112,22 @@ class MergedHits:
         full_at = np.full(len(quotas), np.inf)
         for label in np.flatnonzero(counts == quotas).tolist():
             full_at[label] = self._turns_of(taken[label]).max(initial=0)
-        return Draft(np.sort(np.concatenate(taken)), counts, full_at)
+        return Allocation(np.sort(np.concatenate(taken)), counts, full_at)
 
-    def picks(self, draft: Draft) -> Picks:
+    def picks(self, allocation: Allocation) -> Picks:
         """The rows that were taken, each with the score and the label of the query whose entry it was."""
         joined_scores = np.concatenate([query_hits.scores for query_hits in self.hits])
         return Picks(
-            ids=self.distinct_ids[self.entry_rows[draft.entries]],
-            scores=joined_scores[self.entry_places[draft.entries]],
-            groups=self.queries.groups[self._queries_of(draft.entries)],
+            ids=self.distinct_ids[self.entry_rows[allocation.entries]],
+            scores=joined_scores[self.entry_places[allocation.entries]],
+            groups=self.queries.groups[self._queries_of(allocation.entries)],
         )
 
-    def offered_before_full(self, draft: Draft) -> Mask:
+    def offered_before_full(self, allocation: Allocation) -> Mask:
         """Which of `distinct_ids` were offered to some label while it still had room."""
         offered = np.zeros(len(self.distinct_ids), bool)
         for chunk in slices(len(self.entry_rows), CHUNK):
-            in_time = self._turns_of(chunk) <= draft.full_at[self.entry_labels[chunk]]
+            in_time = self._turns_of(chunk) <= allocation.full_at[self.entry_labels[chunk]]
             offered[self.entry_rows[chunk][in_time]] = True
         return offered
 
