@@ -1,6 +1,8 @@
 """The `sentsift` command, and how it ends when something goes wrong."""
 
+import atexit
 import errno
+import gc
 import os
 import sys
 import warnings
@@ -34,6 +36,7 @@ class CommandGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+        atexit.register(gc.freeze)  # or Python searches every library's objects for garbage as it exits, which is slow
         try:
             with warnings.catch_warnings(action="always", category=SentsiftWarning), showing_progress(True):
                 warnings.showwarning = _show_warning

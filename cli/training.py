@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import sentsift
-from sentsift.cli.banks import json_flag
+from sentsift.cli.banks import json_flag, opened
 from sentsift.cli.options import PATH, Command, device_option, given, options_of
 from sentsift.cli.output import complain, print_json, say
 from sentsift.cli.pretraining import domain_option
@@ -56,8 +56,9 @@ def _experiment_options(options_class: type[RecipeOptions], test_help: str) -> C
     return decorate
 
 
-def _client_or_path(bank: str) -> "sentsift.Client | str":
-    return sentsift.Client(bank) if is_url(bank) else bank
+def _client_or_path(bank: str) -> "sentsift.Bank | sentsift.Client | str":
+    """A folder stays a path, since the training opens it on its own device."""
+    return opened(bank) if is_url(bank) else bank
 
 
 def _keywords(options: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ A process of its own can be given a lower priority, is stopped at once, gives al
 service down with it. It prints a `WorkerMessage` on each line of its standard output.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -54,6 +55,7 @@ def main() -> None:
         with showing_progress(False), watching(messenger.send_progress):
             outcome = _run_job(bank_folder, request_path, rows_path, settings)
         messenger.send(outcome)
+    gc.freeze()  # or Python searches every library's objects for garbage as it exits, while the service waits
 
 
 def _run_job(bank_folder: Path, request_path: Path, rows_path: Path, settings: WorkerSettings) -> WorkerMessage:

@@ -3,6 +3,7 @@ import pytest
 import toys
 
 from sentsift import Bank
+from sentsift.indexer.build import fit_index
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.search import Search
 
@@ -13,6 +14,12 @@ def inverted_path(tmp_path_factory, corpus, encoder):
     folder = tmp_path_factory.mktemp("inverted") / "bank"
     Bank.build(corpus, folder, encoder=encoder, shard_rows=5000, index="ivf")
     return folder
+
+
+@pytest.fixture
+def quick_tuning(monkeypatch):
+    """Tune an inverted index on few queries. It is for tests that do not measure the recall of a tuned search."""
+    monkeypatch.setattr(fit_index, "TRIAL_QUERIES", 30)
 
 
 @pytest.fixture(scope="session")

@@ -119,6 +119,7 @@ def test_workers_select_the_same_rows_even_if_one_is_killed(dask, bank_path, exp
     assert dask.killed() == 1
 
 
+@pytest.mark.usefixtures("quick_tuning")
 def test_workers_reindex_and_search_an_inverted_index(dask, bank_path, tmp_path):
     here = shutil.copytree(bank_path, tmp_path / "here")
     there = shutil.copytree(bank_path, tmp_path / "there")

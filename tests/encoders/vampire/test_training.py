@@ -11,7 +11,7 @@ import toys
 from scipy import sparse
 
 from sentsift import Bank, load_encoder
-from sentsift.encoders.vampire import autoencoder
+from sentsift.encoders.vampire import autoencoder, training
 from sentsift.encoders.vampire.coherence import coherence
 
 SMALL = "--topics", 8, "--batch-size", 64
@@ -25,11 +25,13 @@ print(json.dumps({"sources": sources, "imported_torch": "torch" in sys.modules})
 """
 
 
-def test_it_finds_the_topics_and_selects_by_them_without_pytorch(command, bank_path, corpus, tmp_path):
+def test_it_finds_the_topics_and_selects_by_them_without_pytorch(command, bank_path, corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "EVALUATION_STEPS", 100)
+    monkeypatch.setattr(training, "PATIENCE_STEPS", 400)
     printed = command("encoder", "vampire", bank_path, "--out", tmp_path / "out", *SMALL, "--max-steps", 9000, "--json")
     run = json.loads(printed.stdout)
     assert (run["rows"], run["vocabulary"]) == (24_000, 300)
-    assert max(map(int, run["npmi"])) == run["best_step"] + 1000 < 9000
+    assert max(map(int, run["npmi"])) == run["best_step"] + 400 < 9000
     # A toy word starts with the four letters of its topic.
     toy_topics = [{word[:4] for word in words} for words in run["topics"]]
     assert all({topic} in toy_topics for topic in toys.TOPICS)

@@ -95,6 +95,7 @@ def test_a_build_that_another_release_left_unfinished_starts_over(step, tmp_path
     assert toys.contents(tmp_path / "bank") == toys.contents(bank_path)
 
 
+@pytest.mark.usefixtures("quick_tuning")
 def test_steps_append_to_an_inverted_index(step, corpus, tmp_path):
     for inputs, more in (corpus / "cook.txt", ["--index", "ivf"]), (corpus, ["--append"]):
         step("stage", 0, 1, 2, inputs=inputs, more=more)

@@ -75,6 +75,7 @@ def test_rows_that_the_encoder_cannot_read_do_not_stall_the_tuning(bank_of):
     assert len(toys.everything(bank)) == 201
 
 
+@pytest.mark.usefixtures("quick_tuning")
 def test_damaged_lists_are_named_and_made_again(inverted_path, folder, corpus, encoder):
     min(folder.glob("shards/*.faiss")).unlink()
     assert len(Bank.build(corpus, folder, encoder=encoder, shard_rows=5000).build_summary.mended) == 1

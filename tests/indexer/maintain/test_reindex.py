@@ -20,6 +20,7 @@ def rows(bank):
     return [(row["id"], row["text"], row["source"], row["line"]) for row in toys.everything(bank)]
 
 
+@pytest.mark.usefixtures("quick_tuning")
 def test_there_and_back_gives_the_same_files(command, folder, bank_path):
     assert (
         "ivf, 128 lists, codes of 16 bytes" in command("reindex", folder, "--index", "ivf", "--code-bytes", 16).output
@@ -74,6 +75,7 @@ def test_an_interrupted_one_leaves_the_bank_as_it_was_and_resumes(folder, bank, 
     assert (built.count(0), built.count(10_000)) == (1, 2)
 
 
+@pytest.mark.usefixtures("quick_tuning")
 def test_a_running_service_follows(folder, tmp_path):
     request = {"examples": EXAMPLES, "size": 40}
     other = toys.save_word_encoder(tmp_path / "other", dimensions=64)

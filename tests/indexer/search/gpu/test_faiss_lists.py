@@ -12,6 +12,7 @@ from sentsift.indexer.storage.store import Store
 
 
 @pytest.mark.parametrize("code_bytes", [32, 16])
+@pytest.mark.usefixtures("quick_tuning")
 def test_pytorch_searches_it_without_faiss_gpu(
     device, inverted_path, sentence_recall, tmp_path, code_bytes, monkeypatch
 ):
