@@ -7,6 +7,7 @@ since its class is free to move or be renamed.
 
 import dataclasses
 import inspect
+import re
 import typing
 from collections import defaultdict
 from functools import cached_property
@@ -30,6 +31,9 @@ METHODS_OF_RESULTS = {"plot", "write"}
 UNLISTED_ROUTES = ["GET /", "GET /docs", "GET /openapi.json", "HEAD /healthz", "HEAD /readyz"]
 """Routes that the OpenAPI description leaves out."""
 
+DEFAULT_IN_HELP = re.compile(r"\[default: (.*?)\]")
+JSON_TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
+
 
 def broken_promises(recorded, present):
     """List what a program that was written for the `recorded` surface would miss in the `present` one."""
@@ -48,6 +52,8 @@ def broken_promises(recorded, present):
 def python_surface(instances):
     """Describe each public name. The `instances` show the attributes that only a constructor sets."""
     surface = defaultdict(set)
+    if isinstance(getattr(sentsift, "__version__", None), str):
+        surface["sentsift.__version__"].add("is a str")
     for name in sentsift.__all__:
         value = getattr(sentsift, name)
         if not inspect.isclass(value):
@@ -187,6 +193,16 @@ def _refusal(call, name):
     return "not refused"
 
 
+def table_surface(tables):
+    """Describe the columns of Arrow tables, which are given by subject."""
+    surface = defaultdict(set)
+    for subject, table in tables.items():
+        for column in table.schema:
+            surface[subject].add(f"has the column {column.name}")
+            surface[subject].add(f"has the column {column.name}: {column.type}")
+    return surface
+
+
 def shell_surface(command, subject="sentsift"):
     """Describe a click command and those below it."""
     statements = set()
@@ -210,6 +226,8 @@ def shell_surface(command, subject="sentsift"):
 def _statements_about_flags(option):
     if option.required:
         yield REQUIRES + option.opts[0]
+    else:
+        yield f"defaults to {option.opts[0]} {_default_of(option)}"
     for flag in [*option.opts, *option.secondary_opts]:
         yield f"takes {flag}" if option.is_flag else f"takes {flag} VALUE"
         if option.multiple:
@@ -218,6 +236,42 @@ def _statements_about_flags(option):
             yield f"reads {flag} from {option.envvar}"
         for choice in getattr(option.type, "choices", ()):
             yield f"takes {flag} {choice}"
+
+
+def _default_of(option):
+    """An option that is made from a model's field has no default in click, but its help gives the field's.
+
+    Python's `**options` fill the same models, so this holds their defaults too.
+    """
+    help_text = option.help or ""
+    click_default = option.to_info_dict()["default"]
+    if option.is_flag:
+        return "on" if click_default or "On by default." in help_text else "off"
+    if in_help := DEFAULT_IN_HELP.search(help_text):
+        return in_help[1]
+    return "unset" if click_default is None else click_default
+
+
+def printed_surface(printed):
+    """Describe the fields of the JSON objects that commands printed, which are given by subject."""
+    surface = defaultdict(set)
+    for subject, value in printed.items():
+        _describe_printed(surface, subject, value)
+    return surface
+
+
+def _describe_printed(surface, subject, value):
+    if isinstance(value, list):
+        for item in value:
+            _describe_printed(surface, f"{subject}[]", item)
+    elif isinstance(value, dict):
+        for name, field in value.items():
+            if name.isdigit():  # the number of a step, which is data and no field
+                continue
+            surface[subject].add(f"has {name}")
+            if field is not None:
+                surface[subject].add(f"has {name}: {JSON_TYPES[type(field)]}")
+            _describe_printed(surface, f"{subject}.{name}", field)
 
 
 def http_surface(openapi):

@@ -4,13 +4,25 @@ import json
 from functools import partial
 
 import click
+import pyarrow as pa
 import pytest
 from promises import record
-from promises.surface import broken_promises, http_surface, option_surface, python_surface, shell_surface
+from promises.surface import (
+    broken_promises,
+    http_surface,
+    option_surface,
+    printed_surface,
+    python_surface,
+    shell_surface,
+    table_surface,
+)
 
 import sentsift
 from sentsift import Bank
 from sentsift.cli.main import main
+from sentsift.cli.options import options_of
+from sentsift.encoders import measures
+from sentsift.options import Options
 
 RELEASES = {path.stem: json.loads(path.read_bytes()) for path in sorted(record.RELEASES.glob("*.json"))}
 each_release = pytest.mark.parametrize("release", RELEASES.values(), ids=RELEASES)
@@ -31,8 +43,20 @@ def test_python_names_arguments_options_and_fields_are_kept(release, server, tmp
 
 
 @each_release
-def test_commands_flags_and_choices_are_kept(release):
+@pytest.mark.filterwarnings("ignore::sentsift.SentsiftWarning")  # the toy models cannot tell the texts apart
+def test_the_columns_of_tables_are_kept(release, tmp_path):
+    check(release["tables"], record.describe_tables(tmp_path))
+
+
+@each_release
+def test_commands_flags_choices_and_defaults_are_kept(release):
     check(release["shell"], shell_surface(main))
+
+
+@each_release
+def test_the_fields_that_commands_print_are_kept(release, tmp_path, monkeypatch):
+    monkeypatch.setattr(measures, "TIMED_SECONDS", 0.01)  # how long `encoder evaluate` times an encoder
+    check(release["printed"], record.describe_printed(tmp_path))
 
 
 @each_release
@@ -47,7 +71,9 @@ def test_the_guard_notices_a_lost_name_method_or_field(monkeypatch, bank):
     monkeypatch.setattr(info, "__pydantic_fields__", fewer_fields)
     monkeypatch.setattr(sentsift, "__all__", [name for name in sentsift.__all__ if name != "BankError"])
     monkeypatch.delattr(Bank, "verify")
+    monkeypatch.delattr(sentsift, "__version__")
     broken = broken_promises(before, python_surface([]))
+    assert "sentsift.__version__ is gone" in broken
     assert {"BankError is gone", "Bank no longer has verify", "Bank.info() no longer has rows"} <= set(broken)
 
 
@@ -93,11 +119,55 @@ def test_the_guard_notices_a_lost_command_flag_or_choice_and_allows_more(monkeyp
     monkeypatch.setattr(options["--shares"], "type", click.Choice(["examples"]))
     del main.commands["verify"]
     assert broken_promises(before, shell_surface(main)) == [
+        "sentsift select no longer defaults to --size unset",
         "sentsift select no longer takes --shares equal",
         "sentsift select no longer takes --size VALUE",
         "sentsift select now requires --needed",
         "sentsift verify is gone",
     ]
+
+
+def test_the_guard_notices_a_changed_default():
+    class Before(Options):
+        strict: bool = False
+        center: bool = True
+        seeds: int = 3
+        limit: int | None = None
+
+    class After(Options):
+        strict: bool = True
+        center: bool = False
+        seeds: int = 5
+        limit: int | None = 10
+
+    def surface_of(model, port):
+        command = options_of(model)(click.Command("trial", params=[click.Option(["--port"], default=port)]))
+        return shell_surface(command, "trial")
+
+    assert broken_promises(surface_of(Before, port=80), surface_of(After, port=81)) == [
+        "trial no longer defaults to --center on",
+        "trial no longer defaults to --limit unset",
+        "trial no longer defaults to --port 80",
+        "trial no longer defaults to --seeds 3",
+        "trial no longer defaults to --strict off",
+        "trial no longer takes --no-center",
+    ]
+
+
+def test_the_guard_notices_a_lost_or_retyped_column_and_allows_more():
+    before = table_surface({"rows": pa.table({"label": ["a"], "start": [0]})})
+    after = table_surface({"rows": pa.table({"label": [1], "new": [0]})})
+    assert broken_promises(before, after) == [
+        "rows no longer has the column label: string",
+        "rows no longer has the column start",
+        "rows no longer has the column start: int64",
+    ]
+
+
+def test_the_guard_notices_a_lost_or_retyped_printed_field_and_allows_more():
+    before = printed_surface({"run": {"rows": 1, "npmi": {"100": 0.5}, "encoders": [{"kind": None}]}})
+    after = printed_surface({"run": {"rows": "1", "npmi": {"200": 0.5}, "encoders": [{"new": None}]}})
+    assert broken_promises(before, after) == ["run no longer has rows: number", "run.encoders[] no longer has kind"]
 
 
 def test_the_guard_notices_a_lost_route_or_field_and_allows_more(server):
