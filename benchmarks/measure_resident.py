@@ -10,14 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-try:
-    from sentsift.indexer.search.scope import Scope
-    from sentsift.indexer.search.search import Search
-    from sentsift.indexer.storage.store import Store
-except ModuleNotFoundError:  # the same classes in an older sentsift, so that two versions can be compared
-    from sentsift.indexer.scope import Scope
-    from sentsift.indexer.search import Search
-    from sentsift.indexer.store import Store
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.search import Search
+from sentsift.indexer.storage.store import Store
 
 
 def anonymous_bytes() -> int:
