@@ -21,7 +21,7 @@ from sentsift.version import VERSION
 ERROR_STATUS = 2
 INTERRUPTED_STATUS = 130
 
-RESUMABLE_COMMANDS = {"index", "reindex", "demo", "self-train", "compare", "encoder", "pretrain"}
+RESUMABLE_COMMANDS = {"index", "reindex", "demo", "train", "self-train", "compare", "encoder", "pretrain"}
 """These go on from where they were interrupted."""
 
 _DISK_FULL = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
@@ -82,6 +82,7 @@ def _end_interrupted(command: str | None) -> NoReturn:
         selections.select,
         reports.report,
         selections.replay,
+        training.train,
         training.compare,
         training.self_train,
         pretraining.pretrain,

@@ -1,9 +1,11 @@
-"""What `self-train`, `compare` and `predict` print."""
+"""What `train`, `self-train`, `compare` and `predict` print."""
 
 from pathlib import Path
 
 from sentsift.cli.output import print_counts, print_table, say
-from sentsift.errors import counted
+from sentsift.errors import counted, duration_in_words
+from sentsift.training.course import wording
+from sentsift.training.course.report import ModelReport
 from sentsift.training.students.arms import TEACHER, Gain, Spread
 from sentsift.training.students.reports import Comparison, PredictionSummary, TrainingReport
 
@@ -11,6 +13,17 @@ INTERVAL_WIDTH = 25
 """The number of characters in which a gain's interval is drawn."""
 BOLD_VERDICT_LINES = 2
 """These say whether it helped, and what to ship. Any further lines are remarks."""
+
+
+def print_shipped_model(report: ModelReport, out: Path, seconds: float) -> None:
+    say(f"Trained {report.student} into {out} in {duration_in_words(seconds)}.", bold=True)
+    say(wording.what_it_saw(report))
+    say()
+    print_table(wording.table_header(report), [wording.table_row(row) for row in report.scores])
+    say()
+    for line in wording.remarks(report):
+        say(line)
+    say(f"Next: sentsift predict {out} FILE. To run it without sentsift, see {out / 'README.md'}.")
 
 
 def print_training(report: TrainingReport, out: Path, seconds: float) -> None:

@@ -16,6 +16,7 @@ from sentsift.devices import MEMORY_HELP, SCHEDULER_HELP, Device
 from sentsift.errors import InputError, counted
 from sentsift.selection.request import Request
 from sentsift.selection.summary import FILTERS, Summary
+from sentsift.selection.teachers.options import LlmOptions
 
 out_option = click.option(
     "--out", type=PATH, required=True, metavar="FILE", help="Ends in .parquet, .jsonl, .csv or .txt."
@@ -26,14 +27,21 @@ exclude_option = click.option(
     metavar="FILE",
     help="Leave out copies and near-copies of this file's texts, such as the test set. May be repeated.",
 )
+label_names_option = click.option(
+    "--label-names",
+    metavar="FILE",
+    help="A table with the columns label and, if you like, description. They join the examples, or stand alone.",
+)
 
 
 @click.command()
 @click.argument("bank")
-@click.argument("examples")
+@click.argument("examples", required=False)
 @out_option
 @options_of(Request, without=("examples", "exclude"))
 @exclude_option
+@label_names_option
+@options_of(LlmOptions)
 @device_option
 @click.option("--memory", metavar="SIZE", help=MEMORY_HELP)
 @click.option("--scheduler", metavar="ADDRESS", help=SCHEDULER_HELP)
@@ -41,7 +49,7 @@ exclude_option = click.option(
 @json_flag
 def select(
     bank: str,
-    examples: str,
+    examples: str | None,
     out: Path,
     exclude: tuple[str, ...],
     device: Device,
@@ -53,19 +61,20 @@ def select(
     """Select exactly N rows that look like the EXAMPLES.
 
     BANK is a folder, or the URL of a service. EXAMPLES is a file of texts, with or without labels: text, JSON Lines,
-    JSON, CSV, TSV, Parquet, Arrow or xlsx.
+    JSON, CSV, TSV, Parquet, Arrow or xlsx. It may be left out if there are --label-names.
     """
     from sentsift.corpus.io.sources import find_sources
-    from sentsift.selection.inputs import make_request
-    from sentsift.selection.selector import select_into_file
+    from sentsift.selection.selector import prepare
 
     started = time.perf_counter()
     selector = opened(bank, device, memory, scheduler)
-    example_sources = find_sources(examples)
+    example_sources = find_sources(examples) if examples else []
     excluded_sources = find_sources(exclude) if exclude else []
-    check_out(out, inputs=[source.path for source in example_sources + excluded_sources])
-    request = make_request(example_sources, excluded_sources, given(options))
-    summary = select_into_file(selector.backend, request, out, device)
+    name_sources = find_sources(options["label_names"]) if options["label_names"] else []
+    check_out(out, inputs=[source.path for source in example_sources + excluded_sources + name_sources])
+    size = options.pop("size")
+    prepared = prepare(selector.backend, example_sources or None, size, excluded_sources, given(options), device)
+    summary = selector.backend.select_into_file(prepared.request, prepared.get_teacher, out)
     if as_json:
         print_json(summary)
     else:

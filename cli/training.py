@@ -14,35 +14,48 @@ from sentsift.cli.banks import json_flag, opened
 from sentsift.cli.options import PATH, Command, device_option, given, options_of
 from sentsift.cli.output import complain, print_json, say
 from sentsift.cli.pretraining import domain_option
-from sentsift.cli.scores import print_comparison, print_predictions, print_training
-from sentsift.cli.selections import check_out, exclude_option
+from sentsift.cli.scores import print_comparison, print_predictions, print_shipped_model, print_training
+from sentsift.cli.selections import check_out, exclude_option, label_names_option
 from sentsift.clients.addresses import is_url
 from sentsift.corpus.options import ExampleOptions
 from sentsift.devices import Device
 from sentsift.errors import InputError
 from sentsift.selection.request import Request
-from sentsift.selection.teachers.options import FineTuning
-from sentsift.training.options import REQUEST_OPTIONS, ComparisonOptions, RecipeOptions, SelfTrainingOptions
+from sentsift.selection.teachers.options import FineTuning, LlmOptions
+from sentsift.training.options import (
+    PAPER_OPTIONS,
+    REQUEST_OPTIONS,
+    TRAIN_RECIPE,
+    ComparisonOptions,
+    RecipeOptions,
+    SelfTrainingOptions,
+    TrainOptions,
+)
 from sentsift.training.pretraining.options import AdaptingOptions
 from sentsift.training.students.arms import GOLD, TEACHER
 from sentsift.training.students.reports import Comparison
 
+TEST_HELP = "Labelled rows to score on. They are never retrieved, and choose nothing."
 TEXT_FILE_OPTIONS = ("exclude", "domain", "curated")
 """The options that name files of texts."""
 ONLY_IN_COMPARE = ("mode", "seeds", "folds")
 """The options of `compare` that `self-train` lacks, or takes in another form."""
 
 
-def _experiment_options(options_class: type[RecipeOptions], test_help: str) -> Callable[[Command], Command]:
-    """Add the arguments and options that `self-train` and `compare` share."""
+def _experiment_options(
+    options_class: type[RecipeOptions], test_help: str, without: tuple[str, ...] = ()
+) -> Callable[[Command], Command]:
+    """Add the arguments and options that `train`, `self-train` and `compare` share."""
     other_request_fields = tuple(name for name in Request.model_fields if name not in REQUEST_OPTIONS)
     decorators = [
         click.argument("bank"),
-        click.argument("train"),
+        click.argument("train", required=options_class is SelfTrainingOptions),
         click.option("--test", metavar="FILE", help=test_help),
-        options_of(options_class),
+        label_names_option,
+        options_of(options_class, without=without),
+        options_of(LlmOptions),
         options_of(FineTuning),
-        options_of(Request, without=other_request_fields),
+        options_of(Request, without=(*other_request_fields, *without)),
         exclude_option,
         options_of(ExampleOptions),
         json_flag,
@@ -69,11 +82,28 @@ def _keywords(options: dict[str, Any]) -> dict[str, Any]:
     return given(options | files)
 
 
+@click.command()
+@click.option("--out", type=PATH, required=True, metavar="DIR", help="A new folder for the model and its card.")
+@_experiment_options(TrainOptions, TEST_HELP, without=("recipe", "shares", *PAPER_OPTIONS))
+def train(bank: str, train: str | None, out: Path, as_json: bool, **options: Any) -> None:
+    """Make the best small classifier that your examples and the BANK allow.
+
+    TRAIN is a file of labelled examples, and may be left out if there are --label-names. BANK is a folder, or the URL
+    of a service. The same command resumes an interrupted run.
+    """
+    started = time.perf_counter()
+    report = sentsift.train(_client_or_path(bank), train, out, **_keywords(options))
+    if as_json:
+        print_json(report)
+    else:
+        print_shipped_model(report, out, time.perf_counter() - started)
+
+
 @click.command("self-train")
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="A new folder for the student and its teacher.")
-@_experiment_options(SelfTrainingOptions, "Labelled rows to score on. They are never retrieved, and choose nothing.")
+@_experiment_options(SelfTrainingOptions, TEST_HELP)
 def self_train(bank: str, train: str, out: Path, as_json: bool, **options: Any) -> None:
-    """Train a student on rows of the BANK that a teacher labelled.
+    """Train a student by a published recipe, on rows of the BANK that a teacher labelled.
 
     TRAIN is a file of labelled examples. The same command resumes an interrupted run.
     """
@@ -91,7 +121,7 @@ def self_train(bank: str, train: str, out: Path, as_json: bool, **options: Any) 
 @options_of(AdaptingOptions)
 @domain_option
 @click.option("--curated", multiple=True, metavar="FILE", help="More text from the task's source, for curated-tapt.")
-def compare(bank: str, train: str, plot: Path | None, as_json: bool, **options: Any) -> None:
+def compare(bank: str, train: str | None, plot: Path | None, as_json: bool, **options: Any) -> None:
     """Find out whether retrieval makes a better model.
 
     One student is trained on the examples in TRAIN alone, on random text, and on each mode's selection. With
@@ -114,7 +144,7 @@ def compare(bank: str, train: str, plot: Path | None, as_json: bool, **options: 
 
 @click.command()
 @click.argument("model")
-@click.argument("file")
+@click.argument("file", metavar="FILE|BANK")
 @click.option(
     "--out", type=PATH, metavar="FILE", help="Ends in .parquet, .jsonl or .csv. By default, JSON Lines are printed."
 )
@@ -124,6 +154,9 @@ def compare(bank: str, train: str, plot: Path | None, as_json: bool, **options: 
     metavar="TEXT",
     help="Your name for a label of the model. Repeat it for each, in the model's order.",
 )
+@click.option(
+    "--top", type=int, metavar="K", help="List the K likeliest labels, in place of every label's probability."
+)
 @device_option
 @options_of(ExampleOptions)
 @json_flag
@@ -132,19 +165,22 @@ def predict(
     file: str,
     out: Path | None,
     teacher_label: tuple[str, ...],
+    top: int | None,
     device: Device,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Label the texts of a FILE with a MODEL: a saved student or teacher, or a Hugging Face classifier.
+    """Label the texts of a FILE or a BANK with a MODEL: one that was trained here, or a Hugging Face classifier.
 
-    If the file has labels, the predictions are scored against them.
+    The other columns are kept. If the file has labels, the predictions are scored against them.
     """
     from sentsift.corpus.io.sources import find_sources
-    from sentsift.corpus.io.write import holds_only_texts, write_json_lines, write_rows
+    from sentsift.corpus.io.uneven import write_uneven_rows
+    from sentsift.corpus.io.write import holds_only_texts, write_json_lines
+    from sentsift.selection.inputs import is_bank
     from sentsift.training.students.predict import Predictor
 
-    sources = find_sources(file)
+    sources = [] if is_bank(file) else find_sources(file)
     reading = ExampleOptions.from_keywords(given(options))
     if out and holds_only_texts(out):
         raise InputError(f"{out} could hold only the texts. End its name in .parquet, .jsonl or .csv.")
@@ -152,11 +188,12 @@ def predict(
         check_out(out, (source.path for source in sources))
     elif as_json:
         raise InputError("--json prints a summary in place of the rows. Name a file for them with --out.")
-    predictor = Predictor(model, device, teacher_label)
+    predictor = Predictor(model, device, teacher_label, top)
+    batches = predictor.batches(sources or file, reading)
     if out:
-        write_rows(out, predictor.schema, predictor.batches(sources, reading))
+        write_uneven_rows(out, batches)
     else:
-        write_json_lines(sys.stdout.buffer, predictor.schema, predictor.batches(sources, reading))
+        write_json_lines(sys.stdout.buffer, None, batches)
         sys.stdout.flush()
     summary = predictor.summary()
     for warning in summary.warnings:
@@ -167,9 +204,18 @@ def predict(
         print_predictions(summary, out)
 
 
-def _how_to_ship(comparison: Comparison, bank: str, train: str, options: dict[str, Any]) -> str:
+def _how_to_ship(comparison: Comparison, bank: str, train: str | None, options: dict[str, Any]) -> str:
     """Say how to make or use the model that the comparison chose. `options` are those that `compare` was given."""
     from sentsift.selection.teachers.specs import parse_teacher
+
+    shared_options = {name: value for name, value in options.items() if name not in ONLY_IN_COMPARE}
+    inputs = [bank, train] if train else [bank]
+    if shared_options.get("recipe") == TRAIN_RECIPE:
+        del shared_options["recipe"]
+        if comparison.ship not in (TEACHER, GOLD):
+            shared_options["mode"] = comparison.ship
+        words = ["sentsift", "train", *inputs, *_as_flags(shared_options), "--out", "model"]
+        return f"To make the student: {shlex.join(words)}"
 
     lead = "To make it"
     if comparison.ship == TEACHER:
@@ -180,12 +226,11 @@ def _how_to_ship(comparison: Comparison, bank: str, train: str, options: dict[st
             return f"To make it, in Python: sentsift.load_teacher({teacher.name!r}, {train!r})"
         lead = "To make it in model/teacher"
 
-    shared_options = {name: value for name, value in options.items() if name not in ONLY_IN_COMPARE}
     if comparison.ship in (TEACHER, GOLD):
         flags = _as_flags(shared_options | {"rounds": 0})
     else:
         flags = _as_flags(shared_options | {"mode": comparison.ship})
-    return f"{lead}: {shlex.join(['sentsift', 'self-train', bank, train, *flags, '--out', 'model'])}"
+    return f"{lead}: {shlex.join(['sentsift', 'self-train', *inputs, *flags, '--out', 'model'])}"
 
 
 def _as_flags(options: dict[str, Any]) -> list[str]:

@@ -1,8 +1,11 @@
 """A service's bank, used like one on this machine."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self, Unpack
+
+import pyarrow as pa
 
 from sentsift.clients.addresses import KEY_VARIABLE
 from sentsift.clients.connection import Connection
@@ -10,11 +13,11 @@ from sentsift.clients.downloads import download_job
 from sentsift.clients.exports import run_export
 from sentsift.clients.jobs import check_done, delete_job, job_route, wait_for_job
 from sentsift.clients.remote_backend import RemoteBackend
-from sentsift.clients.wire import Export, ExportsAnswer, SentenceAnswer
+from sentsift.clients.wire import Export, ExportsAnswer, SentenceAnswer, Texts, Wire
 from sentsift.corpus.io.write import check_destination
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath
-from sentsift.selection.selector import SelectKeywords, Selector, request_of
+from sentsift.selection.selector import ExportKeywords, Selector, request_of
 
 LISTED_JOBS = 1000
 
@@ -74,6 +77,26 @@ class Client(Selector):
         """
         return self.backend.own_teachers()
 
+    def predict(self, texts: Sequence[str], model: str | None = None, top: int | None = None) -> pa.Table:
+        """Label texts with a model that the service offers.
+
+        Args:
+            texts: The texts, all sent in one request.
+            model: A name that the operator gave to `serve --model`. It may be left out if there is only one.
+            top: Give this many of the likeliest labels as `top`, in place of `probabilities`.
+
+        Returns:
+            A table of `label`, `confidence` and `probabilities`, with a row for each text.
+
+        Example:
+            >>> with sentsift.Client(url) as client:
+            ...     client.predict(["Cookba cookde cookfi."])["label"].to_pylist()
+            ['cook']
+        """
+        asked = Texts.from_keywords({"texts": texts, "model": model, "top": top})
+        _, table = self._connection.read_table(Wire, "/v1/predict", asked.model_dump_json().encode())
+        return table
+
     def sentence(self, id: int, context: int = 2) -> SentenceAnswer:
         """Fetch a sentence with its source and its neighbours.
 
@@ -100,7 +123,7 @@ class Client(Selector):
         out: StrPath,
         exclude: object = None,
         teacher: str | None = None,
-        **options: Unpack[SelectKeywords],
+        **options: Unpack[ExportKeywords],
     ) -> Export:
         """Select as a job on the service, and write the rows to a file with a manifest beside it.
 

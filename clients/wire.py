@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sentsift.indexer.storage.summaries import BankStamp
 from sentsift.options import Options
 from sentsift.selection.modes.table import DEFAULT_MODE, ModeInfo, ModeName
+from sentsift.selection.request import MAX_MODEL_NAME, Count, Text
 from sentsift.selection.summary import Finder, Summary
 
 JSON = "application/json"
@@ -102,6 +103,38 @@ class SelectAnswer(SelectionMetadata):
     """The query that found each row of the bank, if `explain` was asked for."""
 
 
+class Texts(Options):
+    """A request for the labels of some texts."""
+
+    texts: list[Text] = Field(min_length=1)
+    model: str | None = Field(default=None, max_length=MAX_MODEL_NAME)
+    """One of the models that /v1/service lists. It may be left out if there is only one."""
+    top: Count | None = None
+    """Give this many of the likeliest labels as `top`, in place of `probabilities`."""
+
+
+class RankedLabel(Wire):
+    label: str
+    probability: float
+
+
+class Prediction(Wire):
+    """A text's label. All its fields are null if the text is blank."""
+
+    label: str | None
+    confidence: float | None
+    probabilities: dict[str, float] | None = None
+    top: list[RankedLabel] | None = None
+
+
+class PredictionsAnswer(Wire):
+    """A prediction for each text, in their order."""
+
+    labels: list[str]
+    """All the labels that the model has."""
+    rows: list[Prediction]
+
+
 class ReadExample(Wire):
     """An example that the service read from an uploaded file."""
 
@@ -185,6 +218,8 @@ class ServiceInfo(Wire):
     teachers: list[str]
     """The names that a request may give as its teacher."""
     rerankers: list[str] = []
+    models: list[str] = []
+    """The trained models that /v1/predict offers."""
     modes: list[ModeInfo] = []
     """The modes that a request may give. A service of release 0.1 lists none."""
     default_mode: str = DEFAULT_MODE

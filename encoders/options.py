@@ -9,6 +9,9 @@ from sentsift.options import Options
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL_BASE = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+E5_SMALL = "intfloat/e5-small-v2"
+E5_BASE = "intfloat/e5-base-v2"
 
 MixRule = Literal["softmax", "literal"]
 """How VAMPIRE's layers are weighted in a text's vector. See `Vampire.mixed`."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.corpus.io.columns import MissingColumnError
+from sentsift.corpus.io.columns import FIELD_PREFIX, MissingColumnError
 from sentsift.corpus.io.read import SUFFIXES, read
 from sentsift.corpus.io.reading import NotTextError, Reading
 from sentsift.corpus.io.sources import BANK_MARKER, Source, find_sources
@@ -65,6 +65,15 @@ def read_texts(given: object, options: ExampleOptions, name: str = "exclude") ->
 def example_batches(given: object, options: ExampleOptions, name: str) -> Iterator[pa.Table]:
     """Read any number of examples, as tables of `text`, `line` and perhaps `label`."""
     return _example_batches(given, options, name, _read_exactly)
+
+
+def whole_row_batches(given: object, options: ExampleOptions, name: str) -> Iterator[pa.Table]:
+    """Like `example_batches`, with the sources' other columns too, each behind `FIELD_PREFIX`."""
+
+    def read_whole_rows(source: Source, options: ExampleOptions) -> Iterator[pa.Table]:
+        return read(source, Reading(source.name, options, labels=options.label_field or True, keeps_others=True))
+
+    return _example_batches(given, options, name, read_whole_rows)
 
 
 def text_batches(given: object, options: ExampleOptions, name: str, strict: bool = False) -> Iterator[pa.Table]:
@@ -135,10 +144,15 @@ def _example_batches(given: object, options: ExampleOptions, name: str, reader: 
 
 
 def _without_blank_rows(batch: pa.Table) -> pa.Table:
-    """Drop the rows that have neither a text nor a label. In a file, those are blank lines and no examples."""
+    """Drop the rows that have no text, and nothing else. In a file, those are blank lines and no examples."""
     has_content = pc.not_equal(batch["text"], "")
     if "label" in batch.schema.names:
         has_content = pc.or_(has_content, batch["label"].is_valid())
+    for name in batch.schema.names:
+        if name.startswith(FIELD_PREFIX):
+            is_text = batch[name].type == pa.string()
+            is_filled = pc.not_equal(trim(batch[name]), "").fill_null(False) if is_text else batch[name].is_valid()
+            has_content = pc.or_(has_content, is_filled)
     return batch.filter(has_content)
 
 

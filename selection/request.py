@@ -188,8 +188,9 @@ class Request(Options):
     rerank_pool: Count | None = None
     """How many candidates it reads for each row that is kept.  [default: 3]"""
     teacher: str | None = Field(default=None, min_length=1, max_length=MAX_MODEL_NAME)
-    """What labels the rows: a saved model, a Hugging Face classifier, or a kind of teacher, such as head (a logistic
-    head on MiniLM), fine-tune:MODEL or "score:MODEL|{text} It was {label}.|LABEL=WORD|LABEL=WORD"."""
+    """What labels the rows: a saved model, a Hugging Face classifier, or a kind of teacher, such as committee (the
+    most accurate), head (a logistic head on MiniLM), head:MODEL, llm:MODEL, fine-tune:MODEL or
+    "score:MODEL|{text} It was {label}.|LABEL=WORD|LABEL=WORD"."""
     teacher_label: Names = ()
     """The task's name for a label of the teacher. Repeat it for each, in the teacher's order."""
     keep: KeepRuleName = DEFAULT_KEEP

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import Any, NamedTuple, Unpack
 
 from sentsift.corpus.options import ExampleKeywords, ExampleOptions
 from sentsift.devices import Device
@@ -13,18 +12,27 @@ from sentsift.files import StrPath
 from sentsift.indexer.storage.summaries import BankInfo
 from sentsift.selection.backend import Backend, TeacherLoader
 from sentsift.selection.inputs import make_request, read_texts
+from sentsift.selection.label_names import LabelNames
+from sentsift.selection.modes.table import MODES
 from sentsift.selection.record import Record
 from sentsift.selection.replay import replay_record
 from sentsift.selection.report.model import Report
 from sentsift.selection.report.subject import subject_of
 from sentsift.selection.request import Request, RequestKeywords
 from sentsift.selection.result import Selection
-from sentsift.selection.summary import Summary
+from sentsift.selection.teachers.options import LlmKeywords, LlmOptions
 from sentsift.selection.teachers.protocol import Teacher, name_of
+from sentsift.selection.training_data import labels_of
 
 
-class SelectKeywords(RequestKeywords, ExampleKeywords, total=False):
-    """The options of `select`: what to select, and how to read the examples."""
+class ExportKeywords(RequestKeywords, ExampleKeywords, total=False):
+    """What to select, and how to read the examples."""
+
+
+class SelectKeywords(ExportKeywords, LlmKeywords, total=False):
+    """The options of `select`, which may also make a teacher on this machine."""
+
+    label_names: Any
 
 
 class Selector:
@@ -54,7 +62,8 @@ class Selector:
                 model's folder; or a `Teacher`, a fitted scikit-learn pipeline, or a function from a list of texts to
                 their probabilities. A teacher that a client's service lists runs there, and any other runs here.
             **options: The other fields of `Request`, such as `mode`, `source` and `min_words`. `text_field`,
-                `label_field`, `format` and `encoding` say how to read files.
+                `label_field`, `format` and `encoding` say how to read files. `label_names` join the examples, or stand
+                in for them if those are None. `llm_url` and `max_calls` are for the teacher "llm:MODEL".
 
         Returns:
             The rows, best first.
@@ -67,9 +76,8 @@ class Selector:
             >>> bank.select("train.jsonl", size=10, teacher="ngram").schema.names[-3:]
             ['label', 'confidence', 'probabilities']
         """
-        request = request_of(examples, size, exclude, teacher, options)
-        get_teacher = _teacher_loader(self.backend, request, teacher, self.backend.device)
-        selection = self.backend.select(request, get_teacher)
+        prepared = prepare(self.backend, examples, size, exclude, {"teacher": teacher, **options}, self.backend.device)
+        selection = self.backend.select(prepared.request, prepared.get_teacher)
         warn(selection.summary.notices())
         return selection
 
@@ -141,24 +149,62 @@ def request_of(
     return examples.model_copy(update=teacher_field)
 
 
-def select_into_file(backend: Backend, request: Request, out: Path, device: Device) -> Summary:
-    """Answer a request straight into a file, as the shell does. A teacher that is loaded here runs on `device`."""
-    get_teacher = _teacher_loader(backend, request, request.teacher, device)
-    return backend.select_into_file(request, get_teacher, out)
+class PreparedSelection(NamedTuple):
+    """What a backend is given."""
+
+    request: Request
+    get_teacher: TeacherLoader | None
+    """None means that there is no teacher, or that a service runs it."""
 
 
-def _teacher_loader(backend: Backend, request: Request, teacher: object, device: Device) -> TeacherLoader | None:
-    """Say how to get the teacher on this machine. None means that there is no teacher, or that a service runs it."""
+def prepare(
+    backend: Backend, examples: object, size: int | None, exclude: object, options: Mapping[str, Any], device: Device
+) -> PreparedSelection:
+    """Read the arguments of `select`, with `teacher` among the options. A teacher loaded here runs on `device`."""
+    llm, remaining = LlmOptions.split_from(options)
+    teacher = remaining.pop("teacher", None)
+    names = LabelNames.read(remaining.pop("label_names", None), remaining.get("encoding"))
+    if examples is None and not names:
+        raise InputError("There is nothing to search with. Give examples, or --label-names.")
+
+    if examples is None:
+        given = request_of(
+            names.as_examples(), size, exclude, teacher, remaining | {"text_field": (), "label_field": None}
+        )
+    else:
+        given = request_of(examples, size, exclude, teacher, remaining)
+        names = names.spelt_like(labels_of(given.examples))
+        given = given.model_copy(update={"examples": (*given.examples, *names.as_examples())})
+    get_teacher = _teacher_loader(backend, given, teacher, names, llm, device)
+    if examples is not None:
+        return PreparedSelection(given, get_teacher)
+
+    from sentsift.selection.topics import find_examples
+
+    # The rows that are found serve for searching alone. The teacher learns from the names.
+    found = find_examples(backend, given, device)
+    searching: dict[str, object] = {"examples": tuple(found), "exclude_examples": False}
+    if MODES[given.mode].has_label_shares and not given.searches_neighbours:
+        searching["shares"] = "equal"
+    return PreparedSelection(given.model_copy(update=searching), get_teacher)
+
+
+def _teacher_loader(
+    backend: Backend, request: Request, teacher: object, names: LabelNames, llm: LlmOptions, device: Device
+) -> TeacherLoader | None:
     if not isinstance(teacher, str | os.PathLike | None):
         return lambda: teacher
-    if not request.teacher or request.teacher in backend.own_teachers():
+    if not request.teacher or (not llm.llm_url and request.teacher in backend.own_teachers()):
         return None
-    # A `Path` is passed on as it is, since it always names a folder, even one that is called "ngram".
-    return partial(_make_teacher, teacher or request.teacher, backend, request, device)
 
+    def make_teacher() -> Teacher:
+        # Imported here, so that a selection with no teacher does not wait for the teachers' libraries.
+        from sentsift.selection.teachers.base import TeacherContext
+        from sentsift.selection.teachers.specs import teacher_for
 
-def _make_teacher(name: StrPath, backend: Backend, request: Request, device: Device) -> Teacher:
-    # Imported here, so that a selection with no teacher does not wait for the teachers' libraries.
-    from sentsift.selection.teachers.specs import teacher_for
+        multilingual = backend.info().multilingual
+        context = TeacherContext(device=device, multilingual=multilingual, descriptions=names.descriptions, llm=llm)
+        # A `Path` is passed on as it is, since it always names a folder, even one that is called "ngram".
+        return teacher_for(teacher or request.teacher or "", request, context)
 
-    return teacher_for(name, request, device, backend.info().multilingual)
+    return make_teacher

@@ -23,5 +23,13 @@ def too_few_confident(rows: int, size: int, pool_size: int) -> str:
     )
 
 
+def too_few_labelled(rows: int, size: int, pool_size: int) -> str:
+    """Say that there were candidates enough, but that the teacher abstained on too many."""
+    return (
+        f"{_only(rows, size)}: the teacher gave no label to the other candidates among {pool_size:,}. "
+        "Try another teacher, or ask for fewer."
+    )
+
+
 def _only(rows: int, size: int) -> str:
     return f"Only {rows:,} of {counted(size, 'row')}"

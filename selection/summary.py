@@ -14,6 +14,7 @@ FILTERS = {
     "examples": "copies or near-copies of the examples",
     "copies": "copies of a better row",
     "near_copies": "near-copies of a better row",
+    "abstained": "given no label by the teacher",
     "unconfident": "below --min-confidence",
 }
 """For each key of `Summary.removed`, the words that describe those rows to a user."""

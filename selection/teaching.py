@@ -17,8 +17,9 @@ from sentsift.selection.keep.all import whole_pool
 from sentsift.selection.keep.protocol import Goal, KeptRows, Pool
 from sentsift.selection.keep.table import KEEP_RULES
 from sentsift.selection.request import MAX_SIZE, Request
-from sentsift.selection.shortfall import too_few_confident, used_up
+from sentsift.selection.shortfall import too_few_confident, too_few_labelled, used_up
 from sentsift.selection.teachers.matching import MatchedTeacher
+from sentsift.selection.teachers.protocol import PoolTeacher
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
 from sentsift.selection.training_data import labels_of, places_of, with_labels
 
@@ -35,7 +36,7 @@ FindCandidates = Callable[[int | None], SelectionContents]
 def select_with_teacher(find: FindCandidates, size: int | None, request: Request, teacher: object) -> SelectionContents:
     """Select `size` labelled rows. With no size, all the examples' neighbours are labelled, and no rule chooses."""
     matched = MatchedTeacher.of(teacher, labels_of(request.examples), request.teacher_label)
-    labeller = _Labeller(find, matched, request.min_confidence or 0)
+    labeller = _Labeller(find, matched, size, request.min_confidence or 0)
     shares = _label_shares(request, matched.labels)
     if size is None:
         kept = whole_pool(labeller.find_pool(None), shares)
@@ -55,19 +56,30 @@ class _Labeller:
     pseudo_labels: PseudoLabels
     pool: Pool
 
-    def __init__(self, find: FindCandidates, teacher: MatchedTeacher, min_confidence: float) -> None:
+    def __init__(
+        self, find: FindCandidates, teacher: MatchedTeacher, wanted: int | None, min_confidence: float
+    ) -> None:
         self._find = find
         self._teacher = teacher
+        self._wanted = wanted
+        self._must_study_pool = isinstance(teacher.wrapped, PoolTeacher)
         self._min_confidence = min_confidence
         self._answers = RowCache(self._ask_teacher, np.empty((0, len(teacher.labels))), FETCHED_ROWS)
 
     def find_pool(self, size: int | None) -> Pool:
         self.candidates = self._find(size)
+        if self._must_study_pool:
+            self._study_first_pool()
         probabilities = self._answers.get(self.candidates.picks.ids)
         self.pseudo_labels = PseudoLabels.of(self._teacher.labels, probabilities)
         eligible = np.flatnonzero(self.pseudo_labels.confidences >= self._min_confidence)
         self.pool = Pool(probabilities, self.pseudo_labels.places, eligible)
         return self.pool
+
+    def _study_first_pool(self) -> None:
+        texts = self.candidates.origin.texts(self.candidates.picks.ids[:FETCHED_ROWS])
+        self._teacher = self._teacher.for_pool(texts, self._wanted or len(texts))
+        self._must_study_pool = False
 
     def _ask_teacher(self, ids: Ints) -> Floats:
         return self._teacher.probabilities(self.candidates.origin.texts(ids))
@@ -89,8 +101,11 @@ def _kept_contents(labeller: _Labeller, kept: KeptRows, size: int | None, reques
     pseudo_labels = labeller.pseudo_labels[kept.positions]
 
     removed = dict(candidates.summary.removed)
+    abstentions = int(np.isnan(labeller.pseudo_labels.confidences).sum())
+    if abstentions > 0:
+        removed["abstained"] = abstentions
     if request.min_confidence:
-        removed["unconfident"] = pool_size - len(labeller.pool.eligible)
+        removed["unconfident"] = pool_size - len(labeller.pool.eligible) - abstentions
 
     lacking = zip(pseudo_labels.labels, kept.lacking.tolist(), strict=True)
     short_labels = {label: rows for label, rows in lacking if rows > 0}
@@ -100,6 +115,8 @@ def _kept_contents(labeller: _Labeller, kept: KeptRows, size: int | None, reques
 
     if size is None or len(picks) >= size:
         shortfall = None
+    elif pool_size >= size and not removed.get("unconfident"):
+        shortfall = too_few_labelled(len(picks), size, pool_size)
     elif pool_size >= size:
         shortfall = too_few_confident(len(picks), size, pool_size)
     else:

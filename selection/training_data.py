@@ -1,12 +1,14 @@
 """Texts with their labels' probabilities: what a teacher or a student is fitted on."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import xxhash
 
-from sentsift.arrays import Floats, Ints
+from sentsift.arrays import Floats, Ints, Mask
 from sentsift.errors import InputError
 from sentsift.selection.request import MAX_LABELS, Example
 
@@ -52,6 +54,18 @@ class TrainingData:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def __getitem__(self, rows: Ints | Mask) -> "TrainingData":
+        places = np.arange(len(self))[rows]
+        texts = [self.texts[place] for place in places]
+        return TrainingData(texts, self.labels, self.targets[places], self.repeats[places])
+
+    def digest(self) -> str:
+        """A hash of all that a model could learn from it."""
+        digest = xxhash.xxh3_128(json.dumps([self.texts, self.labels]).encode())
+        digest.update(self.targets.astype(np.float32).tobytes())
+        digest.update(self.repeats.astype(np.int64).tobytes())
+        return digest.hexdigest()
 
     def __add__(self, other: "TrainingData") -> "TrainingData":
         return TrainingData(

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sentsift.selection.teachers.protocol import Teacher
     from sentsift.selection.teachers.specs import load_teacher
     from sentsift.training.compare import compare
+    from sentsift.training.course.train import train
     from sentsift.training.pretraining.pretrain import pretrain
     from sentsift.training.scoring.score import score
     from sentsift.training.selftrain.rounds import self_train
@@ -44,6 +45,7 @@ __all__ = [
     "pretrain",
     "score",
     "self_train",
+    "train",
 ]
 
 # Imported on first use, so that `sentsift --help` loads neither FAISS nor a model.
@@ -62,6 +64,7 @@ _LAZY = {
     "pretrain": "sentsift.training.pretraining.pretrain",
     "score": "sentsift.training.scoring.score",
     "self_train": "sentsift.training.selftrain.rounds",
+    "train": "sentsift.training.course.train",
 }
 
 

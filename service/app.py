@@ -11,10 +11,18 @@ from sentsift.service.middleware.metrics import Metrics
 from sentsift.service.middleware.request_log import RequestLog
 from sentsift.service.openapi import complete_description
 from sentsift.service.options import ServingOptions
-from sentsift.service.routes import dashboard, examples, exports, selections, sentences, status
+from sentsift.service.routes import dashboard, examples, exports, predictions, selections, sentences, status
 from sentsift.version import VERSION
 
-ROUTERS = (selections.router, sentences.router, exports.router, examples.router, dashboard.router, status.router)
+ROUTERS = (
+    selections.router,
+    sentences.router,
+    predictions.router,
+    exports.router,
+    examples.router,
+    dashboard.router,
+    status.router,
+)
 
 
 def create_app(service: ServiceContext, options: ServingOptions) -> FastAPI:

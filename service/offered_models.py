@@ -1,4 +1,4 @@
-"""The teachers and rerankers that the operator offers.
+"""The teachers, rerankers and trained models that the operator offers.
 
 A request knows them only by name. It can never give a spec of its own, which could read a folder on this machine or
 download a model.
@@ -8,15 +8,16 @@ import re
 from collections.abc import Iterable
 from functools import partial
 
-from sentsift.errors import InputError, listed
+from sentsift.errors import InputError, counted, listed
 from sentsift.indexer.storage.bank_encoder import load_encoder
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
 from sentsift.selection.select import select
 from sentsift.selection.teachers.base import TeacherContext
+from sentsift.selection.teachers.options import LlmOptions
 from sentsift.selection.teachers.protocol import Teacher
-from sentsift.selection.teachers.specs import parse_teacher, teacher_for
+from sentsift.selection.teachers.specs import load_teacher, parse_teacher, teacher_for
 from sentsift.service.options import ServingOptions
 
 _NAMED_ENTRY = re.compile(r"(?P<name>[\w.-]+)=(?P<spec>.*)")
@@ -65,23 +66,37 @@ class OfferedModels:
 
     def __init__(self, options: ServingOptions, multilingual: bool) -> None:
         self.device = options.device
+        self.llm = LlmOptions.from_keywords(options.model_dump(include=set(LlmOptions.model_fields)))
+        self.classifiers = ModelMenu("model", "--model", options.model)
         self.teachers = ModelMenu("teacher", "--teacher", options.teacher)
         self.rerankers = ModelMenu("reranker", "--rerank", options.rerank)
 
         self._shared_teachers: dict[str, Teacher] = {}  # by spec, so that two names for one model load it once
-        context = TeacherContext(device=self.device, multilingual=multilingual)
+        context = TeacherContext(device=self.device, multilingual=multilingual, llm=self.llm)
         for spec in dict.fromkeys(self.teachers.specs.values()):
             parsed = parse_teacher(spec)
             if parsed.made_per_request:
                 parsed.prepare(context)
             else:
                 self._shared_teachers[spec] = parsed.make(context)
+        self._classifiers = {
+            name: load_teacher(spec, device=self.device) for name, spec in self.classifiers.specs.items()
+        }
         self._encoders = {name: load_encoder(spec, device=self.device) for name, spec in self.rerankers.specs.items()}
 
     def check(self, request: Request) -> None:
         """Refuse a request that names a model which is not offered."""
         self.teachers.check(request.teacher)
         self.rerankers.check(request.rerank)
+
+    def classifier(self, name: str | None) -> Teacher:
+        """The model that a prediction names. It need name none if only one is offered."""
+        names = self.classifiers.names
+        if name is None and len(names) != 1:
+            remedy = f"Name one of: {listed(names)}" if names else "Ask its operator to list one with serve --model"
+            raise InputError(f"This service has {counted(len(names), 'model')}. {remedy}.")
+        self.classifiers.check(name)
+        return self._classifiers[names[0] if name is None else name]
 
     def select(self, store: Store, request: Request) -> Selection:
         self.check(request)
@@ -93,7 +108,8 @@ class OfferedModels:
     def _teacher(self, spec: str, request: Request, store: Store) -> Teacher:
         if spec in self._shared_teachers:
             return self._shared_teachers[spec]
-        return teacher_for(spec, request, self.device, store.manifest.multilingual)
+        context = TeacherContext(device=self.device, multilingual=store.manifest.multilingual, llm=self.llm)
+        return teacher_for(spec, request, context)
 
 
 def _name_and_spec(entry: str) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
-from sentsift.clients.wire import ARROW, JSON, ErrorAnswer, Ids
+from sentsift.clients.wire import ARROW, JSON, ErrorAnswer, Ids, Texts
 from sentsift.options import Options
 from sentsift.selection.report.model import Subject
 from sentsift.selection.request import Request
@@ -21,6 +21,7 @@ FILE_BODY = {"requestBody": {"required": True, "content": {"application/octet-st
 _BODY_EXAMPLES: dict[type[Options], dict[str, Any]] = {
     Request: {"examples": [{"text": "The film was not good.", "label": "negative"}], "size": 3},
     Ids: {"ids": [0]},
+    Texts: {"texts": ["The film was not good."]},
     Subject: {"examples": ["The film was not good."], "size": 100},
 }
 """Every model that a route reads with `read_body`, and an example of it."""

@@ -8,6 +8,7 @@ from sentsift.clients.addresses import KEY_VARIABLE, checked_key, is_loopback
 from sentsift.devices import DEVICE_HELP, MEMORY_HELP, SCHEDULER_HELP, Device
 from sentsift.options import Names, Options
 from sentsift.selection.request import MAX_EXAMPLES, MAX_EXCLUDED, MAX_SIZE
+from sentsift.selection.teachers.options import LlmOptions
 
 MEBIBYTE = 1 << 20
 GIGABYTE = 10**9
@@ -19,7 +20,7 @@ class Limits(Options):
     max_body_mb: int = Field(64, ge=1, le=4096)
     """The largest body of a request, in MiB."""
     max_examples: int = Field(100_000, ge=1, le=MAX_EXAMPLES)
-    """The most examples in one request."""
+    """The most examples, or texts to predict, in one request."""
     max_excluded: int = Field(1_000_000, ge=0, le=MAX_EXCLUDED)
     """The most excluded texts in one request."""
     max_rows: int = Field(500_000, ge=1, le=MAX_SIZE)
@@ -44,7 +45,7 @@ class Limits(Options):
         return round(self.max_export_gb * GIGABYTE)
 
 
-class ServingOptions(Options):
+class ServingOptions(LlmOptions):
     """Where the service listens, who gets in, which models it offers, and where it searches."""
 
     host: str = Field("127.0.0.1", min_length=1)
@@ -61,6 +62,8 @@ class ServingOptions(Options):
     those."""
     teacher: Names = ()
     """A teacher that requests may name: SPEC or NAME=SPEC, where SPEC is what select --teacher takes."""
+    model: Names = ()
+    """A trained model that /v1/predict offers: DIR or NAME=DIR, where DIR is what predict takes."""
     rerank: Names = ()
     """An encoder that requests may rerank with: SPEC or NAME=SPEC, where SPEC is what select --rerank takes."""
     device: Device = Field("auto", description=DEVICE_HELP)

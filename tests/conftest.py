@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from sentsift import Bank, self_train
 from sentsift.cli.main import main
+from sentsift.encoders import options
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -61,8 +62,9 @@ def saved_teacher(tmp_path_factory, bank):
 
 @pytest.fixture(scope="session")
 def server(bank_path, saved_teacher):
-    """With no key, and two teachers."""
-    with toys.serving(bank_path, "--teacher", "ngram", "--teacher", f"topics={saved_teacher}") as server:
+    """With no key, two teachers and one model."""
+    models = ["--teacher", "ngram", "--teacher", f"topics={saved_teacher}", "--model", f"sorter={saved_teacher}"]
+    with toys.serving(bank_path, *models) as server:
         yield server
 
 
@@ -96,6 +98,20 @@ def transformer(tmp_path_factory):
 def sentence_model(tmp_path_factory, transformer):
     prompts = {"query": "good ", "passage": "bad "}
     return toys.save_sentence_model(tmp_path_factory.mktemp("sentence-model"), transformer, prompts=prompts)
+
+
+@pytest.fixture
+def tiny_models(monkeypatch, transformer, sentence_model):
+    """The committee's and the students' pretrained models are tiny ones that know the toy topics."""
+    monkeypatch.setattr(options, "E5_BASE", sentence_model)
+    monkeypatch.setattr(options, "E5_SMALL", transformer)
+    monkeypatch.setattr(options, "MINILM", transformer)
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("SENTSIFT_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
 
 
 @pytest.fixture(scope="session")

@@ -5,9 +5,10 @@ from typing import Any, Unpack
 from sentsift.errors import InputError, listed, warn
 from sentsift.files import StrPath
 from sentsift.selection.selector import Selector
-from sentsift.training.options import ComparisonOptions, StudentComparisonKeywords
+from sentsift.training.course.comparison import course_arms
+from sentsift.training.options import TRAIN_RECIPE, ComparisonOptions, StudentComparisonKeywords
 from sentsift.training.pretraining.options import AdaptingKeywords, AdaptingOptions
-from sentsift.training.selftrain.comparison import compare_students
+from sentsift.training.selftrain.comparison import compare_students, paper_recipe_arms
 from sentsift.training.selftrain.experiment import Experiment
 from sentsift.training.students.reports import Comparison
 
@@ -31,7 +32,8 @@ def compare(
         train: Labelled examples, given as in `Bank.select`.
         test: Labelled rows to score on. Without them, `train` is cross-validated.
         **options: Those of `sentsift compare`: the options of `self_train`, with `seeds`, `folds`, and any number
-            of modes as `mode`. With `adapt=MODEL`, ways of pretraining that model are compared in place of students.
+            of modes as `mode`. With `recipe="train"`, the models are those of `train`. With `adapt=MODEL`, ways of
+            pretraining that model are compared in place of students.
 
     Returns:
         What `compare --json` prints, as an object. Its `plot(path)` draws it.
@@ -50,6 +52,8 @@ def compare(
     misplaced = sorted(_ONLY_WITH_ADAPT.intersection(options))
     if misplaced:
         raise InputError(f"These are for comparing adapted models: {listed(misplaced)}. Name the model with --adapt.")
-    comparison = compare_students(Experiment(ComparisonOptions, bank, train, test, options))
+    experiment = Experiment(ComparisonOptions, bank, train, test, options)
+    arms_of = course_arms if experiment.options.recipe == TRAIN_RECIPE else paper_recipe_arms
+    comparison = compare_students(experiment, arms_of)
     warn(comparison.warnings)
     return comparison

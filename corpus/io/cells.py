@@ -39,6 +39,16 @@ def as_strings(column: Cells) -> pa.Array:
     return column.cast(pa.string())
 
 
+def as_typed(column: Cells) -> pa.Array:
+    """The values in their own type, or as strings if they have no one type."""
+    if not isinstance(column, list):
+        return column
+    try:
+        return pa.array(column)
+    except (pa.ArrowException, OverflowError):
+        return as_strings(column)
+
+
 def as_field(column: Cells) -> pa.Array:
     """Trimmed strings, of which an empty one is missing."""
     values = trim(as_strings(column))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentsift.arrays import Ints
-from sentsift.corpus.io.cells import Cells, as_field, as_labels, as_strings, is_nested
+from sentsift.corpus.io.cells import Cells, as_field, as_labels, as_strings, as_typed, is_nested
 from sentsift.corpus.io.reading import Reading
 from sentsift.errors import InputError, listed
 
@@ -43,6 +43,8 @@ class Columns:
     label: str | None
     fields: dict[str, str]
     """For each field, from the name that the caller used to the source's name, which may differ in case."""
+    others: Sequence[str] = ()
+    """The columns that are passed on as they are."""
 
     @classmethod
     def find(cls, found: Iterable[str], reading: Reading) -> "Columns":
@@ -61,19 +63,23 @@ class Columns:
         fields = {name: _require(name, names, reading, "Name one of those") for name in reading.fields}
         if reading.all_fields:
             fields = {name: name for name in names if name}
-        return cls(reading.name, text, label, fields)
+        others = []
+        if reading.keeps_others:
+            taken = [label, *text] if len(text) == 1 else [label]
+            others = [name for name in dict.fromkeys(names) if name not in taken and not _is_inner(name, names)]
+        return cls(reading.name, text, label, fields, others)
 
     @property
     def names(self) -> list[str]:
         """Every column that must be read, each once."""
         label = [] if self.label is None else [self.label]
-        return list(dict.fromkeys([*self.text, *label, *self.fields.values()]))
+        return list(dict.fromkeys([*self.text, *label, *self.fields.values(), *self.others]))
 
     def batch(self, values: Mapping[str, Cells], lines: Ints) -> pa.Table:
         """Shape rows as every reader gives them, from the `values` of each of `names` and the rows' line numbers.
 
         The columns are `text`, `line`, `label` if there is one, and each field behind `FIELD_PREFIX`. All but `line`
-        hold strings.
+        and `others` hold strings.
         """
         for name in self.text:
             if is_nested(values[name]):
@@ -85,6 +91,8 @@ class Columns:
             batch["label"] = as_labels(values[self.label])
         for name, column in self.fields.items():
             batch[FIELD_PREFIX + name] = as_field(values[column])
+        for name in self.others:
+            batch[FIELD_PREFIX + name] = as_typed(values[name])
         return pa.table(batch)
 
     def batch_of_records(self, records: Sequence[Mapping[str, Any]], lines: Ints) -> pa.Table:
@@ -118,6 +126,11 @@ def find_header_row(rows: Sequence[Sequence[str]], reading: Reading) -> int | No
         if widest_above <= 1 or widest_above < widths[place]:
             return place
     return None
+
+
+def _is_inner(name: str, names: list[str]) -> bool:
+    """Whether a name such as "meta.url" stands for a part of another column."""
+    return "." in name and name.partition(".")[0] in names
 
 
 def _require(name: str, names: list[str], reading: Reading, remedy: str) -> str:

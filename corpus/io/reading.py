@@ -44,6 +44,8 @@ class Reading:
     """Whether a record over `MAX_RECORD_BYTES` is dropped and counted. If not, it is an error."""
     all_fields: bool = False
     """Whether every column is wanted."""
+    keeps_others: bool = False
+    """Whether the columns other than the text and the label are wanted, with their own types and spacing."""
     dropped: Counter[str] = field(default_factory=Counter)
     """How many records were left out for each reason: blank, header, damaged or oversized."""
     damage: list[str] = field(default_factory=list)

@@ -44,6 +44,11 @@ def holds_only_texts(path: Path) -> bool:
     return _WRITERS.get(path.suffix.lower()) is _write_lines
 
 
+def needs_schema(path: Path) -> bool:
+    """Whether every batch for a file of this name must have the same columns."""
+    return _WRITERS.get(path.suffix.lower()) in (_write_parquet, _write_csv)
+
+
 def write_rows(path: Path, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:
     """Write the batches to a file, which appears only once it is whole."""
     check_destination(path)
@@ -58,8 +63,8 @@ def _write_parquet(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table
             writer.write_table(batch)
 
 
-def write_json_lines(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:
-    """Write one object for each row to an open file."""
+def write_json_lines(file: BinaryIO, schema: pa.Schema | None, batches: Iterable[pa.Table]) -> None:
+    """Write one object for each row to an open file. It needs no schema."""
     for batch in batches:
         data = b"\n".join([*map(to_json, batch.to_pylist()), b""])
         for character in _LINE_BREAKS_ALLOWED_IN_JSON:  # escaped, since some readers end a line at them

@@ -4,6 +4,7 @@ import io
 import random
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -89,8 +90,12 @@ class MiniLM:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # a batch on each core beats all cores on a batch
         options.log_severity_level = 3  # errors only
-        path = _download("onnx/model_quantized.onnx")
-        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(model_file(), options, providers=["CPUExecutionProvider"])
+
+
+def model_file(quantised: bool = True) -> Path:
+    """The ONNX file, in 8 bits (23 MB) or in float32 (90 MB). It is downloaded once."""
+    return Path(_download("onnx/model_quantized.onnx" if quantised else "onnx/model.onnx"))
 
 
 def _batches_of_equal_length(lengths: Ints, batch_tokens: int) -> list[Ints]:
@@ -112,7 +117,7 @@ def _download(file_name: str) -> str:
         return hf_hub_download(REPOSITORY, file_name, revision=REVISION)
     except Exception as error:  # the hub passes on the errors of its HTTP library
         raise EncoderError(
-            f"The default encoder and head need {REPOSITORY} (23 MB) from huggingface.co once, and the download "
+            f"The default encoder and head need {REPOSITORY} from huggingface.co once, and the download "
             f"failed ({type(error).__name__}). Connect to the network, or pass --encoder with another bank "
             "or a model2vec folder, or another --teacher."
         ) from None

@@ -96,14 +96,25 @@ class SentenceModel:
                 return str(self.model.prompts[name])
         return ""
 
+    @property
+    def size_bytes(self) -> int:
+        return sum(weights.nbytes for weights in self.model.parameters())
+
     def encode(self, texts: Sequence[str], *, query: bool = False) -> Floats:
+        return self._encode(texts, query, precise=query)
+
+    def encode_for_classifying(self, texts: Sequence[str]) -> Floats:
+        """The vectors to fit a classifier on. E5 wants its queries' prompt for that, and bfloat16 is close enough."""
+        return self._encode(texts, query=True, precise=False)
+
+    def _encode(self, texts: Sequence[str], query: bool, precise: bool) -> Floats:
         max_characters = CHARACTERS_A_TOKEN * self._max_tokens
         vectors = np.zeros((len(texts), self.dimensions), np.float32)
         with progress("Running the encoder", len(texts)) as advance:
             for part in slices(len(texts), TOKENIZED_ROWS):
                 beginnings = np.array([text[:max_characters] for text in texts[part]], object)
                 for rows in self._batches(beginnings.tolist()):
-                    model = self.model if query else self._passage_model
+                    model = self.model if precise else self._passage_model
                     vectors[part.start + rows] = self._encode_batch(model, beginnings[rows].tolist(), query)
                     advance(len(rows))
         return vectors

@@ -18,7 +18,7 @@ class Pool:
     labels: Ints
     """(candidates,). The place of the label that the teacher gave to each."""
     eligible: Ints
-    """The positions of the candidates that reach `min_confidence`, in order. No other may be kept."""
+    """The positions of the candidates that have a label and reach `min_confidence`, in order. No other may be kept."""
 
     def __len__(self) -> int:
         return len(self.labels)

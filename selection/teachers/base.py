@@ -1,7 +1,7 @@
 """The base class of every kind of teacher, and what a kind is given to make its teacher from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Self
@@ -10,9 +10,8 @@ from sentsift.devices import Device, model_device, need_pytorch
 from sentsift.errors import InputError
 from sentsift.selection.request import Example
 from sentsift.selection.teachers.model_folder import ModelRecord, folder_stamp
-from sentsift.selection.teachers.options import FineTuning
+from sentsift.selection.teachers.options import FineTuning, LlmOptions
 from sentsift.selection.teachers.protocol import Teacher
-from sentsift.selection.teachers.vector_cache import VectorCache
 from sentsift.selection.training_data import TrainingData, labels_of
 
 
@@ -28,8 +27,11 @@ class TeacherContext:
     multilingual: bool = False
     """Whether the bank is multilingual, in which case a default model should be too."""
     tuning: FineTuning = field(default_factory=FineTuning)
-    vector_cache: VectorCache | None = None
-    """Given when several models will be trained on much the same texts."""
+    start: Teacher | None = None
+    """An earlier model of the same kind, which a transformer trains further, in place. Other kinds start anew."""
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    """What `--label-names` says of each label. The names are among the examples too."""
+    llm: LlmOptions = field(default_factory=LlmOptions)
 
     @property
     def labels(self) -> list[str]:
@@ -60,6 +62,12 @@ class TeacherSpec(ABC):
     """Whether it always needs PyTorch. A kind that needs it only sometimes calls `need_pytorch` itself."""
     can_save: ClassVar[bool] = False
     """Whether it has `save` and `restore`. A kind that is trained and can be saved may also be a student."""
+    can_ship: ClassVar[bool] = False
+    """Whether it also has `ship`, and so may be the student of `train`."""
+    needs_many_rows: ClassVar[bool] = False
+    """Whether, as a student, it wants more rows than a large teacher has the time to label."""
+    costs_calls: ClassVar[bool] = False
+    """Whether its answers are paid for, so that a run must not make it twice or ask it in order to time it."""
     can_teach_itself: ClassVar[bool] = True
     """Whether self-training takes this kind as the default teacher when it is the student."""
 
@@ -74,6 +82,11 @@ class TeacherSpec(ABC):
         A name that its kind does not accept is taken for a saved model's folder, or a Hugging Face model.
         """
         return argument is None
+
+    @classmethod
+    def for_name(cls, name: str) -> "TeacherSpec":
+        """The spec of a name that this kind accepts. A kind whose forms differ in their flags has a class for each."""
+        return cls(name)
 
     @abstractmethod
     def build(self, context: TeacherContext) -> Teacher:
@@ -119,6 +132,10 @@ class TeacherSpec(ABC):
     def save(self, teacher: Teacher, folder: Path) -> ModelRecord:
         """Write a teacher that `build` made into an existing folder, and return the record that describes it."""
         raise InputError(f"{self.name} cannot be saved. Name head, ngram or fine-tune:MODEL in its place.")
+
+    def ship(self, teacher: Teacher, folder: Path) -> ModelRecord:
+        """Like `save`, but the folder also runs with onnxruntime and tokenizers alone."""
+        raise InputError(f"{self.name} cannot be written as ONNX. Name compact, static or head in its place.")
 
     @classmethod
     def restore(cls, folder: Path, record: ModelRecord, device: Device) -> Teacher:

@@ -37,9 +37,20 @@ class TransformerClassifier:
         label_by_column = self.pretrained.model.config.id2label
         return [str(label_by_column[column]) for column in sorted(label_by_column)]
 
+    @property
+    def size_bytes(self) -> int:
+        return sum(weights.nbytes for weights in self.pretrained.model.parameters())
+
     def probabilities(self, texts: list[str]) -> Floats:
         logits = self.pretrained.run(texts, self.logits, len(self.labels))
         return np.asarray(softmax(logits.astype(np.float64), axis=1))
+
+    def skip_unread_tokens(self) -> None:
+        """Of its last layer, a BERT classifier reads only the first token. Leaving out the others saves an eighth."""
+        model = self.pretrained.model
+        if model.config.model_type == "bert":
+            after_attention = model.base_model.encoder.layer[-1].attention.output
+            after_attention.register_forward_pre_hook(lambda _, inputs: tuple(states[:, :1] for states in inputs))
 
     def logits(self, inputs: ModelInputs) -> torch.Tensor:
         """The model's output for one batch of tokens, of shape (texts, labels)."""

@@ -18,6 +18,7 @@ class FineTuneSpec(TeacherSpec):
     needs_examples = True
     needs_pytorch = True
     can_save = True
+    can_ship = True
 
     @classmethod
     def of_model(cls, model: str) -> Self:
@@ -33,22 +34,21 @@ class FineTuneSpec(TeacherSpec):
         return Path(self.argument) if self.argument else None
 
     def resolved(self, multilingual: bool) -> Self:
-        return self.of_model(self._model(multilingual))
+        return self.of_model(self.model(multilingual))
 
     def pytorch_advice(self, context: TeacherContext) -> tuple[str, str]:
-        return f"Fine-tuning {self._model(context.multilingual)}", "use ngram or head"
+        return f"Fine-tuning {self.model(context.multilingual)}", "use ngram or head"
 
     def check(self, context: TeacherContext) -> None:
         super().check(context)
         from sentsift.encoders.neural.loading import check_model
 
-        check_model(self._model(context.multilingual))
+        check_model(self.model(context.multilingual))
 
     def build(self, context: TeacherContext) -> Teacher:
         from sentsift.selection.teachers.transformer_training import fine_tune
 
-        model = self._model(context.multilingual)
-        return fine_tune(model, context.training_data(), context.tuning, model_device(context.device), context.seed)
+        return fine_tune(self.model(context.multilingual), context, model_device(context.device))
 
     def save(self, teacher: Teacher, folder: Path) -> ModelRecord:
         from sentsift.selection.teachers.classifier import TransformerClassifier
@@ -57,7 +57,18 @@ class FineTuneSpec(TeacherSpec):
         teacher.pretrained.save(folder)
         return ModelRecord(kind=TRANSFORMER_KIND, labels=teacher.labels)
 
-    def _model(self, multilingual: bool) -> str:
+    def ship(self, teacher: Teacher, folder: Path) -> ModelRecord:
+        from sentsift.selection.teachers.classifier import TransformerClassifier
+        from sentsift.selection.teachers.onnx.files import record_of
+        from sentsift.selection.teachers.onnx.from_pytorch import write_transformer
+
+        assert isinstance(teacher, TransformerClassifier)
+        self.save(teacher, folder)
+        teacher.skip_unread_tokens()
+        write_transformer(folder, teacher.pretrained, teacher.labels)
+        return record_of(folder, teacher.labels)
+
+    def model(self, multilingual: bool) -> str:
         """The model that the name gives, or else the MiniLM that suits the bank."""
         if self.name != KIND:
             return self.argument

@@ -1,7 +1,7 @@
-"""The teacher and student `head`: logistic regression on MiniLM's sentence vectors."""
+"""The teacher and student `head`, a logistic regression on MiniLM's vectors, and the teacher `head:MODEL`."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,10 +13,18 @@ from sentsift.devices import Device, has_pytorch, model_device, need_pytorch
 from sentsift.encoders import options as model_names
 from sentsift.encoders.neural.minilm import MiniLM
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
+from sentsift.selection.teachers.cache import Compute, TextCache
+from sentsift.selection.teachers.committee.spec import make_lone_head
 from sentsift.selection.teachers.linear import Linear
-from sentsift.selection.teachers.model_folder import MULTILINGUAL_VERSION, ModelRecord, read_weights, write_weights
+from sentsift.selection.teachers.model_folder import (
+    MULTILINGUAL_VERSION,
+    ModelRecord,
+    folder_stamp,
+    read_weights,
+    write_weights,
+)
 from sentsift.selection.teachers.protocol import Teacher
-from sentsift.selection.teachers.vector_cache import Embed
+from sentsift.selection.teachers.vectors import SentenceVectors
 
 KIND = "head"
 
@@ -32,9 +40,13 @@ class Head:
     name: ClassVar[str] = KIND
     labels: list[str]
     linear: Linear
-    embed: Embed
+    embed: Compute
     multilingual: bool
     """Whether `embed` is the multilingual MiniLM."""
+
+    @property
+    def size_bytes(self) -> int | None:
+        return SentenceVectors(_model_name(self.multilingual), "cpu").size_bytes
 
     def probabilities(self, texts: list[str]) -> Floats:
         return self.linear.probabilities(self.embed(texts))
@@ -43,6 +55,15 @@ class Head:
 class HeadSpec(TeacherSpec):
     needs_examples = True
     can_save = True
+    can_ship = True
+
+    @classmethod
+    def for_name(cls, name: str) -> TeacherSpec:
+        return cls(name) if name == KIND else ModelHeadSpec(name)
+
+    @classmethod
+    def accepts(cls, argument: str | None) -> bool:
+        return argument != ""
 
     def prepare(self, context: TeacherContext) -> None:
         super().prepare(context)
@@ -53,8 +74,9 @@ class HeadSpec(TeacherSpec):
         data = context.training_data()
         multilingual = _wants_multilingual_model(data.texts, context.multilingual)
         embed = minilm_on(context.device, multilingual)
-        if context.vector_cache is not None:
-            embed = context.vector_cache.cached(_model_name(multilingual), embed)
+        model = _model_name(multilingual)
+        vectors = TextCache(["head", folder_stamp(model, Path(model)), model_device(context.device)])
+        embed = partial(vectors.computed, compute=embed, description="Encoding")
         penalty = PENALTY * float(np.sqrt(data.repeats.sum()))
         linear = Linear.logistic(embed(data.texts), data, penalty)
         return Head(data.labels, linear, embed, multilingual)
@@ -67,6 +89,15 @@ class HeadSpec(TeacherSpec):
             version=version, kind=KIND, labels=teacher.labels, checksum=checksum, multilingual=teacher.multilingual
         )
 
+    def ship(self, teacher: Teacher, folder: Path) -> ModelRecord:
+        from sentsift.selection.teachers.onnx.files import record_of
+        from sentsift.selection.teachers.onnx.graphs import write_minilm_head
+
+        assert isinstance(teacher, Head)
+        assert not teacher.multilingual, "train refuses it at the start"
+        write_minilm_head(folder, teacher.linear, teacher.labels)
+        return record_of(folder, teacher.labels)
+
     @classmethod
     def restore(cls, folder: Path, record: ModelRecord, device: Device) -> Head:
         arrays = read_weights(folder, record)
@@ -74,8 +105,25 @@ class HeadSpec(TeacherSpec):
         return Head(record.labels, linear, minilm_on(device, record.multilingual), record.multilingual)
 
 
+class ModelHeadSpec(TeacherSpec):
+    """`head:MODEL`, for any encoder."""
+
+    needs_examples = True
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.argument)
+
+    def prepare(self, context: TeacherContext) -> None:
+        super().prepare(context)
+        SentenceVectors(self.argument, context.device).download()
+
+    def build(self, context: TeacherContext) -> Teacher:
+        return make_lone_head(self.name, SentenceVectors(self.argument, context.device), context)
+
+
 @cache
-def minilm_on(device: Device, multilingual: bool) -> Embed:
+def minilm_on(device: Device, multilingual: bool) -> Compute:
     """MiniLM, loaded once for each process. The English model on a CPU runs through ONNX, and so needs no PyTorch."""
     if multilingual:
         need_pytorch("For Chinese and other scripts, head", "name ngram in its place (as in --teacher ngram)")

@@ -59,6 +59,12 @@ class Linear:
             )
         return unpack(result.x)
 
+    @classmethod
+    def from_least_squares(cls, weights: Floats, bias: Floats) -> "Linear":
+        """Take a map whose outputs were fitted to probabilities. It is scaled so that a sure fit gives about 0.95."""
+        scale = np.float32(3 + np.log(len(bias) - 1))
+        return cls(scale * weights, scale * bias)
+
     def probabilities(self, features: Any) -> Floats:
         """From a dense or sparse array of shape (texts, features) to one of shape (texts, labels)."""
         logits = features @ self.weights + self.bias

@@ -8,23 +8,29 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import BaseModel
+from tokenizers import Tokenizer
 
 from sentsift.errors import InputError
 from sentsift.files import checksum, write_whole
 
 RECORD_FILE = "sentsift-model.json"
 WEIGHTS_FILE = "linear.safetensors"
+TOKENIZER_FILE = "tokenizer.json"
 RUN_FILE = "run.json"
 """A training run writes this first, to claim its folder."""
 REPORT_FILE = "report.json"
 """A training run writes this last."""
 
 MULTILINGUAL_VERSION = 2
-"""This version added the multilingual head. Any other model is written as version 1, which older releases read."""
-NEWEST_VERSION = MULTILINGUAL_VERSION
+"""This version added the multilingual head. A model is written in the oldest version that can hold it."""
+SHIPPED_VERSION = 3
+"""This version added the kinds static and onnx."""
+NEWEST_VERSION = SHIPPED_VERSION
 
 TRANSFORMER_KIND = "transformer"
 """The kind in the record of a folder that Hugging Face's `save_pretrained` wrote."""
+ONNX_KIND = "onnx"
+"""The kind in the record of a folder that is run through its ONNX file."""
 
 
 class ModelRecord(BaseModel):
@@ -33,7 +39,7 @@ class ModelRecord(BaseModel):
     format: Literal["sentsift-model"] = "sentsift-model"
     version: int = 1
     kind: str
-    """A name in the table of teachers, or `TRANSFORMER_KIND`."""
+    """A name in the table of teachers, or one of the two kinds above."""
     labels: list[str]
     checksum: str | None = None
     """The checksum of the weights file, if there is one."""
@@ -71,10 +77,25 @@ def write_weights(folder: Path, arrays: dict[str, NDArray[Any]]) -> str:
 
 def read_weights(folder: Path, record: ModelRecord) -> dict[str, NDArray[Any]]:
     """The arrays that `write_weights` wrote, checked against the record's checksum."""
-    path = folder / WEIGHTS_FILE
+    return safetensors.numpy.load(checked_file(folder / WEIGHTS_FILE, record).read_bytes())
+
+
+def checked_file(path: Path, record: ModelRecord) -> Path:
+    """The path of a model's weights, if they have the record's checksum."""
     if not path.is_file() or checksum(path) != record.checksum:
-        raise InputError(f"{path} is missing or damaged. Copy it again, or train the model anew.")
-    return safetensors.numpy.load(path.read_bytes())
+        raise damaged_file(path)
+    return path
+
+
+def read_tokenizer(folder: Path) -> Tokenizer:
+    try:
+        return Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+    except Exception:  # tokenizers raises nothing narrower
+        raise damaged_file(folder / TOKENIZER_FILE) from None
+
+
+def damaged_file(path: Path) -> InputError:
+    return InputError(f"{path} is missing or damaged. Copy it again, or train the model anew.")
 
 
 def folder_stamp(name: str, folder: Path | None) -> list[object]:

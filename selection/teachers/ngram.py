@@ -112,10 +112,7 @@ def _least_squares(features: sparse.csr_array, data: TrainingData) -> Linear:
     solution = np.hstack(parts)
     weights = solution[:-1]
     bias = label_means + BIAS_FEATURE * solution[-1]
-
-    # The fitted values lie between zero and one. With this scale, the softmax of a sure fit is about 0.95.
-    scale = np.float32(3 + np.log(label_count - 1))
-    return Linear(scale * weights, scale * bias)
+    return Linear.from_least_squares(weights, bias)
 
 
 def _presence(texts: Sequence[str]) -> sparse.csr_array:

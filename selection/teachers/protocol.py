@@ -38,12 +38,23 @@ class Teacher(Protocol):
             texts: The texts to label. sentsift passes at most 4,096 at once.
 
         Returns:
-            An array of shape (texts, labels), in which each row adds up to one.
+            An array of shape (texts, labels), in which each row adds up to one. A row of NaN abstains.
 
         Example:
             >>> teacher = sentsift.load_teacher("ngram", "train.jsonl")
             >>> teacher.probabilities(["One text.", "Another."]).sum(axis=1).round(6)
             array([1., 1.])
+        """
+
+
+@runtime_checkable
+class PoolTeacher(Protocol):
+    """A teacher that does better if it first sees all the candidates together."""
+
+    def for_pool(self, texts: list[str], wanted: int) -> Teacher:
+        """Study a pool of which `wanted` rows are to be kept, and return the teacher for these rows and their like.
+
+        That teacher studies no other pool, and its answer for a text does not depend on the other texts of a call.
         """
 
 
@@ -53,3 +64,9 @@ def name_of(teacher: object) -> str:
         return printable(teacher)
     name = getattr(teacher, "name", None) or getattr(teacher, "__name__", None)
     return name if isinstance(name, str) else type(teacher).__name__
+
+
+def size_of(teacher: object) -> int | None:
+    """The bytes of a model's weights, if it tells them in `size_bytes`."""
+    size: int | None = getattr(teacher, "size_bytes", None)
+    return size

@@ -43,12 +43,25 @@ class PseudoLabels:
         counts = np.bincount(self.places, minlength=len(self.labels))
         return dict(zip(self.labels, counts.tolist(), strict=True))
 
-    def columns(self) -> dict[str, pa.Array]:
-        """Return the three columns that a teacher adds to a selection. They are null where a row has no label."""
+    def columns(self, top: int | None = None) -> dict[str, pa.Array]:
+        """Return the three columns that a teacher adds to a selection. They are null where a row has no label.
+
+        With `top`, the last column lists so many of the likeliest labels, in place of every label's probability.
+        """
         unlabelled = np.isnan(self.confidences)
-        label_columns = [pa.array(column, mask=unlabelled) for column in self.probabilities.T]
-        return {
+        columns = {
             "label": pa.array(self.labels, pa.string()).take(pa.array(self.places, mask=unlabelled)),
             "confidence": pa.array(self.confidences, mask=unlabelled),
-            "probabilities": pa.StructArray.from_arrays(label_columns, list(self.labels), mask=pa.array(unlabelled)),
         }
+        if top is not None:
+            return columns | {"top": self._likeliest(min(top, len(self.labels)), pa.array(unlabelled))}
+        by_label = [pa.array(column, mask=unlabelled) for column in self.probabilities.T]
+        probabilities = pa.StructArray.from_arrays(by_label, list(self.labels), mask=pa.array(unlabelled))
+        return columns | {"probabilities": probabilities}
+
+    def _likeliest(self, count: int, unlabelled: pa.Array) -> pa.Array:
+        places = np.argsort(-self.probabilities, axis=1, kind="stable")[:, :count]
+        labels = pa.array(self.labels, pa.string()).take(places.ravel())
+        probabilities = pa.array(np.take_along_axis(self.probabilities, places, axis=1).ravel())
+        entries = pa.StructArray.from_arrays([labels, probabilities], ["label", "probability"])
+        return pa.ListArray.from_arrays(count * np.arange(len(places) + 1, dtype=np.int32), entries, mask=unlabelled)

@@ -6,6 +6,7 @@ from sentsift.devices import Device, model_device, need_pytorch
 from sentsift.errors import EncoderError, InputError
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.model_folder import (
+    ONNX_KIND,
     REPORT_FILE,
     RUN_FILE,
     TRANSFORMER_KIND,
@@ -46,7 +47,12 @@ def load_model(name: str, device: Device) -> Teacher:
     folder = Path(name)
     if is_saved(folder):
         record = ModelRecord.read(folder)
-        if record.kind != TRANSFORMER_KIND:
+        is_for_gpu = (folder / "config.json").is_file() and model_device(device) == "cuda"
+        if record.kind == ONNX_KIND and not is_for_gpu:
+            from sentsift.selection.teachers.onnx.classifier import OnnxClassifier
+
+            return OnnxClassifier(folder, record)
+        if record.kind not in (ONNX_KIND, TRANSFORMER_KIND):
             return _restore(folder, record, device)
     elif (folder / RUN_FILE).is_file() and not (folder / REPORT_FILE).exists():
         raise InputError(f"The training in {folder} has not finished. Run its command again to resume.")
@@ -62,7 +68,9 @@ def _restore(folder: Path, record: ModelRecord, device: Device) -> Teacher:
 def _load_classifier(name: str, device: Device) -> Teacher:
     folder = Path(name)
     if folder.exists() and not (folder / "config.json").is_file():
-        raise InputError(f"{folder} is not a model. Name a folder that self-train wrote, or a Hugging Face classifier.")
+        raise InputError(
+            f"{folder} is not a model. Name a folder that train or self-train wrote, or a Hugging Face classifier."
+        )
     need_pytorch(f"{name} is taken to be a Hugging Face model, which", "check the name, or use head")
     from sentsift.selection.teachers.classifier import TransformerClassifier
 

@@ -15,8 +15,12 @@ TEACHERS: "Registry[type[TeacherSpec]]" = Registry(
     "teacher",
     {
         "head": "sentsift.selection.teachers.head:HeadSpec",
+        "committee": "sentsift.selection.teachers.committee.spec:CommitteeSpec",
+        "llm": "sentsift.selection.teachers.llm.spec:LlmSpec",
         "ngram": "sentsift.selection.teachers.ngram:NgramSpec",
         "fine-tune": "sentsift.selection.teachers.fine_tune:FineTuneSpec",
+        "compact": "sentsift.selection.teachers.compact:CompactSpec",
+        "static": "sentsift.selection.teachers.static:StaticSpec",
         "score": "sentsift.selection.teachers.score:ScoreSpec",
     },
 )

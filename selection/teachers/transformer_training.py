@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from sentsift.encoders.neural.tokenized import TokenizedTexts
 from sentsift.encoders.options import MULTILINGUAL
 from sentsift.errors import InputError
 from sentsift.progress import progress
+from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.classifier import TransformerClassifier
 from sentsift.selection.teachers.options import FineTuning
 from sentsift.selection.training_data import TrainingData
@@ -34,23 +36,42 @@ NEW_HEAD_DEVIATION = 0.02
 MAX_UNKNOWN_SHARE = 1 / 3
 """With more unknown tokens than this, the model is taken not to know the texts' script."""
 SORTED_BATCHES = 8
-"""Up to this many batches are cut from one group of rows that is sorted by length, so that little is padding."""
 
 
-def fine_tune(name: str, data: TrainingData, options: FineTuning, device: str, seed: int) -> TransformerClassifier:
-    """Give the named model a new classification head, and train it on the data."""
-    with seeded(seed, device):
-        classifier = _with_new_head(name, data.labels, options.max_tokens, device)
-        tokens = classifier.pretrained.tokens(data.texts)
-        unknown_share = np.mean(tokens.ids == classifier.pretrained.tokenizer.unk_token_id)
-        if unknown_share > MAX_UNKNOWN_SHARE:
-            raise InputError(f"{name} does not know the script of these texts. Use a model such as {MULTILINGUAL}.")
-        with explaining_out_of_memory():
-            _train(classifier, tokens, data, options, seed)
+class Schedule(NamedTuple):
+    steps: int
+    seed: int
+    sorted_batches: int
+    """Up to this many batches are cut from one group of rows that is sorted by length, so that little is padding."""
+
+
+def fine_tune(name: str, context: TeacherContext, device: str) -> TransformerClassifier:
+    """Give the named model a new classification head, and train it on the context's data."""
+    data = context.training_data()
+    with seeded(context.seed, device):
+        classifier = context.start
+        if not isinstance(classifier, TransformerClassifier):
+            classifier = with_new_head(name, data.labels, context.tuning.max_tokens, device)
+        steps = _step_count(int(data.repeats.sum()), context.tuning)
+        train_classifier(classifier, data, context.tuning, Schedule(steps, context.seed, SORTED_BATCHES))
     return classifier
 
 
-def _with_new_head(name: str, labels: list[str], max_tokens: int, device: str) -> TransformerClassifier:
+def train_classifier(
+    classifier: TransformerClassifier, data: TrainingData, options: FineTuning, schedule: Schedule
+) -> None:
+    """Train a classifier in place, unless it cannot read the texts."""
+    tokens = classifier.pretrained.tokens(data.texts)
+    unknown_share = np.mean(tokens.ids == classifier.pretrained.tokenizer.unk_token_id)
+    if unknown_share > MAX_UNKNOWN_SHARE:
+        name = classifier.pretrained.model.name_or_path
+        raise InputError(f"{name} does not know the script of these texts. Use a model such as {MULTILINGUAL}.")
+    with explaining_out_of_memory():
+        _train(classifier, tokens, data, options, schedule)
+
+
+def with_new_head(name: str, labels: list[str], max_tokens: int, device: str, **config: Any) -> TransformerClassifier:
+    """Load a model with an untrained head for these labels. `config` overrules its own configuration."""
     pretrained = PretrainedTransformer.load(
         AutoModelForSequenceClassification,
         name,
@@ -60,6 +81,7 @@ def _with_new_head(name: str, labels: list[str], max_tokens: int, device: str) -
         problem_type="single_label_classification",
         id2label=dict(enumerate(labels)),
         label2id={label: column for column, label in enumerate(labels)},
+        **config,
     )
     # A classifier's old head may have the right shape, but it stands for other labels.
     body = set(pretrained.model.base_model.modules())
@@ -70,13 +92,17 @@ def _with_new_head(name: str, labels: list[str], max_tokens: int, device: str) -
 
 
 def _train(
-    classifier: TransformerClassifier, tokens: TokenizedTexts, data: TrainingData, options: FineTuning, seed: int
+    classifier: TransformerClassifier,
+    tokens: TokenizedTexts,
+    data: TrainingData,
+    options: FineTuning,
+    schedule: Schedule,
 ) -> None:
     model = classifier.pretrained.model
     rows = np.repeat(np.arange(len(data)), data.repeats)
     targets = torch.from_numpy(data.targets).float()
-    steps = _step_count(len(rows), options)
-    batches = islice(_batches(rows, tokens.lengths, options.batch_size, seed), steps)
+    steps = schedule.steps
+    batches = islice(_batches(rows, tokens.lengths, options.batch_size, schedule), steps)
 
     # Few rows hold few words, and updating the whole table of embeddings takes a CPU as long as the rest of a step.
     model.get_input_embeddings().requires_grad_(False)
@@ -116,11 +142,11 @@ def _share_of_peak_rate(step: int, steps: int) -> float:
     return min(rising, falling)
 
 
-def _batches(rows: Ints, lengths: Ints, batch_size: int, seed: int) -> Iterator[Ints]:
+def _batches(rows: Ints, lengths: Ints, batch_size: int, schedule: Schedule) -> Iterator[Ints]:
     """Yield full batches of row numbers without end. Each pass over the rows is shuffled anew."""
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(schedule.seed)
     # Where it can, a group holds at most half of the rows, so that the batches differ from pass to pass.
-    batches_per_group = int(np.clip(len(rows) // (2 * batch_size), 1, SORTED_BATCHES))
+    batches_per_group = int(np.clip(len(rows) // (2 * batch_size), 1, schedule.sorted_batches))
     group_size = batch_size * batches_per_group
     waiting = rows[:0]
     while True:

@@ -22,7 +22,7 @@ INLINE_BYTES = 32 * 1024
 MAX_ITEMS = 20_000
 """The length of a list that has no limit of its own."""
 
-_LIMIT_OF_FIELD = {"examples": "max_examples", "exclude": "max_excluded"}
+_LIMIT_OF_FIELD = {"examples": "max_examples", "exclude": "max_excluded", "texts": "max_examples"}
 _BULK_FIELDS = {"examples", "exclude", "rows"}
 """Their models refuse invalid Unicode themselves, and they are too long to search again."""
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from sentsift.clients.wire import Problem, Progress, SelectionMetadata
 from sentsift.devices import Device
+from sentsift.selection.teachers.options import LlmOptions
 
 
 class WorkerSettings(BaseModel):
@@ -12,6 +13,7 @@ class WorkerSettings(BaseModel):
     teacher: str | None
     """The spec behind the name that the request gave."""
     reranker: str | None
+    llm: LlmOptions
     device: Device
     scheduler: str | None
 

@@ -156,6 +156,7 @@ class JobRunner:
         settings = WorkerSettings(
             teacher=self._models.teachers.spec_of(requested.teacher),
             reranker=self._models.rerankers.spec_of(requested.rerank),
+            llm=self._models.llm,
             device=self._models.device,
             scheduler=self._scheduler,
         )

@@ -37,9 +37,12 @@ def select_to_file(bank_folder: Path, request: Request, rows_path: Path, setting
 def _teacher_loader(store: Store, request: Request, settings: WorkerSettings) -> Callable[[], Teacher] | None:
     if not settings.teacher:
         return None
-    from sentsift.selection.teachers.specs import teacher_for  # only a job with a teacher pays for this import
+    # Only a job with a teacher pays for these imports.
+    from sentsift.selection.teachers.base import TeacherContext
+    from sentsift.selection.teachers.specs import teacher_for
 
-    return partial(teacher_for, settings.teacher, request, settings.device, store.manifest.multilingual)
+    context = TeacherContext(device=settings.device, multilingual=store.manifest.multilingual, llm=settings.llm)
+    return partial(teacher_for, settings.teacher, request, context)
 
 
 def _may_need_pandas(store: Store, settings: WorkerSettings) -> bool:

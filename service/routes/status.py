@@ -17,11 +17,12 @@ router = APIRouter(tags=["Service"], responses=error_statuses(403))
 
 @router.get("/v1/service", responses=error_statuses(401))
 async def describe_service(service: Service) -> ServiceInfo:
-    """Its version, modes, teachers and limits."""
+    """Its version, modes, teachers, models and limits."""
     return ServiceInfo(
         version=VERSION,
         teachers=service.models.teachers.names,
         rerankers=service.models.rerankers.names,
+        models=service.models.classifiers.names,
         modes=describe_modes(),
         default_mode=DEFAULT_MODE,
         limits=service.limits.model_dump(),

@@ -100,7 +100,7 @@ def test_examples_with_no_labels_take_the_teachers_in_equal_shares(bank):
         (lambda n: [[0.2, 0.2]] * n, "add up"),
         (lambda n: [0.5] * n, "a column for each label: cook, sail"),
         (lambda n: [[0.5, 0.5]] * (n - 1), "shape"),
-        (lambda n: ["cook"] * n, "not a table of numbers"),
+        (lambda n: ["bake"] * n, "answered bake.*cook, sail"),
         (lambda n: [{"label": "cook", "score": 0.9}] * n, "not a table of numbers"),
     ],
 )
@@ -173,3 +173,61 @@ def test_the_head_is_scikit_learns_logistic_regression():
     data.repeats[:10] = 4
     theirs = LogisticRegression(C=0.5, tol=1e-8).fit(features, places, data.repeats).predict_proba(features)
     assert Linear.logistic(features, data, 2).probabilities(features) == pytest.approx(theirs, abs=1e-3)
+
+
+def plain_teacher(texts):
+    return ["cook" if cook > sail else "sail" for cook, sail in topic_teacher(texts)]
+
+
+@pytest.mark.parametrize("shape", [list, tuple, iter, np.array, pd.Series, lambda labels: [x.upper() for x in labels]])
+def test_a_function_may_answer_with_plain_labels(bank, shape):
+    selection = bank.select(TASK, 20, teacher=lambda texts: shape(plain_teacher(texts)), keep="all")
+    assert column(selection, "label") == plain_teacher(toys.texts(selection))
+    assert set(column(selection, "confidence")) == {1}
+
+
+@pytest.mark.parametrize("answers", [plain_teacher, lambda texts: topic_teacher(texts).tolist()])
+@pytest.mark.parametrize("keep", ["all", "confident"])
+def test_a_row_on_which_a_function_abstains_is_replaced(bank, answers, keep):
+    def teacher(texts):
+        return [None if len(text) % 2 else answer for text, answer in zip(texts, answers(texts), strict=True)]
+
+    selection = bank.select(TASK, 40, teacher=teacher, keep=keep)
+    assert [len(text) % 2 for text in toys.texts(selection)] == [0] * 40
+    assert selection.summary.removed["abstained"] > 0
+
+
+def test_a_function_that_always_abstains_gives_no_rows_and_says_so(bank):
+    with pytest.warns(SentsiftWarning) as caught:
+        assert len(bank.select(TASK, 10, teacher=lambda texts: [None] * len(texts), keep="all")) == 0
+    assert "gave no label to the other candidates" in str(caught[-1].message)
+
+
+@pytest.mark.parametrize("fault", ["raises", "bake", "nan"])
+def test_one_bad_row_does_not_end_the_run(bank, fault):
+    nearest = toys.texts(bank.select(TASK, 20))
+
+    def teacher(texts):
+        answers = topic_teacher(texts).tolist() if fault == "nan" else plain_teacher(texts)
+        if nearest[0] in texts:
+            if fault == "raises":
+                raise ValueError("too long")
+            answers[texts.index(nearest[0])] = [np.nan, 1] if fault == "nan" else fault
+        return answers
+
+    with pytest.warns(SentsiftWarning, match="failed on 1 row"):
+        selection = bank.select(TASK, 20, teacher=teacher, keep="all")
+    assert len(selection) == 20
+    assert set(nearest) - set(toys.texts(selection)) == {nearest[0]}
+
+
+def test_a_function_that_always_raises_ends_the_run_soon_with_its_own_error(bank):
+    calls = []
+
+    def teacher(texts):
+        calls.append(texts)
+        raise ZeroDivisionError("a bug")
+
+    with pytest.raises(ZeroDivisionError, match="a bug"):
+        bank.select(TASK, 500, teacher=teacher)
+    assert len(calls) < 60

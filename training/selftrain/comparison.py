@@ -4,7 +4,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import compress
 from pathlib import Path
 
@@ -15,21 +15,22 @@ from sentsift.arrays import Ints
 from sentsift.errors import InputError, counted
 from sentsift.files import cache_folder, write_whole
 from sentsift.progress import progress
-from sentsift.selection.modes.table import SEARCHING_MODES
+from sentsift.selection.folds import NO_FOLD
+from sentsift.selection.modes.table import DEFAULT_MODE, SEARCHING_MODES
 from sentsift.selection.request import Example
 from sentsift.selection.teachers.model_folder import is_saved
 from sentsift.selection.teachers.protocol import Teacher
-from sentsift.training.options import ComparisonOptions
+from sentsift.training.options import TRAIN_RECIPE, ComparisonOptions
 from sentsift.training.selftrain.experiment import Experiment
 from sentsift.training.selftrain.trial import Trial
 from sentsift.training.students.arms import GOLD, RANDOM, TEACHER
 from sentsift.training.students.metrics import arm_of, paired_gains, truth_of
 from sentsift.training.students.reports import Comparison
-from sentsift.training.students.splits import NO_FOLD, Splits, folds
+from sentsift.training.students.splits import Splits, folds
 from sentsift.training.students.verdict import judge_students
 
 
-class _TrialOutcome(BaseModel):
+class TrialOutcome(BaseModel):
     """What one arm's model did in one trial."""
 
     predicted: list[int]
@@ -40,12 +41,22 @@ class _TrialOutcome(BaseModel):
     """The warnings of that selection."""
 
 
-def compare_students(experiment: Experiment[ComparisonOptions]) -> Comparison:
-    """Run every arm with every seed, on the test set or else in every fold of a cross-validation."""
+RunArm = Callable[[str], TrialOutcome]
+"""Runs one trial's arm of this name."""
+
+
+def compare_students(
+    experiment: Experiment[ComparisonOptions], arms_of: Callable[[Trial, list[str]], RunArm]
+) -> Comparison:
+    """Run every arm with every seed, on the test set or else in every fold of a cross-validation.
+
+    `arms_of` is given each trial and the modes, and knows the recipe.
+    """
     _check_comparable(experiment)
     options = experiment.options
     splits = experiment.splits
-    modes = dict.fromkeys(options.mode or SEARCHING_MODES)
+    default_modes = [DEFAULT_MODE] if options.recipe == TRAIN_RECIPE else SEARCHING_MODES
+    modes = list(dict.fromkeys(options.mode or default_modes))
     arm_names = [TEACHER, GOLD, RANDOM, *modes]
     seeds = list(range(options.seed, options.seed + options.seeds))
     scored_rows = splits.test or _rows_to_cross_validate(splits)
@@ -53,12 +64,12 @@ def compare_students(experiment: Experiment[ComparisonOptions]) -> Comparison:
     truth = truth_of(scored_rows, splits.labels)
 
     predicted = {name: np.empty((len(seeds), len(truth)), np.int64) for name in arm_names}
-    outcomes: dict[str, list[_TrialOutcome]] = {name: [] for name in arm_names}
+    outcomes: dict[str, list[TrialOutcome]] = {name: [] for name in arm_names}
     scratch = cache_folder() / "comparisons" / experiment.key
     with progress("Comparing", len(arm_names) * len(seeds) * (fold_count or 1), " models") as advance:
         for seed_number, seed in enumerate(seeds):
             for fold, (trial, positions) in enumerate(_trials(experiment, seed)):
-                for name, outcome in _run_trial(trial, arm_names, scratch / f"{seed}-{fold}"):
+                for name, outcome in _run_trial(arms_of(trial, modes), arm_names, scratch / f"{seed}-{fold}"):
                     predicted[name][seed_number, positions] = outcome.predicted
                     outcomes[name].append(outcome)
                     advance(1)
@@ -92,6 +103,8 @@ def compare_students(experiment: Experiment[ComparisonOptions]) -> Comparison:
 def _check_comparable(experiment: Experiment[ComparisonOptions]) -> None:
     if experiment.options.rounds == 0:
         raise InputError("With --rounds 0 nothing is selected, so there is nothing to compare. Pass 1 or more.")
+    if experiment.has_only_names and not experiment.splits.test:
+        raise InputError("Label names alone leave nothing to score on. Pass --test.")
     if experiment.splits.test or experiment.fixed_teacher is None:
         return
     teacher = experiment.teacher
@@ -124,39 +137,44 @@ def _trials(experiment: Experiment[ComparisonOptions], seed: int) -> Iterator[tu
         yield Trial.of(experiment, train, held_out, seed), np.flatnonzero(scored_row_folds == fold)
 
 
-def _run_trial(trial: Trial, arm_names: list[str], scratch: Path) -> Iterator[tuple[str, _TrialOutcome]]:
+def _run_trial(run_arm: RunArm, arm_names: list[str], scratch: Path) -> Iterator[tuple[str, TrialOutcome]]:
     """Yield each arm's outcome. It is also kept in `scratch`, from where an interrupted comparison takes it up."""
-    get_teacher = cache(trial.make_teacher)
     for name in arm_names:
         path = scratch / f"{name}.json"
         if path.exists():
-            outcome = _TrialOutcome.model_validate_json(path.read_bytes())
+            outcome = TrialOutcome.model_validate_json(path.read_bytes())
         else:
-            outcome = _run_arm(trial, name, get_teacher)
+            outcome = run_arm(name)
             with suppress(OSError):  # A read-only home folder only rules out resuming.
                 scratch.mkdir(parents=True, exist_ok=True)
                 write_whole(path, outcome.model_dump_json().encode())
         yield name, outcome
 
 
-def _run_arm(trial: Trial, name: str, get_teacher: Callable[[], Teacher]) -> _TrialOutcome:
+def paper_recipe_arms(trial: Trial, modes: list[str]) -> RunArm:
+    """The arms of the recipes of `self-train`. They share one teacher."""
+    get_teacher = cache(partial(trial.make_studied_teacher, modes[0]))
+    return partial(_run_arm, trial, get_teacher)
+
+
+def _run_arm(trial: Trial, get_teacher: Callable[[], Teacher], name: str) -> TrialOutcome:
     experiment = trial.experiment
     # A student of the teacher's own kind, trained on the examples alone, would be the teacher again.
     student_is_teacher = experiment.teacher.name == experiment.student.name
     if name == TEACHER or (name == GOLD and student_is_teacher):
-        return _TrialOutcome(predicted=trial.predict(get_teacher()).tolist())
+        return TrialOutcome(predicted=trial.predict(get_teacher()).tolist())
     if name == GOLD:
-        return _TrialOutcome(predicted=trial.predict(trial.train_student(None)).tolist())
+        return TrialOutcome(predicted=trial.predict(trial.train_student(None)).tolist())
 
     model = get_teacher()
     for round_number in range(1, experiment.options.rounds + 1):
         selection = trial.select(model, mode=name, round_number=round_number)
         model = trial.train_student(selection)
     summary = selection.summary
-    return _TrialOutcome(predicted=trial.predict(model).tolist(), rows=summary.rows, notices=summary.notices())
+    return TrialOutcome(predicted=trial.predict(model).tolist(), rows=summary.rows, notices=summary.notices())
 
 
-def _selection_warnings(outcomes: dict[str, list[_TrialOutcome]]) -> list[str]:
+def _selection_warnings(outcomes: dict[str, list[TrialOutcome]]) -> list[str]:
     """Each distinct warning, after the names of its arms. Of each arm, only the first trial that has any counts."""
     arms_by_notice = defaultdict(list)
     for name, arm_outcomes in outcomes.items():

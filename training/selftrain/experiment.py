@@ -1,4 +1,4 @@
-"""Everything that `self-train` and `compare` settle before they train: options, data, bank and models."""
+"""Everything that `train`, `self-train` and `compare` settle before they train: options, data, bank and models."""
 
 import json
 import os
@@ -10,7 +10,8 @@ from typing import Any, Generic, TypeVar
 import xxhash
 
 from sentsift.corpus.options import ExampleOptions
-from sentsift.devices import model_device
+from sentsift.corpus.text.scripts import is_multilingual
+from sentsift.devices import INSTALL, has_pytorch, model_device
 from sentsift.errors import InputError
 from sentsift.files import StrPath
 from sentsift.selection.bank import Bank
@@ -19,12 +20,13 @@ from sentsift.selection.keep.table import KEEP_RULES
 from sentsift.selection.request import Example, Request
 from sentsift.selection.selector import Selector
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
+from sentsift.selection.teachers.head import HeadSpec
 from sentsift.selection.teachers.matching import MatchedTeacher
-from sentsift.selection.teachers.options import FineTuning
+from sentsift.selection.teachers.options import FineTuning, LlmOptions
 from sentsift.selection.teachers.protocol import name_of
 from sentsift.selection.teachers.specs import parse_student, parse_teacher
-from sentsift.selection.teachers.vector_cache import VectorCache
-from sentsift.training.options import DEFAULT_TEACHER, REQUEST_OPTIONS, ComparisonOptions, RecipeOptions
+from sentsift.selection.training_data import with_labels
+from sentsift.training.options import DEFAULT_TEACHER, REQUEST_OPTIONS, TRAIN_RECIPE, ComparisonOptions, RecipeOptions
 from sentsift.training.students.splits import Splits
 from sentsift.version import TRAINING_VERSION
 
@@ -38,6 +40,7 @@ class Experiment(Generic[RunOptions]):
         options: The run's own options, with the recipe's defaults filled in.
         bank: Where the rows come from.
         splits: The training rows and the test rows.
+        name_examples: An example for each of the label names.
         teacher: The teacher's spec. If the user passed a function or a model, this only gives its name.
         student: The student's spec.
         fixed_teacher: The teacher, if it is the same in every trial. None if each trial makes its own.
@@ -54,6 +57,8 @@ class Experiment(Generic[RunOptions]):
     ) -> None:
         reading, remaining = ExampleOptions.split_from(keywords)
         tuning, remaining = FineTuning.split_from(remaining)
+        llm, remaining = LlmOptions.split_from(remaining)
+        label_names = remaining.pop("label_names", None)
         self.options = _run_options(options_class, remaining)
         self._teacher_object = _teacher_object(keywords.get("teacher"))
         self._request_fields = {name: keywords[name] for name in REQUEST_OPTIONS if name in keywords}
@@ -66,15 +71,21 @@ class Experiment(Generic[RunOptions]):
         self.teacher = _teacher_spec(self.options, self.student).resolved(multilingual)
         request = self._checked_request()
 
-        self.splits = Splits.read(train, test, reading)
+        is_train = self.options.recipe == TRAIN_RECIPE
+        self.splits = Splits.read(train, test, reading, label_names, keep_examples=is_train)
+        self.name_examples = self.splits.names.as_examples()
+        if self.has_only_names and not is_train:
+            raise InputError("The papers' recipes need labelled examples. From label names alone, use sentsift train.")
         self._excluded = [*self.splits.test_texts, *read_texts(keywords.get("exclude"), reading)]
 
-        rereads_texts = isinstance(self.options, ComparisonOptions) or self.options.rounds > 1
+        if is_train:
+            multilingual = is_multilingual([example.text for example in [*self.splits.train, *self.name_examples]])
         self.context = TeacherContext(
             device=self.options.device,
             multilingual=multilingual,
             tuning=tuning,
-            vector_cache=VectorCache() if rereads_texts else None,
+            descriptions=self.splits.names.descriptions,
+            llm=self._share_of_calls(llm),
         )
         self._check_models()
         self.fixed_teacher = self._load_fixed_teacher(request)
@@ -88,7 +99,12 @@ class Experiment(Generic[RunOptions]):
         # Nothing tells whether a Python object has changed, so a run that has one as its teacher is never resumed.
         teacher = self.teacher.stamp() if self._teacher_object is None else secrets.token_hex()
         settings = [self.options.model_dump(exclude={"device"}), self.context.tuning.model_dump(), self._request_fields]
-        identity = [TRAINING_VERSION, data, teacher, self.student.stamp(), settings]
+        identity: list[object] = [TRAINING_VERSION, data, teacher, self.student.stamp(), settings]
+        # These join only if they are in use, so that a run without them has the key that it always had.
+        if self.splits.names:
+            identity.append(dict(self.splits.names.descriptions))
+        if self.teacher.costs_calls:
+            identity.append([self.context.llm.llm_url, self.context.llm.max_calls])
         return xxhash.xxh3_128_hexdigest(json.dumps(identity, default=list).encode())
 
     def request(self, examples: list[Example], held_out_texts: list[str], seed: int) -> Request:
@@ -96,6 +112,7 @@ class Experiment(Generic[RunOptions]):
         return Request.from_keywords(
             {
                 **self._request_fields,
+                "size": self.options.size or 1,  # A course settles its own size.
                 "examples": examples,
                 "exclude": list(dict.fromkeys([*self._excluded, *held_out_texts])),
                 "teacher": self.teacher.name,
@@ -105,15 +122,41 @@ class Experiment(Generic[RunOptions]):
         )
 
     @property
+    def has_only_names(self) -> bool:
+        return not with_labels(self.splits.train)
+
+    @property
+    def remakes_teacher_freely(self) -> bool:
+        """Whether more examples would make a better teacher, at no cost but time."""
+        return self._makes_teacher_per_trial and not self.teacher.costs_calls
+
+    @property
+    def can_time_teacher(self) -> bool:
+        """A function may cost money too."""
+        return self._teacher_object is None and not self.teacher.costs_calls
+
+    def _share_of_calls(self, llm: LlmOptions) -> LlmOptions:
+        """--max-calls bounds a whole comparison, so each teacher that it makes gets an equal part."""
+        options = self.options
+        if llm.max_calls is None or not isinstance(options, ComparisonOptions):
+            return llm
+        teachers = options.seeds * (1 if self.splits.test else options.folds)
+        if options.recipe == TRAIN_RECIPE:
+            teachers *= 1 + max(1, len(options.mode))  # Random text has a course too.
+        if llm.max_calls < teachers:
+            raise InputError(f"This comparison makes {teachers} teachers, which share --max-calls. Raise that.")
+        return llm.model_copy(update={"max_calls": llm.max_calls // teachers})
+
+    @property
     def _makes_teacher_per_trial(self) -> bool:
         return self._teacher_object is None and self.teacher.made_per_request
 
     def _checked_request(self) -> Request:
         """Check the options for selecting, with a stand-in for the examples, so that no file need be read first."""
         request = Request.from_keywords(
-            {**self._request_fields, "examples": ["a stand-in"], "teacher": self.teacher.name}
+            {**self._request_fields, "size": 1, "examples": ["a stand-in"], "teacher": self.teacher.name}
         )
-        if request.shares == "equal" and not KEEP_RULES[request.keep].chooses:
+        if request.shares == "equal" and self.options.recipe != TRAIN_RECIPE and not KEEP_RULES[request.keep].chooses:
             raise InputError("--shares equal balances the teacher's labels, which needs --keep confident. Pass that.")
         if request.teacher_label and self._makes_teacher_per_trial:
             raise InputError(f"{self.teacher.name} learns the examples' own labels. Leave out --teacher-label.")
@@ -125,6 +168,14 @@ class Experiment(Generic[RunOptions]):
         self.student.check(self.context)
         if self._makes_teacher_per_trial:
             self.teacher.check(self.context)
+        if self.options.recipe != TRAIN_RECIPE:
+            return
+        if not self.student.can_ship:
+            raise InputError(f"{self.student.name} cannot be written as ONNX. For speed, name static as the student.")
+        if self.context.multilingual and not has_pytorch():
+            raise InputError(f"For Chinese and other scripts, train needs PyTorch. {INSTALL}.")
+        if self.context.multilingual and isinstance(self.student, HeadSpec):
+            raise InputError("For Chinese and other scripts, head cannot be written as ONNX. Leave out --student.")
 
     def _load_fixed_teacher(self, request: Request) -> MatchedTeacher | None:
         if self._makes_teacher_per_trial:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from sentsift.errors import InputError, warn
+from sentsift.errors import warn
 from sentsift.files import StrPath, write_whole
 from sentsift.selection.record import SUFFIX
 from sentsift.selection.result import Selection
@@ -19,7 +19,7 @@ from sentsift.training.options import SelfTrainingKeywords, SelfTrainingOptions
 from sentsift.training.selftrain.experiment import Experiment
 from sentsift.training.selftrain.trial import Trial
 from sentsift.training.students.arms import TEACHER
-from sentsift.training.students.folders import claimed
+from sentsift.training.students.folders import check_outside, claimed
 from sentsift.training.students.metrics import accuracy, macro_f1, truth_of
 from sentsift.training.students.reports import ModelScore, TrainingReport
 
@@ -56,7 +56,7 @@ def self_train(
     experiment = Experiment(SelfTrainingOptions, bank, train, test, options)
     folder = Path(out)
     for spec in (experiment.teacher, experiment.student):
-        _check_outside(spec, folder)
+        check_outside(spec, folder)
 
     report_path = folder / REPORT_FILE
     with claimed(folder, experiment.key, leftovers=[TEACHER_FOLDER, "round-[0-9]*"]):
@@ -69,12 +69,6 @@ def self_train(
         report = TrainingReport.model_validate_json(report_path.read_bytes())
     warn(report.warnings)
     return report
-
-
-def _check_outside(spec: TeacherSpec, out: Path) -> None:
-    """Refuse to train into a folder that holds a model that the run starts from."""
-    if spec.folder and spec.folder.exists() and spec.folder.resolve().is_relative_to(out.resolve()):
-        raise InputError(f"{spec.folder} lies in {out}, and would be overwritten. Name another folder for --out.")
 
 
 class _Rounds:
@@ -109,7 +103,7 @@ class _Rounds:
     def _teacher(self) -> Teacher:
         spec = self._experiment.teacher
         if self._experiment.fixed_teacher is not None or not spec.can_save:
-            return self._trial.make_teacher()
+            return self._trial.make_studied_teacher(self._options.mode)
         return self._load_or_make(spec, self._folder / TEACHER_FOLDER, self._trial.make_teacher)
 
     def _student(self, selection: Selection | None, folder: Path) -> Teacher:

@@ -1,4 +1,4 @@
-"""The steps that `self-train` and `compare` share: make a teacher, select, train a student, predict."""
+"""The steps that `train`, `self-train` and `compare` share: make a teacher, select, train a student, predict."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +11,7 @@ from sentsift.selection.request import Example, Request
 from sentsift.selection.result import Selection
 from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.matching import MatchedTeacher
-from sentsift.selection.teachers.protocol import Teacher
+from sentsift.selection.teachers.protocol import PoolTeacher, Teacher
 from sentsift.selection.training_data import TrainingData
 from sentsift.training.selftrain.experiment import Experiment
 from sentsift.training.students.splits import sampled
@@ -32,17 +32,37 @@ class Trial:
 
     @classmethod
     def of(cls, experiment: Experiment[Any], train: list[Example], held_out: list[Example], seed: int) -> "Trial":
-        examples = sampled(train, experiment.options.shots, seed)
+        examples = [*sampled(train, experiment.options.shots, seed), *experiment.name_examples]
         held_out_texts = [row.text for row in held_out]
         request = experiment.request(examples, held_out_texts, seed)
         gold = TrainingData.from_examples(examples, experiment.splits.labels)
         return cls(experiment, request, gold, held_out_texts)
 
+    def holding_out(self, held_out: list[Example]) -> "Trial":
+        """The same trial without some of its examples, which it then predicts."""
+        texts = [example.text for example in held_out]
+        left_out = set(held_out)
+        examples = [example for example in self.request.examples if example not in left_out]
+        request = self.experiment.request(examples, [*self.held_out_texts, *texts], self.request.seed)
+        return Trial(self.experiment, request, TrainingData.from_examples(examples, self.gold.labels), texts)
+
     def make_teacher(self) -> Teacher:
         """The experiment's fixed teacher, or else one that is made for this trial's examples."""
         if self.experiment.fixed_teacher is not None:
             return self.experiment.fixed_teacher
-        return self.experiment.teacher.make(self._context(self.gold))
+        return self.experiment.teacher.make(self.context(self.gold))
+
+    def make_studied_teacher(self, mode: str) -> Teacher:
+        """Like `make_teacher`, but one that studies a pool has done so. It is then the same in every selection."""
+        teacher = self.make_teacher()
+        matched = teacher if isinstance(teacher, MatchedTeacher) else MatchedTeacher.of(teacher, self.gold.labels)
+        if not isinstance(matched.wrapped, PoolTeacher):
+            return teacher
+        wanted = self.request.size or 1
+        size = wanted * (self.request.pool or 1)
+        untaught = {"mode": mode, "size": size, "teacher": None, "shares": "examples"}
+        pool = self.experiment.bank.backend.select(self.request.model_copy(update=untaught), None)
+        return matched.for_pool(pool.table["text"].to_pylist(), wanted)
 
     def select(self, teacher: Teacher, mode: str, round_number: int) -> Selection:
         """Select rows, and have the teacher label them. After round 1, the teacher is the last round's student."""
@@ -58,14 +78,15 @@ class Trial:
     def train_student(self, selection: Selection | None) -> Teacher:
         """Train on a selection, or with None on the examples alone."""
         data = self.gold if selection is None else self._student_data(selection)
-        return self.experiment.student.make(self._context(data))
+        return self.experiment.student.make(self.context(data))
 
     def predict(self, model: Teacher) -> Ints:
-        """The number of the label that the model gives to each held-out text."""
+        """The number of the label that the model gives to each held-out text. An abstention gets no label's number."""
         probabilities = MatchedTeacher.of(model, self.gold.labels).probabilities(self.held_out_texts)
-        return np.asarray(probabilities.argmax(axis=1))
+        no_label = len(self.gold.labels) + len(probabilities)
+        return np.where(np.isnan(probabilities).any(axis=1), no_label, probabilities.argmax(axis=1))
 
-    def _context(self, data: TrainingData) -> TeacherContext:
+    def context(self, data: TrainingData) -> TeacherContext:
         return replace(self.experiment.context, examples=self.request.examples, data=data, seed=self.request.seed)
 
     def _student_data(self, selection: Selection) -> TrainingData:

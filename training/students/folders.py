@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sentsift.errors import InputError
 from sentsift.files import locked, write_whole
+from sentsift.selection.teachers.base import TeacherSpec
 from sentsift.selection.teachers.model_folder import REPORT_FILE, RUN_FILE, is_saved
 
 RUN_FORMAT = "sentsift-run"
@@ -20,6 +21,12 @@ def check_claimable(folder: Path) -> None:
     if folder.is_dir() and (_claiming_key(folder) or not any(folder.glob("[!.]*"))):
         return
     raise InputError(f"{folder} exists and holds other files. Name a new or empty folder for --out.")
+
+
+def check_outside(spec: TeacherSpec, out: Path) -> None:
+    """Refuse to train into a folder that holds a model that the run starts from."""
+    if spec.folder and spec.folder.exists() and spec.folder.resolve().is_relative_to(out.resolve()):
+        raise InputError(f"{spec.folder} lies in {out}, and would be overwritten. Name another folder for --out.")
 
 
 @contextmanager

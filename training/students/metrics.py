@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from sentsift.arrays import Floats, Ints
 from sentsift.selection.request import Example
@@ -26,6 +26,14 @@ def truth_of(examples: Sequence[Example], labels: Sequence[str]) -> Ints:
 
 def accuracy(truth: Ints, predicted: Ints) -> float:
     return float(np.mean(truth == predicted))
+
+
+def accuracy_interval(right: int, rows: int) -> tuple[float, float]:
+    """Wilson's 95% interval. It counts the luck of the rows that were scored, and not that of the examples."""
+    z = float(ndtri(1 - TAIL_PROBABILITY))
+    middle = (right + z**2 / 2) / (rows + z**2)
+    margin = z * (right * (rows - right) / rows + z**2 / 4) ** 0.5 / (rows + z**2)
+    return max(0.0, middle - margin), min(1.0, middle + margin)
 
 
 def macro_f1(truth: Ints, predicted: Ints) -> float:

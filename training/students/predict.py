@@ -8,18 +8,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.arrays import NO_IDS, Floats, Ints
+from sentsift.arrays import NO_IDS, Ints, slices
+from sentsift.corpus.io.columns import FIELD_PREFIX
+from sentsift.corpus.io.uneven import joined
 from sentsift.corpus.options import ExampleKeywords, ExampleOptions
 from sentsift.devices import Device
-from sentsift.errors import listed
-from sentsift.progress import progress
-from sentsift.selection.inputs import example_batches
+from sentsift.errors import InputError, listed
+from sentsift.progress import progress, showing_progress
 from sentsift.selection.quotas import NO_LABEL
-from sentsift.selection.teachers.matching import MatchedTeacher, plain_label
+from sentsift.selection.teachers.matching import TEXTS_AT_ONCE, MatchedTeacher, plain_label
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
 from sentsift.selection.teachers.specs import load_teacher
 from sentsift.training.students.metrics import accuracy, macro_f1
 from sentsift.training.students.reports import PredictionSummary
+from sentsift.training.students.rows_to_label import rows_to_label
 
 
 def predict(
@@ -28,6 +30,7 @@ def predict(
     *,
     device: Device = "auto",
     teacher_label: Sequence[str] = (),
+    top: int | None = None,
     **options: Unpack[ExampleKeywords],
 ) -> pa.Table:
     """Label texts with a model.
@@ -35,14 +38,16 @@ def predict(
     Args:
         model: A saved model's folder, a Hugging Face classifier's name, or anything else that `teacher=` takes and
             that needs no training.
-        texts: The texts, given like the examples of `Bank.select`. They may have labels of their own.
+        texts: The texts, given like the examples of `Bank.select`. They may have labels of their own. It may
+            also be a `Bank`, or the path of one.
         device: "auto", "cpu" or "cuda", for a model that is loaded here.
         teacher_label: A new name for each of the model's labels, in its order. A function needs these.
+        top: List this many of the likeliest labels in a column `top`, in place of `probabilities`.
         **options: `text_field`, `label_field`, `format` and `encoding` say how to read the texts.
 
     Returns:
         A table with a row for each text. `input_label` is the label that the text came with, if any. An empty text
-        gets no label.
+        gets no label. The input's other columns come last.
 
     Example:
         >>> model = sentsift.load_teacher("ngram", "train.jsonl")
@@ -52,53 +57,65 @@ def predict(
         >>> len(table)
         20
     """
-    predictor = Predictor(model, device, teacher_label)
-    return pa.concat_tables(predictor.batches(texts, ExampleOptions.from_keywords(options)))
+    predictor = Predictor(model, device, teacher_label, top)
+    return joined(list(predictor.batches(texts, ExampleOptions.from_keywords(options))))
 
 
 class Predictor:
-    """Labels texts a batch at a time, so that a file of any size can be streamed, and then sums up."""
+    """Labels texts a batch at a time, so that a file or a bank of any size can be streamed, and then sums up."""
 
-    def __init__(self, model: Any, device: Device, renamed: Sequence[str]) -> None:
+    def __init__(self, model: Any, device: Device, renamed: Sequence[str], top: int | None = None) -> None:
+        if top is not None and (isinstance(top, bool) or not isinstance(top, int) or top < 1):
+            raise InputError(f"--top is {top!r}. Pass how many labels to list for each text: 1 or more.")
         if isinstance(model, str | os.PathLike):
             model = load_teacher(model, device=device)
         self._model = MatchedTeacher.of(model, labels=(), renamed=renamed)
+        self._top = top
         self._tally = _Tally(self._model.labels)
 
-    @property
-    def schema(self) -> pa.Schema:
-        no_rows = pa.table({"text": [], "line": []})
-        return self._labelled(no_rows, np.empty((0, len(self._model.labels)))).schema
-
     def batches(self, texts: Any, options: ExampleOptions) -> Iterator[pa.Table]:
-        with progress("Predicting", None) as advance:
-            for batch in example_batches(texts, options, "texts"):
-                has_text = np.asarray(pc.not_equal(batch["text"], ""))
-                probabilities = np.full((len(batch), len(self._model.labels)), np.nan)
-                probabilities[has_text] = self._model.probabilities(batch["text"].filter(has_text).to_pylist())
-                table = self._labelled(batch, probabilities)
-                self._tally.add(table["input_label"].filter(has_text), table["label"].filter(has_text))
-                advance(len(batch))
-                yield table
+        """At least one table. Their columns may differ, as the records of JSON may."""
+        rows, total = rows_to_label(texts, options)
+        with progress("Predicting", total) as advance:
+            for batch in rows:
+                for part in slices(len(batch), TEXTS_AT_ONCE):
+                    with showing_progress(False):
+                        table = self._labelled(batch[part])
+                    self._tally.add(table["input_label"], table["label"])
+                    advance(len(table))
+                    yield table
 
     def summary(self) -> PredictionSummary:
         """Sum up the batches that have been yielded so far."""
         return self._tally.summary()
 
-    def _labelled(self, batch: pa.Table, probabilities: Floats) -> pa.Table:
+    def _labelled(self, batch: pa.Table) -> pa.Table:
         input_labels = batch["label"] if "label" in batch.schema.names else pa.nulls(len(batch))
-        return pa.table(
-            {
-                "text": batch["text"].cast(pa.string()),
-                **PseudoLabels.of(self._model.labels, probabilities).columns(),
-                "input_label": input_labels.cast(pa.string()),
-                "line": batch["line"].cast(pa.int64()),
-            }
-        )
+        columns = {
+            "text": batch["text"].cast(pa.string()),
+            **label_columns(self._model, batch["text"], self._top),
+            "input_label": input_labels.cast(pa.string()),
+            "line": batch["line"].cast(pa.int64()),
+        }
+        for field in batch.schema.names:
+            if field.startswith(FIELD_PREFIX):
+                name = field.removeprefix(FIELD_PREFIX)
+                while name in columns:
+                    name = f"input_{name}"
+                columns[name] = batch[field]
+        return pa.table(columns)
+
+
+def label_columns(model: MatchedTeacher, texts: pa.Array, top: int | None) -> dict[str, pa.Array]:
+    """The columns that a model adds to trimmed texts. An empty text gets no label."""
+    has_text = np.asarray(pc.not_equal(texts, ""))
+    probabilities = np.full((len(texts), len(model.labels)), np.nan)
+    probabilities[has_text] = model.probabilities(texts.filter(has_text).to_pylist())
+    return PseudoLabels.of(model.labels, probabilities).columns(top)
 
 
 class _Tally:
-    """The true and the predicted label of every row so far, kept as numbers.
+    """What was predicted so far, and the true labels to score it against.
 
     The model's labels are numbered from zero, and labels that only the input has come after them.
     """
@@ -108,22 +125,25 @@ class _Tally:
         self._unknown_labels: list[str] = []
         self._numbers = {label: number for number, label in enumerate(model_labels)}
         self._numbers_by_plain_label = {plain_label(label): number for number, label in enumerate(model_labels)}
+        self._counts = np.zeros(len(model_labels), np.int64)
+        # Only the rows that came with a label are kept, so labelling a bank takes no memory for each row.
         self._truth: list[Ints] = [NO_IDS]
         self._predicted: list[Ints] = [NO_IDS]
 
     def add(self, true_labels: pa.ChunkedArray, predicted_labels: pa.ChunkedArray) -> None:
-        self._truth.append(self._numbered(true_labels))
-        self._predicted.append(self._numbered(predicted_labels))
+        was_labelled = predicted_labels.is_valid()
+        truth = self._numbered(true_labels.filter(was_labelled))
+        predicted = self._numbered(predicted_labels.filter(was_labelled))
+        self._counts += np.bincount(predicted, minlength=len(self._counts))
+        has_truth = truth != NO_LABEL
+        if has_truth.any():
+            self._truth.append(truth[has_truth])
+            self._predicted.append(predicted[has_truth])
 
     def summary(self) -> PredictionSummary:
         labels = self._model_labels
-        all_truth = np.concatenate(self._truth)
-        all_predicted = np.concatenate(self._predicted)
-        counts = np.bincount(all_predicted, minlength=len(labels))
-
-        has_label = all_truth != NO_LABEL
-        truth = all_truth[has_label]
-        predicted = all_predicted[has_label]
+        truth = np.concatenate(self._truth)
+        predicted = np.concatenate(self._predicted)
         # If the model knows none of the input's labels, they are of another task, and a score would mean nothing.
         can_score = bool((truth < len(labels)).any())
         warnings = []
@@ -132,8 +152,8 @@ class _Tally:
                 f"The file has labels ({listed(self._unknown_labels, 10)}) that the model ({listed(labels, 10)}) lacks."
             )
         return PredictionSummary(
-            rows=len(all_predicted),
-            labels=dict(zip(labels, counts.tolist(), strict=True)),
+            rows=int(self._counts.sum()),
+            labels=dict(zip(labels, self._counts.tolist(), strict=True)),
             scored=len(truth) if can_score else 0,
             accuracy=accuracy(truth, predicted) if can_score else None,
             macro_f1=macro_f1(truth, predicted) if can_score else None,

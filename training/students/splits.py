@@ -6,19 +6,17 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from sentsift.arrays import Ints
 from sentsift.corpus.options import ExampleOptions
 from sentsift.corpus.text.words import Copies, copy_keys
 from sentsift.errors import InputError, counted, listed
+from sentsift.selection.folds import folds_of
 from sentsift.selection.inputs import read_examples, read_test
+from sentsift.selection.label_names import LabelNames
 from sentsift.selection.quotas import NO_LABEL, shuffled_ranks
 from sentsift.selection.request import Example
-from sentsift.selection.training_data import TrainingData, places_of, with_labels
-
-NO_FOLD = -1
+from sentsift.selection.training_data import TrainingData, labels_of, places_of, with_labels
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Splits:
     """A task's training rows and its test rows."""
 
     train: list[Example]
-    """No copy or near-copy of a test text is among them."""
+    """None of them is a copy or a near-copy of a row of `test`."""
     labels: list[str]
     """The labels of the training rows, sorted."""
     test: list[Example]
@@ -34,27 +32,50 @@ class Splits:
     test_texts: list[str]
     """The texts of all the test rows. Retrieval must not return them."""
     warnings: list[str]
+    names: LabelNames
 
     @classmethod
-    def read(cls, train: Any, test: Any, reading: ExampleOptions) -> "Splits":
-        """Read both sets, each given like examples. `test` may be None."""
-        examples = [Example.model_validate(row) for row in read_examples(train, reading)]
+    def read(
+        cls, train: Any, test: Any, reading: ExampleOptions, label_names: Any = None, keep_examples: bool = False
+    ) -> "Splits":
+        """Read both sets, each given like examples. `test` may be None, and so may `train` if there are names.
+
+        A text that is in both is left out of the training rows, or with `keep_examples` out of the test rows.
+        """
+        names = LabelNames.read(label_names, reading.encoding)
+        if train is None and not names:
+            raise InputError("There is nothing to learn from. Give labelled examples, or --label-names.")
+        examples = []
+        if train is not None:
+            examples = [Example.model_validate(row) for row in read_examples(train, reading)]
         test_rows = []
         if test is not None:
             test_rows = [Example.model_validate(row) for row in read_test(test, reading)]
         test_texts = [row.text for row in test_rows]
 
-        kept = _without_copies(examples, test_texts)
         warnings = []
-        if len(kept) < len(examples):
-            left_out = counted(len(examples) - len(kept), "training row")
-            warnings.append(f"Left out {left_out} that the test set also has, or has one word apart.")
+        if keep_examples:
+            kept = _without_copies(
+                test_rows, [example.text for example in examples], "Every test row is also an example"
+            )
+            if len(kept) < len(test_rows):
+                left_out = counted(len(test_rows) - len(kept), "test row")
+                warnings.append(f"Not scored: {left_out} that the examples also have, or have one word apart.")
+            test_rows = kept
+        else:
+            kept = _without_copies(examples, test_texts, "Every training row is also a test row")
+            if len(kept) < len(examples):
+                left_out = counted(len(examples) - len(kept), "training row")
+                warnings.append(f"Left out {left_out} that the test set also has, or has one word apart.")
+            examples = kept
 
-        labels = TrainingData.from_examples(kept).labels
+        names = names.spelt_like(labels_of(examples))
+        test_rows = _spelt_like_names(test_rows, names)
+        labels = TrainingData.from_examples([*examples, *names.as_examples()]).labels
         scored_rows = with_labels(test_rows)
         if test is not None:
             warnings += _check_test_labels(scored_rows, len(test_rows), labels)
-        return cls(kept, labels, scored_rows, test_texts, warnings)
+        return cls(examples, labels, scored_rows, test_texts, warnings, names)
 
 
 def sampled(examples: Sequence[Example], shots: int | None, seed: int) -> list[Example]:
@@ -68,51 +89,30 @@ def sampled(examples: Sequence[Example], shots: int | None, seed: int) -> list[E
 
 
 def folds(examples: Sequence[Example], labels: list[str], count: int, seed: int) -> Ints:
-    """The fold of each example. Labels are spread evenly over the folds, and copies and near-copies stay together.
-
-    An example gets NO_FOLD, and so is always trained on, if it has no label, or if holding it out would leave
-    nothing of its label to train on.
-    """
+    """The fold of each example, as `folds_of` gives it."""
     has_text = [bool(example.text.strip()) for example in examples]
     example_labels = np.where(has_text, places_of(examples, labels), NO_LABEL)
-
-    # Whole families of copies are dealt out to the folds. A family counts as having its first member's label.
-    families = _copy_families([example.text for example in examples])
-    _, first_members, example_families = np.unique(families, return_index=True, return_inverse=True)
-    family_labels = example_labels[first_members]
-    dealing_order = np.lexsort((shuffled_ranks(family_labels, seed), family_labels))
-    family_folds = np.empty(len(family_labels), np.int64)
-    family_folds[dealing_order] = np.arange(len(family_labels)) % count
-
-    families_per_label = np.bincount(family_labels[family_labels != NO_LABEL], minlength=len(labels))
-    scarce_labels = np.flatnonzero(families_per_label < 2)
-    cannot_be_scored = (example_labels == NO_LABEL) | np.isin(example_labels, scarce_labels)
-    family_folds[example_families[cannot_be_scored]] = NO_FOLD
-    return family_folds[example_families]
+    return folds_of([example.text for example in examples], example_labels, count, seed)
 
 
-def _copy_families(texts: list[str]) -> Ints:
-    """A number for each text, which it shares with all the texts that a chain of copies and near-copies leads to."""
-    keys = copy_keys(texts)
-    all_keys = np.concatenate([keys.whole, keys.near])
-    key_texts = np.concatenate([np.arange(len(texts)), keys.near_text])
-    # In the graph, a text is linked to the first text that has each of its keys.
-    _, first_occurrences, key_numbers = np.unique(all_keys, return_index=True, return_inverse=True)
-    first_texts = key_texts[first_occurrences[key_numbers]]
-    links = np.ones(len(key_texts), bool)
-    graph = sparse.coo_array((links, (key_texts, first_texts)), shape=(len(texts), len(texts)))
-    _, families = connected_components(graph, directed=False)
-    return np.asarray(families)
-
-
-def _without_copies(examples: list[Example], test_texts: list[str]) -> list[Example]:
-    is_copy = Copies(test_texts).blocks(copy_keys([example.text for example in examples]))
+def _without_copies(examples: list[Example], other_texts: list[str], overlap: str) -> list[Example]:
+    if not examples or not other_texts:
+        return examples
+    is_copy = Copies(other_texts).blocks(copy_keys([example.text for example in examples]))
     if is_copy.all():
         raise InputError(
-            "Every training row is also a test row, or nearly, so a score would mean nothing. Name another file "
-            "for --test, or leave it out of compare to cross-validate."
+            f"{overlap}, or nearly, so a score would mean nothing. Name another file for --test, or leave it out of "
+            "compare to cross-validate."
         )
     return list(compress(examples, ~is_copy))
+
+
+def _spelt_like_names(rows: list[Example], names: LabelNames) -> list[Example]:
+    """A test set may have "world" for the name "World"."""
+    spellings = {name.casefold(): name for name in names.descriptions}
+    if not spellings:
+        return rows
+    return [Example(text=row.text, label=spellings.get((row.label or "").casefold(), row.label)) for row in rows]
 
 
 def _check_test_labels(scored_rows: list[Example], test_row_count: int, labels: list[str]) -> list[str]:

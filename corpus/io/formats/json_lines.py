@@ -59,7 +59,7 @@ class JsonLines(JsonFormat):
                 line_numbers = line_numbers[~is_blank]
             if len(lines) == 0:
                 continue
-            if shape is None or reading.all_fields:  # later records may have other keys
+            if shape is None or reading.all_fields or reading.keeps_others:  # later records may have other keys
                 shape = _learn_shape(lines, line_numbers[0], reading)
             yield pa.concat_tables(_parse(lines, line_numbers, shape, reading))
 
@@ -73,7 +73,7 @@ class _RecordShape(NamedTuple):
 def _learn_shape(lines: pa.Array, first_line: int, reading: Reading) -> _RecordShape:
     """Learn the columns and their types from a sample of the lines, or from all of them if it lacks a column."""
     # A sample could miss an optional key, such as a label that only a few records have, with no error to show for it.
-    needs_every_key = reading.labels or reading.all_fields
+    needs_every_key = reading.labels or reading.all_fields or reading.keeps_others
     step = 1 if needs_every_key else len(lines) // SAMPLED_LINES + 1
     records = _load_records(lines[::step])
     try:
@@ -116,7 +116,7 @@ def _parse(lines: pa.Array, line_numbers: Ints, shape: _RecordShape, reading: Re
         batch = None
     if batch is not None:
         yield batch
-    elif len(lines) <= MAX_PYTHON_LINES:
+    elif len(lines) <= MAX_PYTHON_LINES or shape.columns.others:
         yield record_batch(_load_records(lines), line_numbers, shape.columns, reading)
     else:
         for part in slices(len(lines), len(lines) // RETRY_PIECES + 1):
@@ -125,6 +125,8 @@ def _parse(lines: pa.Array, line_numbers: Ints, shape: _RecordShape, reading: Re
 
 def _parse_with_arrow(lines: pa.Array, line_numbers: Ints, shape: _RecordShape) -> pa.Table | None:
     """The lines as a batch, or None if Arrow might misread one of them."""
+    if shape.columns.others:  # Arrow would drop the keys of an inner object that the schema lacks
+        return None
     if not pc.all(pc.starts_with(lines, "{")).as_py():
         return None
     data = joined_bytes(lines)

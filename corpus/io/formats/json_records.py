@@ -65,8 +65,8 @@ def record_batch(records: Sequence[JsonObject | None], lines: Ints, columns: Col
     return columns.batch_of_records([row for row in rows if row is not None], lines[is_sound])
 
 
-def _wanted_values(record: JsonObject | None, columns: Columns) -> dict[str, str | None] | None:
-    """A record's wanted values as strings, or None if it has no text key, or one that holds no valid text."""
+def _wanted_values(record: JsonObject | None, columns: Columns) -> JsonObject | None:
+    """A record's wanted values, or None if it has no text key, or one that holds no valid text."""
     if record is None:
         return None
     found = {}
@@ -84,4 +84,4 @@ def _wanted_values(record: JsonObject | None, columns: Columns) -> dict[str, str
         "".join(filter(None, values.values())).encode()
     except UnicodeEncodeError:  # an escape can spell half a surrogate pair
         return None
-    return values
+    return values | {name: found[name] for name in columns.others if name in found}

@@ -11,7 +11,6 @@ from sentsift.encoders.options import MINILM, MULTILINGUAL
 from sentsift.selection.teachers import specs
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.specs import parse_student, parse_teacher
-from sentsift.selection.teachers.vector_cache import VectorCache
 
 TASK = examples("cook", "sail")
 SCORE = "score:models/bert|{text} It was {label}.|good|bad"
@@ -63,20 +62,6 @@ def test_a_stamp_changes_with_the_models_files(tmp_path):
     assert spec.stamp() == before
     (tmp_path / "config.json").write_text("{}")
     assert spec.stamp() != before
-
-
-def test_the_vector_cache_encodes_a_text_once_for_each_model():
-    encoded = []
-
-    def embed(texts):
-        encoded.extend(texts)
-        return [[len(text)] for text in texts]
-
-    cache = VectorCache()
-    assert cache.cached("one", embed)(["a", "bb", "a"]).tolist() == [[1], [2], [1]]
-    assert cache.cached("one", embed)(["ccc", "a"]).tolist() == [[3], [1]]
-    cache.cached("another", embed)(["a"])
-    assert encoded == ["a", "bb", "ccc", "a"]
 
 
 class MentionsTeacher:

@@ -1,3 +1,11 @@
+import csv
+import itertools
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import toys
 from toys import sentences, topic_teacher
 
 import sentsift
@@ -21,3 +29,74 @@ def test_labels_of_another_task_are_not_scored():
     list(predictor.batches([(text, "positive") for text, _ in TEST], ExampleOptions()))
     summary = predictor.summary()
     assert (summary.rows, summary.scored, summary.accuracy) == (80, 0, None)
+
+
+@pytest.fixture
+def records():
+    rows = [
+        {"id": number, "text": text, "note": " as typed ", "confidence": 0.5} for number, (text, _) in enumerate(TEST)
+    ]
+    return [row | {"meta": {"tags": ["a", "b"], "page": 7}} for row in rows[38:42]]
+
+
+@pytest.mark.parametrize("source", ["jsonl", "json", "parquet"])
+@pytest.mark.parametrize("out", ["jsonl", "parquet"])
+def test_the_other_columns_come_out_as_they_went_in(command, saved_teacher, tmp_path, records, source, out):
+    toys.write_jsonl(tmp_path / "in.jsonl", records)
+    (tmp_path / "in.json").write_text(json.dumps(records))
+    pq.write_table(pa.Table.from_pylist(records), tmp_path / "in.parquet")
+    path = tmp_path / f"out.{out}"
+    command("predict", saved_teacher, tmp_path / f"in.{source}", "--out", path)
+    rows = pq.read_table(path).to_pylist() if out == "parquet" else list(map(json.loads, path.read_text().splitlines()))
+    assert [row["label"] for row in rows] == ["cook", "cook", "sail", "sail"]
+    for row, record in zip(rows, records, strict=True):
+        assert [row[name] for name in ("id", "note", "meta", "input_confidence")] == [
+            record[name] for name in ("id", "note", "meta", "confidence")
+        ]
+
+
+def test_a_spreadsheets_rows_stay_in_line_and_its_cells_stay_text(command, saved_teacher, tmp_path):
+    toys.write_lines(tmp_path / "in.csv", ["code,review", f"007,{TEST[0][0]}", "008,", f"=1+1,{TEST[-1][0]}"])
+    command("predict", saved_teacher, tmp_path / "in.csv", "--text-field", "review", "--out", tmp_path / "out.csv")
+    rows = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    assert [(row["code"], row["label"]) for row in rows] == [("007", "cook"), ("008", ""), ("'=1+1", "sail")]
+
+
+def test_files_with_unlike_columns_lose_nothing(command, saved_teacher, tmp_path):
+    (tmp_path / "in").mkdir()
+    toys.write_jsonl(tmp_path / "in/a.jsonl", [{"text": TEST[0][0], "id": 1, "size": 2, "meta": {}}])
+    toys.write_jsonl(tmp_path / "in/b.jsonl", [{"text": TEST[1][0], "id": "x", "size": 2.5, "late": True}])
+    command("predict", saved_teacher, tmp_path / "in", "--out", tmp_path / "out.parquet")
+    wanted = {"id": ["1", "x"], "size": [2, 2.5], "meta": ["{}", None], "late": [None, True]}
+    for table in pq.read_table(tmp_path / "out.parquet"), sentsift.predict(saved_teacher, tmp_path / "in"):
+        assert table.select(list(wanted)).to_pydict() == wanted
+
+
+def test_top_lists_the_likeliest_labels_in_order():
+    def model(texts):
+        return [[0.2, 0.5, 0.3]] * len(texts)
+
+    rows = sentsift.predict(model, ["a text", ""], teacher_label=["a", "b", "c"], top=2).to_pylist()
+    assert rows[0]["top"] == [{"label": "b", "probability": 0.5}, {"label": "c", "probability": 0.3}]
+    assert rows[1]["top"] is None
+    assert "probabilities" not in rows[0]
+    assert len(sentsift.predict(model, ["a text"], teacher_label=["a", "b", "c"], top=9)["top"][0]) == 3
+    with pytest.raises(sentsift.InputError, match="--top is 0"):
+        sentsift.predict(model, ["a text"], teacher_label=["a", "b", "c"], top=0)
+
+
+def test_a_bank_is_labelled_whole_but_for_its_removed_rows(command, saved_teacher, bank_of, tmp_path):
+    texts = [text for text, _ in TEST]
+    bank = bank_of(texts)
+    bank.remove(ids=[3])
+    command("predict", saved_teacher, tmp_path / "bank-0", "--out", tmp_path / "out.parquet")
+    table = pq.read_table(tmp_path / "out.parquet")
+    assert table == sentsift.predict(saved_teacher, bank)
+    wanted = [(number, text, topic) for number, (text, topic) in enumerate(TEST) if number != 3]
+    assert [(row["id"], row["text"], row["label"]) for row in table.to_pylist()] == wanted
+
+
+def test_rows_come_out_before_all_are_read(saved_teacher):
+    endless = itertools.cycle([TEST[0][0]])
+    first = next(Predictor(saved_teacher, "cpu", ()).batches(endless, ExampleOptions()))
+    assert first["label"][0].as_py() == "cook"

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toys import examples, sentences
 
+from sentsift.selection.folds import NO_FOLD
 from sentsift.selection.request import Example
 from sentsift.selection.training_data import labels_of
-from sentsift.training.students.splits import NO_FOLD, folds, sampled
+from sentsift.training.students.splits import folds, sampled
 
 
 @given(

@@ -1,0 +1,1 @@
+"""The teacher `llm:MODEL`: a language model behind an OpenAI-compatible server."""

@@ -1,0 +1,87 @@
+"""From what a language model wrote to each label's probability."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sentsift.arrays import Floats
+from sentsift.selection.teachers.llm.prompt import Prompt
+
+_THINKING = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
+_DECORATION = " \t\r\n\"'`*.:;,!“”‘’。："
+
+
+class Token(NamedTuple):
+    text: str
+    alternatives: dict[str, float]
+    """The log-probabilities of the likeliest tokens at this place, its own included."""
+
+
+class Reply(NamedTuple):
+    text: str
+    tokens: Sequence[Token] = ()
+    """Empty if the server gave no log-probabilities."""
+
+    @property
+    def answer(self) -> str:
+        """The text without what a reasoning model thought first."""
+        return _THINKING.sub("", self.text).strip()
+
+
+def probabilities_of(reply: Reply, prompt: Prompt) -> Floats:
+    """(labels,). They are all NaN if the model abstained, or named no one label."""
+    choice = _named_choice(reply.answer, [*prompt.labels, prompt.abstention])
+    if choice is None or choice == len(prompt.labels):
+        return np.full(len(prompt.labels), np.nan)
+    masses: Floats = np.zeros(len(prompt.labels))
+    # The tokens' probabilities are those of labels only if the reply starts with the label.
+    if _plain(reply.text).startswith(_plain(prompt.labels[choice])):
+        masses = _masses(reply.tokens, [_plain(label) for label in prompt.labels], choice)
+    if not masses.sum() > 0:
+        masses = np.eye(len(prompt.labels))[choice]
+    return np.asarray(masses / masses.sum())
+
+
+def _named_choice(answer: str, choices: list[str]) -> int | None:
+    """The choice that the answer is, or else the only one that it mentions."""
+    if answer in choices:
+        return choices.index(answer)
+    plain_choices = [_plain(choice) for choice in choices]
+    plain_answer = _plain(answer)
+    if plain_answer and plain_answer in plain_choices:
+        return plain_choices.index(plain_answer)
+    # At each place the longest choice wins, so that "very good" does not also mention "good".
+    longest_first = sorted(filter(None, plain_choices), key=len, reverse=True)
+    pattern = rf"(?<![a-z0-9])(not |不)?({'|'.join(map(re.escape, longest_first))})(?![a-z0-9])"
+    mentioned = {choice for negation, choice in re.findall(pattern, plain_answer) if choice and not negation}
+    return plain_choices.index(mentioned.pop()) if len(mentioned) == 1 else None
+
+
+def _masses(tokens: Sequence[Token], labels: list[str], chosen: int) -> Floats:
+    """Follow the reply token by token. Each token that was not taken gives its chance to the labels that it starts."""
+    masses = np.zeros(len(labels))
+    written = ""
+    chance = 1.0
+    for token in tokens:
+        if _labels_starting(written, labels) == [chosen] or _plain(written) == labels[chosen]:
+            break
+        for text, log_probability in token.alternatives.items():
+            started = _labels_starting(written + text, labels)
+            if text != token.text and started and _plain(written + text) != _plain(written):
+                masses[started] += chance * math.exp(min(log_probability, 0)) / len(started)
+        chance *= math.exp(min(token.alternatives[token.text], 0))
+        written += token.text
+    masses[chosen] += chance
+    return masses
+
+
+def _labels_starting(written: str, labels: list[str]) -> list[int]:
+    start = _plain(written)
+    return [place for place, label in enumerate(labels) if label.startswith(start)]
+
+
+def _plain(text: str) -> str:
+    return text.replace("_", " ").casefold().strip(_DECORATION)

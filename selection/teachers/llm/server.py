@@ -1,0 +1,108 @@
+"""Calling a chat-completion server through the `openai` package, which retries and backs off by itself."""
+
+import os
+from typing import Any
+
+import openai
+
+from sentsift.errors import InputError, cut
+from sentsift.selection.teachers.llm.prompt import Message
+from sentsift.selection.teachers.llm.replies import Reply, Token
+from sentsift.selection.teachers.options import LlmOptions
+
+KEY_VARIABLES = ("SENTSIFT_LLM_KEY", "OPENAI_API_KEY")
+NO_KEY = "no-key"
+"""The package insists on a key, even for a server that wants none."""
+RETRIES = 5
+ANSWER_TOKENS = 32
+THINKING_TOKENS = 4096
+MAX_CAUSE_CHARACTERS = 200
+
+DIALECTS: list[dict[str, Any]] = [
+    {"max_tokens": ANSWER_TOKENS, "temperature": 0, "logprobs": True, "top_logprobs": 20},
+    {"max_tokens": ANSWER_TOKENS, "temperature": 0, "logprobs": True, "top_logprobs": 5},
+    {"max_tokens": ANSWER_TOKENS, "temperature": 0},
+    {"max_completion_tokens": THINKING_TOKENS},
+]
+"""What to ask for, best first. Some servers limit or refuse log-probabilities. A reasoning model may refuse all of the
+first three, or use up their tokens before it answers."""
+
+
+class NoAnswerError(Exception):
+    """This call failed, although another may work."""
+
+
+class ChatServer:
+    """Threads may share one. Use it in a `with` block."""
+
+    def __init__(self, model: str, options: LlmOptions) -> None:
+        assert options.llm_url, "with no address, the package would call OpenAI"
+        self._model = model
+        self._url = options.llm_url
+        self._key = next(filter(None, (os.environ.get(name, "").strip() for name in KEY_VARIABLES)), NO_KEY)
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise InputError(f"The key in {' or '.join(KEY_VARIABLES)} has a character that no key has. Set it again.")
+        # A redirect would send the texts to an address that the user never named.
+        http = openai.DefaultHttpxClient(follow_redirects=False)
+        self._client = openai.OpenAI(
+            base_url=self._url, api_key=self._key, timeout=options.llm_timeout, max_retries=RETRIES, http_client=http
+        )
+        self._dialect = 0
+
+    def __enter__(self) -> "ChatServer":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._client.close()
+
+    def reply(self, messages: list[Message]) -> Reply:
+        """Ask in the first dialect that works. Later calls start from that one."""
+        cause = ""
+        for dialect in range(self._dialect, len(DIALECTS)):
+            try:
+                reply, ran_out = self._call(messages, DIALECTS[dialect])
+            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+                cause = self._described(error)
+                continue
+            if ran_out and not reply.answer:
+                cause = "it used up its tokens before it answered"
+                continue
+            self._dialect = dialect
+            return reply
+        raise NoAnswerError(cause)
+
+    def _call(self, messages: Any, dialect: dict[str, Any]) -> tuple[Reply, bool]:
+        """The reply, and whether it was cut short."""
+        try:
+            completion = self._client.chat.completions.create(model=self._model, messages=messages, **dialect)
+            choice = completion.choices[0]
+            return Reply(str(choice.message.content or ""), _tokens(choice)), choice.finish_reason == "length"
+        except (openai.BadRequestError, openai.UnprocessableEntityError):
+            raise
+        except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
+            raise InputError(
+                f"{self._url} refused the key ({self._described(error)}). Put its key in {KEY_VARIABLES[0]}."
+            ) from None
+        except openai.NotFoundError as error:
+            raise InputError(
+                f"{self._url} has no chat model {self._model} ({self._described(error)}). Check the name after llm:, "
+                "and --llm-url, which usually ends in /v1."
+            ) from None
+        except openai.OpenAIError as error:
+            raise NoAnswerError(self._described(error)) from None
+        except (AttributeError, LookupError, TypeError, ValueError):  # The package passes on whatever body it got.
+            raise NoAnswerError("its answer is no chat completion") from None
+
+    def _described(self, error: Exception) -> str:
+        """A server may quote the key in its error."""
+        return cut(" ".join(str(error).replace(self._key, "…").split()), MAX_CAUSE_CHARACTERS)
+
+
+def _tokens(choice: Any) -> list[Token]:
+    if not choice.logprobs or not choice.logprobs.content:
+        return []
+    tokens = []
+    for place in choice.logprobs.content:
+        alternatives = {str(other.token): float(other.logprob) for other in [*(place.top_logprobs or []), place]}
+        tokens.append(Token(str(place.token), alternatives))
+    return tokens

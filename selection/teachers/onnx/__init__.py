@@ -1,0 +1,1 @@
+"""Models that run with onnxruntime and tokenizers alone: writing them, and running them."""
