@@ -1,15 +1,9 @@
-"""A first run that needs no data: it selects from the docstrings of Python's standard library."""
+"""A first run that needs no data: it selects from, and trains on, the docstrings of Python's standard library."""
 
-import ast
-import os
-import re
+import json
 import shutil
-import sysconfig
 import textwrap
 import time
-import warnings
-from collections import deque
-from collections.abc import Iterator
 from importlib.resources import files
 from itertools import zip_longest
 from pathlib import Path
@@ -17,14 +11,17 @@ from pathlib import Path
 import click
 
 import sentsift
+from sentsift.cli.demo_text import labelled_sentences, paragraphs
 from sentsift.cli.options import PATH
 from sentsift.cli.output import say
+from sentsift.cli.scores import print_shipped_model
 from sentsift.cli.selections import print_selection
 from sentsift.errors import InputError, counted
 from sentsift.files import write_whole
 from sentsift.selection.modes.table import BASELINE_MODE
 
 SELECTED_ROWS = 300
+TRAINED_ROWS = 1000
 SHOWN_ROWS_PER_LABEL = 4
 
 USUAL_TERMINAL = (110, 24)
@@ -33,22 +30,21 @@ WIDEST_OUTPUT = 160
 NARROWEST_TEXT = 20
 COLUMN_GAP = "    "
 
-_SKIPPED_FOLDERS = {"site-packages", "dist-packages", "test", "tests", "idlelib", "lib2to3", "encodings"}
-_BLANK_LINE = re.compile(r"\n\s*\n")
-_CAPITALISED_WORD = re.compile(r"[A-Z][a-z]* ")
-
 
 @click.command()
 @click.option("--out", type=PATH, default="sentsift-demo", show_default=True, help="The folder to work in.")
 def demo(out: Path) -> None:
     """Try it on text that every machine has.
 
-    It builds a bank of Python's docstrings in OUT/bank, and selects from it with OUT/examples.jsonl.
+    It builds a bank of Python's docstrings in OUT/bank, selects from it with OUT/examples.jsonl, and trains
+    OUT/model on those examples and the bank.
     """
     corpus = out / "docstrings.txt"
     examples = out / "examples.jsonl"
     bank_path = out / "bank"
     export = out / "selected.parquet"
+    test = out / "test.jsonl"
+    model = out / "model"
 
     say("1. Collecting the docstrings of Python's standard library", bold=True)
     if not corpus.exists():
@@ -68,17 +64,14 @@ def demo(out: Path) -> None:
     print_selection(selection.summary, export, seconds=time.perf_counter() - started)
 
     _print_beside_random(selection, bank.select(examples, SELECTED_ROWS, mode=BASELINE_MODE))
+
+    say(f"\n4. sentsift train {bank_path} {examples} --test {test} --size {TRAINED_ROWS} --out {model}", bold=True)
+    write_whole(test, "".join(f"{json.dumps(row)}\n" for row in labelled_sentences()).encode())
+    started = time.perf_counter()
+    report = sentsift.train(bank, examples, model, test=test, size=TRAINED_ROWS)
+    print_shipped_model(report, model, time.perf_counter() - started)
+    say("A test row has the label of the module that its docstring is from, so some cannot be guessed.")
     say(f"\nNext, on your own text: sentsift index FILES --out bank. For the dashboard: sentsift serve {bank_path}")
-
-
-def paragraphs() -> Iterator[str]:
-    """Yield the prose of every docstring in the standard library, each paragraph as one line."""
-    for path in _library_files():
-        for docstring in _docstrings(path):
-            for paragraph in _BLANK_LINE.split(docstring):
-                is_prose = _CAPITALISED_WORD.match(paragraph) and ">>>" not in paragraph
-                if is_prose:
-                    yield " ".join(paragraph.split())
 
 
 def _make_empty_folder(folder: Path) -> None:
@@ -88,30 +81,6 @@ def _make_empty_folder(folder: Path) -> None:
         if not is_empty:
             raise InputError(f"{folder} holds other files. Name a new folder with --out.")
     folder.mkdir(parents=True, exist_ok=True)
-
-
-def _library_files() -> Iterator[Path]:
-    """Yield the standard library's modules, in the same order on every run."""
-    for folder, subfolders, names in os.walk(sysconfig.get_path("stdlib")):
-        subfolders[:] = sorted(set(subfolders) - _SKIPPED_FOLDERS)  # os.walk enters those that are left in its list
-        for name in sorted(names):
-            if name.endswith(".py"):
-                yield Path(folder, name)
-
-
-def _docstrings(path: Path) -> Iterator[str]:
-    """Yield the docstrings of a module, its classes and its functions. A file that cannot be parsed has none."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(path.read_bytes())
-    except (SyntaxError, ValueError, OSError):
-        return
-    pending: deque[ast.AST] = deque([module])
-    while pending:
-        node = pending.popleft()
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
-            yield ast.get_docstring(node) or ""
-            pending.extend(node.body)
 
 
 def _print_beside_random(selection: "sentsift.Selection", random_selection: "sentsift.Selection") -> None:

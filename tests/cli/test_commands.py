@@ -103,8 +103,11 @@ def test_the_demo_finds_its_topics_and_can_run_again(tmp_path, monkeypatch, comm
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(tables, "MIN_FIT_ROWS", 1000)
     monkeypatch.setattr(plan, "FIT_ROWS", 1000)  # fitting the encoder on every row would take half a minute
+    monkeypatch.setattr("sentsift.devices.find_spec", lambda name: None)  # the README runs it in the base install
     for _ in range(2):
-        assert "Random" in command("demo").stdout
+        printed = command("demo").stdout
+        assert "Random" in printed
+        assert float(re.search(r"shipped model +([0-9.]+)", printed)[1]) > 60
     rows = pq.read_table(tmp_path / "sentsift-demo/selected.parquet").to_pylist()
     networking = [row["text"].lower() for row in rows if row["query_label"] == "networking"]
     assert len(rows) == 300

@@ -205,7 +205,7 @@ def test_a_function_that_always_abstains_gives_no_rows_and_says_so(bank):
 
 @pytest.mark.parametrize("fault", ["raises", "bake", "nan"])
 def test_one_bad_row_does_not_end_the_run(bank, fault):
-    nearest = toys.texts(bank.select(TASK, 20))
+    nearest = toys.texts(bank.select(TASK, 21))
 
     def teacher(texts):
         answers = topic_teacher(texts).tolist() if fault == "nan" else plain_teacher(texts)
@@ -217,8 +217,7 @@ def test_one_bad_row_does_not_end_the_run(bank, fault):
 
     with pytest.warns(SentsiftWarning, match="failed on 1 row"):
         selection = bank.select(TASK, 20, teacher=teacher, keep="all")
-    assert len(selection) == 20
-    assert set(nearest) - set(toys.texts(selection)) == {nearest[0]}
+    assert toys.texts(selection) == nearest[1:]
 
 
 def test_a_function_that_always_raises_ends_the_run_soon_with_its_own_error(bank):

@@ -13,7 +13,7 @@ from sentsift.training.selftrain.trial import Trial
 WORDS = 100_000
 """The default size is so many words' worth of rows, since a transformer's time goes with the words."""
 FEWEST_ROWS = 500
-MOST_ROWS = 8000
+MOST_ROWS = 6000
 ROWS_PER_LABEL = 120
 """With many labels the size grows, up to the next figure."""
 MOST_ROWS_FOR_MANY_LABELS = 20_000

@@ -8,7 +8,7 @@ from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from sentsift.arrays import unit
-from sentsift.cli.demo import paragraphs
+from sentsift.cli.demo_text import paragraphs
 from sentsift.encoders.distil import pruning
 from sentsift.encoders.distil.ridge import ridge
 from sentsift.encoders.distil.tables import RIDGE_PENALTY, RIDGE_STEPS, fitted_table, general_table

@@ -1,0 +1,88 @@
+"""What a user with a few labels would do without sentsift, and how any such model is measured."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from data_folder import Rows, texts_of
+from workbench import timed
+
+import sentsift
+
+Classifier = Callable[[list[str]], list[str]]
+"""From texts to their labels."""
+
+SHORTEST_TIMING_SECONDS = 1
+SETFIT_ITERATIONS = 20
+"""The pairs of each kind for each example, as in SetFit's paper."""
+BATCH = 32
+
+
+def figures_of(classify: Classifier, test: Rows) -> dict[str, float]:
+    texts = texts_of(test)
+    classify(texts[:BATCH])
+    seconds, labels = timed(lambda: classify(texts))
+    accuracy = np.mean([label == row["label"] for label, row in zip(labels, test, strict=True)])
+    while seconds < SHORTEST_TIMING_SECONDS:
+        texts = 4 * texts
+        seconds, _ = timed(lambda texts=texts: classify(texts))
+    return {"accuracy": float(accuracy), "rows_per_second": len(texts) / seconds}
+
+
+def logistic_regression(model: str, examples: Rows) -> Classifier:
+    """Its penalty is chosen by cross-validation on the examples."""
+    from sentence_transformers import SentenceTransformer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import GridSearchCV
+
+    encoder = SentenceTransformer(model, device="cpu")
+    search = GridSearchCV(LogisticRegression(max_iter=1000), {"C": [1, 10, 100]})
+    search.fit(encoder.encode(texts_of(examples)), [row["label"] for row in examples])
+    return lambda texts: search.predict(encoder.encode(texts)).tolist()
+
+
+def nearest_name(model: str, descriptions: dict[str, str]) -> Classifier:
+    from sentence_transformers import SentenceTransformer
+
+    encoder = SentenceTransformer(model, device="cpu")
+    labels = np.array(list(descriptions))
+    names = encoder.encode([f"{label}: {text}" for label, text in descriptions.items()], normalize_embeddings=True)
+    return lambda texts: labels[(encoder.encode(texts) @ names.T).argmax(axis=1)].tolist()
+
+
+def setfit(model: str, examples: Rows, seed: int, scratch: Path) -> Classifier:
+    from datasets import Dataset
+    from setfit import SetFitModel, Trainer, TrainingArguments
+
+    classifier = SetFitModel.from_pretrained(model, device="cpu")
+    arguments = TrainingArguments(
+        output_dir=str(scratch), num_iterations=SETFIT_ITERATIONS, seed=seed, save_strategy="no", report_to="none"
+    )
+    Trainer(model=classifier, args=arguments, train_dataset=Dataset.from_list(examples)).train()
+    return lambda texts: list(classifier.predict(texts))
+
+
+def onnx_agreement(folder: Path, texts: list[str]) -> float:
+    """The share of texts to which the card's way gives the label of the model that was trained."""
+    import onnxruntime
+    from tokenizers import Tokenizer
+    from transformers import pipeline
+
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    session = onnxruntime.InferenceSession(folder / "model.onnx")
+    labels = json.loads((folder / "labels.json").read_text())
+    texts = sorted(texts, key=len)
+    from_onnx = []
+    for start in range(0, len(texts), BATCH):
+        batch = tokenizer.encode_batch(texts[start : start + BATCH])
+        inputs = {"input_ids": [text.ids for text in batch], "attention_mask": [text.attention_mask for text in batch]}
+        logits = session.run(None, {name: np.array(rows, np.int64) for name, rows in inputs.items()})[0]
+        from_onnx += [labels[place] for place in logits.argmax(axis=1)]
+
+    if (folder / "config.json").exists():
+        classify = pipeline("text-classification", model=str(folder), truncation=True, batch_size=BATCH, device="cpu")
+        trained = [row["label"] for row in classify(texts)]
+    else:
+        trained = sentsift.predict(folder, texts)["label"].to_pylist()
+    return float(np.mean(np.array(from_onnx) == np.array(trained)))
