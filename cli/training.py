@@ -21,7 +21,7 @@ from sentsift.corpus.options import ExampleOptions
 from sentsift.devices import Device
 from sentsift.errors import InputError
 from sentsift.selection.request import Request
-from sentsift.selection.teachers.options import FineTuning, LlmOptions
+from sentsift.selection.teachers.options import FineTuning, LlmOptions, TeacherKeywords
 from sentsift.training.options import (
     PAPER_OPTIONS,
     REQUEST_OPTIONS,
@@ -38,6 +38,7 @@ from sentsift.training.students.reports import Comparison
 TEST_HELP = "Labelled rows to score on. They are never retrieved, and choose nothing."
 TEXT_FILE_OPTIONS = ("exclude", "domain", "curated")
 """The options that name files of texts."""
+NOT_IN_TRAIN = ("recipe", *PAPER_OPTIONS)
 ONLY_IN_COMPARE = ("mode", "seeds", "folds")
 """The options of `compare` that `self-train` lacks, or takes in another form."""
 
@@ -84,7 +85,7 @@ def _keywords(options: dict[str, Any]) -> dict[str, Any]:
 
 @click.command()
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="A new folder for the model and its card.")
-@_experiment_options(TrainOptions, TEST_HELP, without=("recipe", "shares", *PAPER_OPTIONS))
+@_experiment_options(TrainOptions, TEST_HELP, without=NOT_IN_TRAIN)
 def train(bank: str, train: str | None, out: Path, as_json: bool, **options: Any) -> None:
     """Make the best small classifier that your examples and the BANK allow.
 
@@ -211,11 +212,11 @@ def _how_to_ship(comparison: Comparison, bank: str, train: str | None, options: 
     shared_options = {name: value for name, value in options.items() if name not in ONLY_IN_COMPARE}
     inputs = [bank, train] if train else [bank]
     if shared_options.get("recipe") == TRAIN_RECIPE:
-        del shared_options["recipe"]
+        flags = _as_flags({name: value for name, value in shared_options.items() if name not in NOT_IN_TRAIN})
         if comparison.ship not in (TEACHER, GOLD):
-            shared_options["mode"] = comparison.ship
-        words = ["sentsift", "train", *inputs, *_as_flags(shared_options), "--out", "model"]
-        return f"To make the student: {shlex.join(words)}"
+            flags += ["--mode", comparison.ship]
+        command = shlex.join(["sentsift", "train", *inputs, *flags, "--out", "model"])
+        return f"To make the student, which falls back to the examples alone if the bank does harm: {command}"
 
     lead = "To make it"
     if comparison.ship == TEACHER:
@@ -223,7 +224,9 @@ def _how_to_ship(comparison: Comparison, bank: str, train: str | None, options: 
         if not teacher.made_per_request:
             return f"To use it: {shlex.join(['sentsift', 'predict', teacher.name, 'FILE'])}"
         if not teacher.can_save:
-            return f"To make it, in Python: sentsift.load_teacher({teacher.name!r}, {train!r})"
+            keywords = [f"{name}={options[name]!r}" for name in options if name in TeacherKeywords.__annotations__]
+            arguments = ", ".join([repr(teacher.name), repr(train), *keywords])
+            return f"To make it, in Python: sentsift.load_teacher({arguments})"
         lead = "To make it in model/teacher"
 
     if comparison.ship in (TEACHER, GOLD):

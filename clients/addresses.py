@@ -1,7 +1,6 @@
 """What the service and its client agree on about addresses and keys."""
 
 import re
-from ipaddress import ip_address
 
 from sentsift.errors import InputError
 
@@ -13,16 +12,6 @@ _VISIBLE_ASCII = re.compile(r"[!-~]+")
 def is_url(bank: str) -> bool:
     """Say whether a bank is named by the URL of a service, and not by its folder."""
     return bank.lower().startswith(("http://", "https://"))
-
-
-def is_loopback(host: str) -> bool:
-    """Say whether a name or an address stands for this machine alone. No name is looked up."""
-    if host == "localhost":
-        return True
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def checked_key(key: str) -> str:

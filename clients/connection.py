@@ -10,11 +10,12 @@ import httpx
 import pyarrow as pa
 from pydantic import BaseModel, ValidationError
 
-from sentsift.clients.addresses import checked_key, is_loopback
+from sentsift.clients.addresses import checked_key
 from sentsift.clients.failures import error_of
 from sentsift.clients.retries import Retries, RetryableError
 from sentsift.clients.wire import ARROW, ARROW_METADATA, JSON, ErrorAnswer
 from sentsift.errors import InputError, ServiceError
+from sentsift.hosts import is_loopback
 from sentsift.selection.request import Request
 from sentsift.version import VERSION
 

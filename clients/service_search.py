@@ -4,12 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from sentsift.selection.contents import SelectionContents
-from sentsift.selection.keep.table import DEFAULT_KEEP
-from sentsift.selection.modes.table import MODES
 from sentsift.selection.request import Request
 from sentsift.selection.retrieval.perplexity import TRIAL_ROWS
-
-_NO_TEACHER = {"teacher": None, "teacher_label": (), "keep": DEFAULT_KEEP, "pool": None, "min_confidence": None}
 
 
 class ServiceSearch:
@@ -20,7 +16,7 @@ class ServiceSearch:
 
     def __init__(self, ask: Callable[[Request], SelectionContents], request: Request) -> None:
         self._ask = ask
-        untaught = _without_teacher(request)
+        untaught = request.without_teacher()
         # A first, small selection refuses an unusable request before a teacher is trained. It also lets the mode auto
         # choose once for all later sizes, on as many rows as a bank would try.
         trial_size = min(request.size or 1, TRIAL_ROWS) if request.chooses_mode else 1
@@ -33,14 +29,6 @@ class ServiceSearch:
         """Select so many rows, or with no size the union of the examples' neighbours."""
         found = self._ask(self._request if size is None else _of_size(self._request, size))
         return replace(found, summary=found.summary.model_copy(update={"auto": self._choice}))
-
-
-def _without_teacher(request: Request) -> Request:
-    untaught = request.model_copy(update=_NO_TEACHER)
-    if MODES[request.mode].has_label_shares:
-        return untaught
-    # In a mode whose queries have no labels, equal shares are of the teacher's labels alone.
-    return untaught.model_copy(update={"shares": "examples"})
 
 
 def _of_size(request: Request, size: int) -> Request:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.corpus.io.columns import FIELD_PREFIX, MissingColumnError
+from sentsift.corpus.io.columns import MissingColumnError
 from sentsift.corpus.io.read import SUFFIXES, read
 from sentsift.corpus.io.reading import NotTextError, Reading
 from sentsift.corpus.io.sources import BANK_MARKER, Source, find_sources
@@ -144,15 +144,10 @@ def _example_batches(given: object, options: ExampleOptions, name: str, reader: 
 
 
 def _without_blank_rows(batch: pa.Table) -> pa.Table:
-    """Drop the rows that have no text, and nothing else. In a file, those are blank lines and no examples."""
+    """Drop the rows that have neither a text nor a label. In a file, those are blank lines and no examples."""
     has_content = pc.not_equal(batch["text"], "")
     if "label" in batch.schema.names:
         has_content = pc.or_(has_content, batch["label"].is_valid())
-    for name in batch.schema.names:
-        if name.startswith(FIELD_PREFIX):
-            is_text = batch[name].type == pa.string()
-            is_filled = pc.not_equal(trim(batch[name]), "").fill_null(False) if is_text else batch[name].is_valid()
-            has_content = pc.or_(has_content, is_filled)
     return batch.filter(has_content)
 
 

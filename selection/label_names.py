@@ -10,7 +10,7 @@ from sentsift.corpus.io.read import read
 from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.io.sources import Source
 from sentsift.corpus.options import ExampleOptions
-from sentsift.errors import InputError, listed
+from sentsift.errors import InputError, listed, warn
 from sentsift.selection.inputs import sources_of
 from sentsift.selection.request import MAX_LABELS, Example, spelled
 from sentsift.selection.training_data import too_many_labels
@@ -33,6 +33,8 @@ class LabelNames:
         for name, description in _names_and_descriptions(given, encoding):
             label = spelled(name)
             if not label and not description:
+                continue
+            if label == "label" and not descriptions and not description:  # the header of a file of plain lines
                 continue
             if not label:
                 raise InputError(f'Among the label names, "{listed([description])}" has no label. Give it one.')
@@ -85,6 +87,11 @@ def _names_and_descriptions(given: object, encoding: str | None) -> Iterator[tup
     for source in sources_of(given, "label names"):
         for batch in _batches(source, encoding):
             columns = {name.removeprefix(FIELD_PREFIX).strip().casefold(): name for name in batch.schema.names}
+            unused = [name for name in columns if columns[name].startswith(FIELD_PREFIX) and name != "label"]
+            if unused and "description" not in columns:
+                warn(
+                    f'{source.name} has no column "description", and its other columns are not read: {listed(unused)}.'
+                )
             descriptions = batch[columns["description"]] if "description" in columns else pa.nulls(len(batch))
             yield from zip(batch["text"].to_pylist(), descriptions.to_pylist(), strict=True)
 

@@ -223,6 +223,20 @@ class Request(Options):
         """Whether the mode is still to be chosen, by trying the others."""
         return chooses_another(self.mode)
 
+    def without_teacher(self) -> Self:
+        """The request that finds the candidates for this one's teacher."""
+        changes: dict[str, object] = {
+            "teacher": None,
+            "teacher_label": (),
+            "keep": DEFAULT_KEEP,
+            "pool": None,
+            "min_confidence": None,
+        }
+        # In a mode whose queries have no labels, equal shares are of the teacher's labels alone.
+        if not MODES[self.mode].has_label_shares:
+            changes["shares"] = "examples"
+        return self.model_copy(update=changes)
+
     @model_validator(mode="before")
     @classmethod
     def _apply_defaults(cls, values: Any) -> Any:

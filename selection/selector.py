@@ -167,6 +167,9 @@ def prepare(
     if examples is None and not names:
         raise InputError("There is nothing to search with. Give examples, or --label-names.")
 
+    if examples is None and remaining.get("with_examples"):
+        raise InputError("--with-examples needs examples, and there are only label names. Leave it out.")
+
     if examples is None:
         given = request_of(
             names.as_examples(), size, exclude, teacher, remaining | {"text_field": (), "label_field": None}

@@ -18,8 +18,8 @@ from sentsift.selection.keep.protocol import Goal, KeptRows, Pool
 from sentsift.selection.keep.table import KEEP_RULES
 from sentsift.selection.request import MAX_SIZE, Request
 from sentsift.selection.shortfall import too_few_confident, too_few_labelled, used_up
-from sentsift.selection.teachers.matching import MatchedTeacher
-from sentsift.selection.teachers.protocol import PoolTeacher
+from sentsift.selection.teachers.matching import MatchedTeacher, for_pool, studies_pools
+from sentsift.selection.teachers.protocol import Teacher
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
 from sentsift.selection.training_data import labels_of, places_of, with_labels
 
@@ -60,9 +60,9 @@ class _Labeller:
         self, find: FindCandidates, teacher: MatchedTeacher, wanted: int | None, min_confidence: float
     ) -> None:
         self._find = find
-        self._teacher = teacher
+        self._teacher: Teacher = teacher
         self._wanted = wanted
-        self._must_study_pool = isinstance(teacher.wrapped, PoolTeacher)
+        self._must_study_pool = studies_pools(teacher)
         self._min_confidence = min_confidence
         self._answers = RowCache(self._ask_teacher, np.empty((0, len(teacher.labels))), FETCHED_ROWS)
 
@@ -78,7 +78,7 @@ class _Labeller:
 
     def _study_first_pool(self) -> None:
         texts = self.candidates.origin.texts(self.candidates.picks.ids[:FETCHED_ROWS])
-        self._teacher = self._teacher.for_pool(texts, self._wanted or len(texts))
+        self._teacher = for_pool(self._teacher, texts, self._wanted or len(texts))
         self._must_study_pool = False
 
     def _ask_teacher(self, ids: Ints) -> Floats:

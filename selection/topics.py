@@ -16,6 +16,7 @@ from sentsift.selection.modes.table import BASELINE_MODE
 from sentsift.selection.request import Example, Request
 from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.committee.spec import make_committee
+from sentsift.selection.training_data import with_labels
 
 ROUNDS = 2
 RANDOM_ROWS = 800
@@ -37,8 +38,10 @@ def find_examples(backend: Backend, request: Request, device: Device) -> list[Ex
     find the next round's rows. The judge stays the same, since one that learnt from its own choices drifted from the
     topic.
     """
+    names = with_labels(request.examples)
+    if len(names) < 2:
+        raise InputError("Names alone tell labels apart, so there must be two or more. Add one, or give examples.")
     announce("Looking for examples of each label.")
-    names = request.examples
     judge = make_committee(TeacherContext(examples=names, seed=request.seed, device=device), quick=False)
     filters = {name: getattr(request, name) for name in _FILTERS}
 

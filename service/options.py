@@ -4,8 +4,9 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from sentsift.clients.addresses import KEY_VARIABLE, checked_key, is_loopback
+from sentsift.clients.addresses import KEY_VARIABLE, checked_key
 from sentsift.devices import DEVICE_HELP, MEMORY_HELP, SCHEDULER_HELP, Device
+from sentsift.hosts import is_loopback
 from sentsift.options import Names, Options
 from sentsift.selection.request import MAX_EXAMPLES, MAX_EXCLUDED, MAX_SIZE
 from sentsift.selection.teachers.options import LlmOptions

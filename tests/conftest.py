@@ -106,6 +106,8 @@ def tiny_models(monkeypatch, transformer, sentence_model):
     monkeypatch.setattr(options, "E5_BASE", sentence_model)
     monkeypatch.setattr(options, "E5_SMALL", transformer)
     monkeypatch.setattr(options, "MINILM", transformer)
+    monkeypatch.setattr("sentsift.training.course.estimate.TIMED_SECONDS", 0)
+    monkeypatch.setattr("sentsift.selection.topics.RANDOM_ROWS", 300)
 
 
 @pytest.fixture

@@ -45,6 +45,8 @@ def as_typed(column: Cells) -> pa.Array:
         return column
     try:
         return pa.array(column)
+    except UnicodeError:  # an escape in JSON can spell half a surrogate pair
+        return as_typed(json.loads(json.dumps(column, ensure_ascii=False, default=str).encode(errors="replace")))
     except (pa.ArrowException, OverflowError):
         return as_strings(column)
 

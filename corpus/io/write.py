@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 
 from sentsift.corpus.io.cells import as_strings
 from sentsift.errors import InputError
@@ -21,6 +22,8 @@ _LINE_BREAKS = "[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+"
 _LINE_BREAKS_ALLOWED_IN_JSON = "\x85\u2028\u2029"
 _FORMULA_START = r"^('*[=+\-@\t\r])"
 _NEGATIVE_NUMBER = r"^-[0-9]+(\.[0-9]+)?$"
+
+_as_json = partial(to_json, bytes_mode="base64", inf_nan_mode="null", fallback=str)
 
 
 def check_destination(path: Path) -> None:
@@ -66,7 +69,7 @@ def _write_parquet(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table
 def write_json_lines(file: BinaryIO, schema: pa.Schema | None, batches: Iterable[pa.Table]) -> None:
     """Write one object for each row to an open file. It needs no schema."""
     for batch in batches:
-        data = b"\n".join([*map(to_json, batch.to_pylist()), b""])
+        data = b"\n".join([*map(_as_json, batch.to_pylist()), b""])
         for character in _LINE_BREAKS_ALLOWED_IN_JSON:  # escaped, since some readers end a line at them
             data = data.replace(character.encode(), b"\\u%04x" % ord(character))
         file.write(data)
@@ -84,11 +87,18 @@ def _for_spreadsheets(batch: pa.Table) -> pa.Table:
     for column in batch.columns:
         if pa.types.is_nested(column.type):
             column = as_strings(column)
+        elif not _is_plain_cell(column.type):  # bytes, for one
+            values = to_jsonable_python(column.to_pylist(), bytes_mode="base64", fallback=str)
+            column = as_strings(values)
         if column.type == pa.string():
             column = _escape_formulas(column)
         columns.append(column)
     names = _escape_formulas(pa.array(batch.schema.names)).to_pylist()
     return pa.table(columns, names)
+
+
+def _is_plain_cell(kind: pa.DataType) -> bool:
+    return bool(kind == pa.string() or (pa.types.is_primitive(kind) and not pa.types.is_duration(kind)))
 
 
 def _escape_formulas(cells: pa.Array) -> pa.Array:

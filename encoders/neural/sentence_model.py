@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
+from sentence_transformers.util import batch_to_device
 from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, Ints, Mask, slices, slices_by_weight, unit
@@ -29,6 +30,9 @@ DEFAULT_MAX_TOKENS = 512
 HIGHEST_MAX_TOKENS = 1 << 15
 SPECIAL_TOKENS = 2
 """About how many a tokenizer adds to a text."""
+
+OPENING_DEPTH = 5 / 6
+"""How far through the layers a text's first token tells most about its form. The last layers turn to its topic."""
 
 SAFE_COSINE = 0.998
 """bfloat16 is used only if each probe's vector stays at least this near its vector in float32."""
@@ -101,23 +105,42 @@ class SentenceModel:
         return sum(weights.nbytes for weights in self.model.parameters())
 
     def encode(self, texts: Sequence[str], *, query: bool = False) -> Floats:
-        return self._encode(texts, query, precise=query)
+        def encode_batch(batch: list[str]) -> Floats:
+            return self._encode_batch(self.model if query else self._passage_model, batch, query)
 
-    def encode_for_classifying(self, texts: Sequence[str]) -> Floats:
-        """The vectors to fit a classifier on. E5 wants its queries' prompt for that, and bfloat16 is close enough."""
-        return self._encode(texts, query=True, precise=False)
+        return self._in_batches(texts, encode_batch, self.dimensions)
 
-    def _encode(self, texts: Sequence[str], query: bool, precise: bool) -> Floats:
+    def encode_with_openings(self, texts: Sequence[str]) -> Floats:
+        """The features to fit a classifier on: each text's vector, and after it the state of its first token.
+
+        Both have length one. E5 wants its queries' prompt for classifying, and bfloat16 is close enough.
+        """
+        width = self.dimensions + self.model.transformers_model.config.hidden_size
+        return self._in_batches(texts, self._batch_with_openings, width)
+
+    def _in_batches(self, texts: Sequence[str], encode_batch: Callable[[list[str]], Floats], width: int) -> Floats:
         max_characters = CHARACTERS_A_TOKEN * self._max_tokens
-        vectors = np.zeros((len(texts), self.dimensions), np.float32)
+        vectors = np.zeros((len(texts), width), np.float32)
         with progress("Running the encoder", len(texts)) as advance:
             for part in slices(len(texts), TOKENIZED_ROWS):
                 beginnings = np.array([text[:max_characters] for text in texts[part]], object)
                 for rows in self._batches(beginnings.tolist()):
-                    model = self.model if precise else self._passage_model
-                    vectors[part.start + rows] = self._encode_batch(model, beginnings[rows].tolist(), query)
+                    vectors[part.start + rows] = encode_batch(beginnings[rows].tolist())
                     advance(len(rows))
         return vectors
+
+    def _batch_with_openings(self, texts: list[str]) -> Floats:
+        model = self._passage_model
+        with self._lock, explaining_out_of_memory(), torch.inference_mode():
+            model.transformers_model.config.output_hidden_states = True
+            inputs = model.preprocess(texts, prompt=self.prompt(query=True) or None)
+            outputs = model(batch_to_device(inputs, model.device))
+            layers = outputs["all_layer_embeddings"]
+            states = layers[round(OPENING_DEPTH * (len(layers) - 1))]
+            # Before a text's first token come any padding on the left, a special token, and the prompt.
+            first_tokens = outputs["attention_mask"].argmax(dim=1) + outputs.get("prompt_length", 1)
+            openings = states[torch.arange(len(texts)), first_tokens.clamp(max=states.shape[1] - 1)]
+            return np.hstack([unit(part.float().cpu().numpy()) for part in (outputs["sentence_embedding"], openings)])
 
     def encode_tokens(self, tokens: Ints) -> Floats:
         """(tokens, dimensions): each token encoded as a text of its own, between the model's special tokens."""

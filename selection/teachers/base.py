@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Self
 
+from sentsift.arrays import Floats
 from sentsift.devices import Device, model_device, need_pytorch
 from sentsift.errors import InputError
 from sentsift.selection.request import Example
@@ -31,6 +32,8 @@ class TeacherContext:
     """An earlier model of the same kind, which a transformer trains further, in place. Other kinds start anew."""
     descriptions: Mapping[str, str] = field(default_factory=dict)
     """What `--label-names` says of each label. The names are among the examples too."""
+    answered: Mapping[str, Floats] = field(default_factory=dict)
+    """What an earlier teacher of this run was told by the same language model, so that it is not paid for again."""
     llm: LlmOptions = field(default_factory=LlmOptions)
 
     @property
@@ -67,7 +70,7 @@ class TeacherSpec(ABC):
     needs_many_rows: ClassVar[bool] = False
     """Whether, as a student, it wants more rows than a large teacher has the time to label."""
     costs_calls: ClassVar[bool] = False
-    """Whether its answers are paid for, so that a run must not make it twice or ask it in order to time it."""
+    """Whether its answers are paid for, so that it must not be asked just to time it."""
     can_teach_itself: ClassVar[bool] = True
     """Whether self-training takes this kind as the default teacher when it is the student."""
 

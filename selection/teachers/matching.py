@@ -13,7 +13,7 @@ from sentsift.arrays import Floats, slices
 from sentsift.errors import InputError, SentsiftError, counted, cut, listed, warn
 from sentsift.progress import progress
 from sentsift.selection.teachers.answer_shapes import label_names, names_and_numbers, plain_labels
-from sentsift.selection.teachers.protocol import PoolTeacher, Teacher
+from sentsift.selection.teachers.protocol import PoolTeacher, Teacher, name_of
 from sentsift.selection.training_data import one_hot
 
 TEXTS_AT_ONCE = 4096
@@ -78,12 +78,9 @@ class MatchedTeacher:
         _columns_to_labels(columns, task_labels)  # This refuses a mismatch before any work is done.
         return cls(task_labels, teacher, ask, columns, _user_named_columns=bool(renamed))
 
-    def for_pool(self, texts: list[str], wanted: int) -> "MatchedTeacher":
-        """Let a `PoolTeacher` study the candidates. Any other teacher stays as it is."""
-        if not isinstance(self.wrapped, PoolTeacher):
-            return self
-        studied = self.wrapped.for_pool(texts, wanted)
-        return replace(self, wrapped=studied, _ask=studied.probabilities)
+    @property
+    def name(self) -> str:
+        return name_of(self.wrapped)
 
     def probabilities(self, texts: list[str]) -> Floats:
         """An array of shape (texts, the task's labels). A row is NaN if the teacher abstained, or failed on it."""
@@ -159,6 +156,23 @@ class MatchedTeacher:
         )
         self._record.add(len(labels), len(unknown), error)
         return np.where(found[:, None] < 0, np.nan, one_hot(found, len(self.labels)))
+
+
+def studies_pools(teacher: object) -> bool:
+    """Whether a teacher, matched or not, is a `PoolTeacher`."""
+    if isinstance(teacher, MatchedTeacher):
+        return studies_pools(teacher.wrapped)
+    return isinstance(teacher, PoolTeacher)
+
+
+def for_pool(teacher: Teacher, texts: list[str], wanted: int) -> Teacher:
+    """Let a `PoolTeacher`, matched or not, study the candidates. Any other teacher stays as it is."""
+    if isinstance(teacher, PoolTeacher):
+        return teacher.for_pool(texts, wanted)
+    if isinstance(teacher, MatchedTeacher) and studies_pools(teacher):
+        wrapped = for_pool(teacher.wrapped, texts, wanted)
+        return replace(teacher, wrapped=wrapped, _ask=wrapped.probabilities)
+    return teacher
 
 
 def plain_label(label: str) -> str:

@@ -25,7 +25,7 @@ class LlmOptions(Options):
 
     llm_url: str | None = Field(default=None, repr=False)
     """The OpenAI-compatible server of an llm: teacher, such as http://127.0.0.1:8080/v1. Texts are sent to it. Its
-    key, if it wants one, is read from SENTSIFT_LLM_KEY or OPENAI_API_KEY."""
+    key, if it wants one, is read from SENTSIFT_LLM_KEY."""
     max_calls: int | None = Field(default=None, ge=1, le=10_000_000)
     """The most rows to ask that server about. By default, as many as are selected, up to 1,000."""
     llm_concurrency: int = Field(default=8, ge=1, le=256)

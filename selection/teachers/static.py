@@ -1,4 +1,4 @@
-"""The student `static`: a table that gives each token a vote for each label. It runs no neural network."""
+"""The student `static`: a table that gives each token, and each pair of tokens, a vote for each label."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +17,7 @@ from sentsift.encoders import options as model_names
 from sentsift.encoders.distil.ridge import ridge
 from sentsift.encoders.distil.source_models import load_source_model
 from sentsift.encoders.static.bags import bags_of
+from sentsift.errors import InputError
 from sentsift.files import write_whole
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.linear import Linear
@@ -33,20 +34,28 @@ from sentsift.selection.training_data import TrainingData
 
 KIND = "static"
 
+# Stored models depend on these three.
 MAX_TOKENS = 512
+PAIR_ROWS = 1 << 17
+PAIR_FACTOR = 40_009
+
 MEANING_PENALTY = 1.0
-TOKEN_PENALTY = 1.0
+TOKEN_PENALTY = 0.5
+PAIR_SCALE = 0.5
+"""Pairs are many and rare, so their votes are held closer to zero."""
+LEAST_PROBABILITY = 0.005
+MAX_LABELS = 1000
 SOLVER_STEPS = 60
 
 
 @dataclass(frozen=True)
 class StaticClassifier:
-    """A text's logits are the sum of its tokens' votes, over the root of their number, and a bias."""
+    """A text's logits are the sum of its votes, over the root of the number of its tokens, and a bias."""
 
     name: ClassVar[str] = KIND
     labels: list[str]
     linear: Linear
-    """Its weights have the shape (vocabulary, labels)."""
+    """Its weights have the shape (vocabulary + PAIR_ROWS, labels)."""
     tokenizer_json: str
 
     @property
@@ -54,7 +63,7 @@ class StaticClassifier:
         return self.linear.weights.nbytes
 
     def probabilities(self, texts: list[str]) -> Floats:
-        return self.linear.probabilities(_scaled_bags(self._tokenizer, texts))
+        return self.linear.probabilities(_features(self._tokenizer, texts))
 
     @cached_property
     def _tokenizer(self) -> model2vec_rs.Tokenizer:
@@ -68,6 +77,10 @@ class StaticSpec(TeacherSpec):
     can_teach_itself = False
     needs_many_rows = True
 
+    def check(self, context: TeacherContext) -> None:
+        if len(context.labels) > MAX_LABELS:
+            raise InputError(f"A static table holds at most {MAX_LABELS:,} labels. Name another --student.")
+
     def build(self, context: TeacherContext) -> StaticClassifier:
         data = context.training_data()
         model = model_names.MINILM
@@ -80,8 +93,8 @@ class StaticSpec(TeacherSpec):
         tokenizer_json = tokenizer.to_str()
 
         token_vectors = source.token_vectors()
-        bags = _scaled_bags(model2vec_rs.Tokenizer.from_str(tokenizer_json), data.texts)
-        linear = _fit(bags, unit(token_vectors - token_vectors.mean(axis=0)), data)
+        features = _features(model2vec_rs.Tokenizer.from_str(tokenizer_json), data.texts)
+        linear = _fit(features, unit(token_vectors - token_vectors.mean(axis=0)), data)
         return StaticClassifier(data.labels, linear, tokenizer_json)
 
     def save(self, teacher: Teacher, folder: Path) -> ModelRecord:
@@ -91,11 +104,17 @@ class StaticSpec(TeacherSpec):
         return ModelRecord(version=SHIPPED_VERSION, kind=KIND, labels=teacher.labels, checksum=checksum)
 
     def ship(self, teacher: Teacher, folder: Path) -> ModelRecord:
-        from sentsift.selection.teachers.onnx.graphs import write_token_votes
+        from sentsift.selection.teachers.onnx.graphs import TableShape, write_token_votes
 
         assert isinstance(teacher, StaticClassifier)
         record = self.save(teacher, folder)
-        write_token_votes(folder, teacher.linear, teacher.tokenizer_json, MAX_TOKENS, teacher.labels)
+        write_token_votes(
+            folder,
+            teacher.linear,
+            teacher.tokenizer_json,
+            TableShape(MAX_TOKENS, PAIR_ROWS, PAIR_FACTOR),
+            teacher.labels,
+        )
         return record
 
     @classmethod
@@ -106,26 +125,39 @@ class StaticSpec(TeacherSpec):
         )
 
 
-def _scaled_bags(tokenizer: model2vec_rs.Tokenizer, texts: list[str]) -> sparse.csr_array:
-    """(texts, vocabulary). Each known token of a text, over the root of their number."""
+def _features(tokenizer: model2vec_rs.Tokenizer, texts: list[str]) -> sparse.csr_array:
+    """(texts, vocabulary + PAIR_ROWS). Each known token of a text and its pair, over the root of the tokens' number."""
     tokens, offsets = tokenizer.tokenize(texts, MAX_TOKENS)
-    bags = bags_of(tokens, offsets, tokenizer.vocab_size)
-    lengths = np.diff(bags.indptr)
-    bags.data /= np.repeat(np.sqrt(lengths, dtype=np.float32), lengths)
-    return bags
+    tokens = tokens.astype(np.int64)
+    offsets = offsets.astype(np.int64)
+    lengths = np.diff(offsets)
+    previous = np.roll(tokens, 1)
+    previous[offsets[:-1][lengths > 0]] = tokenizer.vocab_size  # which stands for the start of a text
+    pairs = tokenizer.vocab_size + (PAIR_FACTOR * previous + tokens) % PAIR_ROWS
+
+    features = bags_of(np.column_stack([tokens, pairs]).ravel(), 2 * offsets, tokenizer.vocab_size + PAIR_ROWS)
+    features.data /= np.repeat(np.sqrt(lengths, dtype=np.float32), 2 * lengths)
+    return features
 
 
-def _fit(bags: sparse.csr_array, token_vectors: Floats, data: TrainingData) -> Linear:
-    """Least squares in two steps. The first gives even an unseen token a vote, by its meaning. The second corrects."""
-    label_means = np.average(data.targets, axis=0, weights=data.repeats).astype(np.float32)
+def _fit(features: sparse.csr_array, token_vectors: Floats, data: TrainingData) -> Linear:
+    """Least squares on the logits, in two steps.
+
+    The first gives even an unseen token a vote, by its meaning. The second corrects that, and adds the pairs' votes.
+    """
+    logits = np.log(data.targets + LEAST_PROBABILITY)
+    logits -= logits.mean(axis=1, keepdims=True)
+    bias = np.average(logits, axis=0, weights=data.repeats).astype(np.float32)
     # Scaling a row by the root of n makes its squared error count n times.
     row_scales = np.sqrt(data.repeats, dtype=np.float32)
-    design = sparse.csr_array(sparse.diags_array(row_scales) @ bags)
-    design.sum_duplicates()
-    targets = (row_scales[:, None] * (data.targets - label_means)).astype(np.float32)
+    targets = (row_scales[:, None] * (logits - bias)).astype(np.float32)
+    vocabulary_size = len(token_vectors)
+    column_scales = np.repeat(np.array([1, PAIR_SCALE], np.float32), [vocabulary_size, PAIR_ROWS])
+    design = sparse.csr_array(sparse.diags_array(row_scales) @ features @ sparse.diags_array(column_scales))
 
-    meanings = design @ token_vectors
+    meanings = design[:, :vocabulary_size] @ token_vectors
     penalty = MEANING_PENALTY * np.eye(meanings.shape[1], dtype=np.float32)
-    votes = token_vectors @ np.linalg.solve(meanings.T @ meanings + penalty, meanings.T @ targets)
-    votes += ridge(design, targets - design @ votes, TOKEN_PENALTY, SOLVER_STEPS)
-    return Linear.from_least_squares(votes, label_means)
+    by_meaning = np.linalg.solve(meanings.T @ meanings + penalty, meanings.T @ targets)
+    votes = column_scales[:, None] * ridge(design, targets - meanings @ by_meaning, TOKEN_PENALTY, SOLVER_STEPS)
+    votes[:vocabulary_size] += token_vectors @ by_meaning
+    return Linear(votes.astype(np.float32), bias)

@@ -17,6 +17,8 @@ from sentsift.errors import InputError
 from sentsift.selection.teachers.cache import TextCache
 from sentsift.selection.teachers.model_folder import folder_stamp
 
+MAX_CHARACTERS = 1500
+"""About as much of a text as a student reads."""
 LOADED_MODELS = 4
 """How many models stay in memory for later teachers."""
 
@@ -31,7 +33,16 @@ class SentenceVectors:
 
     def of(self, texts: Sequence[str]) -> Floats:
         """An array of shape (texts, dimensions)."""
-        return self._cache.computed(texts, self._encode, f"Encoding with {Path(self.model).name}")
+        vectors, _ = self._vectors_and_openings(texts)
+        return vectors
+
+    def openings_of(self, texts: Sequence[str]) -> Floats:
+        """The state of each text's first token, which tells its form (a question of time, say) apart from its topic.
+
+        It comes from the same pass as the vector. A model that has no such state gives no columns.
+        """
+        _, openings = self._vectors_and_openings(texts)
+        return openings
 
     def download(self) -> None:
         """Load the model now, so that the first request need not wait for it."""
@@ -55,21 +66,34 @@ class SentenceVectors:
         return getattr(_load(self.model, self.device), "size_bytes", None)
 
     @property
+    def has_openings(self) -> bool:
+        return self.openings_of(["A text."]).size > 0
+
+    @property
     def _is_quantised_minilm(self) -> bool:
         """That model needs no PyTorch, and is three times as fast on a CPU."""
         return self.model == model_names.MINILM and model_device(self.device) == "cpu"
 
     @cached_property
     def _cache(self) -> TextCache:
-        return TextCache(["vectors", folder_stamp(self.model, Path(self.model)), self._is_quantised_minilm])
+        return TextCache(
+            ["vectors and openings", folder_stamp(self.model, Path(self.model)), self._is_quantised_minilm]
+        )
+
+    def _vectors_and_openings(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
+        rows = self._cache.computed(texts, self._encode, f"Encoding with {Path(self.model).name}")
+        end_of_vector = 1 + int(rows[0, 0])
+        return rows[:, 1:end_of_vector], rows[:, end_of_vector:]
 
     def _encode(self, texts: Sequence[str]) -> Floats:
+        """Each row has the vector's length, the vector and the opening. So the cache can be read without the model."""
+        beginnings = [text[:MAX_CHARACTERS] for text in texts]
         if self._is_quantised_minilm:
-            return _quantised_minilm().encode_each(texts)
+            return np.insert(_quantised_minilm().encode_each(beginnings), 0, minilm.DIMENSIONS, axis=1)
         encoder = _load(self.model, self.device)
-        # Only a transformer has a prompt for classifying, and isinstance would import PyTorch even for a table.
-        encode = getattr(encoder, "encode_for_classifying", encoder.encode)
-        return np.asarray(encode(texts))
+        # Only a transformer has openings, and isinstance would import PyTorch even for a table.
+        encode = getattr(encoder, "encode_with_openings", encoder.encode)
+        return np.insert(encode(beginnings), 0, encoder.dimensions, axis=1)
 
 
 _load = lru_cache(LOADED_MODELS)(load_named)

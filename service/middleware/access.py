@@ -12,7 +12,8 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sentsift.clients.addresses import KEY_VARIABLE, checked_key, is_loopback
+from sentsift.clients.addresses import KEY_VARIABLE, checked_key
+from sentsift.hosts import is_loopback
 from sentsift.service.error_responses import refusal_response
 from sentsift.service.errors import RefusedError
 from sentsift.service.options import ServingOptions

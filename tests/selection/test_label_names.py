@@ -3,7 +3,7 @@ import json
 import pytest
 import toys
 
-from sentsift import InputError
+from sentsift import InputError, SentsiftWarning
 from sentsift.selection.label_names import LabelNames
 
 NAMES = {topic: " ".join(toys.WORDS[topic][:4]) for topic in ("cook", "sail")}
@@ -24,7 +24,7 @@ def test_files_as_people_save_them(tmp_path, name, content):
 
 
 def test_names_need_no_descriptions(tmp_path):
-    lines = toys.write_lines(tmp_path / "names.txt", ["card_lost", "", "sci/tech"])
+    lines = toys.write_lines(tmp_path / "names.txt", ["label", "card_lost", "", "sci/tech"])
     column = toys.write_lines(tmp_path / "names.csv", ["label", "card_lost", "sci/tech"])
     for given in lines, column, ["card_lost", "sci/tech"], {"card_lost": None, "sci/tech": ""}:
         assert [example.text for example in LabelNames.read(given).as_examples()] == ["card lost", "sci/tech"]
@@ -72,3 +72,8 @@ def test_names_alone_find_the_topic_and_not_only_their_words(command, bank_path,
 def test_something_to_search_with_is_needed(command, bank_path, tmp_path):
     done = command("select", bank_path, "--size", 5, "--out", tmp_path / "a.txt", expect=2)
     assert "Give examples, or --label-names" in done.stderr
+
+
+def test_a_column_that_is_not_read_is_named(tmp_path):
+    with pytest.warns(SentsiftWarning, match="not read: desc"):
+        LabelNames.read(toys.write_lines(tmp_path / "names.csv", ["label,desc", "world,News"]))

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from sentsift.selection.teachers.matching import for_pool
 from sentsift.selection.teachers.protocol import Teacher
 from sentsift.training.course.course import Course, Outcome
 from sentsift.training.selftrain.comparison import RunArm, TrialOutcome
@@ -20,11 +21,11 @@ def course_arms(trial: Trial, modes: list[str]) -> RunArm:
         if name == GOLD:
             return TrialOutcome(predicted=trial.predict(Course(trial, modes[0]).examples_alone).tolist())
         if name == TEACHER:
-            teacher: Teacher = course_in(modes[0]).teacher or trial.make_teacher()
+            teacher: Teacher = course_in(modes[0]).teacher or for_pool(trial.make_teacher(), [], wanted=0)
             return TrialOutcome(predicted=trial.predict(teacher).tolist())
         outcome = course_in(name)
         notices = list(outcome.warnings)
-        if outcome.fell_back:
+        if outcome.fell_back and outcome.check is not None:
             notices.append("Held-out examples spoke against these rows, so the model saw the examples alone.")
         return TrialOutcome(predicted=trial.predict(outcome.model).tolist(), rows=outcome.rows, notices=notices)
 

@@ -15,7 +15,8 @@ from sentsift.arrays import Floats
 from sentsift.errors import InputError, counted
 from sentsift.progress import announce
 from sentsift.selection.teachers.base import TeacherSpec
-from sentsift.selection.teachers.matching import MatchedTeacher
+from sentsift.selection.teachers.cache import TextCache
+from sentsift.selection.teachers.matching import MatchedTeacher, for_pool
 from sentsift.selection.teachers.model_folder import is_saved
 from sentsift.selection.teachers.protocol import Teacher
 from sentsift.selection.teachers.remembered import RememberedTeacher
@@ -23,13 +24,14 @@ from sentsift.selection.teachers.saved import load_model, save_model
 from sentsift.selection.training_data import TrainingData
 from sentsift.training.course.check import hold_out
 from sentsift.training.course.estimate import announce_estimate
+from sentsift.training.course.fragments import with_fragments
 from sentsift.training.course.models import examples_alone_spec, main_student_spec
 from sentsift.training.course.report import HeldOutCheck
 from sentsift.training.course.rows import RowSource
 from sentsift.training.selftrain.trial import Trial
 
 ROUND_FOLDERS = ("round-1", "round-2")
-GOLD_SHARE = 0.1
+EXAMPLES_SHARE = 0.1
 """The examples are repeated until they are this share of what the student sees."""
 SHARPENING = 2
 """The teacher's probabilities are raised to this power, so that the student learns its labels more than its doubts."""
@@ -58,6 +60,7 @@ class Course:
     def __init__(self, trial: Trial, mode: str, folder: Path | None = None) -> None:
         self._trial = trial
         self._experiment = trial.experiment
+        self._mode = mode
         self._folder = folder
         self._source = RowSource(trial, mode)
         self._student_spec = main_student_spec(trial)
@@ -88,7 +91,7 @@ class Course:
             announce_estimate(self._experiment, teacher, first_alone, first_texts, size)
 
         announce(f"2. Teaching the student with {counted(len(first_texts), 'row')}.")
-        teacher = self._studied(teacher, first_texts, size)
+        teacher = for_pool(teacher, first_texts, size)
         rows = self._labelled(teacher, first_texts)
         train_first = partial(self._trained, self._student_spec, first.trial, rows)
         student = self._kept_for_resuming(ROUND_FOLDERS[0], train_first)
@@ -98,8 +101,9 @@ class Course:
 
         texts = self._source.texts(self._trial.request, size)
         announce(f"3. Teaching it further, with all the examples and {counted(len(texts), 'row')}.")
-        if self._experiment.remakes_teacher_freely:
-            teacher = self._studied(self._trial.make_teacher(), texts, size)
+        if self._experiment.fixed_teacher is None:
+            context = replace(self._trial.context(self._trial.gold), answered=getattr(teacher, "answered", {}))
+            teacher = for_pool(self._experiment.teacher.make(context), texts, size)
             self._answers.clear()
         rows = self._labelled(teacher, texts)
         student = self._kept_for_resuming(ROUND_FOLDERS[1], partial(self._taught_further, student, rows))
@@ -110,18 +114,17 @@ class Course:
         spec = self._experiment.student
         texts = self._source.texts(self._trial.request, self._source.size_for_table(self._experiment.options.size))
         announce(f"4. Handing it down to {spec.name}, with {counted(len(texts), 'row')}.")
-        rows = TrainingData.soft(texts, self._trial.gold.labels, outcome.model.probabilities(texts))
-        model = self._trained(spec, self._trial, rows)
-        return replace(outcome, model=model, spec=spec, rows=len(rows), warnings=self._source.warnings)
+        gold = self._trial.gold
+        cache = TextCache(["handed down", self._experiment.key, self._mode, self._trial.request.seed, gold.digest()])
+        pieces = with_fragments(texts)
+        probabilities = cache.computed(pieces, lambda batch: outcome.model.probabilities(list(batch)), "Labelling")
+        model = spec.make(self._trial.context(TrainingData.soft(pieces, gold.labels, probabilities) + gold))
+        return replace(outcome, model=model, spec=spec, rows=len(texts), warnings=self._source.warnings)
 
     def _fallen_back(self, teacher: Teacher | None, check: HeldOutCheck | None) -> Outcome:
         announce("The bank did not help. Training on the examples alone.")
         spec = examples_alone_spec(self._trial)
         return Outcome(self.examples_alone.model, spec, teacher, 0, check, True, self._source.warnings)
-
-    def _studied(self, teacher: Teacher, texts: list[str], size: int) -> Teacher:
-        studied: Teacher = MatchedTeacher.of(teacher, self._trial.gold.labels).for_pool(texts, size).wrapped
-        return studied
 
     def _labelled(self, teacher: Teacher, texts: list[str]) -> TrainingData:
         """The rows that the teacher gives a label. It is asked about none twice."""
@@ -148,7 +151,7 @@ class Course:
         return self._trained(self._student_spec, self._trial, lesson, start=student)
 
     def _trained(self, spec: TeacherSpec, trial: Trial, rows: TrainingData, start: Teacher | None = None) -> Teacher:
-        repeats = max(1, round(GOLD_SHARE / (1 - GOLD_SHARE) * len(rows) / len(trial.gold)))
+        repeats = max(1, round(EXAMPLES_SHARE / (1 - EXAMPLES_SHARE) * len(rows) / len(trial.gold)))
         context = trial.context(rows + replace(trial.gold, repeats=repeats * trial.gold.repeats))
         # The user's --epochs are those of the whole course.
         tuning = context.tuning.model_copy(update={"epochs": context.tuning.epochs / 2})

@@ -16,6 +16,8 @@ MOST_TIMED_ROWS = 1 << 17
 TIMED_SECONDS = 0.7
 TRAINING_PASSES = 3.5
 """Training on a row takes as long as labelling it this many times."""
+FRAGMENT_PASSES = 2.5
+"""Labelling a row and its fragments takes as long as labelling it this many times."""
 ROUNDS_ROWS = 1.65
 """Both rounds together train on this many times the size, with the examples."""
 
@@ -48,7 +50,7 @@ def announce_estimate(
     test_rows = len(experiment.splits.test)
     student_passes = size * (1 + ROUNDS_ROWS * TRAINING_PASSES * experiment.context.tuning.epochs / 2) + 2 * test_rows
     if experiment.student.needs_many_rows:
-        student_passes += TABLE_TIMES * size
+        student_passes += FRAGMENT_PASSES * TABLE_TIMES * size
     seconds = student_passes / rows_per_second(like_student, texts)
     remark = ", and the teacher's own time"
     if experiment.can_time_teacher:

@@ -54,7 +54,7 @@ class ModelReport(BaseModel):
     seed: int
     check: HeldOutCheck | None
     fell_back: bool
-    """Whether the bank did not help, so that the shipped model is that of the examples alone."""
+    """Whether the bank did not help, so that the shipped model is, or was taught by, that of the examples alone."""
     scores: list[ModelRow]
     notes: list[str]
     warnings: list[str]

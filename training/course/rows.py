@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 
 from sentsift.corpus.text.words import word_counts
-from sentsift.selection.keep.table import DEFAULT_KEEP
 from sentsift.selection.request import Example, Request
 from sentsift.selection.topics import find_examples
 from sentsift.training.selftrain.trial import Trial
@@ -17,7 +16,7 @@ MOST_ROWS = 6000
 ROWS_PER_LABEL = 120
 """With many labels the size grows, up to the next figure."""
 MOST_ROWS_FOR_MANY_LABELS = 20_000
-TABLE_TIMES = 8
+TABLE_TIMES = 3
 """A table of tokens learns from this many times the rows."""
 MEASURED_ROWS = 2000
 LONGEST_COUNTED = 200
@@ -37,13 +36,14 @@ class RowSource:
 
     def texts(self, request: Request, size: int) -> list[str]:
         """The rows for a trial's request. Only the warnings of the latest selection are kept."""
-        changes = {"size": size, "mode": self._mode, "teacher": None, "keep": DEFAULT_KEEP}
+        changes: dict[str, object] = {"size": size, "mode": self._mode}
         if self._trial.experiment.has_only_names:
-            changes |= {"examples": self._found_examples, "exclude_examples": False}
-        selection = self._backend.select(request.model_copy(update=changes), None)
-        self.warnings = (
-            selection.summary.notices() if self._asked_for_size or len(selection) == 0 else selection.summary.warnings
-        )
+            unlabelled = [example for example in request.examples if example.label is None]
+            changes |= {"examples": (*unlabelled, *self._found_examples), "exclude_examples": False}
+        selection = self._backend.select(request.model_copy(update=changes).without_teacher(), None)
+        # Unless the user asked for this size, a bank that has fewer rows is no cause for a warning.
+        tells_shortfall = self._trial.experiment.options.size is not None or len(selection) == 0
+        self.warnings = selection.summary.notices() if tells_shortfall else selection.summary.warnings
         texts: list[str] = selection.table["text"].to_pylist()
         return texts
 
@@ -57,11 +57,6 @@ class RowSource:
 
     def size_for_table(self, size: int | None) -> int:
         return TABLE_TIMES * (size or self.default_size())
-
-    @property
-    def _asked_for_size(self) -> bool:
-        """If not, a bank that has fewer rows than the default is no cause for a warning."""
-        return self._trial.experiment.options.size is not None
 
     @cached_property
     def _found_examples(self) -> tuple[Example, ...]:

@@ -16,7 +16,7 @@ from sentsift.selection.training_data import with_labels
 from sentsift.training.course.card import CARD_FILE, model_card
 from sentsift.training.course.course import ROUND_FOLDERS, Course, Outcome
 from sentsift.training.course.estimate import rows_per_second
-from sentsift.training.course.report import EXAMPLES_ALONE, SHIPPED, TEACHER, ModelReport, ModelRow
+from sentsift.training.course.report import EXAMPLES_ALONE, SHIPPED, TEACHER, HeldOutCheck, ModelReport, ModelRow
 from sentsift.training.options import TrainKeywords, TrainOptions
 from sentsift.training.selftrain.experiment import Experiment
 from sentsift.training.selftrain.trial import Trial
@@ -26,6 +26,10 @@ from sentsift.training.students.metrics import accuracy_interval, macro_f1, trut
 BASE_INSTALL_NOTE = (
     "Without PyTorch, the teacher is built on the student's own MiniLM, and knows little more than it does. "
     f"The [train] extra adds a stronger teacher and a fine-tuned student, which bring most of the gain. {INSTALL}."
+)
+FIXED_TEACHER_NOTE = (
+    "The teacher was made before this run. If it was trained on these examples, then it has seen the held-out ones, "
+    "and their scores are too high."
 )
 LEFTOVERS = ["teacher", "round-[0-9]*", "*.onnx", "*.safetensors", "config.json", "token*.json"]
 
@@ -96,18 +100,15 @@ def _report(trial: Trial, outcome: Outcome, examples_alone: Teacher, shipped: Te
         teacher_name = name_of(outcome.teacher)  # which says that a committee stood in for it
 
     rows = [_row(trial, EXAMPLES_ALONE, name_of(examples_alone), examples_alone, can_time=True)]
-    held_out_right = [check.examples_alone_right] if check else []
     if outcome.teacher is not None:
         rows.append(_row(trial, TEACHER, teacher_name, outcome.teacher, experiment.can_time_teacher))
     rows.append(_row(trial, SHIPPED, outcome.spec.name, shipped, can_time=True))
     if check and not experiment.splits.test:
-        held_out_right.append(check.teacher_right)
-        if not experiment.student.needs_many_rows:  # That student is made only after the check.
-            held_out_right.append(check.examples_alone_right if outcome.fell_back else check.student_right)
-        for row, right in zip(rows, held_out_right, strict=False):
-            row.accuracy = right / check.examples
-            row.low, row.high = accuracy_interval(right, check.examples)
+        _add_held_out_scores(rows, check, outcome)
 
+    notes = [] if has_pytorch() else [BASE_INSTALL_NOTE]
+    if check and experiment.fixed_teacher is not None:
+        notes.append(FIXED_TEACHER_NOTE)
     return ModelReport(
         labels=trial.gold.labels,
         teacher=teacher_name,
@@ -121,9 +122,19 @@ def _report(trial: Trial, outcome: Outcome, examples_alone: Teacher, shipped: Te
         check=check,
         fell_back=outcome.fell_back,
         scores=rows,
-        notes=[] if has_pytorch() else [BASE_INSTALL_NOTE],
+        notes=notes,
         warnings=[*experiment.splits.warnings, *outcome.warnings],
     )
+
+
+def _add_held_out_scores(rows: list[ModelRow], check: HeldOutCheck, outcome: Outcome) -> None:
+    right = {EXAMPLES_ALONE: check.examples_alone_right, TEACHER: check.teacher_right}
+    if not outcome.spec.needs_many_rows:  # Such a student is made only after the check.
+        right[SHIPPED] = check.examples_alone_right if outcome.fell_back else check.student_right
+    for row in rows:
+        if row.name in right:
+            row.accuracy = right[row.name] / check.examples
+            row.low, row.high = accuracy_interval(right[row.name], check.examples)
 
 
 def _row(trial: Trial, name: str, model_name: str, model: Teacher, can_time: bool) -> ModelRow:

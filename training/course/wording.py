@@ -37,7 +37,8 @@ def what_it_saw(report: ModelReport) -> str:
     sentence = f"It learnt from {' and '.join(given)}"
     if report.rows == 0:
         return f"{sentence} alone."
-    return f"{sentence}, and from {counted(report.rows, 'row')} of the bank."
+    sentence += f", and from {counted(report.rows, 'row')} of the bank"
+    return f"{sentence} that the model of the examples alone labelled." if report.fell_back else f"{sentence}."
 
 
 def remarks(report: ModelReport) -> list[str]:
@@ -53,7 +54,7 @@ def remarks(report: ModelReport) -> list[str]:
             f"of {counted(report.check.examples, 'held-out example')}, the student got {report.check.student_right:,} "
             f"right and the examples alone {report.check.examples_alone_right:,}."
         )
-        lines.append(f"The bank did not help: {counts}" if report.fell_back else f"Halfway, {counts}")
+        lines.append(f"The teacher's rows did not help: {counts}" if report.fell_back else f"Halfway, {counts}")
     if not report.test_rows and report.check:
         lines.append("The accuracies are those of that check. For the finished model's, pass --test.")
     elif not report.test_rows:

@@ -153,7 +153,7 @@ def _run_trial(run_arm: RunArm, arm_names: list[str], scratch: Path) -> Iterator
 
 def paper_recipe_arms(trial: Trial, modes: list[str]) -> RunArm:
     """The arms of the recipes of `self-train`. They share one teacher."""
-    get_teacher = cache(partial(trial.make_studied_teacher, modes[0]))
+    get_teacher = cache(partial(trial.make_teacher_for_pool, modes[0]))
     return partial(_run_arm, trial, get_teacher)
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -20,6 +21,7 @@ from sentsift.selection.keep.table import KEEP_RULES
 from sentsift.selection.request import Example, Request
 from sentsift.selection.selector import Selector
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
+from sentsift.selection.teachers.committee.spec import check_example_count
 from sentsift.selection.teachers.head import HeadSpec
 from sentsift.selection.teachers.matching import MatchedTeacher
 from sentsift.selection.teachers.options import FineTuning, LlmOptions
@@ -27,7 +29,7 @@ from sentsift.selection.teachers.protocol import name_of
 from sentsift.selection.teachers.specs import parse_student, parse_teacher
 from sentsift.selection.training_data import with_labels
 from sentsift.training.options import DEFAULT_TEACHER, REQUEST_OPTIONS, TRAIN_RECIPE, ComparisonOptions, RecipeOptions
-from sentsift.training.students.splits import Splits
+from sentsift.training.students.splits import Splits, sampled
 from sentsift.version import TRAINING_VERSION
 
 RunOptions = TypeVar("RunOptions", bound=RecipeOptions)
@@ -126,11 +128,6 @@ class Experiment(Generic[RunOptions]):
         return not with_labels(self.splits.train)
 
     @property
-    def remakes_teacher_freely(self) -> bool:
-        """Whether more examples would make a better teacher, at no cost but time."""
-        return self._makes_teacher_per_trial and not self.teacher.costs_calls
-
-    @property
     def can_time_teacher(self) -> bool:
         """A function may cost money too."""
         return self._teacher_object is None and not self.teacher.costs_calls
@@ -165,11 +162,12 @@ class Experiment(Generic[RunOptions]):
 
     def _check_models(self) -> None:
         model_device(self.options.device)
-        self.student.check(self.context)
+        self.student.check(replace(self.context, examples=[*self.splits.train, *self.name_examples]))
         if self._makes_teacher_per_trial:
             self.teacher.check(self.context)
         if self.options.recipe != TRAIN_RECIPE:
             return
+        check_example_count(len(sampled(self.splits.train, self.options.shots, self.options.seed)))
         if not self.student.can_ship:
             raise InputError(f"{self.student.name} cannot be written as ONNX. For speed, name static as the student.")
         if self.context.multilingual and not has_pytorch():

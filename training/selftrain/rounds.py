@@ -12,6 +12,7 @@ from sentsift.selection.result import Selection
 from sentsift.selection.selector import Selector
 from sentsift.selection.summary import Summary
 from sentsift.selection.teachers.base import TeacherSpec
+from sentsift.selection.teachers.matching import for_pool
 from sentsift.selection.teachers.model_folder import REPORT_FILE, is_saved
 from sentsift.selection.teachers.protocol import Teacher
 from sentsift.selection.teachers.saved import load_model, save_model
@@ -102,9 +103,11 @@ class _Rounds:
 
     def _teacher(self) -> Teacher:
         spec = self._experiment.teacher
-        if self._experiment.fixed_teacher is not None or not spec.can_save:
-            return self._trial.make_studied_teacher(self._options.mode)
-        return self._load_or_make(spec, self._folder / TEACHER_FOLDER, self._trial.make_teacher)
+        if self._experiment.fixed_teacher is None and spec.can_save:
+            return self._load_or_make(spec, self._folder / TEACHER_FOLDER, self._trial.make_teacher)
+        if self._options.rounds > 0:
+            return self._trial.make_teacher_for_pool(self._options.mode)
+        return for_pool(self._trial.make_teacher(), [], wanted=0)  # With no rows, a language model is asked nothing.
 
     def _student(self, selection: Selection | None, folder: Path) -> Teacher:
         return self._load_or_make(self._experiment.student, folder, partial(self._trial.train_student, selection))

@@ -10,8 +10,8 @@ from sentsift.errors import InputError
 from sentsift.selection.request import Example, Request
 from sentsift.selection.result import Selection
 from sentsift.selection.teachers.base import TeacherContext
-from sentsift.selection.teachers.matching import MatchedTeacher
-from sentsift.selection.teachers.protocol import PoolTeacher, Teacher
+from sentsift.selection.teachers.matching import MatchedTeacher, for_pool, studies_pools
+from sentsift.selection.teachers.protocol import Teacher
 from sentsift.selection.training_data import TrainingData
 from sentsift.training.selftrain.experiment import Experiment
 from sentsift.training.students.splits import sampled
@@ -52,17 +52,15 @@ class Trial:
             return self.experiment.fixed_teacher
         return self.experiment.teacher.make(self.context(self.gold))
 
-    def make_studied_teacher(self, mode: str) -> Teacher:
-        """Like `make_teacher`, but one that studies a pool has done so. It is then the same in every selection."""
+    def make_teacher_for_pool(self, mode: str) -> Teacher:
+        """Like `make_teacher`, but a `PoolTeacher` has studied this mode's candidates, and will study no others."""
         teacher = self.make_teacher()
-        matched = teacher if isinstance(teacher, MatchedTeacher) else MatchedTeacher.of(teacher, self.gold.labels)
-        if not isinstance(matched.wrapped, PoolTeacher):
+        if not studies_pools(teacher):
             return teacher
         wanted = self.request.size or 1
-        size = wanted * (self.request.pool or 1)
-        untaught = {"mode": mode, "size": size, "teacher": None, "shares": "examples"}
-        pool = self.experiment.bank.backend.select(self.request.model_copy(update=untaught), None)
-        return matched.for_pool(pool.table["text"].to_pylist(), wanted)
+        request = self.request.model_copy(update={"mode": mode, "size": wanted * (self.request.pool or 1)})
+        pool = self.experiment.bank.backend.select(request.without_teacher(), None)
+        return for_pool(teacher, pool.table["text"].to_pylist(), wanted)
 
     def select(self, teacher: Teacher, mode: str, round_number: int) -> Selection:
         """Select rows, and have the teacher label them. After round 1, the teacher is the last round's student."""

@@ -101,8 +101,8 @@ def _without_copies(examples: list[Example], other_texts: list[str], overlap: st
     is_copy = Copies(other_texts).blocks(copy_keys([example.text for example in examples]))
     if is_copy.all():
         raise InputError(
-            f"{overlap}, or nearly, so a score would mean nothing. Name another file for --test, or leave it out of "
-            "compare to cross-validate."
+            f"{overlap}, or nearly, so a score would mean nothing. Name another file for --test, or leave it out: "
+            "train and compare then score on examples that they hold out."
         )
     return list(compress(examples, ~is_copy))
 

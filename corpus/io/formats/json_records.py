@@ -79,7 +79,7 @@ def _wanted_values(record: JsonObject | None, columns: Columns) -> JsonObject | 
     texts = [found[name] for name in columns.text if name in found]
     if not texts or any(isinstance(text, list | dict) for text in texts):
         return None
-    values = {name: as_string(value) for name, value in found.items()}
+    values = {name: as_string(value) for name, value in found.items() if name not in columns.others}
     try:
         "".join(filter(None, values.values())).encode()
     except UnicodeEncodeError:  # an escape can spell half a surrogate pair

@@ -54,7 +54,8 @@ class Committee:
 
     @property
     def size_bytes(self) -> int | None:
-        return sum(member.size_bytes or 0 for member, _ in self._voting()) or None
+        # Two heads on one model have one size, and it counts once.
+        return sum({member.size_bytes or 0 for member, _ in self._voting()}) or None
 
     def probabilities(self, texts: list[str]) -> Floats:
         return np.asarray(softmax(self._logits(texts), axis=1))

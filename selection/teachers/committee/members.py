@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from sentsift.arrays import Floats, Ints
 from sentsift.selection.folds import NO_FOLD
@@ -20,7 +18,6 @@ RIDGE_TO_LOGITS = 10
 """This puts a head's scores on about the scale of other members' log-probabilities."""
 LEAST_PROBABILITY = 1e-3
 """Shared out among the labels, so that no member is infinitely sure."""
-OPENING_WORDS = (2, 4)
 
 
 class Member(Protocol):
@@ -49,7 +46,7 @@ class Features(Protocol):
 
 @dataclass(frozen=True)
 class Openings:
-    """The vectors of a text's first few words. They tell its form (a question of time, say) apart from its topic."""
+    """The `Features` that are a model's states of the texts' first tokens."""
 
     vectors: SentenceVectors
 
@@ -58,7 +55,7 @@ class Openings:
         return self.vectors.size_bytes
 
     def of(self, texts: Sequence[str]) -> Floats:
-        return np.hstack([self.vectors.of(_first_words(texts, count)) for count in OPENING_WORDS])
+        return self.vectors.openings_of(texts)
 
 
 @dataclass(frozen=True)
@@ -112,11 +109,3 @@ class CrossValidatedMember:
 
 def as_logits(probabilities: Floats) -> Floats:
     return np.asarray(np.log(probabilities + LEAST_PROBABILITY / probabilities.shape[1]))
-
-
-def _first_words(texts: Sequence[str], count: int) -> list[str]:
-    """Two Chinese characters count as a word."""
-    word = r"\s*(?:\p{Han}{1,2}|[^\s\p{Han}]+)"
-    openings = pc.extract_regex(pa.array(texts, pa.large_string()), f"^(?P<opening>(?:{word}){{0,{count}}})")
-    words: list[str] = pc.struct_field(openings, "opening").to_pylist()
-    return words

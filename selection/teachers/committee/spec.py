@@ -20,6 +20,7 @@ from sentsift.selection.teachers.compact import AveragingSpec
 from sentsift.selection.teachers.ngram import NgramSpec
 from sentsift.selection.teachers.remembered import RememberedTeacher
 from sentsift.selection.teachers.vectors import SentenceVectors
+from sentsift.selection.training_data import TrainingData
 
 KIND = "committee"
 FOLDS = 3
@@ -47,15 +48,11 @@ def make_committee(context: TeacherContext, quick: bool) -> Committee:
     folds = committee_folds(context)
     multilingual = is_multilingual(data.texts)
     members: list[Member] = []
-
     encoders = [SentenceVectors(model, context.device) for model in _encoders(multilingual, quick)]
-    members += [HeadMember.fit(Path(vectors.model).name, vectors, data) for vectors in encoders[:1]]
-    # With nothing to hold out, no member could earn a weight beside the first.
-    if members and (folds == NO_FOLD).all():
-        return Committee.weighed(KIND, data, folds, members)
-
-    members += [HeadMember.fit(Path(vectors.model).name, vectors, data) for vectors in encoders[1:]]
-    members += [HeadMember.fit("openings", Openings(vectors), data) for vectors in encoders[-1:]]
+    for vectors in encoders:
+        members += _heads_on(vectors, data)
+        if (folds == NO_FOLD).all():  # With nothing to hold out, no member could earn a weight beside the first.
+            return Committee.weighed(KIND, data, folds, members)
     members.append(CrossValidatedMember.fit("n-grams", NgramSpec("ngram").make, context, folds))
     if _can_run_transformers() and not quick:
         fine_tuned = partial(RememberedTeacher, AveragingSpec.of_minilm(multilingual))
@@ -64,15 +61,23 @@ def make_committee(context: TeacherContext, quick: bool) -> Committee:
 
 
 def make_lone_head(name: str, vectors: SentenceVectors, context: TeacherContext) -> Committee:
-    """A committee of one, which still gets honest probabilities, and spreads labels where that helps."""
+    """A committee of one encoder, which still has honest probabilities, and spreads labels where that helps."""
     data = context.training_data()
     folds = committee_folds(context)
     vectors.check_script(data.texts)
-    return Committee.weighed(name, data, folds, [HeadMember.fit(Path(vectors.model).name, vectors, data)])
+    return Committee.weighed(name, data, folds, _heads_on(vectors, data))
+
+
+def _heads_on(vectors: SentenceVectors, data: TrainingData) -> list[Member]:
+    name = Path(vectors.model).name
+    heads: list[Member] = [HeadMember.fit(name, vectors, data)]
+    if vectors.has_openings:
+        heads.append(HeadMember.fit(f"{name} on openings", Openings(vectors), data))
+    return heads
 
 
 def _encoders(multilingual: bool, quick: bool) -> list[str]:
-    """The models that get a head, with the strongest first and the quickest last."""
+    """The models that get a head, with the strongest first."""
     if not _can_run_transformers():
         return [] if multilingual else [model_names.MINILM]
     if multilingual:
@@ -84,14 +89,18 @@ def _can_run_transformers() -> bool:
     return has_pytorch("sentence_transformers")
 
 
+def check_example_count(count: int) -> None:
+    if count > MAX_EXAMPLES:
+        raise InputError(
+            f"There are {count:,} examples, and a committee and train take at most {MAX_EXAMPLES:,}. "
+            "Pass --shots or a part of them. With so many, self-train --rounds 0 may be all that you need."
+        )
+
+
 def committee_folds(context: TeacherContext) -> Ints:
     """The fold of each row of the training data. A label's name is no fair test, so it is never held out."""
     data = context.training_data()
-    if len(data) > MAX_EXAMPLES:
-        raise InputError(
-            f"This teacher takes at most {MAX_EXAMPLES:,} examples, and there are {len(data):,}. "
-            "Pass a part of them, or use the teacher head."
-        )
+    check_example_count(len(data))
     names = {example.text for example in LabelNames(context.descriptions).as_examples()}
     labels = np.where([text in names for text in data.texts], NO_LABEL, data.targets.argmax(axis=1))
     return folds_of(data.texts, labels, FOLDS, context.seed)

@@ -11,6 +11,7 @@ from sentsift.arrays import Floats
 from sentsift.selection.teachers.llm.prompt import Prompt
 
 _THINKING = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
+_NEGATION = re.compile(r"\b(no|not|non|never|neither|cannot)\b|n['’]t\b|[不非没无]")
 _DECORATION = " \t\r\n\"'`*.:;,!“”‘’。："
 
 
@@ -46,7 +47,7 @@ def probabilities_of(reply: Reply, prompt: Prompt) -> Floats:
 
 
 def _named_choice(answer: str, choices: list[str]) -> int | None:
-    """The choice that the answer is, or else the only one that it mentions."""
+    """The choice that the answer is, or else the only one that it plainly starts or ends with."""
     if answer in choices:
         return choices.index(answer)
     plain_choices = [_plain(choice) for choice in choices]
@@ -55,9 +56,15 @@ def _named_choice(answer: str, choices: list[str]) -> int | None:
         return plain_choices.index(plain_answer)
     # At each place the longest choice wins, so that "very good" does not also mention "good".
     longest_first = sorted(filter(None, plain_choices), key=len, reverse=True)
-    pattern = rf"(?<![a-z0-9])(not |不)?({'|'.join(map(re.escape, longest_first))})(?![a-z0-9])"
-    mentioned = {choice for negation, choice in re.findall(pattern, plain_answer) if choice and not negation}
-    return plain_choices.index(mentioned.pop()) if len(mentioned) == 1 else None
+    pattern = rf"(?<![a-z0-9-])({'|'.join(map(re.escape, longest_first))})(?![a-z0-9-])"
+    before, *mentions_and_rest = re.split(pattern, plain_answer)
+    mentions = set(mentions_and_rest[::2])
+    other_words = [before, *mentions_and_rest[1::2]]
+    if len(mentions) != 1 or any(_NEGATION.search(words) for words in other_words):
+        return None
+    ends_answer = not other_words[-1]
+    starts_answer = not before and other_words[1][:1] in tuple(".,:;\n*\"'`。，")
+    return plain_choices.index(mentions.pop()) if starts_answer or ends_answer else None
 
 
 def _masses(tokens: Sequence[Token], labels: list[str], chosen: int) -> Floats:

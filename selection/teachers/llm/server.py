@@ -2,15 +2,20 @@
 
 import os
 from typing import Any
+from urllib.parse import urlsplit
 
 import openai
 
 from sentsift.errors import InputError, cut
+from sentsift.hosts import is_loopback
+from sentsift.parallel import checkpoint
 from sentsift.selection.teachers.llm.prompt import Message
 from sentsift.selection.teachers.llm.replies import Reply, Token
 from sentsift.selection.teachers.options import LlmOptions
 
-KEY_VARIABLES = ("SENTSIFT_LLM_KEY", "OPENAI_API_KEY")
+KEY_VARIABLE = "SENTSIFT_LLM_KEY"
+OPENAI_KEY_VARIABLE = "OPENAI_API_KEY"
+OPENAI_HOST = "api.openai.com"
 NO_KEY = "no-key"
 """The package insists on a key, even for a server that wants none."""
 RETRIES = 5
@@ -39,15 +44,17 @@ class ChatServer:
         assert options.llm_url, "with no address, the package would call OpenAI"
         self._model = model
         self._url = options.llm_url
-        self._key = next(filter(None, (os.environ.get(name, "").strip() for name in KEY_VARIABLES)), NO_KEY)
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"The key in {' or '.join(KEY_VARIABLES)} has a character that no key has. Set it again.")
-        # A redirect would send the texts to an address that the user never named.
-        http = openai.DefaultHttpxClient(follow_redirects=False)
+        host = urlsplit(self._url).hostname or ""
+        self._key = _key_for(host)
+        http = openai.DefaultHttpxClient(
+            follow_redirects=False,  # A redirect would send the texts to an address that the user never named.
+            trust_env=not is_loopback(host),  # And so would a proxy, for a server on this machine.
+            event_hooks={"request": [lambda _: checkpoint()]},  # After Ctrl-C, no call is tried again.
+        )
         self._client = openai.OpenAI(
             base_url=self._url, api_key=self._key, timeout=options.llm_timeout, max_retries=RETRIES, http_client=http
         )
-        self._dialect = 0
+        self._working_dialects: set[int] = set()
 
     def __enter__(self) -> "ChatServer":
         return self
@@ -56,9 +63,9 @@ class ChatServer:
         self._client.close()
 
     def reply(self, messages: list[Message]) -> Reply:
-        """Ask in the first dialect that works. Later calls start from that one."""
+        """Ask in the first dialect that works. Later calls start from the best that has worked."""
         cause = ""
-        for dialect in range(self._dialect, len(DIALECTS)):
+        for dialect in range(min(self._working_dialects.copy(), default=0), len(DIALECTS)):
             try:
                 reply, ran_out = self._call(messages, DIALECTS[dialect])
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
@@ -67,7 +74,7 @@ class ChatServer:
             if ran_out and not reply.answer:
                 cause = "it used up its tokens before it answered"
                 continue
-            self._dialect = dialect
+            self._working_dialects.add(dialect)
             return reply
         raise NoAnswerError(cause)
 
@@ -81,7 +88,7 @@ class ChatServer:
             raise
         except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
             raise InputError(
-                f"{self._url} refused the key ({self._described(error)}). Put its key in {KEY_VARIABLES[0]}."
+                f"{self._url} refused the key ({self._described(error)}). Put its key in {KEY_VARIABLE}."
             ) from None
         except openai.NotFoundError as error:
             raise InputError(
@@ -96,6 +103,16 @@ class ChatServer:
     def _described(self, error: Exception) -> str:
         """A server may quote the key in its error."""
         return cut(" ".join(str(error).replace(self._key, "…").split()), MAX_CAUSE_CHARACTERS)
+
+
+def _key_for(host: str) -> str:
+    """OpenAI's own variable is often set for other programs, so its key goes to no third party."""
+    key = os.environ.get(KEY_VARIABLE, "").strip()
+    if not key and (host == OPENAI_HOST or is_loopback(host)):
+        key = os.environ.get(OPENAI_KEY_VARIABLE, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"The key for {host} has a character that no key has. Set {KEY_VARIABLE} again.")
+    return key or NO_KEY
 
 
 def _tokens(choice: Any) -> list[Token]:

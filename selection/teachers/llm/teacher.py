@@ -40,21 +40,22 @@ class LanguageModelTeacher:
     def for_pool(self, texts: list[str], wanted: int) -> "TaughtCommittee":
         texts = list(dict.fromkeys(texts))
         calls = min(len(texts), self.answers.options.max_calls or min(wanted, DEFAULT_MAX_CALLS))
-        announce(
-            f"Asking {self.answers.model} at {self.answers.options.llm_url} about {calls:,} of "
-            f"{counted(len(texts), 'row')}: at most {counted(calls, 'call')}. Answers that it gave before cost none."
-        )
-        answered: dict[str, Floats] = {}
-        committee = self._committee(answered)
+        # The pool of `train` grows once. Rows that were answered before then count towards the calls.
+        answered = dict(self.context.answered)
+        calls = max(0, calls - len(answered))
+        if calls > 0:
+            announce(
+                f"Asking {self.answers.model} at {self.answers.options.llm_url} about {calls:,} of "
+                f"{counted(len(texts), 'row')}: at most {counted(calls, 'call')}. Earlier answers cost none."
+            )
+        committee = self._committee(answered).for_pool(texts, wanted)
         for round_calls in filter(None, map(len, np.array_split(np.arange(calls), ROUNDS))):
             remaining = [text for text in texts if text not in answered]
-            probabilities = committee.for_pool(texts, wanted).probabilities(remaining)
-            asked = [remaining[row] for row in _least_sure(probabilities, round_calls)]
+            asked = [remaining[row] for row in _least_sure(committee.probabilities(remaining), round_calls)]
             answered.update(zip(asked, self.answers.of(asked), strict=True))
-            committee = self._committee(answered)
+            committee = self._committee(answered).for_pool(texts, wanted)
         self._check_abstentions(answered)
-        name = f"{self.name}, with a committee for the other rows"
-        return TaughtCommittee(name, committee.for_pool(texts, wanted), answered)
+        return TaughtCommittee(f"{self.name}, with a committee for the other rows", committee, answered)
 
     def _committee(self, answered: dict[str, Floats]) -> Committee:
         data = self.context.training_data()

@@ -1,6 +1,7 @@
 """The ONNX graphs of the two students that need no PyTorch."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnx
@@ -17,16 +18,36 @@ _TOKEN_VOTES = """
 token_votes (int64[texts, tokens] input_ids, int64[texts, tokens] attention_mask) => (float[texts, labels] logits) {
     token_axis = Constant <value_ints = [1]> ()
     label_axis = Constant <value_ints = [2]> ()
-    one = Constant <value_float = 1.0> ()
-    is_token = Cast <to = 1> (attention_mask)
+    one = Constant <value_int = 1> ()
+    one_token = Constant <value_float = 1.0> ()
     is_known = Gather (known, input_ids)
-    counts = Mul (is_token, is_known)
-    votes = Gather (weights, input_ids)
-    counts_by_label = Unsqueeze (counts, label_axis)
-    counted_votes = Mul (votes, counts_by_label)
+    counts = Mul (attention_mask, is_known)
+
+    # Each known token's place among the known ones, from 1. The others are sent to a spare place at the end.
+    places = CumSum (counts, one)
+    is_counted = Cast <to = 9> (counts)
+    spare_place = Constant <value_int = -1> ()
+    targets = Where (is_counted, places, spare_place)
+    margins = Constant <value_ints = [0, 1, 0, 1]> ()
+    frame = Pad (input_ids, margins, vocabulary_size)
+    known_ids = ScatterElements <axis = 1> (frame, targets, input_ids)
+    places_before = Sub (places, counts)
+    previous = GatherElements <axis = 1> (known_ids, places_before)
+
+    spread = Mul (previous, pair_factor)
+    pairs = Add (spread, input_ids)
+    pair_places = Mod (pairs, pair_rows)
+    pair_ids = Add (pair_places, vocabulary_size)
+    token_votes = Gather (weights, input_ids)
+    pair_votes = Gather (weights, pair_ids)
+    votes = Add (token_votes, pair_votes)
+
+    shares = Cast <to = 1> (counts)
+    shares_by_label = Unsqueeze (shares, label_axis)
+    counted_votes = Mul (votes, shares_by_label)
     total = ReduceSum <keepdims = 0> (counted_votes, token_axis)
-    length = ReduceSum (counts, token_axis)
-    safe_length = Max (length, one)
+    length = ReduceSum (shares, token_axis)
+    safe_length = Max (length, one_token)
     root = Sqrt (safe_length)
     scaled = Div (total, root)
     logits = Add (scaled, bias)
@@ -51,16 +72,29 @@ after (float[texts, tokens, width] last_hidden_state) => (float[texts, labels] l
 """
 
 
-def write_token_votes(folder: Path, linear: Linear, tokenizer_json: str, max_tokens: int, labels: list[str]) -> None:
+class TableShape(NamedTuple):
+    max_tokens: int
+    pair_rows: int
+    pair_factor: int
+
+
+def write_token_votes(folder: Path, linear: Linear, tokenizer_json: str, shape: TableShape, labels: list[str]) -> None:
     """Write a `static` classifier."""
-    known = np.ones(len(linear.weights), np.float32)
-    unknown_id = Tokenizer.from_str(tokenizer_json).unk_token_id
-    if unknown_id is not None:
-        known[unknown_id] = 0
+    tokenizer = Tokenizer.from_str(tokenizer_json)
+    known = np.ones(tokenizer.vocab_size, np.int64)
+    if tokenizer.unk_token_id is not None:
+        known[tokenizer.unk_token_id] = 0
+    constants = {
+        "known": known,
+        "vocabulary_size": tokenizer.vocab_size,
+        "pair_rows": shape.pair_rows,
+        "pair_factor": shape.pair_factor,
+    }
     model = parser.parse_model(_TOKEN_VOTES)
-    model.graph.initializer.append(numpy_helper.from_array(known, "known"))
+    for name, value in constants.items():
+        model.graph.initializer.append(numpy_helper.from_array(np.array(value, np.int64), name))
     _write(folder, model, linear)
-    write_tokenizer_and_labels(folder, tokenizer_json, max_tokens, 0, labels)
+    write_tokenizer_and_labels(folder, tokenizer_json, shape.max_tokens, 0, labels)
 
 
 def write_minilm_head(folder: Path, linear: Linear, labels: list[str]) -> None:

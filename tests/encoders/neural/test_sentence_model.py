@@ -73,3 +73,18 @@ def test_an_interrupted_build_keeps_the_vectors_that_it_had(sentence_model, tmp_
         Bank.build(corpus, tmp_path / "bank", encoder=sentence_model)
     assert len(Bank.build(corpus, tmp_path / "bank", encoder=sentence_model)) == 600
     assert sizes[4:] == [500, 200]  # the centre, and the last part
+
+
+def test_an_opening_is_the_state_of_the_first_token_after_the_prompt(sentence_model):
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    texts = ["the film was not bad", "one"]
+    encoder = load_encoder(sentence_model, device="cpu")
+    vectors, openings = np.hsplit(encoder.encode_with_openings(texts), 2)
+    assert vectors == pytest.approx(encoder.encode(texts, query=True), abs=0.02)  # perhaps in bfloat16
+    for text, opening in zip(texts, openings, strict=True):
+        tokens = AutoTokenizer.from_pretrained(sentence_model)(f"good {text}", return_tensors="pt")
+        with torch.no_grad():
+            state = AutoModel.from_pretrained(sentence_model)(**tokens).last_hidden_state[0, 2].numpy()
+        assert opening == pytest.approx(state / np.linalg.norm(state), abs=0.02)

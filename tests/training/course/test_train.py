@@ -20,6 +20,7 @@ TEST = [{"text": text, "label": topic} for topic in ("cook", "sail") for text in
 ODD_TEXTS = [
     *(f"{cook} {sail}" for cook, sail in zip(sentences("cook", 40), sentences("sail", 40), strict=True)),
     "cookba " * 700,
+    "Cookba ☃ ☃ sailde ☃",
     "☃ Sailba",
     "☃",
 ]
@@ -101,13 +102,13 @@ def test_the_base_install_ships_too_and_says_what_it_lacks(bank, tmp_path, monke
     assert "[train]" in report.notes[0]
     assert report.scores[-1].accuracy == report.check.student_right / 8
     probabilities = check_runs_alone(tmp_path / "model")
-    assert probabilities[-3:-1].argmax(axis=1).tolist() == [0, 1]
+    assert probabilities[[-4, -2]].argmax(axis=1).tolist() == [0, 1]
 
 
 def test_a_table_of_tokens_learns_from_more_rows_of_a_service(server, tmp_path):
     with sentsift.Client(server.url) as client:
         report = sentsift.train(client, TASK, tmp_path / "model", test=TEST, student="static", teacher="ngram", size=50)
-    assert (report.student, report.rows) == ("static", 400)
+    assert (report.student, report.rows) == ("static", 150)
     assert report.scores[-1].accuracy > 0.9
     check_runs_alone(tmp_path / "model")
 
@@ -119,7 +120,7 @@ def test_it_falls_back_where_the_banks_rows_do_harm(bank, tmp_path):
     report = sentsift.train(bank, TASK, tmp_path / "model", test=TEST, teacher=wrong, student="head", size=200)
     assert (report.fell_back, report.rows) == (True, 0)
     assert [score.accuracy for score in report.scores] == [1, 0, 1]
-    assert "The bank did not help" in (tmp_path / "model/README.md").read_text()
+    assert "The teacher's rows did not help" in (tmp_path / "model/README.md").read_text()
 
 
 def test_it_falls_back_where_the_bank_has_no_row(bank, tmp_path):
@@ -207,3 +208,24 @@ def test_a_mistake_is_refused_before_anything_is_written(bank, tmp_path, given, 
     with pytest.raises(InputError, match=message):
         sentsift.train(bank, given, tmp_path / "model", **options)
     assert not (tmp_path / "model").exists()
+
+
+def test_unlabelled_examples_may_come_with_names(bank, tmp_path):
+    names = {topic: " ".join(toys.WORDS[topic][:9]) for topic in ("cook", "sail")}
+    texts = [row["text"] for row in TASK]
+    with pytest.warns(SentsiftWarning, match="No label on 24 examples"):
+        report = sentsift.train(bank, texts, tmp_path / "model", label_names=names, student="head", size=20)
+    assert (report.examples, report.label_names, report.rows) == (0, 2, 20)
+
+
+def test_a_teacher_that_may_have_seen_the_held_out_examples_is_pointed_out(bank, saved_teacher, tmp_path):
+    report = sentsift.train(bank, TASK, tmp_path / "model", teacher=saved_teacher, student="head", size=20)
+    assert "their scores are too high" in report.notes[0]
+
+
+def test_a_teacher_that_studies_its_pool_works_on_a_service(server, sentence_model, tmp_path):
+    with sentsift.Client(server.url) as client:
+        report = sentsift.self_train(
+            client, TASK, tmp_path / "model", teacher=f"head:{sentence_model}", size=60, pool=2
+        )
+    assert report.selections[0].labels == {"cook": 30, "sail": 30}

@@ -55,11 +55,11 @@ def test_the_other_columns_come_out_as_they_went_in(command, saved_teacher, tmp_
         ]
 
 
-def test_a_spreadsheets_rows_stay_in_line_and_its_cells_stay_text(command, saved_teacher, tmp_path):
+def test_a_spreadsheets_cells_stay_text(command, saved_teacher, tmp_path):
     toys.write_lines(tmp_path / "in.csv", ["code,review", f"007,{TEST[0][0]}", "008,", f"=1+1,{TEST[-1][0]}"])
     command("predict", saved_teacher, tmp_path / "in.csv", "--text-field", "review", "--out", tmp_path / "out.csv")
     rows = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
-    assert [(row["code"], row["label"]) for row in rows] == [("007", "cook"), ("008", ""), ("'=1+1", "sail")]
+    assert [(row["code"], row["label"]) for row in rows] == [("007", "cook"), ("'=1+1", "sail")]
 
 
 def test_files_with_unlike_columns_lose_nothing(command, saved_teacher, tmp_path):
@@ -100,3 +100,18 @@ def test_rows_come_out_before_all_are_read(saved_teacher):
     endless = itertools.cycle([TEST[0][0]])
     first = next(Predictor(saved_teacher, "cpu", ()).batches(endless, ExampleOptions()))
     assert first["label"][0].as_py() == "cook"
+
+
+@pytest.mark.parametrize("out", ["jsonl", "csv"])
+def test_columns_that_text_cannot_hold_as_they_are_do_not_end_the_run(command, saved_teacher, tmp_path, out):
+    (tmp_path / "in").mkdir()
+    formula = pa.array(["=1+1"], pa.large_string())
+    columns = {"text": [TEST[0][0]], "hash": [b"\xff\x00"], "size": [float("nan")], "formula": formula}
+    pq.write_table(pa.table(columns), tmp_path / "in/a.parquet")
+    toys.write_jsonl(tmp_path / "in/b.jsonl", [{"text": TEST[1][0], "user": "\ud83d!"}])
+    command("predict", saved_teacher, tmp_path / "in", "--out", tmp_path / f"out.{out}")
+    lines = (tmp_path / f"out.{out}").read_text().splitlines()
+    first, second = csv.DictReader(lines) if out == "csv" else map(json.loads, lines)
+    assert (first["hash"], second["user"]) == ("_wA=", "?!")
+    assert first["formula"] == ("'=1+1" if out == "csv" else "=1+1")
+    assert "NaN" not in lines[0]

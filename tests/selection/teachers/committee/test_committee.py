@@ -70,9 +70,10 @@ def test_the_members_suit_the_language_and_the_install(tiny_models, monkeypatch)
     def members(task):
         return [member.name for member in sentsift.load_teacher("committee", task).members]
 
-    assert members(TASK)[2:] == ["openings", "n-grams", "fine-tuned MiniLM"]
+    strongest, openings, _, *others = members(TASK)
+    assert (openings, others) == (f"{strongest} on openings", ["n-grams", "fine-tuned MiniLM"])
     monkeypatch.setattr("sentsift.devices.find_spec", lambda name: None)  # as in the base install
-    assert members(TASK)[1:] == ["openings", "n-grams"]
+    assert members(TASK)[1:] == ["n-grams"]
     chinese = [("送餐很快", "好"), ("味道很好", "好"), ("太难吃了", "差"), ("送得太慢", "差")]
     assert members(chinese) == ["n-grams"]
 

@@ -2,6 +2,8 @@
 
 import json
 import math
+import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -216,3 +218,50 @@ def test_over_http_only_the_operator_names_the_server(chat, server):
         "llm_url is not an option" in toys.problem(server.http.post("/v1/select", json=body | {"llm_url": chat.url}))[2]
     )
     assert chat.asked == []
+
+
+def test_calls_that_the_first_round_leaves_over_are_made_in_the_second(chat, bank, tiny_models, tmp_path):
+    sentsift.train(bank, TASK, tmp_path / "model", teacher="llm:toy", llm_url=chat.url, size=30, student="head")
+    assert len(chat.asked) == len(set(chat.asked)) == 30
+
+
+def test_nothing_is_asked_where_nothing_is_selected(chat, bank, tiny_models, tmp_path):
+    test = list(zip(TEXTS, ["cook"] * 6 + ["sail"] * 6, strict=True))
+    sentsift.self_train(bank, TASK, tmp_path / "model", test=test, teacher="llm:toy", llm_url=chat.url, rounds=0)
+    assert chat.asked == []
+
+
+def test_a_proxy_gets_no_text_that_is_meant_for_this_machine(chat, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        for name in "HTTP_PROXY", "http_proxy":
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        for name in "NO_PROXY", "no_proxy":
+            monkeypatch.delenv(name, raising=False)
+        ask(chat, llm_timeout=1)
+    assert len(chat.asked) == len(TEXTS)
+
+
+def test_openais_key_goes_to_no_third_party(monkeypatch):
+    monkeypatch.delenv("SENTSIFT_LLM_KEY", raising=False)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    assert [llm_server._key_for(host) == KEY for host in ("api.openai.com", "llm.example")] == [True, False]
+
+
+def test_after_ctrl_c_no_call_is_tried_again(chat):
+    def answer(text, body):
+        if len(chat.asked) == 1:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.5)
+        return 429, {}
+
+    chat.answer = answer
+    with pytest.raises(KeyboardInterrupt):
+        ask(chat, llm_concurrency=1)
+    assert len(chat.asked) == 1
+
+
+def test_one_odd_row_does_not_cost_the_others_their_probabilities(chat):
+    chat.answer = lambda text, body: (
+        completion("", finish="length") if text == TEXTS[1] and "max_tokens" in body else honest(text, body)
+    )
+    assert ask(chat, llm_concurrency=1)[2:] == pytest.approx(toys.topic_teacher(TEXTS[2:]), abs=1e-6)

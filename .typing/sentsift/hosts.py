@@ -1,0 +1,1 @@
+../../sentsift/hosts.py
