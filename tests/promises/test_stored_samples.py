@@ -1,6 +1,7 @@
-"""A multilingual head and the two training reports, as release 4007fb4 wrote them, open with nothing lost."""
+"""Models and training reports, as the release that brought each format wrote them, open with nothing lost."""
 
 import json
+import shutil
 import typing
 
 import pytest
@@ -52,3 +53,19 @@ def test_a_pretraining_report_opens_whole_and_is_drawn(tmp_path):
     assert list(report.stages[0].losses) == [1, 2, 3, 4]
     report.plot(tmp_path / "loss.svg")
     assert "<svg" in (tmp_path / "loss.svg").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("kind", ["onnx", "static"])
+def test_a_shipped_model_gives_the_probabilities_that_it_gave(kind, tmp_path):
+    """They are packed, since a table's rows for pairs take a megabyte, even when nearly all are zero."""
+    shutil.unpack_archive(SAMPLES / "models-v3/models.tar.xz", tmp_path, filter="data")
+    stored = list(map(json.loads, (SAMPLES / f"models-v3/{kind}.jsonl").read_text(encoding="utf-8").splitlines()))
+    found = sentsift.predict(tmp_path / kind, [row["text"] for row in stored], device="cpu").to_pylist()
+    assert [row["label"] for row in found[:2]] == ["cook", "sail"]
+    for row, stored_row in zip(found, stored, strict=True):
+        assert row["probabilities"] == pytest.approx(stored_row["probabilities"], abs=1e-4)
+
+
+def test_a_shipped_models_report_opens_whole():
+    report = open_report(SAMPLES / "reports-v1/shipped-model.json", sentsift.train)
+    assert (report.student, report.check.examples) == ("static", 7)
