@@ -164,32 +164,40 @@ def prepare(
     llm, remaining = LlmOptions.split_from(options)
     teacher = remaining.pop("teacher", None)
     names = LabelNames.read(remaining.pop("label_names", None), remaining.get("encoding"))
-    if examples is None and not names:
-        raise InputError("There is nothing to search with. Give examples, or --label-names.")
-
-    if examples is None and remaining.get("with_examples"):
-        raise InputError("--with-examples needs examples, and there are only label names. Leave it out.")
-
     if examples is None:
-        given = request_of(
-            names.as_examples(), size, exclude, teacher, remaining | {"text_field": (), "label_field": None}
-        )
-    else:
-        given = request_of(examples, size, exclude, teacher, remaining)
-        names = names.spelt_like(labels_of(given.examples))
-        given = given.model_copy(update={"examples": (*given.examples, *names.as_examples())})
-    get_teacher = _teacher_loader(backend, given, teacher, names, llm, device)
-    if examples is not None:
-        return PreparedSelection(given, get_teacher)
+        named = _request_of_names(names, size, exclude, teacher, remaining)
+        # The rows that are found serve for searching alone. The teacher learns from the names.
+        get_teacher = _teacher_loader(backend, named, teacher, names, llm, device)
+        return PreparedSelection(_with_found_examples(backend, named, device), get_teacher)
 
-    from sentsift.selection.topics import find_examples
+    request = request_of(examples, size, exclude, teacher, remaining)
+    if names:
+        names = names.spelt_like(labels_of(request.examples))
+        request = request.model_copy(update={"examples": (*request.examples, *names.as_examples())})
+    return PreparedSelection(request, _teacher_loader(backend, request, teacher, names, llm, device))
 
-    # The rows that are found serve for searching alone. The teacher learns from the names.
-    found = find_examples(backend, given, device)
-    searching: dict[str, object] = {"examples": tuple(found), "exclude_examples": False}
-    if MODES[given.mode].has_label_shares and not given.searches_neighbours:
-        searching["shares"] = "equal"
-    return PreparedSelection(given.model_copy(update=searching), get_teacher)
+
+def _request_of_names(
+    names: LabelNames, size: int | None, exclude: object, teacher: object, options: dict[str, Any]
+) -> Request:
+    if not names:
+        raise InputError("There is nothing to search with. Give examples, or --label-names.")
+    if options.get("with_examples"):
+        raise InputError("--with-examples needs examples, and there are only label names. Leave it out.")
+    # The names are in memory, so the options that name columns are for the exclusions alone.
+    reading, request_options = ExampleOptions.split_from(options)
+    texts = {"examples": names.as_examples(), "exclude": read_texts(exclude, reading)}
+    teacher_name = None if teacher is None else name_of(teacher)
+    return Request.from_keywords({**texts, "size": size, "teacher": teacher_name, **request_options})
+
+
+def _with_found_examples(backend: Backend, named: Request, device: Device) -> Request:
+    from sentsift.selection.topics import find_examples  # It needs a teacher's libraries.
+
+    changes: dict[str, object] = {"examples": tuple(find_examples(backend, named, device)), "exclude_examples": False}
+    if MODES[named.mode].has_label_shares and not named.searches_neighbours:
+        changes["shares"] = "equal"
+    return named.model_copy(update=changes)
 
 
 def _teacher_loader(

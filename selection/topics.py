@@ -42,7 +42,8 @@ def find_examples(backend: Backend, request: Request, device: Device) -> list[Ex
     if len(names) < 2:
         raise InputError("Names alone tell labels apart, so there must be two or more. Add one, or give examples.")
     announce("Looking for examples of each label.")
-    judge = make_committee(TeacherContext(examples=names, seed=request.seed, device=device), quick=False)
+    context = TeacherContext(examples=names, seed=request.seed, device=device, multilingual=backend.info().multilingual)
+    judge = make_committee(context, quick=False)
     filters = {name: getattr(request, name) for name in _FILTERS}
 
     def search(examples: Sequence[Example], size: int, **options: str) -> list[str]:

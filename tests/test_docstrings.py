@@ -84,6 +84,8 @@ def test_the_docstring_names_each_argument_and_its_example_runs(name, working_fo
     # The model and the service take seconds to make, so only the examples that use them wait for them.
     if "masked-model" in docstring:
         shutil.copytree(request.getfixturevalue("masked_model"), working_folder / "masked-model")
+    if "sentsift.train(" in docstring:
+        request.getfixturevalue("tiny_models")
     example_globals = {"sentsift": sentsift}
     if re.search(r"\burl\b", docstring):
         example_globals["url"] = request.getfixturevalue("server").url

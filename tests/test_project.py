@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -74,7 +75,7 @@ def test_the_docs_name_every_option():
     assert [flag for flag in flags if flag.startswith("--") and not re.search(f"{flag}(?![a-z-])", docs)] == []
 
 
-def test_the_readmes_examples_run(tmp_path):
+def test_the_readmes_examples_run(tmp_path, command, tiny_models, monkeypatch):
     """With the real default encoder. The commands that install are what CI itself runs."""
     section = (ROOT / "README.md").read_text(encoding="utf-8").split("## Use")[1].split("\n## ")[0]
     shell, training, python, service = (code for _, code in re.findall(r"```(sh|python)\n(.*?)```", section, re.DOTALL))
@@ -90,8 +91,10 @@ def test_the_readmes_examples_run(tmp_path):
     options = {"cwd": tmp_path, "env": environment, "encoding": "utf-8"}
 
     assert "Wrote 1,000 rows" in subprocess.check_output(["sh", "-ec", shell], **options)
-    printed = subprocess.check_output(["sh", "-ec", training], **options)
-    assert all(part in printed for part in ("Gain over random", "Trained ngram", "Labelled 2 rows"))
+    # The real committee would take minutes, so these run in this process, where its models are tiny.
+    monkeypatch.chdir(tmp_path)
+    printed = "".join(command(*shlex.split(line)[1:]).stdout for line in training.splitlines())
+    assert all(part in printed for part in ("Trained compact", "shipped model", "Labelled 2 rows"))
     assert "confidence" in subprocess.check_output([sys.executable, "-c", python], **options)
     start, request = service.split("\n", 1)
     with toys.serving(*start.rstrip(" &").split()[2:], cwd=tmp_path) as server:

@@ -38,11 +38,8 @@ def test_the_commands_print_what_is_shown_and_end_with_a_model_that_works(
     write_spreadsheet(tmp_path / "stories.xlsx", "stories")
     write_spreadsheet(tmp_path / "held-out.xlsx", "held-out")
     toys.write_lines(tmp_path / "new.txt", toys.sentences("cook", 2, "new") + toys.sentences("sail", 2, "new"))
-    to_be_quick = {
-        "index": ["--encoder", encoder],
-        "compare": ["--size", 40, "--seeds", 1],
-        "self-train": ["--size", 40],
-    }
+    monkeypatch.setattr("sentsift.devices.find_spec", lambda name: None)  # The tutorial has the base install.
+    to_be_quick = {"index": ["--encoder", encoder], "train": ["--size", 40]}
 
     names = []
     for arguments, shown in steps(TUTORIAL):
@@ -51,10 +48,11 @@ def test_the_commands_print_what_is_shown_and_end_with_a_model_that_works(
         assert without_figures(printed.splitlines()[0]) == without_figures(shown)
         names.append(name)
 
-    assert names == ["index", "select", "report", "compare", "self-train", "predict"]
+    assert names == ["index", "select", "report", "train", "predict"]
     with (tmp_path / "labelled.csv").open(encoding="utf-8-sig") as file:
         assert [row["label"] for row in csv.DictReader(file)] == ["cook", "cook", "sail", "sail"]
 
 
-def test_the_readme_opens_with_the_tutorials_first_two_steps():
-    assert steps(README) == steps(TUTORIAL)[:2]
+def test_the_readme_opens_with_steps_of_the_tutorial():
+    index, _, _, train, _ = steps(TUTORIAL)
+    assert steps(README) == [index, train]

@@ -4,7 +4,7 @@ It is the first five layers of E5-small, and a sixth that averages the tokens. d
 """
 
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Self
 
 from sentsift.devices import model_device
 from sentsift.encoders import options as model_names
@@ -12,14 +12,11 @@ from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.fine_tune import FineTuneSpec
 from sentsift.selection.teachers.protocol import Teacher
 
-KIND = "compact"
+KEPT_LAYERS = 5
 
 
 class AveragingSpec(FineTuneSpec):
     """Fine-tunes a BERT model with one more layer, which averages the tokens."""
-
-    kept_layers: ClassVar[int | None] = None
-    """How many of the model's own layers stay. None keeps all."""
 
     @classmethod
     def of_minilm(cls, multilingual: bool) -> Self:
@@ -27,19 +24,20 @@ class AveragingSpec(FineTuneSpec):
         return cls(f"fine-tune:{model_names.MULTILINGUAL if multilingual else model_names.MINILM}")
 
     def stamp(self) -> list[object]:
-        return [*super().stamp(), "averaging", self.kept_layers]
+        return [*super().stamp(), "averaging"]
 
     def build(self, context: TeacherContext) -> Teacher:
         from sentsift.selection.teachers.averaging import fine_tune_averaging
 
-        return fine_tune_averaging(
-            self.model(context.multilingual), self.kept_layers, context, model_device(context.device)
-        )
+        model = self.model(context.multilingual)
+        return fine_tune_averaging(model, self.kept_layers(context.multilingual), context, model_device(context.device))
+
+    def kept_layers(self, multilingual: bool) -> int | None:
+        """How many of the model's own layers stay. None keeps all."""
+        return None
 
 
 class CompactSpec(AveragingSpec):
-    kept_layers = 5
-
     @classmethod
     def accepts(cls, argument: str | None) -> bool:
         return argument is None
@@ -53,3 +51,7 @@ class CompactSpec(AveragingSpec):
 
     def model(self, multilingual: bool) -> str:
         return model_names.MULTILINGUAL if multilingual else model_names.E5_SMALL
+
+    def kept_layers(self, multilingual: bool) -> int | None:
+        # Cutting the multilingual model costs accuracy and saves little, since its vocabulary is most of its size.
+        return None if multilingual else KEPT_LAYERS

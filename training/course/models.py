@@ -1,6 +1,5 @@
 """Which models a course trains, besides the teacher."""
 
-from sentsift.corpus.text.scripts import is_multilingual
 from sentsift.devices import has_pytorch
 from sentsift.selection.teachers.base import TeacherSpec
 from sentsift.selection.teachers.compact import AveragingSpec, CompactSpec
@@ -19,5 +18,5 @@ def examples_alone_spec(trial: Trial) -> TeacherSpec:
     """What to train if there were no bank. `compact` does badly on a few examples, and would be too easy to beat."""
     student = main_student_spec(trial)
     if isinstance(student, CompactSpec):
-        return AveragingSpec.of_minilm(is_multilingual(trial.gold.texts))
+        return AveragingSpec.of_minilm(trial.experiment.context.multilingual)
     return student

@@ -80,8 +80,8 @@ class Experiment(Generic[RunOptions]):
             raise InputError("The papers' recipes need labelled examples. From label names alone, use sentsift train.")
         self._excluded = [*self.splits.test_texts, *read_texts(keywords.get("exclude"), reading)]
 
-        if is_train:
-            multilingual = is_multilingual([example.text for example in [*self.splits.train, *self.name_examples]])
+        if is_train and not self.has_only_names:
+            multilingual = is_multilingual([example.text for example in self.splits.train])
         self.context = TeacherContext(
             device=self.options.device,
             multilingual=multilingual,

@@ -46,12 +46,14 @@ def make_committee(context: TeacherContext, quick: bool) -> Committee:
     """Fit and weigh the members. A `quick` committee has no large encoder, and fine-tunes nothing."""
     data = context.training_data()
     folds = committee_folds(context)
-    multilingual = is_multilingual(data.texts)
+    # Names may well be in English where the texts are not, so with nothing else to go by, the bank decides.
+    has_only_names = bool((folds == NO_FOLD).all())
+    multilingual = is_multilingual(data.texts) or (has_only_names and context.multilingual)
     members: list[Member] = []
     encoders = [SentenceVectors(model, context.device) for model in _encoders(multilingual, quick)]
     for vectors in encoders:
         members += _heads_on(vectors, data)
-        if (folds == NO_FOLD).all():  # With nothing to hold out, no member could earn a weight beside the first.
+        if has_only_names:  # With nothing to hold out, no member could earn a weight beside the first.
             return Committee.weighed(KIND, data, folds, members)
     members.append(CrossValidatedMember.fit("n-grams", NgramSpec("ngram").make, context, folds))
     if _can_run_transformers() and not quick:

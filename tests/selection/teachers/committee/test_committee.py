@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import toys
@@ -6,10 +8,13 @@ from toys import examples, sentences
 
 import sentsift
 from sentsift.selection.folds import folds_of
+from sentsift.selection.label_names import LabelNames
 from sentsift.selection.teachers import averaging
+from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.committee.committee import Committee
 from sentsift.selection.teachers.committee.members import HeadMember
 from sentsift.selection.teachers.committee.weights import fit_weights
+from sentsift.selection.teachers.specs import parse_teacher
 from sentsift.selection.training_data import TrainingData
 
 TASK = examples("cook", "sail")
@@ -76,6 +81,12 @@ def test_the_members_suit_the_language_and_the_install(tiny_models, monkeypatch)
     assert members(TASK)[1:] == ["n-grams"]
     chinese = [("送餐很快", "好"), ("味道很好", "好"), ("太难吃了", "差"), ("送得太慢", "差")]
     assert members(chinese) == ["n-grams"]
+
+
+def test_english_names_for_a_multilingual_bank_get_a_multilingual_judge(tiny_models, encoder, monkeypatch):
+    monkeypatch.setattr("sentsift.encoders.options.MULTILINGUAL_BASE", encoder)
+    context = TeacherContext(examples=LabelNames({"good": "", "bad": ""}).as_examples(), multilingual=True)
+    assert list(parse_teacher("committee").make(context).shares) == [Path(encoder).name]
 
 
 @pytest.mark.parametrize("model", ["sentence_model", "encoder"])
