@@ -9,6 +9,7 @@ import toys
 from sentsift import Request
 from sentsift.corpus.options import ExampleOptions
 from sentsift.selection.selector import SelectKeywords
+from sentsift.selection.teachers.options import LlmOptions
 
 PROGRAM = """
 import sentsift
@@ -27,7 +28,7 @@ sentsift.Bank.reindex("bank", idnex="ivf")
 
 
 def test_the_keywords_of_select_are_the_fields_that_are_not_its_parameters():
-    fields = {*Request.model_fields, *ExampleOptions.model_fields}
+    fields = {*Request.model_fields, *ExampleOptions.model_fields, *LlmOptions.model_fields, "label_names"}
     assert set(SelectKeywords.__annotations__) == fields - {"examples", "size", "exclude", "teacher"}
 
 

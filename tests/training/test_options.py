@@ -1,20 +1,29 @@
 import pytest
 
 from sentsift.corpus.options import ExampleOptions
-from sentsift.selection.teachers.options import FineTuning, TeacherKeywords
+from sentsift.selection.teachers.options import FineTuning, LlmOptions, TeacherKeywords
 from sentsift.training.compare import CompareKeywords
-from sentsift.training.options import REQUEST_OPTIONS, ComparisonOptions, SelfTrainingKeywords, SelfTrainingOptions
+from sentsift.training.options import (
+    PAPER_OPTIONS,
+    REQUEST_OPTIONS,
+    ComparisonOptions,
+    SelfTrainingKeywords,
+    SelfTrainingOptions,
+    TrainKeywords,
+    TrainOptions,
+)
 from sentsift.training.pretraining.options import AdaptingOptions
 
-READING_AND_TUNING = {*ExampleOptions.model_fields, *FineTuning.model_fields}
-SHARED = {*READING_AND_TUNING, *REQUEST_OPTIONS, "exclude"}
+FOR_TEACHERS = {*ExampleOptions.model_fields, *FineTuning.model_fields, *LlmOptions.model_fields, "label_names"}
+SHARED = {*FOR_TEACHERS, *REQUEST_OPTIONS, "exclude"}
 ADAPTING = {*AdaptingOptions.model_fields, "domain", "curated"}
 
 
 @pytest.mark.parametrize(
     ("keywords", "options"),
     [
-        (TeacherKeywords, READING_AND_TUNING),
+        (TeacherKeywords, FOR_TEACHERS),
+        (TrainKeywords, {*SHARED, *TrainOptions.model_fields} - {"recipe", *PAPER_OPTIONS}),
         (SelfTrainingKeywords, {*SHARED, *SelfTrainingOptions.model_fields}),
         (CompareKeywords, {*SHARED, *ComparisonOptions.model_fields, *ADAPTING}),
     ],

@@ -115,5 +115,5 @@ def test_a_kind_that_needs_pytorch_is_refused_without_it(monkeypatch):
 
 
 def test_a_mistyped_kind_is_told_the_kinds():
-    with pytest.raises(sentsift.EncoderError, match="The kinds of teacher are: head, ngram, fine-tune, score"):
+    with pytest.raises(sentsift.EncoderError, match="The kinds of teacher are: head, committee, llm, ngram, fine-tune"):
         sentsift.load_teacher("n-gram:2", TASK)  # the colon makes it no name of the hub, so nothing is fetched
