@@ -12,6 +12,7 @@ import sentsift
 from sentsift import EncoderError, InputError
 from sentsift.encoders.neural.torch_minilm import TorchMiniLM
 from sentsift.encoders.options import MINILM
+from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.options import FineTuning
 from sentsift.selection.teachers.transformer_training import fine_tune
 from sentsift.selection.training_data import TrainingData
@@ -47,7 +48,9 @@ def test_a_student_learns_and_loads_with_plain_transformers(tmp_path, bank, tran
 
 def test_soft_labels_are_learnt_as_they_are(transformer, device):
     data = TrainingData.soft(TEXTS, ["a", "b"], np.repeat([[0.75, 0.25], [0.1, 0.9]], 30, axis=0))
-    student = fine_tune(transformer, data, FineTuning(epochs=50, learning_rate=3e-3), device, seed=0)
+    student = fine_tune(
+        transformer, TeacherContext(data=data, tuning=FineTuning(epochs=50, learning_rate=3e-3)), device
+    )
     assert student.probabilities(TEXTS).reshape(2, 30, 2).mean(axis=1)[:, 0] == pytest.approx([0.75, 0.1], abs=0.05)
 
 
