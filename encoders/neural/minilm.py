@@ -12,6 +12,7 @@ from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, Ints, slices, unit
 from sentsift.encoders.folders import write_to_cache
+from sentsift.encoders.neural.onnx_session import cpu_session
 from sentsift.errors import EncoderError
 from sentsift.files import cache_folder
 from sentsift.parallel import in_parallel
@@ -85,12 +86,7 @@ class MiniLM:
 
     @cached_property
     def _session(self) -> Any:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # a batch on each core beats all cores on a batch
-        options.log_severity_level = 3  # errors only
-        return onnxruntime.InferenceSession(model_file(), options, providers=["CPUExecutionProvider"])
+        return cpu_session(model_file())
 
 
 def model_file(quantised: bool = True) -> Path:

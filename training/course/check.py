@@ -6,10 +6,9 @@ from itertools import compress
 import numpy as np
 from scipy.special import bdtr
 
-from sentsift.selection.folds import NO_FOLD, folds_of
-from sentsift.selection.quotas import NO_LABEL
+from sentsift.selection.folds import NO_FOLD
 from sentsift.selection.request import Example, Request
-from sentsift.selection.teachers.committee.spec import FOLDS
+from sentsift.selection.teachers.committee.spec import committee_folds
 from sentsift.selection.teachers.protocol import Teacher
 from sentsift.selection.training_data import places_of, with_labels
 from sentsift.training.course.report import HeldOutCheck
@@ -50,9 +49,7 @@ class FirstRound:
 def hold_out(trial: Trial) -> FirstRound:
     """Hold out the committee's own first fold, so that the model fine-tuned without it serves both."""
     examples = with_labels(trial.request.examples)
-    names = set(trial.experiment.name_examples)
-    labels = np.where([example in names for example in examples], NO_LABEL, places_of(examples, trial.gold.labels))
-    folds = folds_of([example.text for example in examples], labels, FOLDS, trial.request.seed)
+    folds = committee_folds(trial.context(trial.gold))
     if (folds == NO_FOLD).all():
         return FirstRound(trial, [])
     held_out = list(compress(examples, folds == folds[folds != NO_FOLD].min()))

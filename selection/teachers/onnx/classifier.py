@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from scipy.special import softmax
 
 from sentsift.arrays import Floats, Ints, slices, slices_by_weight
+from sentsift.encoders.neural.onnx_session import cpu_session
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
 from sentsift.selection.teachers.model_folder import (
@@ -42,10 +42,7 @@ class OnnxClassifier:
         self._max_characters = CHARACTERS_A_TOKEN * truncation["max_length"]
         self._tokenizer.no_padding()
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # a batch on each core beats all cores on a batch
-        options.log_severity_level = 3  # errors only
-        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        self._session = cpu_session(path)
 
     def probabilities(self, texts: list[str]) -> Floats:
         logits = np.empty((len(texts), len(self.labels)))
