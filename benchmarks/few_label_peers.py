@@ -1,12 +1,15 @@
 """What a user with a few labels would do without sentsift, and how any such model is measured."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from data_folder import Rows, texts_of
-from workbench import timed
+from workbench import seconds_of
 
 import sentsift
 
@@ -19,15 +22,16 @@ SETFIT_ITERATIONS = 20
 BATCH = 32
 
 
-def figures_of(classify: Classifier, test: Rows) -> dict[str, float]:
-    texts = texts_of(test)
+def accuracy_of(classify: Classifier, test: Rows) -> float:
+    labels = classify(texts_of(test))
+    return float(np.mean([label == row["label"] for label, row in zip(labels, test, strict=True)]))
+
+
+def rows_per_second(classify: Classifier, texts: list[str]) -> float:
     classify(texts[:BATCH])
-    seconds, labels = timed(lambda: classify(texts))
-    accuracy = np.mean([label == row["label"] for label, row in zip(labels, test, strict=True)])
-    while seconds < SHORTEST_TIMING_SECONDS:
+    while (seconds := seconds_of(partial(classify, texts))) < SHORTEST_TIMING_SECONDS:
         texts = 4 * texts
-        seconds, _ = timed(lambda texts=texts: classify(texts))
-    return {"accuracy": float(accuracy), "rows_per_second": len(texts) / seconds}
+    return len(texts) / seconds
 
 
 def logistic_regression(model: str, examples: Rows) -> Classifier:
@@ -51,16 +55,51 @@ def nearest_name(model: str, descriptions: dict[str, str]) -> Classifier:
     return lambda texts: labels[(encoder.encode(texts) @ names.T).argmax(axis=1)].tolist()
 
 
-def setfit(model: str, examples: Rows, seed: int, scratch: Path) -> Classifier:
+def setfit(model: str, examples: Rows, seed: int, scratch: Path, max_steps: int = -1) -> Classifier:
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
     classifier = SetFitModel.from_pretrained(model, device="cpu")
     arguments = TrainingArguments(
-        output_dir=str(scratch), num_iterations=SETFIT_ITERATIONS, seed=seed, save_strategy="no", report_to="none"
+        output_dir=str(scratch),
+        num_iterations=SETFIT_ITERATIONS,
+        max_steps=max_steps,
+        seed=seed,
+        save_strategy="no",
+        report_to="none",
     )
-    Trainer(model=classifier, args=arguments, train_dataset=Dataset.from_list(examples)).train()
+    with skipping_padding(classifier.model_body[0].auto_model):
+        Trainer(model=classifier, args=arguments, train_dataset=Dataset.from_list(examples)).train()
     return lambda texts: list(classifier.predict(texts))
+
+
+@contextmanager
+def skipping_padding(transformer: Any) -> Iterator[None]:
+    """Keep padding out of a transformer's linear layers, which nearly halves SetFit's hours on a CPU.
+
+    Nothing reads the states of padding, so the outputs and the gradients stay as they were.
+    """
+    from torch import nn
+
+    batch = {}
+
+    def note_tokens(_module: Any, arguments: Any) -> None:
+        batch["is_token"] = arguments[0] != transformer.config.pad_token_id
+
+    def leave_out_padding(_module: Any, arguments: Any) -> Any:
+        return arguments[0][batch["is_token"]]
+
+    def put_back_padding(_module: Any, _arguments: Any, states: Any) -> Any:
+        padded = states.new_zeros(*batch["is_token"].shape, states.shape[-1])
+        return padded.index_put((batch["is_token"],), states)
+
+    with ExitStack() as hooks:
+        hooks.enter_context(transformer.get_input_embeddings().register_forward_pre_hook(note_tokens))
+        for layer in transformer.encoder.modules():
+            if isinstance(layer, nn.Linear):
+                hooks.enter_context(layer.register_forward_pre_hook(leave_out_padding))
+                hooks.enter_context(layer.register_forward_hook(put_back_padding))
+        yield
 
 
 def onnx_agreement(folder: Path, texts: list[str]) -> float:

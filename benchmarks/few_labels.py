@@ -2,6 +2,9 @@
 
 All parts together take most of a day on two cores. Each result is kept in --work as soon as it is measured, so the
 script can be stopped and run again, and it goes through one sample of every task before the next sample.
+
+Several copies with one --work share the runs out among themselves. One for each core, with OMP_NUM_THREADS=1, is the
+quickest way. --cost is the only part that is timed, so run it by itself.
 """
 
 import json
@@ -9,15 +12,28 @@ import random
 import shutil
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import mean, stdev
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import few_label_peers as peers
 import numpy as np
 from data_folder import Rows, read_rows, shuffled, texts_of, write_rows
-from workbench import MINILM, Workbench, header, holds_bank, measure_command, percent, percent_with_deviation, row
+from filelock import FileLock, Timeout
+from workbench import (
+    MINILM,
+    CommandRun,
+    Workbench,
+    header,
+    holds_bank,
+    measure_command,
+    percent,
+    percent_with_deviation,
+    row,
+)
 
 import sentsift
 
@@ -50,7 +66,8 @@ class Sample(NamedTuple):
     examples: Rows
     test: Rows
     bank: Path
-    scratch: Path
+    model: Path
+    """Where the model of plain `train` is kept, for `--student static` to start from."""
 
 
 Method = Callable[[Sample], Figures]
@@ -72,7 +89,7 @@ def draw(bench: Workbench, task: str, seed: int) -> Sample:
         with_label = [example for example in train if example["label"] == label]
         examples += chance.sample(with_label, SHOTS.get(task, USUAL_SHOTS))
     bank = bank_with(bench, texts_of(train)) if task == "banking77" else bench.bank(1)
-    return Sample(task, seed, examples, test, bank, bench.work / "few-labels-scratch")
+    return Sample(task, seed, examples, test, bank, results_folder(bench) / f"model-{task}-{seed}")
 
 
 def bank_with(bench: Workbench, texts: list[str]) -> Path:
@@ -87,30 +104,59 @@ def bank_with(bench: Workbench, texts: list[str]) -> Path:
     return folder
 
 
-def train(sample: Sample, *flags: object, names_only: bool = False, empty_cache: bool = False) -> Figures:
+def run_train(
+    sample: Sample, model: Path, *flags: object, names_only: bool = False, empty_cache: bool = False
+) -> CommandRun:
     """Run the whole command in a new process."""
-    shutil.rmtree(sample.scratch, ignore_errors=True)
-    sample.scratch.mkdir()
-    given = sample.scratch / "given.jsonl"
-    test = sample.scratch / "test.jsonl"
-    model = sample.scratch / "model"
-    write_rows(test, sample.test)
-    if names_only:
-        write_rows(given, [{"label": name, "description": text} for name, text in DESCRIPTIONS[sample.task].items()])
-        flags = (*flags, "--label-names")
-    else:
-        write_rows(given, sample.examples)
-    variables = {"SENTSIFT_CACHE": str(sample.scratch / "cache")} if empty_cache else {}
-    arguments = [sample.bank, *flags, given, "--test", test, "--seed", sample.seed, "--out", model]
-    run = measure_command("train", *arguments, variables=variables)
+    with TemporaryDirectory() as scratch:
+        given = Path(scratch, "given.jsonl")
+        test = Path(scratch, "test.jsonl")
+        write_rows(test, sample.test)
+        if names_only:
+            names = DESCRIPTIONS[sample.task]
+            write_rows(given, [{"label": name, "description": text} for name, text in names.items()])
+            flags = (*flags, "--label-names")
+        else:
+            write_rows(given, sample.examples)
+        arguments = [sample.bank, *flags, given, "--test", test, "--seed", sample.seed, "--out", model]
+        return measure_command("train", *arguments, variables={"SENTSIFT_CACHE": scratch} if empty_cache else {})
 
-    scores = {score["name"]: score for score in run.summary["scores"]}
-    # The command drops the few test rows that the examples also have. Here every method is scored on all of them.
-    figures = peers.figures_of(partial(labels_from, sentsift.load_teacher(model, device="cpu")), sample.test)
-    figures |= {name: scores[name]["accuracy"] for name in ("teacher", "examples alone")}
-    figures |= {"seconds": run.seconds, "peak_bytes": run.peak_bytes, "fell_back": run.summary["fell_back"]}
-    figures["onnx_agreement"] = peers.onnx_agreement(model, texts_of(sample.test))
-    return figures
+
+def figures_of_train(sample: Sample, model: Path, run: CommandRun) -> Figures:
+    scores = {score["name"]: score["accuracy"] for score in run.summary["scores"]}
+    return {
+        # The command drops the few test rows that the examples also have. Here every method is scored on all of them.
+        "accuracy": peers.accuracy_of(classifier_in(model), sample.test),
+        "teacher": scores["teacher"],
+        "examples alone": scores["examples alone"],
+        "fell_back": run.summary["fell_back"],
+        "onnx_agreement": peers.onnx_agreement(model, texts_of(sample.test)),
+    }
+
+
+def plain_train(sample: Sample) -> Figures:
+    return figures_of_train(sample, sample.model, run_train(sample, sample.model))
+
+
+def train_with(sample: Sample, *flags: object, names_only: bool = False) -> Figures:
+    with TemporaryDirectory() as scratch:
+        model = Path(scratch)
+        return figures_of_train(sample, model, run_train(sample, model, *flags, names_only=names_only))
+
+
+def random_rows(sample: Sample) -> Figures:
+    return train_with(sample, "--mode", "random")
+
+
+def static_student(sample: Sample) -> Figures:
+    """`--student static` first makes the model of plain `train`. Naming that as the teacher saves making it twice."""
+    if not (sample.model / "report.json").exists():
+        run_train(sample, sample.model)
+    return train_with(sample, "--student", "static", "--teacher", sample.model)
+
+
+def classifier_in(folder: Path) -> peers.Classifier:
+    return partial(labels_from, sentsift.load_teacher(folder, device="cpu"))
 
 
 def labels_from(model: sentsift.Teacher, texts: list[str]) -> list[str]:
@@ -119,19 +165,21 @@ def labels_from(model: sentsift.Teacher, texts: list[str]) -> list[str]:
 
 def fine_tuned_minilm(sample: Sample) -> Figures:
     model = sentsift.load_teacher(f"fine-tune:{MINILM}", sample.examples, seed=sample.seed)
-    return peers.figures_of(partial(labels_from, model), sample.test)
+    return {"accuracy": peers.accuracy_of(partial(labels_from, model), sample.test)}
 
 
 def logistic_minilm(sample: Sample) -> Figures:
-    return peers.figures_of(peers.logistic_regression(MINILM, sample.examples), sample.test)
+    return {"accuracy": peers.accuracy_of(peers.logistic_regression(MINILM, sample.examples), sample.test)}
 
 
 def nearest_name(sample: Sample) -> Figures:
-    return peers.figures_of(peers.nearest_name(MINILM, DESCRIPTIONS[sample.task]), sample.test)
+    return {"accuracy": peers.accuracy_of(peers.nearest_name(MINILM, DESCRIPTIONS[sample.task]), sample.test)}
 
 
 def setfit(model: str, sample: Sample) -> Figures:
-    return peers.figures_of(peers.setfit(model, sample.examples, sample.seed, sample.scratch), sample.test)
+    with TemporaryDirectory() as scratch:
+        classify = peers.setfit(model, sample.examples, sample.seed, Path(scratch))
+    return {"accuracy": peers.accuracy_of(classify, sample.test)}
 
 
 class Part(NamedTuple):
@@ -145,31 +193,33 @@ PARTS = {
     "gain": Part(
         "train, against MiniLM on the examples alone",
         TASKS,
-        {**LOGISTIC, "MiniLM fine-tuned": fine_tuned_minilm, "`train`": partial(train, empty_cache=True)},
+        {**LOGISTIC, "MiniLM fine-tuned": fine_tuned_minilm, "`train`": plain_train},
     ),
-    "random": Part(
-        "train on random rows", TASKS, {"`train --mode random`": lambda sample: train(sample, "--mode", "random")}
-    ),
-    "static": Part(
-        "the token table", TASKS, {"`train --student static`": lambda sample: train(sample, "--student", "static")}
-    ),
-    "setfit": Part(
-        "SetFit on two models",
-        TASKS,
-        {"SetFit on MiniLM": partial(setfit, MINILM), "SetFit on paraphrase-mpnet": partial(setfit, MPNET)},
-    ),
-    "banking": Part("77 alike labels", ["banking77"], {**LOGISTIC, "`train`": train}),
+    "random": Part("train on random rows", TASKS, {"`train --mode random`": random_rows}),
+    "static": Part("the token table", TASKS, {"`train --student static`": static_student}),
+    "setfit_minilm": Part("SetFit on MiniLM", TASKS, {"SetFit on MiniLM": partial(setfit, MINILM)}),
+    "setfit_mpnet": Part("SetFit on paraphrase-mpnet", TASKS, {"SetFit on paraphrase-mpnet": partial(setfit, MPNET)}),
+    "banking": Part("77 alike labels", ["banking77"], {**LOGISTIC, "`train`": plain_train}),
     "names": Part(
         "label names alone",
         list(DESCRIPTIONS),
-        {"The nearest description, by MiniLM": nearest_name, "`train --label-names`": partial(train, names_only=True)},
+        {
+            "The nearest description, by MiniLM": nearest_name,
+            "`train --label-names`": partial(train_with, names_only=True),
+        },
     ),
 }
 
 
+def results_folder(bench: Workbench) -> Path:
+    folder = bench.work / ("few-labels-tuning" if bench.args.tune else "few-labels")
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
 def result_path(bench: Workbench, method: str, task: str, seed: int) -> Path:
     name = "".join(filter(str.isalnum, method))
-    return bench.work / ("few-labels-tuning" if bench.args.tune else "few-labels") / f"{name}-{task}-{seed}.json"
+    return results_folder(bench) / f"{name}-{task}-{seed}.json"
 
 
 def measure(bench: Workbench, parts: list[Part]) -> None:
@@ -178,29 +228,51 @@ def measure(bench: Workbench, parts: list[Part]) -> None:
             for task in part.tasks:
                 sample = draw(bench, task, seed)
                 for name, method in part.methods.items():
-                    path = result_path(bench, name, task, seed)
-                    if not path.exists():
-                        figures = method(sample)
-                        path.parent.mkdir(exist_ok=True)
-                        path.write_text(json.dumps(figures))
-                        print(f"{name}, {task}, sample {seed}: {figures}", flush=True)
+                    measure_once(result_path(bench, name, task, seed), partial(method, sample))
+
+
+def measure_once(path: Path, run: Callable[[], Figures]) -> None:
+    """Keep a run's figures in a file, unless they are there already, or another copy of the script is at it."""
+    with suppress(Timeout), FileLock(path.with_suffix(".lock"), blocking=False):
+        if not path.exists():
+            path.write_text(json.dumps(run()))
+            print(path.stem, path.read_text(), flush=True)
+
+
+def measure_cost(bench: Workbench) -> None:
+    """The time and memory of a first run with 40 examples, and the speed of each model on the same rows."""
+    sample = draw(bench, "sst2", SEEDS[0])
+    with TemporaryDirectory() as scratch:
+        transformer, table = Path(scratch, "transformer"), Path(scratch, "table")
+        run = run_train(sample, transformer, empty_cache=True)
+        print(f"`train` took {run.seconds / 60:.1f} minutes and {run.peak_bytes / 1e9:.1f} GB.")
+        run = run_train(sample, table, "--student", "static", "--teacher", transformer, empty_cache=True)
+        print(f"Handing it down to static took {run.seconds / 60:.1f} minutes and {run.peak_bytes / 1e9:.1f} GB.")
+        classifiers = {
+            # How long it was trained for makes no difference to its speed.
+            "SetFit on paraphrase-mpnet": peers.setfit(MPNET, sample.examples, sample.seed, Path(scratch), max_steps=1),
+            "`train`": classifier_in(transformer),
+            "`train --student static`": classifier_in(table),
+        }
+        header("Model", "Rows a second")
+        for name, classify in classifiers.items():
+            row(name, f"{peers.rows_per_second(classify, texts_of(sample.test)):,.0f}")
 
 
 def report(bench: Workbench, part: Part) -> None:
-    header("Accuracy", "Mean", *part.tasks, "Samples", "Rows a second")
-    costs = []
+    header("Accuracy", "Mean", *part.tasks, "Samples")
+    notes = []
     for name in part.methods:
         paths = [[result_path(bench, name, task, seed) for seed in SEEDS] for task in part.tasks]
         by_task = [[json.loads(path.read_text()) for path in task_paths if path.exists()] for task_paths in paths]
         if not all(by_task):
             continue
-        speed = mean(figures["rows_per_second"] for runs in by_task for figures in runs)
-        row(name, *accuracy_cells(by_task, "accuracy"), min(map(len, by_task)), f"{speed:,.0f}")
+        row(name, *accuracy_cells(by_task, "accuracy"), min(map(len, by_task)))
         if "teacher" in by_task[0][0]:
-            row("(its teacher)", *accuracy_cells(by_task, "teacher"), "", "")
-            row("(its examples alone)", *accuracy_cells(by_task, "examples alone"), "", "")
-            costs += [describe_costs(task, runs) for task, runs in zip(part.tasks, by_task, strict=True)]
-    print("", *costs, sep="\n")
+            row("(its teacher)", *accuracy_cells(by_task, "teacher"), "")
+            row("(its examples alone)", *accuracy_cells(by_task, "examples alone"), "")
+            notes.append(describe_runs([figures for runs in by_task for figures in runs]))
+    print("", *notes, sep="\n")
 
 
 def accuracy_cells(by_task: list[list[Figures]], key: str) -> list[str]:
@@ -209,29 +281,28 @@ def accuracy_cells(by_task: list[list[Figures]], key: str) -> list[str]:
     return [percent(mean(map(mean, values))), *cells]
 
 
-def describe_costs(task: str, runs: list[Figures]) -> str:
-    minutes = max(figures["seconds"] for figures in runs) / 60
-    gigabytes = max(figures["peak_bytes"] for figures in runs) / 1e9
-    agreement = min(figures["onnx_agreement"] for figures in runs)
+def describe_runs(runs: list[Figures]) -> str:
+    agreement = percent(min(figures["onnx_agreement"] for figures in runs))
     fallbacks = sum(figures["fell_back"] for figures in runs)
-    return (
-        f"{task}: at most {minutes:.1f} minutes and {gigabytes:.1f} GB, {fallbacks} of {len(runs)} runs fell back, "
-        f"and ONNX alone gave the same label to at least {percent(agreement)}%."
-    )
+    return f"{fallbacks} of {len(runs)} runs fell back. ONNX alone gave the same label to at least {agreement}%."
 
 
 def main() -> None:
     bench = Workbench(
         __doc__,
         **{name: f"only {part.help}" for name, part in PARTS.items()},
+        cost="only time, memory and speed",
         one_sample="stop after the first sample",
         report="measure nothing, and print what has been measured",
         tune=f"score on {TUNING_ROWS} rows of the training set, and leave the test set alone",
     )
     warnings.simplefilter("ignore", sentsift.SentsiftWarning)
-    parts = [PARTS[name] for name in bench.chosen_parts(PARTS)]
+    chosen = bench.chosen_parts([*PARTS, "cost"])
+    parts = [PARTS[name] for name in chosen if name in PARTS]
     if not bench.args.report:
         measure(bench, parts)
+        if "cost" in chosen:
+            measure_cost(bench)
     for part in parts:
         report(bench, part)
 
