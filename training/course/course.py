@@ -72,10 +72,15 @@ class Course:
         return _on_examples_alone(self._trial)
 
     def run(self) -> Outcome:
-        outcome = self._two_rounds()
-        if self._experiment.student.needs_many_rows:
-            return self._handed_down(outcome)
-        return outcome
+        experiment = self._experiment
+        if not experiment.student.needs_many_rows:
+            return self._two_rounds()
+        teacher = experiment.fixed_teacher
+        folder = experiment.teacher.folder
+        if teacher is not None and folder is not None and is_saved(folder):
+            # A model that sentsift trained is quick enough to label the table's rows itself.
+            return self._handed_down(Outcome(teacher, experiment.teacher, teacher, 0, None, False, []))
+        return self._handed_down(self._two_rounds())
 
     def _two_rounds(self) -> Outcome:
         first = hold_out(self._trial)
@@ -110,10 +115,10 @@ class Course:
         return Outcome(student, self._student_spec, teacher, len(rows), check, False, self._source.warnings)
 
     def _handed_down(self, outcome: Outcome) -> Outcome:
-        """A table of tokens needs many more rows than the teacher has time for. The model just made labels those."""
+        """A table of tokens needs many more rows than a large teacher has time for. The outcome's model labels them."""
         spec = self._experiment.student
         texts = self._source.texts(self._trial.request, self._source.size_for_table(self._experiment.options.size))
-        announce(f"4. Handing it down to {spec.name}, with {counted(len(texts), 'row')}.")
+        announce(f"Handing the model down to {spec.name}, with {counted(len(texts), 'row')}.")
         gold = self._trial.gold
         cache = TextCache(["handed down", self._experiment.key, self._mode, self._trial.request.seed, gold.digest()])
         pieces = with_fragments(texts)
