@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from sentsift.corpus.io.in_memory import read_data
 from sentsift.corpus.io.reading import MAX_RECORD_BYTES, NotTextError, Reading
 from sentsift.corpus.io.recognise import choose_format, formats_by_suffix
-from sentsift.corpus.io.sources import Opener, Source
+from sentsift.corpus.io.source import Opener, Source
 from sentsift.corpus.io.streams import STREAM_ERRORS, decompressed
 from sentsift.corpus.text.normalise import as_mask
 from sentsift.errors import InputError

@@ -2,53 +2,22 @@
 
 import glob
 import os
-import secrets
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import xxhash
-
+from sentsift.corpus.io.remote import remote_sources
+from sentsift.corpus.io.source import Source as Source
+from sentsift.corpus.io.source import is_hidden, random_stamp
 from sentsift.errors import InputError
 from sentsift.files import StrPath, printable
 
 BANK_MARKER = ".sentsift"
 """Every bank's folder holds this file, which keeps a bank from being read as text."""
-
-Opener = Callable[[], AbstractContextManager[BinaryIO]]
-
-# Dot files, the markers of Spark and Hadoop, and the lock files of office programs.
-_HIDDEN_PREFIXES = (".", "_SUCCESS", "_temporary", "_metadata", "_common_metadata", "~$")
-# What the various stores call the details that change with a file's content.
-_REMOTE_STAMP_KEYS = ("size", "ETag", "etag", "generation", "LastModified", "last_modified", "mtime", "created")
-
-
-@dataclass(frozen=True)
-class Source:
-    """One file, pipe or Python object that holds texts."""
-
-    name: str
-    """As the user wrote it. Rows carry this name."""
-    path: str
-    """The absolute path or the URL."""
-    size: int | None = None
-    """In bytes. A pipe has none, and can be read only once."""
-    stamp: str = ""
-    """Changes when the content does. It is random where that cannot be known."""
-    open: Opener | None = None
-    """Opens the file. It is None if there is `data` instead."""
-    data: Any = None
-    """A Python object that is read in place of a file."""
-    in_folder: bool = False
-    """Whether it was found in a folder, and not named. If it is then empty or no text, it is skipped with a warning."""
-
-    @classmethod
-    def from_data(cls, data: Any, name: str) -> "Source":
-        return cls(name, name, stamp=_random_stamp(), data=data)
 
 
 def find_sources(inputs: StrPath | Iterable[StrPath]) -> list[Source]:
@@ -71,8 +40,8 @@ def _expand(given: StrPath) -> list[Source]:
         )
     name = os.fspath(given)
     if name == "-":
-        return [Source("stdin", "stdin", stamp=_random_stamp(), open=lambda: nullcontext(sys.stdin.buffer))]
-    sources = list(_remote_sources(name) if "://" in name else _local_sources(name))
+        return [Source("stdin", "stdin", stamp=random_stamp(), open=lambda: nullcontext(sys.stdin.buffer))]
+    sources = list(remote_sources(name) if "://" in name else _local_sources(name))
     if not sources:
         raise InputError(f"{printable(name)} matches no file. Check the path or the pattern.")
     return sources
@@ -102,7 +71,7 @@ def _file_or_folder(path: Path) -> list[Source]:
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
     """The files in a folder and below it. `visited` keeps links from leading round in a circle."""
     for path in sorted(folder.iterdir()):
-        if _is_hidden(path.name):
+        if is_hidden(path.name):
             continue
         if path.is_file() or not path.exists():  # a broken link is reported, and not passed over
             yield path
@@ -115,7 +84,7 @@ def _local_file(path: Path) -> Source:
     name = printable(path)
     status = path.stat()
     if not path.is_file():  # a pipe
-        return Source(name, name, stamp=_random_stamp(), open=lambda: path.open("rb"))
+        return Source(name, name, stamp=random_stamp(), open=lambda: path.open("rb"))
     return Source(
         name,
         printable(path.resolve()),
@@ -129,43 +98,5 @@ def _open_file(path: Path) -> BinaryIO:
     return path.open("rb")
 
 
-def _remote_sources(url: str) -> Iterator[Source]:
-    import fsspec
-
-    try:
-        store, pattern = fsspec.core.url_to_fs(url)
-        matches = [pattern] if store.exists(pattern) else sorted(store.glob(pattern))
-        for match in matches:
-            if store.isdir(match):
-                yield from _remote_folder(store, match)
-            else:
-                yield _remote_file(store, match, store.info(match))
-    except (ImportError, ValueError, OSError) as error:
-        raise InputError(f"{url} cannot be listed: {error}") from None
-
-
-def _remote_folder(store: Any, folder: str) -> Iterator[Source]:
-    for path, details in sorted(store.find(folder, detail=True).items()):
-        names_below_folder = path.removeprefix(folder).split("/")
-        if not any(map(_is_hidden, names_below_folder)):
-            yield replace(_remote_file(store, path, details), in_folder=True)
-
-
-def _remote_file(store: Any, path: str, details: Mapping[str, Any]) -> Source:
-    name, _, query = store.unstrip_protocol(path).partition("?")
-    if query:  # it may hold a secret, so only its hash is kept
-        name += f"?{xxhash.xxh32_hexdigest(query.encode())}"
-    stamp = "-".join(str(details[key]) for key in _REMOTE_STAMP_KEYS if key in details)
-    return Source(name, name, size=details.get("size"), stamp=stamp, open=partial(store.open, path, "rb"))
-
-
 def _is_bank(path: Path) -> bool:
     return (path / BANK_MARKER).exists()
-
-
-def _is_hidden(name: str) -> bool:
-    return name.startswith(_HIDDEN_PREFIXES)
-
-
-def _random_stamp() -> str:
-    return secrets.token_hex(8)

@@ -1,0 +1,44 @@
+"""One thing to be read, wherever it lies."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+Opener = Callable[[], AbstractContextManager[BinaryIO]]
+
+# Dot files, the markers of Spark and Hadoop, and the lock files of office programs.
+_HIDDEN_PREFIXES = (".", "_SUCCESS", "_temporary", "_metadata", "_common_metadata", "~$")
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file, pipe or Python object that holds texts."""
+
+    name: str
+    """As the user wrote it. Rows carry this name."""
+    path: str
+    """The absolute path or the URL."""
+    size: int | None = None
+    """In bytes. A pipe has none, and can be read only once."""
+    stamp: str = ""
+    """Changes when the content does. It is random where that cannot be known."""
+    open: Opener | None = None
+    """Opens the file. It is None if there is `data` instead."""
+    data: Any = None
+    """A Python object that is read in place of a file."""
+    in_folder: bool = False
+    """Whether it was found in a folder, and not named. If it is then empty or no text, it is skipped with a warning."""
+
+    @classmethod
+    def from_data(cls, data: Any, name: str) -> "Source":
+        return cls(name, name, stamp=random_stamp(), data=data)
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(_HIDDEN_PREFIXES)
+
+
+def random_stamp() -> str:
+    return secrets.token_hex(8)
