@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sentsift.corpus.io.sources import Source
@@ -48,6 +48,7 @@ class BuildJob:
         if not (bank / MANIFEST).exists():
             return cls(bank, sources, options)
         existing = Store(bank, Manifest.read(bank), STREAMED)
+        sources = _with_older_stamps(sources, existing)
         if not options.append:
             return cls(bank, sources, options, existing, is_finished=True)
         append_options = inherited_options(options, existing)
@@ -93,3 +94,12 @@ class BuildJob:
     def _claim_file(self) -> Path:
         generation = self.existing.manifest.generation if self.existing else 0
         return claim_file(self.bank, generation)
+
+
+def _with_older_stamps(sources: Sequence[Source], store: Store) -> list[Source]:
+    """Release 0.1 stamped some remote files with their size alone. One that still has that size counts as unchanged."""
+    known = {(old.path, old.stamp) for old in store.sources}
+    return [
+        replace(source, stamp=str(source.size)) if (source.path, str(source.size)) in known else source
+        for source in sources
+    ]
