@@ -32,8 +32,9 @@ def read_archive(path: Path, mix_rule: MixRule) -> Vampire:
     tensors = _load_tensors(files[WEIGHTS_FILE], path)
     try:
         settings = json.loads(files[CONFIG_FILE])["model"]["vae"]
-        hidden_layers = _feed_forward_layers("encoder", tensors, settings)
-        mean_layers = _feed_forward_layers("mean_projection", tensors, settings)
+        # VAMPIRE calls its encoder's linear layers one by one, and so never applies the activations of its config.
+        hidden_layers = _feed_forward_layers("encoder", tensors, "linear")
+        mean_layers = _feed_forward_layers("mean_projection", tensors, settings["mean_projection"]["activations"])
         vocabulary = files[VOCABULARY_FILE].decode().replace("\r\n", "\n").removesuffix("\n").split("\n")
     except (ValueError, KeyError, TypeError, IndexError) as error:
         raise InputError(
@@ -89,9 +90,8 @@ def _load_tensors(content: bytes, path: Path) -> Tensors:
         ) from None
 
 
-def _feed_forward_layers(part: str, tensors: Tensors, settings: dict[str, Any]) -> list[DenseLayer]:
+def _feed_forward_layers(part: str, tensors: Tensors, activations: Any) -> list[DenseLayer]:
     """The layers of one of the model's `FeedForward` modules. Raises KeyError if it has none."""
-    activations = settings[part]["activations"]
     prefix = f"vae.{part}._linear_layers"
     layer_count = 0
     while f"{prefix}.{layer_count}.weight" in tensors:

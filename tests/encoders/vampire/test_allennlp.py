@@ -4,16 +4,19 @@ import io
 import json
 import tarfile
 
+import numpy as np
 import pytest
+import safetensors.numpy
 import torch
+from toys import ROOT
 
 from sentsift import load_encoder
 
 VOCABULARY = ["@@UNKNOWN@@", "café", "film", "good", "soup"]
 
 
-def archive(path, weights, words=VOCABULARY):
-    settings = {"encoder": {"activations": ["relu", "softplus"]}, "mean_projection": {"activations": "linear"}}
+def archive(path, weights, words=VOCABULARY, activations="relu"):
+    settings = {"encoder": {"activations": activations}, "mean_projection": {"activations": "linear"}}
     saved_weights = io.BytesIO()
     torch.save(weights, saved_weights, _use_new_zipfile_serialization=False)
     files = {
@@ -44,17 +47,34 @@ def state(layers):
 
 
 @pytest.mark.parametrize(("mix", "weights"), [("literal", [1, -20, 1]), ("softmax", [0.5, 0, 0.5])])
-def test_an_archive_gives_the_vectors_of_its_own_forward_pass(command, layers, tmp_path, mix, weights):
-    path = archive(tmp_path / "model.tar.gz", state(layers))
+@pytest.mark.parametrize("activations", [["relu", "softplus"], "relu", [{"type": "gelu"}] * 2])
+def test_an_archive_gives_the_originals_vectors(command, layers, tmp_path, mix, weights, activations):
+    """h0 = W0 x + b0, h1 = W1 h0 + b1 and θ = softmax(Wm h1 + bm), whatever activations the config names."""
+    path = archive(tmp_path / "model.tar.gz", state(layers), activations=activations)
     command("encoder", "import", path, "--out", tmp_path / "out", "--mix", mix)
     texts = ["Good, good soup at the Café!", "A film's films."]
-    counts = torch.tensor([[0, 1, 0, 2, 1], [0, 0, 1, 0, 0]], dtype=torch.float32)
-    first_layer, second_layer, mean_layer = layers.values()
-    first = first_layer(counts).relu()
-    second = torch.nn.functional.softplus(second_layer(first))
-    topic_shares = mean_layer(second).softmax(dim=1)
-    wanted = torch.nn.functional.normalize(weights[0] * first + weights[1] * second + weights[2] * topic_shares)
-    assert load_encoder(tmp_path / "out").encode(texts) == pytest.approx(wanted.detach().numpy(), abs=1e-5)
+    counts = np.array([[0, 1, 0, 2, 1], [0, 0, 1, 0, 0]])
+    w0, b0, w1, b1, wm, bm = (tensor.numpy().astype(np.float64) for tensor in state(layers).values())
+    h0 = counts @ w0.T + b0
+    h1 = h0 @ w1.T + b1
+    odds = np.exp(h1 @ wm.T + bm)
+    summed = weights[0] * h0 + weights[1] * h1 + weights[2] * odds / odds.sum(axis=1, keepdims=True)
+    wanted = summed / np.linalg.norm(summed, axis=1, keepdims=True)
+    assert load_encoder(tmp_path / "out").encode(texts) == pytest.approx(wanted, abs=1e-5)
+
+
+def test_a_bank_keeps_the_activations_that_it_was_built_with():
+    """Release 0.1 stored an archive's activations as this sample has them, and made its banks' codes with them."""
+    folder = ROOT / "tests/samples/v2/vampire/encoder"
+    config = json.loads((folder / "config.json").read_text())
+    assert config["activations"] == ["relu", "relu", "linear"]
+    tensors = safetensors.numpy.load_file(folder / "model.safetensors")
+    word = json.loads((folder / "tokenizer.json").read_text())["model"]["vocab"]["soup"]
+    h0 = np.maximum(tensors["weights.0"][word] + tensors["bias.0"], 0)
+    h1 = np.maximum(h0 @ tensors["weights.1"] + tensors["bias.1"], 0)
+    odds = np.exp(h1 @ tensors["weights.2"] + tensors["bias.2"])
+    summed = np.dot(config["mix"], [h0, h1, odds / odds.sum()])
+    assert load_encoder(folder.parent).encode(["soup"])[0] == pytest.approx(summed / np.linalg.norm(summed), abs=1e-5)
 
 
 def test_an_archive_runs_no_code_and_must_be_whole(command, layers, tmp_path):
