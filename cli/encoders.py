@@ -16,13 +16,14 @@ from sentsift.cli.options import PATH, device_option, given, options_of
 from sentsift.cli.output import fitted, print_json, print_table, say
 from sentsift.corpus.options import ExampleOptions, PairOptions, ReadOptions
 from sentsift.devices import Device, need_pytorch
-from sentsift.encoders.options import DistilOptions, MixOptions, SaseOptions, VampireOptions
+from sentsift.encoders.options import DistilOptions, ImportOptions, SaseOptions, VampireOptions
 from sentsift.errors import InputError, counted
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from sentsift.corpus.pairs import Pairs
+    from sentsift.encoders.protocol import Encoder
 
 SHOWN_TOPICS = 20
 TIMED_SAMPLE_ROWS = 20_000
@@ -136,21 +137,28 @@ def vampire(corpus: tuple[str, ...], out: Path, as_json: bool, **flags: Any) -> 
 
 
 @encoder.command("import")
-@click.argument("archive", type=PATH)
+@click.argument("archive", metavar="MODEL")
 @out_option
-@options_of(MixOptions)
-def import_(archive: Path, out: Path, **flags: Any) -> None:
-    """Read a VAMPIRE model from the model.tar.gz that AllenNLP wrote."""
-    started = time.perf_counter()
-    options = MixOptions(**given(flags))
-    need_pytorch("Reading an archive")
+@options_of(ImportOptions)
+def import_(archive: str, out: Path, **flags: Any) -> None:
+    """Read the model.tar.gz of an AllenNLP VAMPIRE, or a sentence-transformers MODEL with the prompts you name."""
     from sentsift.encoders.folders import unfinished_folder
-    from sentsift.encoders.vampire.allennlp import read_archive
+    from sentsift.indexer.storage.bank_encoder import load_encoder
 
+    started = time.perf_counter()
+    options = ImportOptions(**given(flags))
     with unfinished_folder(out):
-        model = read_archive(archive, options.mix)
+        if options.query_prompt is None and options.passage_prompt is None:
+            need_pytorch("Reading an archive")
+            from sentsift.encoders.vampire.allennlp import read_archive
+
+            model: Encoder = read_archive(Path(archive), options.mix)
+            description = f"a VAMPIRE encoder of {model.dimensions} dimensions"
+        else:
+            model = load_encoder(archive, query_prompt=options.query_prompt, passage_prompt=options.passage_prompt)
+            description = f"{archive} with those prompts"
         model.save(out)
-    _print_saved(f"a VAMPIRE encoder of {model.dimensions} dimensions", out, started)
+    _print_saved(description, out, started)
 
 
 @encoder.command()

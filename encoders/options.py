@@ -56,10 +56,19 @@ class SaseOptions(SeedAndDeviceOptions):
 
 
 class MixOptions(Options):
-    """The options of `encoder import`."""
+    """What a VAMPIRE model needs to become an encoder."""
 
     mix: MixRule = "softmax"
     """How to read the authors' weights of 1, -20 and 1 for the two layers and the topics."""
+
+
+class ImportOptions(MixOptions):
+    """The options of `encoder import`."""
+
+    query_prompt: str | None = None
+    """The name of a sentence-transformers model's prompt that is to go before examples."""
+    passage_prompt: str | None = None
+    """The name of its prompt that is to go before a bank's rows."""
 
 
 class VampireOptions(SeedAndDeviceOptions, MixOptions):

@@ -14,7 +14,7 @@ from sentsift.arrays import Floats, Ints
 from sentsift.devices import Device, model_device
 from sentsift.encoders.distil.pruning import prune_vocabulary
 from sentsift.encoders.folders import write_to_cache
-from sentsift.encoders.load import load_named
+from sentsift.encoders.load import full_name, load_named
 from sentsift.encoders.neural.minilm import MiniLM
 from sentsift.encoders.options import MINILM
 from sentsift.errors import EncoderError
@@ -39,13 +39,16 @@ class SourceModel(Protocol):
 
 def load_source_model(spec: str, sample: Sequence[str], device: Device, workers: int | None = None) -> SourceModel:
     """Load a model by folder or hub name. The sample decides which scripts a multilingual vocabulary keeps."""
-    if spec == MINILM and model_device(device) == "cpu":
+    if full_name(spec) == MINILM and model_device(device) == "cpu":
         return MiniLM(workers)
     encoder = load_named(spec, device)
     # isinstance would import PyTorch, even to refuse a table.
     if not hasattr(encoder, "encode_tokens"):
         raise EncoderError(f"{spec} is a {encoder.kind}, and is quick already. Distil a sentence-transformers model.")
-    return _SentenceModelSource(cast("SentenceModel", encoder), sample)
+    model = cast("SentenceModel", encoder)
+    if model.is_static:
+        raise EncoderError(f"{spec} starts from a table of tokens already. Distil a model that has a transformer.")
+    return _SentenceModelSource(model, sample)
 
 
 class _SentenceModelSource:

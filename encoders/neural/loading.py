@@ -8,6 +8,7 @@ from typing import Any
 
 import transformers
 
+from sentsift.encoders.hub import hub_failure
 from sentsift.errors import EncoderError
 
 MAX_CAUSE_CHARACTERS = 200
@@ -44,6 +45,9 @@ def _why_not_loaded(name: str, error: Exception) -> str:
     # A hub name is "model" or "owner/model".
     if path.is_absolute() or name.startswith(".") or len(path.parts) > 2:
         return "does not exist. Check the path"
+    known_cause = hub_failure(error)
+    if known_cause:
+        return f"cannot be loaded from the hub: {known_cause}"
     return f"is no folder here, and cannot be loaded from the hub ({cause}). Check its name, and the network"
 
 

@@ -11,7 +11,9 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, Ints, slices, unit
+from sentsift.corpus.io.http_status import status_behind
 from sentsift.encoders.folders import write_to_cache
+from sentsift.encoders.hub import hub_failure
 from sentsift.encoders.neural.onnx_session import cpu_session
 from sentsift.errors import EncoderError
 from sentsift.files import cache_folder
@@ -113,7 +115,16 @@ def _download(file_name: str) -> str:
         return hf_hub_download(REPOSITORY, file_name, revision=REVISION)
     except Exception as error:  # the hub passes on the errors of its HTTP library
         raise EncoderError(
-            f"The default encoder and head need {REPOSITORY} from huggingface.co once, and the download "
-            f"failed ({type(error).__name__}). Connect to the network, or pass --encoder with another bank "
-            "or a model2vec folder, or another --teacher."
+            f"The default encoder and head need {REPOSITORY} from huggingface.co once, but {_why_failed(error)}. "
+            "Or pass --encoder with another bank or a model2vec folder, or another --teacher."
         ) from None
+
+
+def _why_failed(error: Exception) -> str:
+    known_cause = hub_failure(error)
+    if known_cause:
+        return known_cause
+    status = status_behind(error)
+    if status:  # the name is right, so the login or the address is not
+        return f"the hub answered {status}. Check HF_TOKEN and HF_ENDPOINT"
+    return f"the download failed ({type(error).__name__}). Connect to the network"

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+import model2vec_rs
 import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
@@ -21,7 +22,7 @@ from sentsift.encoders.neural.loading import check_tokenizer, loading, quietly
 from sentsift.encoders.neural.runtime import BATCH_TOKENS, explaining_out_of_memory, has_bfloat16
 from sentsift.encoders.neural.tokenized import CHARACTERS_A_TOKEN, TOKENIZED_ROWS
 from sentsift.encoders.readability import in_known_script
-from sentsift.errors import EncoderError
+from sentsift.errors import EncoderError, listed
 from sentsift.files import replacing
 from sentsift.progress import progress
 
@@ -54,7 +55,10 @@ class SentenceModel:
 
     def __init__(self, model: Any) -> None:
         self.model = model.eval()
-        self.tokenizer = Tokenizer.from_str(model.tokenizer.backend_tokenizer.to_str())
+        self.is_static = isinstance(model.tokenizer, Tokenizer)
+        """Whether it starts with a table of token vectors, and not with a transformer."""
+        tokenizer = model.tokenizer if self.is_static else model.tokenizer.backend_tokenizer
+        self.tokenizer = Tokenizer.from_str(tokenizer.to_str())
         """A copy of the model's tokenizer that neither pads nor cuts."""
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
@@ -69,6 +73,8 @@ class SentenceModel:
                 name, device=device, trust_remote_code=False, model_kwargs={"dtype": torch.float32}
             )
             encoder = cls(model)
+        if encoder.is_static:
+            return encoder
         check_tokenizer(model.tokenizer, name)
         config = model.transformers_model.config
         if config.num_labels == 1 and "SequenceClassification" in str(config.architectures):
@@ -100,6 +106,26 @@ class SentenceModel:
                 return str(self.model.prompts[name])
         return ""
 
+    def choose_prompts(self, query_name: str | None, passage_name: str | None) -> None:
+        """Make the prompts of these names the ones that are used, and saved. "" is no prompt, and None no change."""
+        named = {name: prompt for name, prompt in self.model.prompts.items() if prompt}
+        for name in query_name, passage_name:
+            if name and name not in named:
+                raise EncoderError(
+                    f'The model has no prompt "{name}" (found: {listed(sorted(named)) or "none"}). Name one.'
+                )
+        query = self.prompt(query=True) if query_name is None else named.get(query_name, "")
+        passage = self.prompt(query=False) if passage_name is None else named.get(passage_name, "")
+        self.model.prompts = {"query": query, "document": passage}
+        self.model.default_prompt_name = None
+
+    @property
+    def unused_prompts(self) -> list[str]:
+        """The names of its prompts, if it has some and none is under a name that says what it is for."""
+        if self.prompt(query=True) or self.prompt(query=False):
+            return []
+        return sorted(name for name, prompt in self.model.prompts.items() if prompt)
+
     @property
     def size_bytes(self) -> int:
         return sum(weights.nbytes for weights in self.model.parameters())
@@ -113,8 +139,11 @@ class SentenceModel:
     def encode_with_openings(self, texts: Sequence[str]) -> Floats:
         """The features to fit a classifier on: each text's vector, and after it the state of its first token.
 
-        Both have length one. E5 wants its queries' prompt for classifying, and bfloat16 is close enough.
+        Both have length one. E5 wants its queries' prompt for classifying, and bfloat16 is close enough. A table
+        has no states, and gives only the vectors.
         """
+        if self.is_static:
+            return self.encode(texts, query=True)
         width = self.dimensions + self.model.transformers_model.config.hidden_size
         return self._in_batches(texts, self._batch_with_openings, width)
 
@@ -160,7 +189,15 @@ class SentenceModel:
         return unit(vectors)
 
     def reads(self, texts: Sequence[str]) -> Mask:
-        return in_known_script(texts, lambda: self.tokenizer, self.model.tokenizer.unk_token_id)
+        return in_known_script(texts, lambda: self.tokenizer, self._unknown_id)
+
+    @cached_property
+    def _unknown_id(self) -> int | None:
+        if self.is_static:
+            unknown_id: int | None = model2vec_rs.Tokenizer.from_str(self.tokenizer.to_str()).unk_token_id
+        else:
+            unknown_id = self.model.tokenizer.unk_token_id
+        return unknown_id
 
     def _batches(self, texts: list[str]) -> list[Ints]:
         """Group the rows into batches of like length and like cost. A text with no token is in none of them."""
@@ -183,7 +220,7 @@ class SentenceModel:
     @cached_property
     def _passage_model(self) -> Any:
         """A copy of the model in bfloat16 if the hardware has that and it changes little, or else the model itself."""
-        if not has_bfloat16(self.model.device.type):
+        if self.is_static or not has_bfloat16(self.model.device.type):
             return self.model
         with self._lock:
             halved = copy.deepcopy(self.model).to(torch.bfloat16)

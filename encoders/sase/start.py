@@ -69,8 +69,11 @@ def _transformer_student(given: _Ingredients) -> SaseStudent:
     if given.options.scratch:
         raise InputError("A transformer is not trained from scratch here. Leave out --scratch.")
     start = given.init or load_named(default_transformer(given.sample), given.options.device)
+    model = cast("SentenceModel", start)
+    if model.is_static:
+        raise InputError("--init is a table of tokens under other layers. Name a model that has a transformer.")
     warn(check_readable(start, given.sample))
-    return TransformerStudent(cast("SentenceModel", start), given.texts)
+    return TransformerStudent(model, given.texts)
 
 
 _STUDENTS: dict[str, tuple[str, Callable[[_Ingredients], SaseStudent]]] = {

@@ -10,13 +10,14 @@ import numpy as np
 
 from sentsift.devices import Device
 from sentsift.encoders.kinds import KINDS
+from sentsift.encoders.languages import knows_other_languages
 from sentsift.encoders.load import load_named, load_saved
 from sentsift.encoders.protocol import Encoder
-from sentsift.errors import BankError
+from sentsift.errors import BankError, EncoderError, listed, warn
 from sentsift.files import StrPath, checksum
 from sentsift.indexer.bank_files import Fault
 from sentsift.indexer.layout import ENCODER, MANIFEST
-from sentsift.indexer.storage.manifest import EncoderEntry, Manifest
+from sentsift.indexer.storage.manifest import MULTILINGUAL, EncoderEntry, Manifest
 
 MIN_CENTRE_ROWS = 100
 """With fewer texts than this, an encoder's vectors are not centred."""
@@ -30,13 +31,17 @@ class NamedEncoder(NamedTuple):
     """What `sentsift info` calls it."""
 
 
-def load_encoder(spec: StrPath, *, device: Device = "auto") -> Encoder:
+def load_encoder(
+    spec: StrPath, *, device: Device = "auto", query_prompt: str | None = None, passage_prompt: str | None = None
+) -> Encoder:
     """Load an encoder, which turns texts into unit vectors.
 
     Args:
         spec: A folder that `sentsift encoder` made, a model2vec or sentence-transformers model by folder or hub name,
             or a bank, whose own encoder is then loaded.
         device: Where a transformer runs: "cpu", "cuda", or "auto" for a GPU if there is one.
+        query_prompt: The name of the model's prompt that goes before examples, or "" for none. By default, "query".
+        passage_prompt: The same for a bank's rows. By default, "document", "passage" or "corpus".
 
     Returns:
         The encoder.
@@ -46,11 +51,31 @@ def load_encoder(spec: StrPath, *, device: Device = "auto") -> Encoder:
         >>> encoder.encode(["The film is good.", "It was not bad."]).shape
         (2, 128)
     """
-    return named_encoder(os.fspath(spec), device).encoder
+    spec = os.fspath(spec)
+    if query_prompt is None and passage_prompt is None:
+        return named_encoder(spec, device).encoder
+    encoder = _load(spec, device).encoder
+    if not hasattr(encoder, "choose_prompts"):  # isinstance would import PyTorch
+        raise EncoderError(f"{spec} is a {encoder.kind}, which has no prompts. Name none.")
+    encoder.choose_prompts(query_prompt, passage_prompt)
+    return encoder
 
 
 def named_encoder(spec: str, device: Device) -> NamedEncoder:
-    """Load an encoder as `load_encoder` does, and find a name for it."""
+    """Load an encoder with the prompts that it uses by itself, and find a name for it."""
+    named = _load(spec, device)
+    unused_prompts = getattr(named.encoder, "unused_prompts", None)
+    if unused_prompts:
+        warn(
+            f"{spec} has prompts that are not used, since their names do not say what they are for: "
+            f"{listed(unused_prompts)}. To use them, make an encoder with: "
+            f"sentsift encoder import {spec} --query-prompt NAME --passage-prompt NAME --out DIR",
+            depth=2,
+        )
+    return named
+
+
+def _load(spec: str, device: Device) -> NamedEncoder:
     path = Path(spec).expanduser()
     if (path / MANIFEST).exists():
         entry = Manifest.read(path).encoder
@@ -77,9 +102,12 @@ def save_bank_encoder(
         vectors = encoder.encode(sample[:MAX_CENTRE_ROWS]).astype(np.float64)
         centre = vectors.mean(axis=0).tolist()
         spread = max(MIN_SPREAD, float(np.sqrt(vectors.var(axis=0).sum())))
+    name = named.name
+    if MULTILINGUAL not in name.lower() and knows_other_languages(encoder):
+        name += f", {MULTILINGUAL}"
     return EncoderEntry(
         kind=encoder.kind,
-        name=named.name,
+        name=name,
         dimensions=encoder.dimensions,
         fingerprint=_fingerprint(path, encoder.kind),
         centre=centre,

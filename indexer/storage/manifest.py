@@ -23,6 +23,8 @@ from sentsift.indexer.storage.idset import IdSet
 FORMAT = "sentsift-bank"
 NEWEST_FORMAT_VERSION = 3
 """Version 2 added encoders other than token tables. 3 added halved codes, lists, and an encoder's own folder."""
+MULTILINGUAL = "multilingual"
+"""An encoder that knows other languages than English has this word in its name. It is added if need be."""
 
 
 class TextShard(Entry):
@@ -172,7 +174,8 @@ class Manifest(Entry):
 
     @property
     def multilingual(self) -> bool:
-        return any(build.multilingual for build in self.builds)
+        """Whether default models should be multilingual, as the encoder or much of the text is."""
+        return MULTILINGUAL in self.encoder.name.lower() or any(build.multilingual for build in self.builds)
 
     @property
     def split(self) -> bool:

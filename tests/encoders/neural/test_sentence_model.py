@@ -2,12 +2,16 @@
 
 import numpy as np
 import pytest
+import torch
 import toys
 from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import Dense, Normalize, StaticEmbedding
+from tokenizers import Tokenizer
 
-from sentsift import Bank, load_encoder
+from sentsift import Bank, EncoderError, SentsiftWarning, load_encoder
 from sentsift.encoders.neural.sentence_model import SentenceModel
 from sentsift.indexer.build import shard_builder
+from sentsift.selection.teachers.vectors import SentenceVectors
 
 TEXTS = [text for topic in toys.TOPICS for text in toys.sentences(topic, 150)]
 QUERY = toys.sentences("sail", 1, "query")
@@ -76,7 +80,6 @@ def test_an_interrupted_build_keeps_the_vectors_that_it_had(sentence_model, tmp_
 
 
 def test_an_opening_is_the_state_of_the_first_token_after_the_prompt(sentence_model):
-    import torch
     from transformers import AutoModel, AutoTokenizer
 
     texts = ["the film was not bad", "one"]
@@ -88,3 +91,59 @@ def test_an_opening_is_the_state_of_the_first_token_after_the_prompt(sentence_mo
         with torch.no_grad():
             state = AutoModel.from_pretrained(sentence_model)(**tokens).last_hidden_state[0, 2].numpy()
         assert opening == pytest.approx(state / np.linalg.norm(state), abs=0.02)
+
+
+def test_prompts_under_other_names_are_pointed_out_and_can_be_named(transformer, command, bank_of, tmp_path):
+    prompts = {"search_query": "good ", "search_document": "bad ", "clustering": "one "}
+    model = toys.save_sentence_model(tmp_path / "model", transformer, prompts=prompts)
+    texts = TEXTS[::60]
+    with pytest.warns(SentsiftWarning, match="clustering, search_document, search_query.*--query-prompt NAME"):
+        unprompted = load_encoder(model)
+    assert unprompted.encode(texts, query=True) == pytest.approx(library_vectors(model, texts, None), abs=1e-4)
+
+    naming = ["--query-prompt", "search_query", "--passage-prompt", "search_document"]
+    assert "warning" not in command("encoder", "import", model, *naming, "--out", tmp_path / "named").stderr.lower()
+    bank_of(texts, encoder=tmp_path / "named")
+    stored = load_encoder(tmp_path / "bank-0")
+    assert stored.encode(texts, query=True) == pytest.approx(library_vectors(model, texts, "good "), abs=1e-4)
+    assert np.sum(stored.encode(texts) * library_vectors(model, texts, "bad "), axis=1).min() > 0.9995
+    with pytest.raises(EncoderError, match=r'no prompt "query" \(found: clustering, '):
+        load_encoder(model, query_prompt="query")
+
+
+def test_a_prompt_can_be_left_out_and_a_table_has_none(sentence_model, encoder):
+    vectors = load_encoder(sentence_model, query_prompt="").encode(QUERY, query=True)
+    assert vectors == pytest.approx(library_vectors(sentence_model, QUERY, None), abs=1e-4)
+    with pytest.raises(EncoderError, match="token-table, which has no prompts"):
+        load_encoder(encoder, query_prompt="query")
+
+
+@pytest.mark.usefixtures("empty_cache")
+@pytest.mark.parametrize(
+    ("has_dense", "settings", "kind"),
+    [
+        (True, {}, "transformer"),
+        (False, {"prompts": {"query": "good film "}}, "transformer"),
+        (False, {"truncate_dim": 24}, "transformer"),
+        (False, {}, "token-table"),
+    ],
+)
+def test_a_static_model_gives_the_librarys_vectors_whatever_follows_its_table(
+    encoder, bank_of, tmp_path, has_dense, settings, kind
+):
+    torch.manual_seed(0)
+    table = StaticEmbedding(Tokenizer.from_file(f"{encoder}/tokenizer.json"), embedding_dim=48)
+    layers = [table, Dense(48, 16), Normalize()] if has_dense else [table, Normalize()]
+    model = SentenceTransformer(modules=layers, device="cpu", **settings)
+    model.save(str(tmp_path / "model"), create_model_card=False)
+    texts = TEXTS[::20]
+    rows = model.encode_document(texts, normalize_embeddings=True)
+    query = model.encode_query(QUERY, normalize_embeddings=True)
+
+    bank_of(texts, encoder=tmp_path / "model")
+    stored = load_encoder(tmp_path / "bank-0")
+    assert stored.kind == kind
+    assert stored.encode(texts) == pytest.approx(rows, abs=1e-5)
+    assert stored.encode(QUERY, query=True) == pytest.approx(query, abs=1e-5)
+    assert stored.reads(["A good film.", "一部好电影。"]).tolist() == [True, False]
+    assert SentenceVectors(str(tmp_path / "model"), "cpu").of(QUERY) == pytest.approx(query, abs=2e-3)  # for head:MODEL
