@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from sentsift.devices import avoid_openmp_clash
 from sentsift.errors import BankError, EncoderError, InputError, SentsiftError, SentsiftWarning, ServiceError
 from sentsift.version import VERSION
 
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from sentsift.training.scoring.score import score
     from sentsift.training.selftrain.rounds import self_train
     from sentsift.training.students.predict import predict
+
+avoid_openmp_clash()
 
 __version__ = VERSION
 __all__ = [

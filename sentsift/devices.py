@@ -1,6 +1,7 @@
 """Where the work runs. PyTorch is imported only when it is needed, or could find a GPU."""
 
 import ctypes
+import os
 import sys
 from functools import cache
 from importlib.util import find_spec
@@ -19,6 +20,17 @@ INSTALL = 'In the project\'s folder, run pip install ".[train]"'
 def has_pytorch(*others: str) -> bool:
     """Whether PyTorch, transformers and the modules named in `others` are installed. None is imported."""
     return all(find_spec(module) for module in ("torch", "transformers", *others))
+
+
+def avoid_openmp_clash() -> None:
+    """On macOS, let FAISS and PyTorch share a process. Call it before either is imported.
+
+    Each brings its own OpenMP runtime there. The second to start aborts the process unless it is told not to, and
+    then either may crash in a thread that it starts. So neither may start any. sentsift's own threads still run.
+    """
+    if sys.platform == "darwin" and find_spec("torch"):
+        os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 def need_pytorch(purpose: str, alternative: str | None = None, *others: str) -> None:

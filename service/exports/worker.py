@@ -46,7 +46,7 @@ def main() -> None:
     # Ctrl-C reaches the service too, which kills this process and puts the job back in the queue.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    threading.Thread(target=_exit_when_the_service_does, daemon=True).start()
+    threading.Thread(target=_exit_when_the_service_does, args=[_take_standard_input()], daemon=True).start()
 
     bank_folder, request_path, rows_path = map(Path, sys.argv[1:4])
     settings = WorkerSettings.model_validate_json(sys.argv[4])
@@ -84,9 +84,20 @@ def _take_standard_output() -> TextIO:
     return pipe
 
 
-def _exit_when_the_service_does() -> None:
-    """The service holds the other end of standard input and never writes to it, so a read returns when it is gone."""
-    os.read(sys.stdin.fileno(), 1)
+def _take_standard_input() -> int:
+    """Move the pipe from the service to a descriptor of its own, and leave an empty standard input.
+
+    On Windows, libraries such as NumPy's look at standard input as they load, and hang if a thread is reading it.
+    """
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+    return pipe
+
+
+def _exit_when_the_service_does(pipe: int) -> None:
+    """The service holds the other end of the pipe and never writes to it, so a read returns when it is gone."""
+    os.read(pipe, 1)
     os._exit(1)
 
 
