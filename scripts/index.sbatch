@@ -19,11 +19,27 @@ esac
 command=("$@")
 ranks="--array=0-$(($1 - 1))"
 
+# What Slurm knows of this job, in a field of squeue. It has no variable for --gres or --constraint.
+asked() {
+    [[ -n ${SLURM_JOB_ID:-} ]] || return 0
+    squeue --noheader --jobs="$SLURM_JOB_ID" --Format="$1:1000" | tr -d ' ' | grep -vxE 'N/A|\(null\)' || true
+}
+
+# Its releases write gpu:2, gres:gpu:2, gres/gpu:2 or gres/gpu=2.
+gres=$(asked tres-per-node | sed -E 's#(^|,)gres[:/]#\1#g; s/=/:/g')
+gpus=${SLURM_GPUS:-}
+if [[ $gres != *gpu* && -z $gpus ]]; then
+    gpus=${SLURM_GPUS_PER_NODE:-${SLURM_GPUS_ON_NODE:-}}
+fi
+constraint=$(asked feature)
+
 # The four jobs get what this one was granted. For a time limit, export SBATCH_TIMELIMIT.
 granted=(
     ${SLURM_JOB_ACCOUNT:+"--account=$SLURM_JOB_ACCOUNT"} ${SLURM_JOB_PARTITION:+"--partition=$SLURM_JOB_PARTITION"}
     ${SLURM_JOB_QOS:+"--qos=$SLURM_JOB_QOS"} ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"}
-    ${SLURM_MEM_PER_NODE:+"--mem=$SLURM_MEM_PER_NODE"} --kill-on-invalid-dep=yes
+    ${SLURM_MEM_PER_NODE:+"--mem=$SLURM_MEM_PER_NODE"} ${SLURM_MEM_PER_CPU:+"--mem-per-cpu=$SLURM_MEM_PER_CPU"}
+    ${SLURM_JOB_RESERVATION:+"--reservation=$SLURM_JOB_RESERVATION"} ${constraint:+"--constraint=$constraint"}
+    ${gres:+"--gres=$gres"} ${gpus:+"--gpus=$gpus"} --kill-on-invalid-dep=yes
 )
 
 submit() {

@@ -159,3 +159,30 @@ def test_the_sbatch_script_chains_the_steps(corpus, encoder, bank_path, tmp_path
         ("commit", None, "afterany:encode-id"),
     ]
     assert toys.contents(tmp_path / "my bank") == toys.contents(bank_path)
+
+
+@pytest.mark.parametrize(
+    ("per_node", "variables", "passed_on"),
+    [
+        ("gpu:2", {}, {"gres": "gpu:2"}),
+        ("gres:gpu:a100:2", {"SLURM_GPUS_ON_NODE": "2"}, {"gres": "gpu:a100:2"}),
+        ("gres/gpu=1,gres/tmp:100G", {}, {"gres": "gpu:1,tmp:100G"}),
+        ("N/A", {"SLURM_GPUS": "a100:1", "SLURM_GPUS_ON_NODE": "1"}, {"gpus": "a100:1"}),
+        ("N/A", {"SLURM_GPUS_ON_NODE": "4", "FEATURE": "ssd&(a|b)"}, {"gpus": "4", "constraint": "ssd&(a|b)"}),
+        ("N/A", {"SLURM_MEM_PER_CPU": "900", "SLURM_JOB_RESERVATION": "x"}, {"mem-per-cpu": "900", "reservation": "x"}),
+        ("N/A", {}, {}),
+    ],
+)
+def test_the_sbatch_script_passes_on_gpus_and_constraints(tmp_path, per_node, variables, passed_on):
+    """With an squeue that pads its fields as Slurm's does, and an sbatch that only notes what it is asked."""
+    field = f'case "$*" in *tres-per-node*) field="{per_node}" ;; *) field=${{FEATURE:-(null)}} ;; esac'
+    toys.write_lines(tmp_path / "squeue", ["#!/bin/sh", field, 'echo "$field      "']).chmod(0o755)
+    toys.write_lines(tmp_path / "sbatch", ["#!/bin/sh", 'echo "$@" >> jobs.txt', "echo 1"]).chmod(0o755)
+    environment = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}", "SLURM_JOB_ID": "7", **variables}
+    subprocess.run([toys.ROOT / "scripts/index.sbatch", "2", "corpus"], cwd=tmp_path, env=environment, check=True)
+    jobs = (tmp_path / "jobs.txt").read_text().splitlines()
+    assert len(jobs) == 4
+    for job in jobs:
+        flags = dict(word[2:].partition("=")[::2] for word in job.split() if word.startswith("--"))
+        of_the_chain = {"parsable", "job-name", "array", "dependency", "kill-on-invalid-dep"}
+        assert {name: flags[name] for name in flags.keys() - of_the_chain} == passed_on
