@@ -13,6 +13,7 @@ from sentsift.cli.options import PATH, given, options_of
 from sentsift.cli.output import print_json, say
 from sentsift.clients.addresses import is_url
 from sentsift.corpus.options import ReadOptions
+from sentsift.devices import MEMORY_HELP
 
 
 @click.command()
@@ -21,6 +22,7 @@ from sentsift.corpus.options import ReadOptions
 @click.option("--test", metavar="FILE", help="Texts to measure the fit on. By default, some examples are held back.")
 @click.option("--bank", metavar="BANK", help="Where the bank is, if it has moved, or the URL of its service.")
 @click.option("--skip-removed", is_flag=True, help="Leave out rows that were removed from the bank since.")
+@click.option("--memory", metavar="SIZE", help=MEMORY_HELP)
 @options_of(ReadOptions)
 @json_flag
 def report(
@@ -29,6 +31,7 @@ def report(
     test: str | None,
     bank: str | None,
     skip_removed: bool,
+    memory: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -43,7 +46,7 @@ def report(
     if out:
         check_report_file(out)
         _refuse_to_overwrite(out, selection, test)
-    selector = opened(bank or str(Record.read(selection).bank.find(selection)))
+    selector = opened(bank or str(Record.read(selection).bank.find(selection)), memory=memory)
     replayed = selector.replay(selection, skip_removed=skip_removed)
     result = selector.report(replayed, test=test, **given(options))
     if out:

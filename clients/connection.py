@@ -87,7 +87,7 @@ class Connection:
 
     def call(self, method: str, path: str, **parts: Unpack[CallKeywords]) -> httpx.Response:
         """Make a call, repeating it after failures that may pass, and return its whole answer."""
-        retries = self.retries()
+        retries = Retries(self.url, self._allowed_retries, may_search="content" in parts)
         while True:
             with retries.attempt(), self.stream(method, path, **parts) as response:
                 response.read()
@@ -122,15 +122,25 @@ class Connection:
     def _refusal(self, response: httpx.Response) -> Exception:
         """Return the error for an answer that is no success. It is a `RetryableError` if a repeat may succeed."""
         status = response.status_code
+        proxy_status = None
         try:
             problem = ErrorAnswer.model_validate_json(response.content).error
             error = error_of(problem, status)
         except ValidationError:
-            error = self._not_sentsift(f"{status} {response.reason_phrase}")
+            proxy_status = status
+            error = self._proxy_error(response)
         if isinstance(error, ServiceError) and status in _PASSING_STATUSES:
             retry_after = response.headers.get("Retry-After", "")
-            return RetryableError(error, float(retry_after) if retry_after.isdecimal() else 0)
+            return RetryableError(error, float(retry_after) if retry_after.isdecimal() else 0, proxy_status)
         return error
+
+    def _proxy_error(self, response: httpx.Response) -> ServiceError:
+        if response.status_code != HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            return self._not_sentsift(f"{response.status_code} {response.reason_phrase}")
+        return ServiceError(
+            f"A proxy before {self.url} refused the request's {len(response.request.content):,} bytes as too large "
+            "(status 413). Raise its limit on a body (client_max_body_size in nginx), or send fewer texts."
+        )
 
 
 def _checked_url(text: str) -> httpx.URL:

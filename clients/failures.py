@@ -17,14 +17,14 @@ class MissingError(InputError):
     """The service has no such sentence or export."""
 
 
-class TooManyRowsError(InputError):
-    """The service will not put so many rows in one answer. An export may hold them."""
+class NeedsExportError(InputError):
+    """The service will not put so many rows in one answer, or spend so long on one. An export may do."""
 
 
 def error_of(problem: Problem, status: int | None = None) -> SentsiftError:
     """Return the error for a problem that a service reported. A failed job's problem has no HTTP status."""
-    if problem.limit == "max_rows":
-        return TooManyRowsError(problem.message)
+    if problem.limit in ("max_rows", "max_seconds"):
+        return NeedsExportError(problem.message)
     if status == HTTPStatus.NOT_FOUND and problem.type == "InputError":
         return MissingError(problem.message)
     if problem.type in _ERRORS_BY_TYPE:

@@ -29,6 +29,7 @@ class FetchedRows:
         self._positions = RowPositions(table["id"].to_numpy())
         self._types = {field.name: field.type for field in table.schema if field.name not in _SELECTION_COLUMNS}
         self._columns = {name: _in_one_chunk(table[name]) for name in self._types}
+        self._sizes = np.asarray(pc.binary_length(self._columns["text"]), np.int64)
 
     def stamp(self) -> BankStamp:
         return self._stamp
@@ -41,6 +42,9 @@ class FetchedRows:
 
     def texts(self, ids: Ints) -> list[str]:
         return list(self._column("text", ids).to_pylist())
+
+    def sizes(self, ids: Ints) -> Ints:
+        return self._sizes[self._positions.of(ids)]
 
     def lost_text(self, ids: Ints) -> Mask:
         if self._documents and self._stamp.removed > 0:

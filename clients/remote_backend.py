@@ -6,13 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from sentsift.arrays import slices
+from sentsift.arrays import count_within, slices
 from sentsift.clients.connection import Connection, body_of
 from sentsift.clients.exports import run_export
-from sentsift.clients.failures import MissingError, TooManyRowsError
+from sentsift.clients.failures import MissingError, NeedsExportError
 from sentsift.clients.fetched import FetchedRows, contents_of
 from sentsift.clients.service_search import ServiceSearch
 from sentsift.clients.wire import JSON, MAX_IDS, Ids, SelectionMetadata, SentencesAnswer, ServiceInfo, Wire
@@ -20,7 +22,7 @@ from sentsift.devices import Device
 from sentsift.errors import InputError, warn
 from sentsift.indexer.storage.summaries import BankInfo, BankStamp
 from sentsift.progress import progress
-from sentsift.selection.backend import TeacherLoader, warn_and_write
+from sentsift.selection.backend import SAMPLE_BYTES, TeacherLoader, warn_and_write
 from sentsift.selection.contents import SelectionContents
 from sentsift.selection.record import Record
 from sentsift.selection.replay import wrong_bank
@@ -34,6 +36,7 @@ from sentsift.selection.teaching import select_with_teacher
 
 MAX_DIRECT_ROWS = 50_000
 """A larger selection goes as an export, which shows its progress and survives a broken connection."""
+FIRST_SAMPLE_ROWS = 100
 
 
 class _SentencesMetadata(Wire):
@@ -101,8 +104,17 @@ class RemoteBackend:
         return self._connection.read(Report, "POST", "/v1/report", content=body_of(subject), headers=headers)
 
     def sample(self, source: str, size: int) -> list[str]:
-        answer = self._connection.read(SentencesAnswer, "GET", "/v1/sentences", params={"source": source, "size": size})
-        return [row.text for row in answer.rows]
+        # A longer sample starts with the shorter one, so a short one tells how many rows are worth fetching.
+        count = min(size, FIRST_SAMPLE_ROWS)
+        while True:
+            query: dict[str, str | int] = {"source": source, "size": count}
+            texts = [
+                row.text for row in self._connection.read(SentencesAnswer, "GET", "/v1/sentences", params=query).rows
+            ]
+            sizes = np.asarray(pc.binary_length(pa.array(texts, pa.large_string())), np.int64)
+            if len(texts) < count or count == size or sizes.sum() >= SAMPLE_BYTES:
+                return texts[: count_within(sizes, SAMPLE_BYTES)]
+            count = min(size, 2 * count * SAMPLE_BYTES // int(sizes.sum()))
 
     def source_batches(self, sources: Sequence[str]) -> Iterator[pa.Table]:
         raise InputError("A service does not hand out whole sources. Name the bank's folder, or pass --domain FILE.")
@@ -111,7 +123,7 @@ class RemoteBackend:
         """Have the service answer a request: at once if it will, and otherwise by way of an export."""
         url = self._connection.url
         if not _is_large(request):
-            with suppress(TooManyRowsError):
+            with suppress(NeedsExportError):
                 about, table = self._connection.read_table(SelectionMetadata, "/v1/select", body_of(request))
                 return contents_of(url, request, about, table)
         with TemporaryDirectory() as folder:

@@ -16,6 +16,9 @@ from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
 from sentsift.selection.summary import Summary
 
+SAMPLE_BYTES = 16 << 20
+"""A sample of long rows ends at about this much text."""
+
 TeacherLoader = Callable[[], object]
 """Returns a teacher. That may mean training one, so it is called only once the request has proved usable."""
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from sentsift.arrays import Floats, slices
 from sentsift.progress import progress
-from sentsift.selection.origin import Origin
+from sentsift.selection.origin import Origin, batches_of
 from sentsift.selection.picks import Picks
 from sentsift.selection.request import Example, Request
 from sentsift.selection.summary import Summary
@@ -17,6 +17,8 @@ from sentsift.selection.training_data import one_hot, places_of
 
 ORIGIN_BATCHES_PER_TABLE = 16
 """Each table that `batches` yields holds this many of the origin's own batches."""
+TABLE_BYTES = 4 << 20
+"""Or, if that is less, about this much text."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class SelectionContents:
         for part in slices(len(self.added_examples), rows_per_table):
             yield self._example_table(self.added_examples[part], schema)
         with progress("Fetching", len(self.picks)) as advance:
-            for part in slices(len(self.picks), rows_per_table):
+            for part in batches_of(self.origin, self.picks.ids, rows_per_table, TABLE_BYTES):
                 yield self._pick_table(part).select(schema.names)
                 advance(part.stop - part.start)
 

@@ -11,15 +11,15 @@ from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.bank_encoder import load_encoder
 from sentsift.indexer.storage.store import Store
 from sentsift.indexer.storage.summaries import BankInfo
-from sentsift.selection.backend import TeacherLoader, warn_and_write
+from sentsift.selection.backend import SAMPLE_BYTES, TeacherLoader, warn_and_write
 from sentsift.selection.inputs import stored_batches
-from sentsift.selection.origin import Origin
+from sentsift.selection.origin import Origin, leading_ids
 from sentsift.selection.record import Record
 from sentsift.selection.report.make import make_report
 from sentsift.selection.report.model import Report, Subject
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
-from sentsift.selection.rows import rows_of
+from sentsift.selection.rows import Rows, rows_of
 from sentsift.selection.select import select
 from sentsift.selection.summary import Summary
 
@@ -60,7 +60,7 @@ class LocalBackend:
 
     def sample(self, source: str, size: int) -> list[str]:
         ids = Scope(self.store, [source]).sample(size, seed=0)
-        return self.store.texts(ids)
+        return self.store.texts(leading_ids(Rows(self.store), ids, SAMPLE_BYTES))
 
     def source_batches(self, sources: Sequence[str]) -> Iterator[pa.Table]:
         return stored_batches(self.store, sources)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sentsift.arrays import NO_IDS, Floats, Ints, Mask
+from sentsift.parallel import with_checkpoints
 
 NO_LABEL = -1
 """The group of a row, an example or a query that belongs to no label."""
@@ -74,7 +75,7 @@ def take_in_rounds(wish_lists: Sequence[Ints], quotas: Ints, free: Mask) -> list
     for round_number in range(1, ALLOCATION_ROUNDS + 1):
         entitled = (quotas * round_number + ALLOCATION_ROUNDS - 1) // ALLOCATION_ROUNDS  # rounded up
         due = entitled - counts
-        for label in np.flatnonzero((due > 0) & (next_places < lengths)).tolist():
+        for label in with_checkpoints(np.flatnonzero((due > 0) & (next_places < lengths)).tolist()):
             wishes = wish_lists[label]
             places = _next_free(wishes, next_places[label], due[label], free)
             free[wishes[places]] = False
@@ -82,7 +83,7 @@ def take_in_rounds(wish_lists: Sequence[Ints], quotas: Ints, free: Mask) -> list
             counts[label] += len(places)
             ran_out = len(places) < due[label]
             next_places[label] = lengths[label] if ran_out else places[-1] + 1
-    return [np.concatenate(places) for places in taken]
+    return [np.concatenate(places) for places in with_checkpoints(taken)]
 
 
 def _next_free(wishes: Ints, start: int, count: int, free: Mask) -> Ints:

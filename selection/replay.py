@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sentsift.arrays import Ints, Mask, slices
+from sentsift.arrays import Ints, Mask
 from sentsift.errors import BankError, counted, warn
 from sentsift.selection.contents import SelectionContents
-from sentsift.selection.origin import Origin
+from sentsift.selection.origin import Origin, batches_of
 from sentsift.selection.picks import Picks
 from sentsift.selection.record import Record, text_checksums
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
@@ -59,7 +59,7 @@ def _removed_since(record: Record, origin: Origin, ids: Ints) -> Mask:
     """Mark the rows that have lost their text to a removal. Any other difference means that this is another bank."""
     if not origin.has(ids):
         raise wrong_bank(origin.bank)
-    batches = (text_checksums(origin.texts(ids[part])) for part in slices(len(ids), origin.batch))
+    batches = (text_checksums(origin.texts(ids[part])) for part in batches_of(origin, ids))
     checksums = np.fromiter(chain.from_iterable(batches), np.int64)
     changed: Mask = checksums != record.checksums
     if not origin.lost_text(ids[changed]).all():

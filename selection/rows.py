@@ -15,6 +15,7 @@ from sentsift.indexer.search.search import Hits, Search, cosines
 from sentsift.indexer.storage.documents import Documents
 from sentsift.indexer.storage.store import Store
 from sentsift.indexer.storage.summaries import BankStamp
+from sentsift.parallel import with_checkpoints
 
 RESERVED = {"id", "text", "score", "query_label", "source", "line", "start", "label", "confidence", "probabilities"}
 """The columns of a selection. A kept field with one of these names is exported as input_NAME."""
@@ -86,6 +87,9 @@ class Rows:
     def texts(self, ids: Ints) -> list[str]:
         return self.store.texts(ids)
 
+    def sizes(self, ids: Ints) -> Ints:
+        return self.store.sizes(ids)
+
     def lost_text(self, ids: Ints) -> Mask:
         return self.store.removed.contains(ids)
 
@@ -132,6 +136,9 @@ class DocumentRows(Rows):
     def texts(self, ids: Ints) -> list[str]:
         return self.documents.texts(ids)
 
+    def sizes(self, ids: Ints) -> Ints:
+        return self.documents.sizes(ids)
+
     def lost_text(self, ids: Ints) -> Mask:
         # Once any sentence has been removed, any document may have lost one.
         return np.full(len(ids), len(self.store.removed) > 0)
@@ -153,14 +160,15 @@ class _DocumentRanking:
     def best(self, counts: Ints) -> list[Hits]:
         documents = self._documents_of(self.sentence_ranking.best(counts * SENTENCES_A_DOCUMENT))
         scores = cosines(self.queries, documents, self.rows.vectors, self.rows.batch)
-        return [Hits.best(documents[query], scores[query], count) for query, count in enumerate(counts.tolist())]
+        queries = with_checkpoints(range(len(counts)))
+        return [Hits.best(documents[query], scores[query], counts[query]) for query in queries]
 
     def roughly(self, counts: Ints) -> list[Hits]:
         documents = self._documents_of(self.sentence_ranking.roughly(counts * SENTENCES_A_DOCUMENT))
         return [Hits(ids, np.zeros(len(ids), np.float32)) for ids in documents]
 
     def _documents_of(self, sentence_hits: list[Hits]) -> list[Ints]:
-        return [self.rows.containing(hits.ids) for hits in sentence_hits]
+        return [self.rows.containing(hits.ids) for hits in with_checkpoints(sentence_hits)]
 
 
 def rows_of(store: Store, documents: bool) -> Rows:

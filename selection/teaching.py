@@ -16,6 +16,7 @@ from sentsift.selection.contents import SelectionContents
 from sentsift.selection.keep.all import whole_pool
 from sentsift.selection.keep.protocol import Goal, KeptRows, Pool
 from sentsift.selection.keep.table import KEEP_RULES
+from sentsift.selection.origin import batches_of, leading_ids
 from sentsift.selection.request import MAX_SIZE, Request
 from sentsift.selection.shortfall import too_few_confident, too_few_labelled, used_up
 from sentsift.selection.teachers.matching import MatchedTeacher, for_pool, studies_pools
@@ -27,6 +28,8 @@ DEFAULT_POOL = 4
 """Candidates for each row that is kept, unless the request says otherwise."""
 FETCHED_ROWS = 1 << 16
 """The most texts that are held for the teacher at once."""
+FETCHED_BYTES = 32 << 20
+"""And about the most text."""
 LISTED_LABELS = 10
 
 FindCandidates = Callable[[int | None], SelectionContents]
@@ -77,12 +80,15 @@ class _Labeller:
         return self.pool
 
     def _study_first_pool(self) -> None:
-        texts = self.candidates.origin.texts(self.candidates.picks.ids[:FETCHED_ROWS])
+        origin = self.candidates.origin
+        texts = origin.texts(leading_ids(origin, self.candidates.picks.ids[:FETCHED_ROWS], FETCHED_BYTES))
         self._teacher = for_pool(self._teacher, texts, self._wanted or len(texts))
         self._must_study_pool = False
 
     def _ask_teacher(self, ids: Ints) -> Floats:
-        return self._teacher.probabilities(self.candidates.origin.texts(ids))
+        origin = self.candidates.origin
+        parts = batches_of(origin, ids, FETCHED_ROWS, FETCHED_BYTES)
+        return np.vstack([self._teacher.probabilities(origin.texts(ids[part])) for part in parts])
 
 
 def _label_shares(request: Request, labels: Sequence[str]) -> Ints:

@@ -1,6 +1,6 @@
 """Names for the kinds of NumPy array in use, and the few operations on them that NumPy lacks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -26,6 +26,18 @@ def slices_by_weight(weights: Ints, size: int) -> list[slice]:
     weight_before = np.cumsum(weights) - weights
     starts = np.flatnonzero(run_starts(weight_before // size)).tolist()
     return [slice(start, stop) for start, stop in pairwise([*starts, len(weights)])]
+
+
+def bounded_slices(count: int, size: int, weights_of: Callable[[slice], Ints], weight: int) -> Iterator[slice]:
+    """Like `slices`, but a piece whose items weigh more than about `weight` together is cut further."""
+    for piece in slices(count, size):
+        for run in slices_by_weight(weights_of(piece), weight):
+            yield slice(piece.start + run.start, piece.start + run.stop)
+
+
+def count_within(weights: Ints, weight: int) -> int:
+    """How many of the first items weigh about `weight` together. The last of them may pass it."""
+    return int(np.searchsorted(np.cumsum(weights) - weights, weight))
 
 
 def narrowed(numbers: Ints) -> Ints:

@@ -4,8 +4,9 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +15,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CGROUP = Path("/sys/fs/cgroup")
+POLL_SECONDS = 0.05
+"""How often a thread that waits for another passes a `checkpoint`."""
 
 # Under version 2 of control groups and under version 1, the files that hold a container's quota and its period.
 _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
@@ -21,7 +24,9 @@ _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
 
 class _ThreadState(threading.local):
     check: Callable[[], None] | None = None
-    """What `checkpoint` calls on this thread."""
+    """Raises CancelledError if this thread's work is no longer wanted. It never waits, so any thread may call it."""
+    pause: Callable[[], object] | None = None
+    """Waits for as long as this thread's work is to make way for other work."""
 
 
 _this_thread = _ThreadState()
@@ -51,23 +56,28 @@ def in_parallel(
 ) -> Iterator[Result]:
     """Like `map`, with the results in order, but on other threads. At most two items for each thread are held.
 
-    After an error or Ctrl-C, running calls end at their next `checkpoint`.
+    After an error or Ctrl-C, or once the caller's work is no longer wanted, running calls end at their next
+    `checkpoint`. They never pause there, so they may hold a lock.
     """
     workers = workers or cores()
     stopped = threading.Event()
     running: deque[Future[Result]] = deque()
+    callers_check = _this_thread.check
 
     def check() -> None:
         if stopped.is_set():
             raise CancelledError
+        if callers_check is not None:
+            callers_check()
 
-    def start_thread() -> None:
-        _this_thread.check = check
+    def call(item: Item) -> Result:
+        with checking(check):
+            return function(item)
 
-    pool = ThreadPoolExecutor(workers, initializer=start_thread)
+    pool = ThreadPoolExecutor(workers)
     try:
         for item in items:
-            running.append(pool.submit(function, item))
+            running.append(pool.submit(call, item))
             if len(running) >= 2 * workers:
                 yield running.popleft().result()
         while running:
@@ -77,22 +87,58 @@ def in_parallel(
         pool.shutdown(cancel_futures=True)
 
 
+def abandonable(work: Callable[[], Result]) -> Result:
+    """Do work that waits on another machine, and so may be long in reaching a `checkpoint`.
+
+    Once it is no longer wanted, this raises CancelledError at once, and leaves it to end on a thread of its own.
+    """
+    check = _this_thread.check
+    if check is None:
+        return work()
+
+    def call() -> Result:
+        with checking(check):
+            return work()
+
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(copy_context().run, call)
+    pool.shutdown(wait=False)
+    while not wait([future], POLL_SECONDS).done:
+        checkpoint()
+    return future.result()
+
+
 @contextmanager
-def checking(check: Callable[[], None]) -> Iterator[None]:
-    """Call `check` at each `checkpoint` of the work inside. It may wait, or raise CancelledError."""
+def checking(check: Callable[[], None], pause: Callable[[], object] | None = None) -> Iterator[None]:
+    """At each `checkpoint` of the work inside, call `pause`, which may wait, and `check`, which may raise."""
     outer_check = _this_thread.check
+    outer_pause = _this_thread.pause
     _this_thread.check = check
+    _this_thread.pause = pause
     try:
-        check()
+        checkpoint()
         yield
     finally:
         _this_thread.check = outer_check
+        _this_thread.pause = outer_pause
 
 
 def checkpoint() -> None:
-    """Mark a place where this thread's work may pause, or end with CancelledError if it is no longer wanted."""
+    """Mark a place where this thread's work may pause, or end with CancelledError if it is no longer wanted.
+
+    Every loop whose length a request decides must pass one. Hold no lock here that another request may need.
+    """
+    if _this_thread.pause is not None:
+        _this_thread.pause()
     if _this_thread.check is not None:
         _this_thread.check()
+
+
+def with_checkpoints(items: Iterable[Item]) -> Iterator[Item]:
+    """The items, with a `checkpoint` before each."""
+    for item in items:
+        checkpoint()
+        yield item
 
 
 @cache

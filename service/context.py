@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sentsift.service.cluster_probe import ClusterProbe
 from sentsift.service.exports.exporter import Exporter
 from sentsift.service.exports.job_store import JobStore
 from sentsift.service.live_bank import LiveBank
@@ -20,3 +21,5 @@ class ServiceContext:
     queue: RequestQueue
     jobs: JobStore
     exporter: Exporter
+    cluster: ClusterProbe | None
+    """None if the bank is searched on this machine."""

@@ -43,6 +43,17 @@ class OverLimitError(RefusedError):
         super().__init__(422, message, limit)
 
 
+class DeadlineError(OverLimitError):
+    """This is no 504, which clients and proxies would answer by sending the same work again."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(
+            f"The request was stopped after {seconds:g} s, which is the limit. Ask for less, or select through "
+            "/v1/exports, which has no deadline.",
+            "max_seconds",
+        )
+
+
 class BusyError(RefusedError):
     """A queue or the disk is full for now."""
 

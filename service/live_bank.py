@@ -11,7 +11,7 @@ from sentsift.indexer.placement import Placement
 from sentsift.indexer.search.scanners import preload
 from sentsift.indexer.storage.manifest import MANIFEST, Manifest
 from sentsift.indexer.storage.store import Store
-from sentsift.parallel import checking
+from sentsift.parallel import abandonable, checking
 from sentsift.selection.modes.bank_statistics import BankStatistics
 from sentsift.service.log import log
 
@@ -50,12 +50,9 @@ class LiveBank:
 
     def current(self) -> Store:
         """Give the newest generation, loading it first if the bank has changed."""
-        # Other requests wait for this load, so the checkpoints that would pause or drop this request do nothing here.
-        with checking(lambda: None), self._lock:
-            version = self._manifest_version()
-            if version != self._loaded_version and time.monotonic() >= self._next_try:
-                self._reload(version)
+        if self._manifest_version() == self._loaded_version:
             return self.latest
+        return abandonable(self._load_if_changed)
 
     def use(self, work: Callable[[Store], Result]) -> Result:
         """Do some work on the newest generation, and once more if a change to the bank made it fail."""
@@ -73,12 +70,21 @@ class LiveBank:
             self.current()
         return self._loaded_version is not None
 
+    def _load_if_changed(self) -> Store:
+        # Other requests wait for this load, so it goes on whatever becomes of the request that began it.
+        with checking(lambda: None), self._lock:
+            version = self._manifest_version()
+            if version != self._loaded_version and time.monotonic() >= self._next_try:
+                self._reload(version)
+            return self.latest
+
     def _reload(self, version: _FileVersion) -> None:
         try:
             store = self.latest.reopened()
             preload(store)
             if store.rows:
                 BankStatistics.of(store)  # computed now and cached, so that no request waits for it
+                _ = store.query_mean  # a request that paused while computing this would hold up all others
         except (SentsiftError, OSError) as error:
             # After an append the old generation may stand in. After a removal it would give rows that are gone.
             if self._loaded_version is None or not self._has_only_grown():

@@ -53,7 +53,8 @@ def file_statuses(media_type: str) -> Responses:
     """Describe the answers of a route that sends a file."""
     whole = {"description": "The file.", "content": {media_type: {}}}
     part = {"description": "What the Range header asks for.", "content": {media_type: {}, "multipart/byteranges": {}}}
-    return {200: whole, 206: part, **error_statuses(400, 404, 409, 416)}
+    cached = {"description": "The copy that If-None-Match names is still good."}
+    return {200: whole, 206: part, 304: cached, **error_statuses(400, 404, 409, 416)}
 
 
 def json_body(model: type[Options]) -> dict[str, Any]:

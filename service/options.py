@@ -28,6 +28,8 @@ class Limits(Options):
     """The most rows in one answer of /v1/select."""
     max_queue: int = Field(128, ge=1, le=100_000)
     """The most requests that may run or wait at one time. Export jobs have a queue of their own."""
+    max_seconds: float = Field(300, gt=0, le=1e6)
+    """How long a request may take until its answer begins, waiting included. Exports have no deadline."""
     max_export_rows: int = Field(5_000_000, ge=1, le=MAX_SIZE)
     """The most rows in one export."""
     max_export_queue: int = Field(16, ge=1, le=100_000)

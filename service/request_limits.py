@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 from sentsift.corpus.text.split import split_sentences
+from sentsift.selection.modes.table import MODES
 from sentsift.selection.request import Request
 from sentsift.selection.retrieval.rerank import POOL as RERANK_POOL
 from sentsift.selection.rows import SENTENCES_A_DOCUMENT
@@ -12,6 +13,8 @@ from sentsift.service.options import Limits
 
 SMALL_ROWS = 10_000
 """A request that reads more sentences than this is a large one."""
+SMALL_QUERIES = 256
+"""And so is one that searches for more labels than this, or for the neighbours of more examples."""
 
 
 def is_large(request: Request) -> bool:
@@ -19,9 +22,17 @@ def is_large(request: Request) -> bool:
 
     Large requests run one at a time. Any request with a teacher is large, so no two use a teacher at once.
     """
-    if request.teacher or request.rerank or request.exact:
+    if request.teacher or request.rerank or request.exact or has_many_queries(request):
         return True
     return sentences_in(most_rows(request), request.documents) > SMALL_ROWS
+
+
+def has_many_queries(request: Request) -> bool:
+    """Each query is a pass over the bank's codes, however few rows it is to give."""
+    if request.searches_neighbours:
+        return len(request.examples) > SMALL_QUERIES
+    has_label_queries = MODES[request.mode].has_label_shares
+    return has_label_queries and len({example.label for example in request.examples}) > SMALL_QUERIES
 
 
 def sentences_in(rows: int, documents: bool) -> int:

@@ -1,6 +1,7 @@
 """Running the app under uvicorn, from the first check to a clean stop."""
 
 import asyncio
+import os
 import signal
 import socket
 import sys
@@ -15,6 +16,7 @@ from sentsift.errors import InputError, SentsiftError
 from sentsift.indexer.placement import Placement
 from sentsift.progress import showing_progress
 from sentsift.service.app import create_app
+from sentsift.service.cluster_probe import ClusterProbe
 from sentsift.service.context import ServiceContext
 from sentsift.service.exports.exporter import Exporter
 from sentsift.service.exports.job_folder import open_job_store
@@ -25,10 +27,12 @@ from sentsift.service.offered_models import OfferedModels
 from sentsift.service.options import Limits, ServingOptions
 from sentsift.service.queue.request_queue import RequestQueue
 
-GRACE_SECONDS = 7
+GRACE_SECONDS = 1.5
 """How long requests may go on after a signal to stop."""
-SENDING_SECONDS = 1
-"""How much longer their answers may take to send. Together, these are within the ten seconds that Docker allows."""
+STOP_SECONDS = 2
+"""By then their answers must have been sent."""
+EXIT_SECONDS = 2.5
+"""By then the process ends, even if a thread is still inside a call that cannot be interrupted."""
 
 
 def serve(
@@ -53,8 +57,9 @@ def serve(
     ):
         queue = RequestQueue(limits)
         runner = JobRunner(jobs, bank.folder, models, limits, options.scheduler)
+        cluster = ClusterProbe(options.scheduler) if options.scheduler else None
         exporter = Exporter(jobs, runner, limits)
-        app = create_app(ServiceContext(bank, models, limits, queue, jobs, exporter), options)
+        app = create_app(ServiceContext(bank, models, limits, queue, jobs, exporter, cluster), options)
 
         # A large bank takes long to load, and the probes must be answered meanwhile.
         threading.Thread(target=_load_bank, args=[bank], daemon=True).start()
@@ -73,7 +78,7 @@ class _GracefulServer(uvicorn.Server):
             lifespan="off",
             ws="none",
             server_header=False,
-            timeout_graceful_shutdown=GRACE_SECONDS + SENDING_SECONDS,
+            timeout_graceful_shutdown=STOP_SECONDS,
         )
         super().__init__(config)
         self._queue = queue
@@ -81,6 +86,9 @@ class _GracefulServer(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         log.info("stopping")
         asyncio.get_running_loop().call_later(GRACE_SECONDS, self._queue.stop)
+        last_resort = threading.Timer(EXIT_SECONDS, os._exit, [0])
+        last_resort.daemon = True
+        last_resort.start()
         await super().shutdown(sockets)
 
 

@@ -1,6 +1,7 @@
 """Documents to sentences, in English, Chinese and most other languages."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -10,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import sentencex
 
-from sentsift.arrays import Ints
+from sentsift.arrays import Ints, slices_by_weight
 from sentsift.corpus.text.normalise import SPACES
+from sentsift.parallel import with_checkpoints
 
 GAPS = ("", " ", "\n", "\n\n")
 """What stands before a sentence in its document, simplified."""
@@ -29,6 +31,7 @@ _CHUNK = re.compile(
     """,
     re.DOTALL | re.VERBOSE,
 )
+_BATCH_BYTES = 1 << 18
 _segment = partial(sentencex.segment, "en")  # its rules for English know Chinese punctuation too
 
 
@@ -46,7 +49,7 @@ class Sentences(NamedTuple):
 
 def split_sentences(documents: pa.Array | pa.ChunkedArray) -> Sentences:
     """Cut every document into trimmed sentences. Only white space is lost."""
-    pieces_by_document = list(map(_split_document, documents.to_pylist()))
+    pieces_by_document = list(chain.from_iterable(map(_split_documents, _in_batches(documents))))
     piece_counts = np.fromiter(map(len, pieces_by_document), np.int64, len(pieces_by_document))
     record = np.repeat(np.arange(len(piece_counts)), piece_counts)
 
@@ -61,6 +64,15 @@ def split_sentences(documents: pa.Array | pa.ChunkedArray) -> Sentences:
     gap = _gaps(pieces, first_bytes[is_sentence], trimmed_bytes[is_sentence])
     start = _starts_in_documents(pieces, left_trimmed, record)
     return Sentences(trimmed.filter(is_sentence), record[is_sentence], start[is_sentence], gap)
+
+
+def _in_batches(documents: pa.Array | pa.ChunkedArray) -> Iterator[list[str]]:
+    parts = slices_by_weight(_byte_lengths(documents) + 1, _BATCH_BYTES)
+    return (documents[part].to_pylist() for part in with_checkpoints(parts))
+
+
+def _split_documents(documents: list[str]) -> list[list[str]]:
+    return list(map(_split_document, documents))
 
 
 def _split_document(document: str) -> list[str]:

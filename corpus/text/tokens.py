@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 
 from sentsift.arrays import Ints, Mask
 from sentsift.corpus.text.stopwords import STOP_WORDS
+from sentsift.corpus.text.words import in_batches
+from sentsift.parallel import with_checkpoints
 
 GLANCED_CHARACTERS = 20_000
 """Of a longer text, only this much is counted."""
@@ -35,15 +37,16 @@ class Tokens:
     @classmethod
     def of_each(cls, *corpora: Sequence[str]) -> list["Tokens"]:
         """The tokens of each corpus, with one vocabulary for them all, so that their counts can be compared."""
-        token_arrays = [_tokenise(corpus) for corpus in corpora]
-        encoded = pa.concat_arrays([pa.array([END], pa.large_string()), *token_arrays]).dictionary_encode()
-        numbers = np.asarray(encoded.indices, np.int64)
-        results = []
-        start = 1  # after the END that was put first to make it number 0
-        for tokens in token_arrays:
-            results.append(cls(numbers[start : start + len(tokens)], encoded.dictionary))
-            start += len(tokens)
-        return results
+        # Each batch is numbered by itself first, so that no token's text is held more than once for a batch.
+        batches = [pa.array([END], pa.large_string()).dictionary_encode()]  # this makes END number 0
+        lengths = []
+        for corpus in corpora:
+            own_batches = [_tokenise(batch).dictionary_encode() for batch in with_checkpoints(in_batches(corpus))]
+            batches += own_batches
+            lengths.append(sum(map(len, own_batches)))
+        encoded = pa.chunked_array(batches).combine_chunks()
+        numbers = np.asarray(encoded.indices[1:], np.int64)
+        return [cls(own_numbers, encoded.dictionary) for own_numbers in np.split(numbers, np.cumsum(lengths)[:-1])]
 
     def __len__(self) -> int:
         return len(self.numbers)

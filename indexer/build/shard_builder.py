@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sentsift.arrays import Floats, slices, unit
+from sentsift.arrays import Floats, slices, slices_by_weight, unit
 from sentsift.encoders.protocol import Encoder
 from sentsift.encoders.static.table import TokenTable
 from sentsift.files import write_whole
@@ -21,6 +21,7 @@ from sentsift.indexer.storage.textfile import TextFile
 from sentsift.progress import Advance, showing_progress
 
 INT8_MAX = 127
+ENCODED_BYTES = 8 << 20
 
 
 class ShardBuilder:
@@ -54,7 +55,7 @@ class ShardBuilder:
         if not self._encoder_entry.keeps_vectors:
             encoder = self._rotated_table or self._encoder
             vectors_file = None
-            index_file, vector_sum = self._write_index(shard, lambda batch: encoder.encode(text.texts(batch)), advance)
+            index_file, vector_sum = self._write_index(shard, partial(_encoded, encoder, text), advance)
         else:
             if stored_vectors is None:
                 stored_vectors = self._encode_for_storage(text, shard, advance)
@@ -103,22 +104,31 @@ class ShardBuilder:
 
     def _resumed_or_encoded(self, text: TextFile, batch: slice, first_id: int) -> StoredVectors:
         if self._checkpoints is None:
-            return self._int8_vectors(text.texts(batch))
+            return self._int8_vectors(text, batch)
         path = self._checkpoints / f"vectors-{first_id}.npy"
         if path.exists():
             resumed: StoredVectors = np.load(path)
             return resumed
-        encoded = self._int8_vectors(text.texts(batch))
+        encoded = self._int8_vectors(text, batch)
         write_whole(path, _npy_bytes(encoded))
         return encoded
 
-    def _int8_vectors(self, texts: list[str]) -> StoredVectors:
+    def _int8_vectors(self, text: TextFile, batch: slice) -> StoredVectors:
         with showing_progress(False):
-            vectors = self._encoder.encode(texts)
-        is_purged = np.array(texts, object) == ""
+            vectors = _encoded(self._encoder, text, batch)
+        is_purged = text.sizes(np.arange(batch.start, batch.stop)) == 0
         vectors = np.where(is_purged[:, None], np.float32(0), vectors)
         largest = np.abs(vectors).max(axis=1, keepdims=True).clip(min=1e-9)
         return np.asarray(np.rint(vectors * (INT8_MAX / largest)), np.int8, order="C")
+
+
+def _encoded(encoder: Encoder, text: TextFile, batch: slice) -> Floats:
+    """The vectors of some rows, whose texts are read a part at a time if they are long."""
+    rows = np.arange(batch.start, batch.stop)
+    parts = slices_by_weight(text.sizes(rows), ENCODED_BYTES)
+    if len(parts) == 1:
+        return encoder.encode(text.texts(batch))
+    return np.concatenate([encoder.encode(text.texts(rows[part])) for part in parts])
 
 
 def _unit_rows(stored: StoredVectors, batch: slice) -> Floats:

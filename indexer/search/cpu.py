@@ -6,7 +6,8 @@ more to give, and a second round asks it for the full depth.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +21,7 @@ from sentsift.indexer.search.scope import Scope, ScopedShard
 from sentsift.indexer.search.top_rows import TopRows
 from sentsift.indexer.storage.shard import Shard
 from sentsift.indexer.storage.store import Store
-from sentsift.parallel import cores, in_parallel
+from sentsift.parallel import cores, in_parallel, with_checkpoints
 from sentsift.progress import progress
 
 SHARE_SLACK = 3
@@ -79,9 +80,10 @@ class ShardScan:
     def run(self, parts: Sequence[ScopedShard]) -> list[TopRows]:
         visits = self._first_visits(parts)
         while visits:
-            results = zip(visits, self._search_all(visits), strict=True)
-            cut_offs = [self._gather(visit, scores, ids) for visit, (scores, ids) in results]
-            for top in self._tops:
+            with closing(self._search_all(visits)) as results:  # so that a cancelled scan's threads end here
+                answered = with_checkpoints(zip(visits, results, strict=True))
+                cut_offs = [self._gather(visit, scores, ids) for visit, (scores, ids) in answered]
+            for top in with_checkpoints(self._tops):
                 top.merge()
             visits = self._repeat_visits(visits, cut_offs)
         return self._tops
@@ -112,7 +114,7 @@ class ShardScan:
                 repeats.append(_Visit(visit.part, visit.queries[has_more], self._depth, cut_off[has_more]))
         return repeats
 
-    def _search_all(self, visits: list[_Visit]) -> Iterator[tuple[Floats, Ints]]:
+    def _search_all(self, visits: list[_Visit]) -> Generator[tuple[Floats, Ints], None, None]:
         """Yield each visit's scores and ids, in the order of the visits."""
 
         def search_group(group: list[_Visit]) -> list[tuple[Floats, Ints]]:
@@ -120,7 +122,7 @@ class ShardScan:
             shard = group[0].part.shard
             with shard.slot():
                 index = shard.index
-                results = [self._search(index, visit) for visit in group]
+                results = [self._search(index, visit) for visit in with_checkpoints(group)]
                 del index  # a streamed shard's memory must be free before its slot is
             advance(sum(visit.pairs for visit in group))
             return results
@@ -154,7 +156,7 @@ class ShardScan:
         starts = np.count_nonzero(scores > visit.ceilings[:, None], axis=1)
         stops = np.count_nonzero(scores > np.maximum(cut_offs, floors)[:, None], axis=1)
         has_news = (starts < stops) | (cut_offs > floors)
-        for query in np.flatnonzero(has_news).tolist():
+        for query in with_checkpoints(np.flatnonzero(has_news).tolist()):
             if visit.depth == self._depth:
                 tops[query].raise_floor(cut_offs[query])
             new = slice(starts[query], stops[query])

@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -24,6 +25,7 @@ from sentsift.indexer.storage.budget import MemoryBudget
 from sentsift.indexer.storage.manifest import ShardEntry
 from sentsift.indexer.storage.shard import Shard, shards_within
 from sentsift.indexer.storage.store import Store
+from sentsift.parallel import abandonable, checking, with_checkpoints
 from sentsift.progress import Advance, progress
 
 ATTEMPTS = 4
@@ -47,7 +49,8 @@ class DaskScanner:
 
     def scan(self, store: Store, scope: Scope, rotated: Floats, depth: int, probes: Ints | None) -> list[TopRows]:
         """Give the same rows as the CPU does. Each shard counts exactly once, or else this raises."""
-        return _ClusterScan(store, scope, rotated, depth, probes).run()
+        # A call to a scheduler that has gone may wait for many seconds.
+        return abandonable(lambda: _ClusterScan(store, scope, rotated, depth, probes).run())
 
 
 class _ClusterScan:
@@ -70,7 +73,7 @@ class _ClusterScan:
                 self._ask_workers(advance, is_last_attempt=attempt == ATTEMPTS)
                 if not self._unanswered:
                     break
-        for top in self._tops:
+        for top in with_checkpoints(self._tops):
             top.merge()
         return self._tops
 
@@ -81,20 +84,25 @@ class _ClusterScan:
             task = self._task_for(share)
             if task.wanted:
                 running.append((worker, task, self._cluster.submit(self._store.folder, task, worker)))
-        while running:
-            worker, task, future = running.pop()  # dropping a future frees its result on the cluster
-            try:
-                worker_tops = self._cluster.result(future, worker)
-            except WorkerLostError:
-                if is_last_attempt:
-                    raise
-                continue  # its shards stay unanswered, and get new homes in the next attempt
-            for top, worker_top in zip(self._tops, worker_tops, strict=True):
-                top.raise_floor(worker_top.floor)
-                top.add(worker_top.ids, worker_top.scores)
-            for first_id, wanted in task.wanted.items():
-                del self._unanswered[first_id]
-                advance(len(self._rotated) * wanted.rows)
+        try:
+            for worker, task, future in running:
+                try:
+                    self._gather(task, self._cluster.result(future, worker), advance)
+                except WorkerLostError:  # its shards stay unanswered, and get new homes in the next attempt
+                    if is_last_attempt:
+                        raise
+                future.release()  # frees its result on the cluster
+        finally:
+            for _, _, future in running:
+                future.release()  # tells a worker that is still scanning to stop
+
+    def _gather(self, task: "_ScanTask", worker_tops: list[TopRows], advance: Advance) -> None:
+        for top, worker_top in with_checkpoints(zip(self._tops, worker_tops, strict=True)):
+            top.raise_floor(worker_top.floor)
+            top.add(worker_top.ids, worker_top.scores)
+        for first_id, wanted in task.wanted.items():
+            del self._unanswered[first_id]
+            advance(len(self._rotated) * wanted.rows)
 
     def _task_for(self, share: list[ShardEntry]) -> "_ScanTask":
         first_ids = [entry.first_id for entry in share if entry.first_id in self._unanswered]
@@ -158,7 +166,14 @@ class _ScanTask:
         shards = _resident_shards(self.bank, self.share, code_bytes, threads)
         parts = [ScopedShard(shard, *self.wanted[shard.first_id]) for shard in shards if shard.first_id in self.wanted]
         kind = INDEX_KINDS[self.index.name](self.bank, self.index)
-        return ShardScan(kind, self.rotated, self.depth, self.probes, threads).run(parts)
+        own_state = worker.state.tasks[worker.get_current_task()]
+
+        def raise_if_released() -> None:
+            if own_state.state == "cancelled":  # Dask marks a running task so, but cannot interrupt it
+                raise CancelledError
+
+        with checking(raise_if_released):
+            return ShardScan(kind, self.rotated, self.depth, self.probes, threads).run(parts)
 
 
 def _resident_shards(bank: Path, share: Sequence[ShardEntry], code_bytes: int, threads: int) -> list[Shard]:

@@ -4,7 +4,7 @@ from sentsift.arrays import Floats, Ints
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.top_rows import TopRows
 from sentsift.indexer.storage.store import Store
-from sentsift.parallel import in_parallel
+from sentsift.parallel import in_parallel, with_checkpoints
 from sentsift.progress import progress
 
 
@@ -17,9 +17,9 @@ def scan_exactly(store: Store, scope: Scope, queries: Floats, depths: list[int])
     tops = [TopRows(depth) for depth in depths]
     with progress("Searching exactly", scope.rows) as advance:
         for ids, scores in in_parallel(score, scope.batches()):
-            for top, query_scores in zip(tops, scores, strict=True):
+            for top, query_scores in with_checkpoints(zip(tops, scores, strict=True)):
                 top.add(ids, query_scores)
             advance(len(ids))
-    for top in tops:
+    for top in with_checkpoints(tops):
         top.merge()
     return tops

@@ -9,15 +9,16 @@ from pathlib import PurePath
 import numpy as np
 import pyarrow as pa
 
-from sentsift.arrays import Ints, Mask, first_positions, slices
+from sentsift.arrays import Ints, Mask, bounded_slices, first_positions
 from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.corpus.io.streams import COMPRESSED_SUFFIXES
 from sentsift.corpus.where import Condition, satisfying
 from sentsift.errors import InputError, listed
 from sentsift.indexer.index.protocol import Bitmap
 from sentsift.indexer.storage.idset import IdSet
-from sentsift.indexer.storage.shard import ENCODE_ROWS, Shard
+from sentsift.indexer.storage.shard import BATCH_BYTES, ENCODE_ROWS, Shard
 from sentsift.indexer.storage.store import Store
+from sentsift.parallel import checkpoint
 
 FIRST_DRAW = 1024
 
@@ -42,6 +43,16 @@ class ScopedShard:
         """The ids that are in the scope, ascending."""
         positions = np.arange(self.rows) if self.bitmap is None else np.flatnonzero(self.mask())
         return positions + self.shard.first_id
+
+    def batches(self) -> Iterator[Ints]:
+        """The same ids, as many at a time as are read at once."""
+        ids = self.ids()
+        positions = ids - self.shard.first_id
+        for batch in bounded_slices(
+            len(ids), ENCODE_ROWS, lambda rows: self.shard.text.sizes(positions[rows]), BATCH_BYTES
+        ):
+            yield ids[batch]
+        self.shard.release_pages()
 
     def ids_at(self, positions: Ints) -> Ints:
         """The same as `ids()[positions]`, but a whole shard's ids are not listed first."""
@@ -78,6 +89,7 @@ class Scope:
         shard_bounds = np.array([*(shard.first_id for shard in store.shards), store.manifest.next_id])
         for shard, removed_rows in zip(store.shards, store.removed.counts_between(shard_bounds), strict=True):
             if is_restricted or removed_rows:
+                checkpoint()
                 part = self._restricted(shard, store.live_mask(shard))
             else:
                 part = ScopedShard(shard, shard.rows, None)
@@ -89,11 +101,9 @@ class Scope:
         return sum(part.rows for part in self.parts)
 
     def batches(self) -> Iterator[Ints]:
-        """Yield every id in order, a few thousand at a time."""
+        """Yield every id in order, a few thousand at a time, or fewer if their texts are long."""
         for part in self.parts:
-            ids = part.ids()
-            for batch in slices(len(ids), ENCODE_ROWS):
-                yield ids[batch]
+            yield from part.batches()
 
     def sample(self, count: int, seed: int) -> Ints:
         """Up to `count` distinct ids in random order. A longer sample starts with the shorter one of the same seed."""
@@ -144,6 +154,7 @@ def source_ids(store: Store, patterns: Sequence[str]) -> IdSet:
     """The ids of the sources that match any pattern. A pattern that matches no source raises `InputError`."""
     ranges = []
     for pattern in patterns:
+        checkpoint()
         matching = [source for source in store.sources if matches(source.name, pattern, source.path)]
         if not matching:
             names = listed(source.name for source in store.sources)

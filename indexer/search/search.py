@@ -18,7 +18,7 @@ from sentsift.indexer.search.top_rows import TopRows
 from sentsift.indexer.storage.row_cache import RowPositions
 from sentsift.indexer.storage.shard import ENCODE_ROWS
 from sentsift.indexer.storage.store import Store
-from sentsift.parallel import in_parallel
+from sentsift.parallel import checkpoint, in_parallel, with_checkpoints
 from sentsift.progress import progress
 
 MARGIN = 2.2
@@ -93,11 +93,11 @@ class Search:
         """Each query's best rows by exact score: its count of them, or all that are in the scope."""
         counts = np.minimum(counts, self._scope.rows)
         candidates = self._candidates(counts)
-        new_ids = [scored.missing(ids) for scored, ids in zip(self._scored, candidates, strict=True)]
+        new_ids = [self._scored[query].missing(candidates[query]) for query in with_checkpoints(range(len(counts)))]
         del candidates  # they are many, and scoring is when most memory is in use
         new_scores = cosines(self._queries, new_ids, self._store.vectors)
         hits = []
-        for query, scored in enumerate(self._scored):
+        for query, scored in with_checkpoints(enumerate(self._scored)):
             scored.add(new_ids[query], new_scores[query])
             hits.append(scored.best(counts[query]))
         return hits
@@ -116,7 +116,8 @@ class Search:
                 break
             depths = {query: max(self._guess_depth(half_counts[query]), 2 * counts[query]) for query in too_shallow}
             self._scan_deeper(depths, half_counts)
-        return [Hits.best(scan.ids, scan.scores, count) for scan, count in zip(self._scans, counts, strict=True)]
+        scans = with_checkpoints(self._scans)
+        return [Hits.best(scan.ids, scan.scores, count) for scan, count in zip(scans, counts, strict=True)]
 
     def _candidates(self, counts: Ints) -> list[Ints]:
         """Each query's rows within the margin of its count-th best. This scans deeper wherever it must."""
@@ -124,7 +125,7 @@ class Search:
         unsettled = np.flatnonzero(counts).tolist()
         while unsettled:
             depths = {}
-            for query in unsettled:
+            for query in with_checkpoints(unsettled):
                 ids = self._within_margin(self._scans[query], counts[query])
                 if ids is None:
                     depths[query] = self._guess_depth(counts[query])
@@ -159,7 +160,7 @@ class Search:
     def _scan_deeper(self, wanted_depths: dict[int, int], counts: Ints | Floats) -> None:
         """Scan again for these queries: to the wanted depth, and at least twice as deep as before."""
         passes: dict[tuple[int, bool], dict[int, int]] = defaultdict(dict)
-        for query, wanted_depth in wanted_depths.items():
+        for query, wanted_depth in with_checkpoints(wanted_depths.items()):
             depth = int(max(wanted_depth, 2 * self._scans[query].depth))
             # Depths within a factor of four share a pass. An exact pass encodes the whole bank, so all share that.
             depth_class = 0 if self._exact else depth.bit_length() // 2
@@ -232,8 +233,9 @@ def cosines(
     queries = np.ascontiguousarray(queries, np.float32)
     list_ends = np.cumsum([len(ids) for ids in id_lists])
     # Each entry of each list is a pair of a query and a row. Sorting the pairs by id puts those of one row together.
-    pair_ids = np.concatenate([narrowed(ids) for ids in id_lists])
+    pair_ids = np.concatenate([narrowed(ids) for ids in with_checkpoints(id_lists)])
     unsorted_positions = narrowed(np.argsort(pair_ids))
+    checkpoint()
     pair_ids.sort()
     row_bounds = np.append(np.flatnonzero(run_starts(pair_ids)), len(pair_ids))
     distinct_rows = len(row_bounds) - 1

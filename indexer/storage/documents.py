@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.arrays import Floats, Ints, ranges, run_starts, unit
+from sentsift.arrays import Floats, Ints, ranges, run_starts, slices_by_weight, unit
 from sentsift.corpus.text.split import GAPS
-from sentsift.indexer.storage.shard import Shard
+from sentsift.indexer.storage.shard import ENCODE_ROWS, Shard
 from sentsift.indexer.storage.store import Store
 
 REPEATS = pa.list_(pa.struct({"id": pa.int64(), "start": pa.int32(), "gap": pa.int8()}))
@@ -82,13 +82,22 @@ class Documents:
         texts: list[str] = pc.binary_join(pa.LargeListArray.from_arrays(offsets, pieces), no_separator).to_pylist()
         return texts
 
+    def sizes(self, ids: Ints) -> Ints:
+        """About how many bytes of text each row's document has."""
+        sentences = self.sentences(ids)
+        return np.bincount(sentences.documents, self._store.sizes(sentences.ids), len(ids)).astype(np.int64)
+
     def vectors(self, ids: Ints) -> Floats:
         """A unit vector for each row's document: the mean of its sentences', so that all of a long document counts."""
         sentences = self.sentences(ids)
-        vectors = self._store.vectors(sentences.ids)
-        starts = np.flatnonzero(run_starts(sentences.documents))
-        sums = np.zeros((len(ids), vectors.shape[1]), np.float32)
-        sums[sentences.documents[starts]] = np.add.reduceat(vectors, starts)
+        bounds = np.searchsorted(sentences.documents, np.arange(len(ids) + 1))
+        sums = np.zeros((len(ids), self._store.manifest.encoder.dimensions), np.float32)
+        # No document is cut in two, since the rounding of its sum would then depend on the others.
+        for documents in slices_by_weight(np.diff(bounds), ENCODE_ROWS):
+            part = slice(bounds[documents.start], bounds[documents.stop])
+            owners = sentences.documents[part]
+            starts = np.flatnonzero(run_starts(owners))
+            sums[owners[starts]] = np.add.reduceat(self._store.vectors(sentences.ids[part]), starts)
         return unit(sums)
 
     def _bounds(self, shard: Shard) -> Ints:

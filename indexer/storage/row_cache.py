@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from sentsift.arrays import NO_IDS, Floats, Ints, narrowed, slices
+from sentsift.parallel import with_checkpoints
 
 
 class RowPositions:
@@ -60,7 +61,8 @@ class RowCache:
     def get(self, ids: Ints) -> Floats:
         """The values of distinct ids. Those that are not yet known are computed, in the order given."""
         new_ids = self._positions.missing(ids)
-        new_values = [self._compute(new_ids[batch]) for batch in slices(len(new_ids), self._batch_rows)]
+        batches = with_checkpoints(slices(len(new_ids), self._batch_rows))
+        new_values = [self._compute(new_ids[batch]) for batch in batches]
         self._values = np.concatenate([self._values, *new_values])
         self._positions.add(new_ids)
         return self._values[self._positions.of(ids)]

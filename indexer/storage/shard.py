@@ -16,6 +16,8 @@ from sentsift.indexer.storage.textfile import TextFile
 
 ENCODE_ROWS = 4096
 """How many rows are encoded at once. The vectors of this many stay in the processor's cache."""
+BATCH_BYTES = 1 << 20
+"""About the most text that a thread reads at once. Batches of ordinary sentences stay below it."""
 
 StoredVectors = NDArray[np.int8]
 """A transformer's vectors as (rows, dimensions), each row scaled so that its largest component is 127 or -127."""

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from sentsift.arrays import Floats, Ints, Mask, run_starts, unit
+from sentsift.arrays import Floats, Ints, Mask, bounded_slices, run_starts, unit
 from sentsift.encoders.protocol import Encoder
 from sentsift.indexer.bank_files import checked_path
 from sentsift.indexer.index.kinds import INDEX_KINDS
@@ -17,8 +17,9 @@ from sentsift.indexer.placement import IN_MEMORY, Placement
 from sentsift.indexer.storage.bank_encoder import load_bank_encoder
 from sentsift.indexer.storage.budget import MemoryBudget
 from sentsift.indexer.storage.manifest import Manifest, removed_ids
-from sentsift.indexer.storage.shard import Shard, shards_within
+from sentsift.indexer.storage.shard import BATCH_BYTES, ENCODE_ROWS, Shard, shards_within
 from sentsift.indexer.storage.summaries import BankInfo, BankStamp, SourceInfo
+from sentsift.parallel import with_checkpoints
 
 QUERY_SHIFT_ROWS = 128
 """How many rows are encoded both ways to learn how an encoder's query prompt moves a vector."""
@@ -97,11 +98,21 @@ class Store:
         texts[self.removed.contains(ids)] = ""
         return texts.tolist()
 
+    def sizes(self, ids: Ints) -> Ints:
+        """How many bytes of text each row has stored. This is far quicker than reading them."""
+        sizes = np.empty(len(ids), np.int64)
+        for shard, positions in self.by_shard(ids):
+            sizes[positions] = shard.text.sizes(ids[positions] - shard.first_id)
+        return sizes
+
     def vectors(self, ids: Ints) -> Floats:
         """The rows' unit vectors, as (rows, dimensions). They are encoded again, unless the bank stores them."""
-        if not self.manifest.encoder.keeps_vectors:
-            return self.encoder.encode(self.texts(ids))
         vectors = np.empty((len(ids), self.manifest.encoder.dimensions), np.float32)
+        if not self.manifest.encoder.keeps_vectors:
+            parts = bounded_slices(len(ids), ENCODE_ROWS, lambda part: self.sizes(ids[part]), BATCH_BYTES)
+            for part in with_checkpoints(parts):
+                vectors[part] = self.encoder.encode(self.texts(ids[part]))
+            return vectors
         for shard, positions in self.by_shard(ids):
             assert shard.vectors is not None
             vectors[positions] = shard.vectors[ids[positions] - shard.first_id]

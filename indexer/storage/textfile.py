@@ -28,6 +28,11 @@ TRAINING_BYTES = 5 << 19
 """About how much of a shard's text the dictionary is trained on."""
 MAX_TRAINING_ROW_BYTES = 4096
 
+_SINGLE_SEGMENT = 0x20
+# A frame's header holds the text's size in 1, 2, 4 or 8 bytes. In 2 bytes, it is less 256.
+_SIZE_MASKS = np.array([0xFF, 0xFFFF, 0xFFFFFFFF, 0xFFFFFFFF])
+_SIZE_OFFSETS = np.array([0, 256, 0, 0])
+
 
 class TextFile:
     """A shard's text file, mapped into memory. Threads may share one."""
@@ -53,6 +58,24 @@ class TextFile:
         texts = np.full(len(frames), "", object)
         texts[present] = self._decompress(frames.take(present))
         return list(texts)
+
+    def sizes(self, rows: Ints) -> Ints:
+        """The bytes of the texts at these positions, read from their frames' headers (RFC 8878, 3.1.1.1)."""
+        _, offset_buffer, data_buffer = self.columns["text"].buffers()
+        offsets = np.frombuffer(offset_buffer, np.int32)
+        sizes = np.zeros(len(rows), np.int64)
+        is_present = offsets[rows + 1] > offsets[rows]
+        if not is_present.any():
+            return sizes
+        data = np.frombuffer(data_buffer, np.uint8)
+        starts = offsets[rows[is_present]]
+        descriptors = data[starts]
+        has_window_byte = descriptors & _SINGLE_SEGMENT == 0
+        size_starts = starts + 1 + has_window_byte  # no dictionary id is written in between
+        four_bytes = data.take(size_starts[:, None] + np.arange(4), mode="clip").view("<u4").ravel()
+        size_kinds = descriptors >> 6
+        sizes[is_present] = (four_bytes & _SIZE_MASKS[size_kinds]) + _SIZE_OFFSETS[size_kinds]
+        return sizes
 
     def _decompress(self, frames: pa.Array) -> list[str]:
         if not len(frames):

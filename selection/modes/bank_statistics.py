@@ -6,12 +6,17 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sentsift.arrays import Floats, Ints, slices
-from sentsift.corpus.text.ngrams import Ngrams, frequencies
+from sentsift.corpus.text.ngrams import frequencies
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.store import Store
+from sentsift.selection.modes.row_ngrams import ngrams_of_rows
+from sentsift.selection.origin import leading_ids
 from sentsift.selection.rows import Rows
 
 SAMPLE_ROWS = 10_000
+SAMPLE_BYTES = 256 << 20
+NGRAM_SAMPLE_BYTES = 16 << 20
+"""Of long rows fewer are read, and fewer still for their n-grams, which are slower to make than their vectors."""
 SHRINKAGE = 20
 """With this many examples, half of the whitening is trusted."""
 
@@ -34,9 +39,10 @@ class BankStatistics:
 
     @classmethod
     def _measure(cls, store: Store) -> "BankStatistics":
-        ids = np.sort(Scope(store).sample(SAMPLE_ROWS, seed=0))
-        ngram_counts = frequencies(Ngrams.of_rows(ids, store.texts, Rows.batch))
-        variances, axes = np.linalg.eigh(_scatter_matrix(store, ids))
+        rows = Rows(store)
+        ids = leading_ids(rows, Scope(store).sample(SAMPLE_ROWS, seed=0), SAMPLE_BYTES)
+        ngram_counts = frequencies(ngrams_of_rows(rows, np.sort(leading_ids(rows, ids, NGRAM_SAMPLE_BYTES))))
+        variances, axes = np.linalg.eigh(_scatter_matrix(store, np.sort(ids)))
         return cls(
             ngram_shares=ngram_counts / max(ngram_counts.sum(), 1),
             variances=variances.clip(0) / max(variances.mean(), 1e-9),

@@ -7,6 +7,7 @@ import numpy as np
 
 from sentsift.arrays import Floats, Ints, slices
 from sentsift.encoders.protocol import Encoder
+from sentsift.parallel import with_checkpoints
 
 ENCODED_AT_ONCE = 1 << 14
 
@@ -46,7 +47,7 @@ class ModeOptions:
 def encode_queries(texts: Sequence[str], encoder: Encoder) -> Floats:
     """Encode texts as queries, (texts, dimensions). A text that the encoder cannot read gets the zero vector."""
     vectors = np.zeros((len(texts), encoder.dimensions), np.float32)
-    for part in slices(len(texts), ENCODED_AT_ONCE):
+    for part in with_checkpoints(slices(len(texts), ENCODED_AT_ONCE)):
         batch = list(texts[part])
         encoded = encoder.encode(batch, query=True)
         vectors[part] = np.where(encoder.reads(batch)[:, None], encoded, 0)

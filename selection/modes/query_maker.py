@@ -4,6 +4,7 @@ import numpy as np
 
 from sentsift.arrays import Floats, Ints, unit
 from sentsift.indexer.storage.store import Store
+from sentsift.parallel import with_checkpoints
 from sentsift.selection.modes.bank_statistics import BankStatistics
 from sentsift.selection.modes.feedback import Feedback
 from sentsift.selection.modes.inputs import EncodedExamples, ModeOptions
@@ -55,7 +56,7 @@ class QueryMaker:
         labels = self._examples.labels
         averages = [
             self.average(self._examples.vectors[places], f'The examples of the label "{label}"')
-            for label, places in zip(labels, self._examples.places_by_label(), strict=True)
+            for label, places in with_checkpoints(zip(labels, self._examples.places_by_label(), strict=True))
         ]
         limit = NO_LIMIT
         if len(labels) > 1:

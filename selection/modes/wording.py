@@ -10,11 +10,11 @@ import numpy as np
 
 from sentsift.arrays import Floats, Ints
 from sentsift.corpus.text.ngrams import Ngrams, frequencies
-from sentsift.corpus.text.words import in_batches
-from sentsift.parallel import in_parallel
+from sentsift.parallel import with_checkpoints
 from sentsift.progress import progress
 from sentsift.scratch import Scratch
 from sentsift.selection.modes.bank_statistics import BankStatistics
+from sentsift.selection.modes.row_ngrams import ngrams_of_rows, ngrams_of_texts
 from sentsift.selection.picks import Picks
 from sentsift.selection.quotas import fill
 from sentsift.selection.rows import Rows
@@ -44,7 +44,7 @@ def best_worded(pool: Picks, quotas: Ints, examples: Sequence[str], rows: Rows) 
 def _wording_scores(ids: Ints, examples: Sequence[str], rows: Rows) -> Floats:
     """For each row, the sum of its distinct n-grams' log importance weights, over the square root of its length."""
     pool_ngrams = _StoredNgrams(ids, rows)
-    in_examples = frequencies(in_parallel(Ngrams.of, in_batches(examples)))
+    in_examples = frequencies(ngrams_of_texts(examples))
     in_pool = frequencies(pool_ngrams)
     bank_shares = BankStatistics.of(rows.store).ngram_shares
     mixed_shares = POOL_SHARE * in_pool / in_pool.sum() + (1 - POOL_SHARE) * bank_shares
@@ -59,14 +59,14 @@ class _StoredNgrams:
     def __init__(self, ids: Ints, rows: Rows) -> None:
         self._arrays = Scratch()
         with progress("Weighing words", len(ids)) as advance:
-            for batch in Ngrams.of_rows(ids, rows.texts, rows.batch):
+            for batch in ngrams_of_rows(rows, ids):
                 for array in batch:
                     self._arrays.append(array)
                 advance(len(batch.tokens))
 
     def __iter__(self) -> Iterator[Ngrams]:
         arrays = iter(self._arrays)
-        for hashes in arrays:
+        for hashes in with_checkpoints(arrays):
             distinct = next(arrays)
             tokens = next(arrays)
             yield Ngrams(hashes, distinct, tokens)

@@ -8,6 +8,7 @@ import numpy as np
 
 from sentsift.arrays import Floats, Ints, slices
 from sentsift.indexer.storage.store import Store
+from sentsift.parallel import with_checkpoints
 from sentsift.selection.modes.base import Mode
 from sentsift.selection.modes.queries import NO_TEXT, Queries
 from sentsift.selection.quotas import NO_LABEL
@@ -32,7 +33,7 @@ def finders(store: Store, selection: Selection) -> list[Finder]:
 
     found = []
     batch_size = max(1, min(rows.batch, COSINES_AT_ONCE // len(task.vectors)))
-    for part in slices(len(picks), batch_size):
+    for part in with_checkpoints(slices(len(picks), batch_size)):
         vectors = rows.vectors(picks.ids[part])
         cosines = vectors @ queries.vectors.T.astype(np.float64)
         if request.rerank:

@@ -7,7 +7,7 @@ from typing import Literal, SupportsFloat
 
 import numpy as np
 
-from sentsift.arrays import Floats
+from sentsift.arrays import Floats, Ints
 from sentsift.corpus.text.tokens import Tokens
 from sentsift.corpus.text.words import copy_keys, word_counts
 from sentsift.errors import InputError, counted
@@ -17,7 +17,14 @@ from sentsift.selection.report.relevance import RelevanceScale
 from sentsift.selection.report.sides import Side, select_again
 from sentsift.selection.request import Request
 from sentsift.selection.retrieval.blocklist import Blocklist
-from sentsift.selection.retrieval.perplexity import ENOUGH_EXAMPLES, coverage, equal_samples, hold_back, perplexity
+from sentsift.selection.retrieval.perplexity import (
+    ENOUGH_EXAMPLES,
+    coverage,
+    equal_samples,
+    hold_back,
+    perplexity,
+    sample_of_rows,
+)
 from sentsift.selection.rows import Rows
 from sentsift.selection.summary import Summary
 from sentsift.selection.task import Task
@@ -39,8 +46,8 @@ def relevance_figures(scale: RelevanceScale, chosen: Side, random: Side) -> dict
     return {"relevant": _figure("Rows as relevant as the examples", shares, is_share=True, better="higher")}
 
 
-def variety_figures(chosen: Side, random: Side) -> dict[str, Figure]:
-    samples, _ = equal_samples([chosen.texts, random.texts], [])
+def variety_figures(rows: Rows, chosen: Side, random: Side) -> dict[str, Figure]:
+    samples, _ = equal_samples([sample_of_rows(rows, side.ids) for side in (chosen, random)], [])
     distinct_pairs = [_distinct_pair_share(sample) for sample in samples]
     mean_cosines = [_mean_cosine(side.vectors) for side in (chosen, random)]
     median_words = [np.median(word_counts(side.texts)) for side in (chosen, random)]
@@ -62,7 +69,7 @@ def fit_to_test(rows: Rows, request: Request, test: Sequence[str], chosen: Side,
     note = f"The fit is to {counted(len(unseen), 'test text')}"
     if len(unseen) < len(test):
         note += f", leaving out {len(test) - len(unseen):,} that are examples or rows"
-    return TaskFit(_fit_figures(chosen.texts, random.texts, unseen), f"{note}.")
+    return TaskFit(_fit_figures(rows, chosen.ids, random.ids, unseen), f"{note}.")
 
 
 def fit_to_held_back(rows: Rows, request: Request, task: Task, summary: Summary, size: int) -> TaskFit:
@@ -71,20 +78,20 @@ def fit_to_held_back(rows: Rows, request: Request, task: Task, summary: Summary,
     trial = hold_back(request, task)
     if trial is None:
         return not_measured
-    chosen_texts = rows.texts(select_again(rows, trial.request, summary.mode, size).picks.ids)
-    random_texts = rows.texts(select_again(rows, trial.request, BASELINE_MODE, size).picks.ids)
-    if not chosen_texts or not random_texts:
+    chosen_ids = select_again(rows, trial.request, summary.mode, size).picks.ids
+    random_ids = select_again(rows, trial.request, BASELINE_MODE, size).picks.ids
+    if len(chosen_ids) == 0 or len(random_ids) == 0:
         return not_measured
     note = f"The fit is to {counted(len(trial.held_texts), 'held-back example')}, of rows selected again without them"
     if summary.teacher:
         note += " and without the teacher"
     if request.rerank:
         note += " and without reranking"
-    return TaskFit(_fit_figures(chosen_texts, random_texts, trial.held_texts), f"{note}.")
+    return TaskFit(_fit_figures(rows, chosen_ids, random_ids, trial.held_texts), f"{note}.")
 
 
-def _fit_figures(chosen_texts: list[str], random_texts: list[str], unseen: list[str]) -> dict[str, Figure]:
-    samples, target = equal_samples([chosen_texts, random_texts], unseen)
+def _fit_figures(rows: Rows, chosen_ids: Ints, random_ids: Ints, unseen: list[str]) -> dict[str, Figure]:
+    samples, target = equal_samples([sample_of_rows(rows, ids) for ids in (chosen_ids, random_ids)], unseen)
     perplexities = [perplexity(sample, target) for sample in samples]
     coverages = [coverage(sample, target) for sample in samples]
     return {

@@ -16,7 +16,7 @@ from sentsift.selection.report.figures import fit_to_held_back, fit_to_test, rel
 from sentsift.selection.report.findings import findings_of, warnings_of
 from sentsift.selection.report.model import LabelSamples, Report, SelectedRow, Subject
 from sentsift.selection.report.relevance import RelevanceScale
-from sentsift.selection.report.sides import Side, select_again
+from sentsift.selection.report.sides import Side, readable_places, select_again
 from sentsift.selection.rows import Rows, rows_of
 from sentsift.selection.summary import Summary
 from sentsift.selection.task import Task, redacted
@@ -34,11 +34,13 @@ def make_report(store: Store, subject: Subject) -> Report:
     request = redacted(subject) if store.manifest.redacted else subject
     rows = rows_of(store, subject.documents)
 
-    chosen = _read_selection(rows, subject.rows, subject.documents)
+    selected = _rows_to_read(rows, subject.rows, subject.documents)
+    chosen = Side.read(rows, np.array([row.id for row in selected]), np.array([row.score for row in selected]))
     baseline = select_again(rows, request, BASELINE_MODE, len(chosen))
     if len(baseline.picks) == 0:
         raise InputError("No row of the bank passes the selection's filters any more. Select again.")
-    random = Side.read(rows, baseline.picks.ids, baseline.picks.scores.astype(np.float64))
+    random_picks = baseline.picks[readable_places(rows, baseline.picks.ids)]
+    random = Side.read(rows, random_picks.ids, random_picks.scores.astype(np.float64))
 
     task = Task.from_request(request, store)
     scale = RelevanceScale(task, store)
@@ -46,8 +48,8 @@ def make_report(store: Store, subject: Subject) -> Report:
     if subject.test:
         fit = fit_to_test(rows, request, subject.test, chosen, random)
     else:
-        fit = fit_to_held_back(rows, request, task, summary, len(chosen))
-    figures = relevance_figures(scale, chosen, random) | fit.figures | variety_figures(chosen, random)
+        fit = fit_to_held_back(rows, request, task, summary, len(subject.rows))
+    figures = relevance_figures(scale, chosen, random) | fit.figures | variety_figures(rows, chosen, random)
     commoner_words, rarer_words = counts.telling_words(*Tokens.of_each(chosen.texts, random.texts))
     return Report(
         summary=summary,
@@ -55,12 +57,12 @@ def make_report(store: Store, subject: Subject) -> Report:
         findings=[*findings_of(summary, relevance), fit.note],
         warnings=warnings_of(request, summary, relevance, figures),
         figures=figures,
-        samples=_samples_by_label(chosen, [row.label for row in subject.rows], summary),
+        samples=_samples_by_label(chosen, [row.label for row in selected], summary),
         random_samples=random.samples(range(min(SHOWN_ROWS, len(random)))),
         sources=counts.source_shares(chosen.sources, random.sources),
         scores=counts.histogram(chosen.scores, random.scores),
         lengths=counts.histogram(word_counts(chosen.texts), word_counts(random.texts)),
-        removed=counts.removed(summary.removed, baseline.removed, scale=summary.rows / len(random)),
+        removed=counts.removed(summary.removed, baseline.removed, scale=summary.rows / len(baseline.picks)),
         commoner_words=commoner_words,
         rarer_words=rarer_words,
         relevance=relevance,
@@ -68,14 +70,14 @@ def make_report(store: Store, subject: Subject) -> Report:
     )
 
 
-def _read_selection(rows: Rows, selected: Sequence[SelectedRow], documents: bool) -> Side:
+def _rows_to_read(rows: Rows, selected: Sequence[SelectedRow], documents: bool) -> list[SelectedRow]:
     if not selected:
         raise InputError("The selection has no rows, so there is nothing to report. Loosen a filter, and select again.")
     ids = np.array([row.id for row in selected], np.int64)
     # A document goes by the id of its first sentence, and outlives the removal of that sentence.
     if not rows.has(ids) or (not documents and rows.store.removed.contains(ids).any()):
         raise InputError("The bank does not have all rows of the selection, or no longer. Select again.")
-    return Side.read(rows, ids, np.array([row.score for row in selected]))
+    return [selected[place] for place in readable_places(rows, ids)]
 
 
 def _samples_by_label(chosen: Side, labels: list[str | None], summary: Summary) -> list[LabelSamples]:

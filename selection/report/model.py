@@ -11,7 +11,7 @@ from sentsift.selection.request import Request, Text
 from sentsift.selection.summary import Summary
 
 READ_ROWS = 10_000
-"""Of a larger selection, a report reads this many rows, evenly spaced."""
+"""Of a larger selection, a report reads this many rows, evenly spaced, or fewer if they are long."""
 TEST_ROWS = 5000
 """Of a larger test set, a report reads this many rows, evenly spaced."""
 MAX_JSON_INTEGER = 1 << 53

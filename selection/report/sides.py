@@ -3,14 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sentsift.arrays import Floats, Ints
+import numpy as np
+
+from sentsift.arrays import Floats, Ints, slices
 from sentsift.errors import cut
+from sentsift.parallel import with_checkpoints
 from sentsift.selection.report.model import Sample
+from sentsift.selection.report.subject import evenly_spaced
 from sentsift.selection.request import Request
 from sentsift.selection.retrieval.retrieval import Candidates, Retrieval
 from sentsift.selection.rows import Rows
 
 SAMPLE_CHARACTERS = 400
+READ_BYTES = 8 << 20
+"""About the most text that is read of a side."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,15 @@ class Side:
             )
             for place in places
         ]
+
+
+def readable_places(rows: Rows, ids: Ints) -> Ints:
+    """The places of the rows that a report reads: all, or if their text is too much, fewer that are evenly spaced."""
+    sizes = np.concatenate([rows.sizes(ids[part]) for part in with_checkpoints(slices(len(ids), rows.batch))])
+    places = np.arange(len(ids))
+    while len(places) > 1 and (size := sizes[places].sum()) > READ_BYTES:
+        places = evenly_spaced(len(ids), max(1, len(places) * READ_BYTES // size))
+    return places
 
 
 def select_again(rows: Rows, request: Request, mode: str, size: int) -> Candidates:

@@ -4,7 +4,14 @@ from sentsift.errors import counted
 from sentsift.progress import progress
 from sentsift.selection.modes.table import BASELINE_MODE, DEFAULT_MODE, MODES, SEARCHING_MODES
 from sentsift.selection.request import Request
-from sentsift.selection.retrieval.perplexity import ENOUGH_EXAMPLES, TRIAL_ROWS, equal_samples, hold_back, perplexity
+from sentsift.selection.retrieval.perplexity import (
+    ENOUGH_EXAMPLES,
+    TRIAL_ROWS,
+    equal_samples,
+    hold_back,
+    perplexity,
+    sample_of_rows,
+)
 from sentsift.selection.retrieval.retrieval import Retrieval
 from sentsift.selection.rows import Rows
 from sentsift.selection.summary import Choice
@@ -45,13 +52,13 @@ def _suits(name: str, request: Request, task: Task) -> bool:
 
 
 def _select_with_each(names: list[str], rows: Rows, request: Request) -> list[list[str]]:
-    """The texts that each of the modes selects."""
+    """A sample of the texts that each of the modes selects."""
     size = min(request.size or 0, TRIAL_ROWS)
     selections = []
     with progress("Trying modes", len(names), " modes") as advance:
         for name in names:
             candidates = Retrieval(rows, request.model_copy(update={"mode": name})).find(size)
-            selections.append(rows.texts(candidates.picks.ids))
+            selections.append(sample_of_rows(rows, candidates.picks.ids))
             advance(1)
     return selections
 

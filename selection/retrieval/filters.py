@@ -6,11 +6,12 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from sentsift.arrays import NO_HASHES, Hashes, Ints, Mask, first_positions, narrowed, slices
+from sentsift.arrays import NO_HASHES, Hashes, Ints, Mask, first_positions, narrowed, run_starts
 from sentsift.corpus.text.words import copy_keys
 from sentsift.indexer.storage.row_cache import RowPositions
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
+from sentsift.selection.origin import batches_of
 from sentsift.selection.request import Request
 from sentsift.selection.retrieval.blocklist import Blocklist
 from sentsift.selection.retrieval.near_copies import NearKeys, later_near_copies
@@ -85,16 +86,14 @@ class Filters:
         passing = np.flatnonzero(results == FilterResult.PASSED)
         rank_by_position = np.full(len(self._examined), NOT_RANKED)
         rank_by_position[positions[passing]] = passing
-        keys, key_positions = self._near_keys.shared()
-        ranks = rank_by_position[key_positions]
-        is_passing = ranks != NOT_RANKED
-        results[later_near_copies(keys[is_passing], ranks[is_passing])] = FilterResult.NEAR_COPIES
+        keys, key_positions = self._near_keys.shared(is_wanted=rank_by_position != NOT_RANKED)
+        results[later_near_copies(keys, rank_by_position[key_positions])] = FilterResult.NEAR_COPIES
 
     def _examine(self, ids: Ints) -> None:
         """Read rows that are new, and remember what was found."""
         results = [self._results]
         hashes = [self._hashes]
-        id_batches = (ids[part] for part in slices(len(ids), self._rows.batch))
+        id_batches = (ids[part] for part in batches_of(self._rows, ids))
         with progress("Filtering", len(ids)) as advance:
             for batch in in_parallel(self._examine_batch, id_batches):
                 results.append(batch.results)
@@ -123,6 +122,8 @@ class Filters:
             needs_near_keys = np.zeros(len(ids), bool)
         needed = np.flatnonzero(needs_near_keys[keys.near_text])
         needed = needed[np.argsort(keys.near_text[needed], kind="stable")]
+        # Leaving out any word of "no no no" gives one key, which a long row could hold thousands of times.
+        needed = needed[run_starts(keys.near[needed]) | run_starts(keys.near_text[needed])]
         near_key_counts = np.bincount(keys.near_text[needed], minlength=len(ids))
         return _ExaminedBatch(results, keys.whole, keys.near[needed], narrowed(near_key_counts))
 

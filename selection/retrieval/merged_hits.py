@@ -22,6 +22,7 @@ are worked through in chunks.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +30,7 @@ from numpy.typing import NDArray
 
 from sentsift.arrays import NO_IDS, Floats, Ints, Mask, descending_keys, narrowed, run_starts, slices
 from sentsift.indexer.search.search import Hits
+from sentsift.parallel import checkpoint, with_checkpoints
 from sentsift.selection.modes.queries import Queries
 from sentsift.selection.picks import Picks
 from sentsift.selection.quotas import take_in_rounds
@@ -78,10 +80,12 @@ class MergedHits:
         lengths = [len(query_hits.ids) for query_hits in hits]
         list_starts = np.cumsum([0, *lengths])
         entry_places = _merged_order(hits, list_starts, queries.paces, quotas[queries.quota_places])
+        checkpoint()
         entry_labels = np.repeat(queries.quota_places.astype(np.int16), lengths)[entry_places]
 
-        ids = np.concatenate([narrowed(query_hits.ids) for query_hits in hits])[entry_places]
+        ids = np.concatenate([narrowed(query_hits.ids) for query_hits in with_checkpoints(hits)])[entry_places]
         ids = np.concatenate([narrowed(picked_ids), ids])
+        checkpoint()
         numbered = pa.array(ids).dictionary_encode()  # numbers the distinct ids in the order of their appearance
         return cls(
             queries=queries,
@@ -103,14 +107,14 @@ class MergedHits:
         if allowed is not None:
             free &= allowed
         entries_by_label = self._entries_by_label(len(quotas))
-        wish_lists = [self.entry_rows[entries] for entries in entries_by_label]
+        wish_lists = [self.entry_rows[entries] for entries in with_checkpoints(entries_by_label)]
         places_by_label = take_in_rounds(wish_lists, quotas, free)
         del wish_lists  # they are as large as the entries
         taken = [entries[places] for entries, places in zip(entries_by_label, places_by_label, strict=True)]
 
         counts = np.array([len(entries) for entries in taken])
         full_at = np.full(len(quotas), np.inf)
-        for label in np.flatnonzero(counts == quotas).tolist():
+        for label in with_checkpoints(np.flatnonzero(counts == quotas).tolist()):
             full_at[label] = self._turns_of(taken[label]).max(initial=0)
         return Allocation(np.sort(np.concatenate(taken)), counts, full_at)
 
@@ -126,7 +130,7 @@ class MergedHits:
     def offered_before_full(self, allocation: Allocation) -> Mask:
         """Which of `distinct_ids` were offered to some label while it still had room."""
         offered = np.zeros(len(self.distinct_ids), bool)
-        for chunk in slices(len(self.entry_rows), CHUNK):
+        for chunk in with_checkpoints(slices(len(self.entry_rows), CHUNK)):
             in_time = self._turns_of(chunk) <= allocation.full_at[self.entry_labels[chunk]]
             offered[self.entry_rows[chunk][in_time]] = True
         return offered
@@ -137,12 +141,12 @@ class MergedHits:
         for chunk in slices(len(self.entry_rows), CHUNK):
             entries = narrowed(chunk.start + np.argsort(self.entry_labels[chunk], kind="stable"))
             label_starts = np.flatnonzero(run_starts(self.entry_labels[entries]))
-            for piece in np.split(entries, label_starts[1:]):
-                pieces_by_label[self.entry_labels[piece[0]]].append(piece)
+            for start, stop in with_checkpoints(pairwise([*label_starts.tolist(), len(entries)])):
+                pieces_by_label[self.entry_labels[entries[start]]].append(entries[start:stop])
 
         entries_by_label = []
         first_entry_of_row = np.empty(len(self.distinct_ids), self.entry_places.dtype)
-        for pieces in pieces_by_label:
+        for pieces in with_checkpoints(pieces_by_label):
             entries = np.concatenate(pieces)
             pieces.clear()  # frees their memory
             rows = self.entry_rows[entries]
@@ -173,7 +177,7 @@ def _merged_order(hits: list[Hits], list_starts: Ints, paces: Floats, quotas: In
     `paces` and `quotas` are (queries,). Both sort keys are packed into one integer, which sorts fastest.
     """
     keys = np.empty(list_starts[-1], np.int64)
-    for query, query_hits in enumerate(hits):
+    for query, query_hits in with_checkpoints(enumerate(hits)):
         query_keys = keys[list_starts[query] : list_starts[query + 1]]
         share_of_quota = _turns(np.arange(len(query_keys)), paces[query]) / quotas[query]
         # The bits of positive floats, read as integers, are in the same order as the floats.

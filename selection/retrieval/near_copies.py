@@ -6,7 +6,8 @@ near-copies of each other.
 
 import numpy as np
 
-from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, KeySet, run_starts
+from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, KeySet, Mask, run_starts
+from sentsift.parallel import checkpoint, with_checkpoints
 from sentsift.scratch import HELD_BYTES, Scratch
 
 MAX_PARTITION_BITS = 4
@@ -25,16 +26,17 @@ class NearKeys:
         self._key_batches.append(keys)
         self._count_batches.append(counts)
 
-    def shared(self) -> tuple[Hashes, Ints]:
-        """Every occurrence of a key that occurs more than once, and the number of the row that has it."""
+    def shared(self, is_wanted: Mask) -> tuple[Hashes, Ints]:
+        """Every occurrence in a wanted row of a key that occurs more than once, and the number of that row."""
         repeated = KeySet(self._repeated_keys())
         found_keys = [NO_HASHES]
         found_rows = [NO_IDS]
         first_row = 0
-        for keys, counts in zip(self._key_batches, self._count_batches, strict=True):
+        for keys, counts in with_checkpoints(zip(self._key_batches, self._count_batches, strict=True)):
             places = np.flatnonzero(repeated.contains(keys))
-            found_keys.append(keys[places])
-            found_rows.append(first_row + np.searchsorted(np.cumsum(counts), places, "right"))
+            rows = first_row + np.searchsorted(np.cumsum(counts), places, "right")
+            found_keys.append(keys[places[is_wanted[rows]]])
+            found_rows.append(rows[is_wanted[rows]])
             first_row += len(counts)
         return np.concatenate(found_keys), np.concatenate(found_rows)
 
@@ -42,9 +44,11 @@ class NearKeys:
         bits = min(MAX_PARTITION_BITS, (self._key_batches.bytes // HELD_BYTES).bit_length())
         repeated = []
         for partition in range(1 << bits):
-            keys = np.concatenate([NO_HASHES, *(_in_partition(batch, partition, bits) for batch in self._key_batches)])
+            batches = with_checkpoints(self._key_batches)
+            keys = np.concatenate([NO_HASHES, *(_in_partition(batch, partition, bits) for batch in batches)])
             keys.sort()
-            repeated.append(keys[~run_starts(keys)])
+            repeats = keys[~run_starts(keys)]
+            repeated.append(repeats[run_starts(repeats)])
         return np.concatenate(repeated)
 
 
@@ -67,6 +71,7 @@ def later_near_copies(keys: Hashes, rows: Ints) -> Ints:
     rows = rows[order]
     all_dropped = [NO_IDS]
     while len(keys) > 0:
+        checkpoint()
         starts_key = run_starts(keys)
         leaders = rows[starts_key][np.cumsum(starts_key) - 1]
         is_follower = rows != leaders

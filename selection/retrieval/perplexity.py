@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sentsift.arrays import Floats, Ints
-from sentsift.corpus.text.tokens import Tokens
+from sentsift.corpus.text.tokens import GLANCED_CHARACTERS, Tokens
+from sentsift.selection.origin import Origin, batches_of
 from sentsift.selection.quotas import shuffled_ranks
 from sentsift.selection.request import Request
 from sentsift.selection.task import Task
@@ -22,6 +23,8 @@ MAX_HELD = 2000
 TRIAL_ROWS = 10_000
 """The mode auto tries a larger selection at this size."""
 MAX_SAMPLE_TOKENS = 100_000
+SAMPLE_CHARACTERS = 20 * MAX_SAMPLE_TOKENS
+"""This much text has those tokens, even in a language of long words."""
 UNSEEN_WORDS = 100_000
 """The probability that is left for new words is spread over this many."""
 DISCOUNT = 0.75
@@ -49,13 +52,26 @@ def hold_back(request: Request, task: Task) -> HoldOut | None:
     return HoldOut(request.model_copy(update=changes), held_texts)
 
 
+def sample_of_rows(rows: Origin, ids: Ints) -> list[str]:
+    """Enough of the rows' texts for `equal_samples`, in a seeded random order."""
+    shuffled = np.random.default_rng(0).permutation(ids)
+    sample: list[str] = []
+    room = SAMPLE_CHARACTERS
+    for part in batches_of(rows, shuffled):
+        beginnings = [text[:GLANCED_CHARACTERS] for text in rows.texts(shuffled[part])]
+        sample += beginnings
+        room -= sum(map(len, beginnings))
+        if room <= 0:
+            break
+    return sample
+
+
 def equal_samples(corpora: Sequence[Sequence[str]], unseen: Sequence[str]) -> tuple[list[Tokens], Tokens]:
-    """A seeded sample of each corpus, and all tokens of the unseen texts, numbered in one vocabulary.
+    """The first tokens of each corpus, and all tokens of the unseen texts, numbered in one vocabulary.
 
     The samples have the same number of tokens, since more text of any kind would fit better.
     """
-    shuffled = [np.random.default_rng(0).permutation(np.array(texts, object)).tolist() for texts in corpora]
-    *tokenised, target = Tokens.of_each(*shuffled, unseen)
+    *tokenised, target = Tokens.of_each(*corpora, unseen)
     length = min(MAX_SAMPLE_TOKENS, *map(len, tokenised))
     return [tokens.first(length) for tokens in tokenised], target
 

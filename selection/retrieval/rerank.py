@@ -7,9 +7,11 @@ from sentsift.encoders.protocol import Encoder
 from sentsift.errors import InputError
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.row_cache import RowCache
+from sentsift.parallel import with_checkpoints
 from sentsift.selection.modes.base import Mode
 from sentsift.selection.modes.inputs import EncodedExamples, encode_queries
 from sentsift.selection.modes.queries import MAX_QUERIES
+from sentsift.selection.origin import batches_of
 from sentsift.selection.picks import Picks
 from sentsift.selection.quotas import NO_LABEL, fill, shuffled_ranks
 from sentsift.selection.request import Request
@@ -19,6 +21,7 @@ POOL = 3
 MEAN_ROWS = 256
 """The bank's mean, as this encoder sees it, is taken from so many rows."""
 SCORED_AT_ONCE = 1 << 14
+READ_BYTES = 16 << 20
 
 
 class Reranker:
@@ -57,9 +60,10 @@ class Reranker:
         """For each key, the row's best cosine to a query of its label."""
         ids = keys // self._group_count
         groups = keys % self._group_count + NO_LABEL
-        vectors = self._encoder.encode(self._rows.texts(ids))
+        parts = batches_of(self._rows, ids, SCORED_AT_ONCE, READ_BYTES)
+        vectors = np.concatenate([self._encoder.encode(self._rows.texts(ids[part])) for part in parts])
         scores = np.empty(len(ids), np.float32)
-        for group in np.unique(groups):
+        for group in with_checkpoints(np.unique(groups)):
             in_group = groups == group
             scores[in_group] = (vectors[in_group] @ self._queries(group).T).max(axis=1)
         return scores

@@ -13,6 +13,7 @@ import xxhash
 from sentsift.arrays import Floats, slices
 from sentsift.errors import warn
 from sentsift.files import cache_folder
+from sentsift.parallel import with_checkpoints
 from sentsift.progress import progress, showing_progress
 
 COMPUTED_FILE = "computed-1.sqlite"
@@ -85,7 +86,7 @@ class TextCache:
         found: dict[str, Floats] = {}
 
         def select(database: sqlite3.Connection) -> None:
-            for part in slices(len(keys), KEYS_PER_QUERY):
+            for part in with_checkpoints(slices(len(keys), KEYS_PER_QUERY)):  # this lock is one request's own
                 places = ",".join("?" * len(keys[part]))
                 for key, value in database.execute(f"SELECT key, value FROM rows WHERE key IN ({places})", keys[part]):
                     found[text_of_key[key]] = np.frombuffer(value, "<f4")

@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from sentsift.arrays import Floats
+from sentsift.parallel import checkpoint
 from sentsift.progress import progress
 from sentsift.selection.training_data import TrainingData
 
@@ -37,6 +38,7 @@ class Linear:
             return cls(weights=table[:-1], bias=table[-1])
 
         def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
+            checkpoint()  # one step may try many points
             model = unpack(parameters)
             log_probabilities = log_softmax(features @ model.weights + model.bias, axis=1)
             cross_entropy = -(repeats * data.targets * log_probabilities).sum(dtype=np.float64)

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from sentsift.arrays import Floats, slices
+from sentsift.arrays import Floats, bounded_slices
+from sentsift.corpus.text.words import lengths
 from sentsift.errors import InputError, SentsiftError, counted, cut, listed, warn
+from sentsift.parallel import checkpoint
 from sentsift.progress import progress
 from sentsift.selection.teachers.answer_shapes import label_names, names_and_numbers, plain_labels
 from sentsift.selection.teachers.protocol import PoolTeacher, Teacher, name_of
@@ -18,6 +20,8 @@ from sentsift.selection.training_data import one_hot
 
 TEXTS_AT_ONCE = 4096
 """A teacher is given at most this many texts in one call."""
+CHARACTERS_AT_ONCE = 2 << 20
+"""And of long texts, about this much."""
 SUM_TOLERANCE = 0.02
 """Half precision can leave the sum of a row of probabilities this far from one."""
 ROWS_TO_JUDGE_BY = 16
@@ -87,7 +91,9 @@ class MatchedTeacher:
         parts: list[Floats] = [np.empty((0, len(self.labels)))]
         failures_before = self._record.failures
         with progress("Labelling", len(texts)) as advance:
-            for part in slices(len(texts), TEXTS_AT_ONCE):
+            for part in bounded_slices(
+                len(texts), TEXTS_AT_ONCE, lambda part: lengths(texts[part]), CHARACTERS_AT_ONCE
+            ):
                 parts.append(self._answers_around_failures(texts[part]))
                 advance(len(parts[-1]))
         failures = self._record.failures - failures_before
@@ -99,6 +105,7 @@ class MatchedTeacher:
 
     def _answers_around_failures(self, texts: list[str]) -> Floats:
         """If a user's function raises, halve the texts until the row that it cannot take is found."""
+        checkpoint()
         try:
             answer = self._ask(texts)
         except (SentsiftError, Warning, CancelledError, MemoryError):

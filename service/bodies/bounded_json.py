@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from sentsift.errors import InputError
+from sentsift.parallel import with_checkpoints
 
 _WHITESPACE = re.compile(r"[ \t\r\n]*")
 
@@ -44,7 +45,7 @@ def _not_an_object(position: str = "") -> InputError:
 
 def _read_object(cursor: "_Cursor", max_items: Callable[[str], int]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
-    for _ in cursor.each_member("{", "}"):
+    for _ in with_checkpoints(cursor.each_member("{", "}")):
         if not cursor.is_at('"'):
             raise cursor.syntax_error()
         name = cursor.read_value()
@@ -60,7 +61,7 @@ def _read_object(cursor: "_Cursor", max_items: Callable[[str], int]) -> dict[str
 
 def _read_list(cursor: "_Cursor", field: str, max_items: int) -> list[Any]:
     items: list[Any] = []
-    for _ in cursor.each_member("[", "]"):
+    for _ in with_checkpoints(cursor.each_member("[", "]")):
         if len(items) >= max_items:
             raise ListTooLongError(field)
         items.append(cursor.read_value())

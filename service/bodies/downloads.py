@@ -2,17 +2,18 @@
 
 from pathlib import Path
 
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, Response
 from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
 
+from sentsift.service.bodies.etags import is_cached
 from sentsift.service.errors import RefusedError
 from sentsift.service.exports.results import ExportGoneError
 from sentsift.service.options import MEBIBYTE
 
 
 class DownloadResponse(FileResponse):
-    """A FileResponse whose errors have the service's own format."""
+    """A FileResponse whose errors have the service's own format, and which heeds If-None-Match."""
 
     chunk_size = MEBIBYTE
 
@@ -23,7 +24,12 @@ class DownloadResponse(FileResponse):
             await send(message)
 
         try:
-            await super().__call__(scope, receive, send_unless_refused)
+            self.set_stat_headers(Path(self.path).stat())
+            etag = self.headers["etag"]
+            if is_cached(etag, ",".join(Headers(scope=scope).getlist("if-none-match"))):
+                await Response(status_code=304, headers={"ETag": etag})(scope, receive, send)
+            else:
+                await super().__call__(scope, receive, send_unless_refused)
         except (RuntimeError, FileNotFoundError):  # Starlette raises either if the export was deleted meanwhile
             if Path(self.path).exists():
                 raise

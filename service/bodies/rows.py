@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from itertools import chain
 
 import pyarrow as pa
 from fastapi import Response
@@ -13,6 +14,8 @@ from sentsift.service.row_stream import RowStream
 
 MAX_UNSTREAMED_ROWS = 10_000
 """Up to this many rows are all fetched before the answer begins. More are sent as they are fetched."""
+MAX_UNSTREAMED_BYTES = 4 << 20
+"""So is what follows this much of an answer of long rows."""
 CHUNK_ROWS = 4096
 
 
@@ -25,9 +28,15 @@ def rows_response(rows: RowStream, accept: str) -> Response:
         media_type = JSON
         chunks = _json_chunks(rows)
     headers = {"Vary": "Accept"}
-    if rows.size <= MAX_UNSTREAMED_ROWS:
-        return Response(b"".join(chunks), headers=headers, media_type=media_type)
-    return StreamingResponse(chunks, headers=headers, media_type=media_type)
+    if rows.size > MAX_UNSTREAMED_ROWS:
+        return StreamingResponse(chunks, headers=headers, media_type=media_type)
+    fetched = bytearray()
+    for chunk in chunks:
+        fetched += chunk
+        if len(fetched) > MAX_UNSTREAMED_BYTES:
+            beginning = iter([bytes(fetched)])  # unlike a list, this lets go of it once it is sent
+            return StreamingResponse(chain(beginning, chunks), headers=headers, media_type=media_type)
+    return Response(bytes(fetched), headers=headers, media_type=media_type)
 
 
 def _json_chunks(rows: RowStream) -> Iterator[bytes]:

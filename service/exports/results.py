@@ -1,8 +1,9 @@
 """Reading the files of a finished export."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -39,25 +40,23 @@ def manifest_file(jobs: JobStore, job: Export) -> Path:
 
 
 def read_part(jobs: JobStore, job: Export, offset: int, limit: int) -> RowStream:
-    """Read up to `limit` rows, starting with row number `offset`."""
+    """Give up to `limit` rows, starting with row number `offset`."""
     try:
-        with rows_file(jobs, job).open("rb") as file, pq.ParquetFile(file) as parquet:
-            total = parquet.metadata.num_rows
-            table = _read_rows(parquet, offset, limit)
+        # It is closed when the rows have been read or dropped, and can be read even if the export is deleted first.
+        parquet = pq.ParquetFile(pa.OSFile(os.fsencode(rows_file(jobs, job))))
     except FileNotFoundError:
         raise ExportGoneError from None
-    end = offset + limit
-    next_offset = end if end < total else None
-    return RowStream(table.schema, [table], len(table), {"total": total, "next_offset": next_offset})
+    total = parquet.metadata.num_rows
+    end = min(offset + limit, total)
+    other_fields = {"total": total, "next_offset": end if end < total else None}
+    return RowStream(parquet.schema_arrow, _tables(parquet, offset, end), max(0, end - offset), other_fields)
 
 
-def _read_rows(parquet: pq.ParquetFile, offset: int, limit: int) -> pa.Table:
-    """Read only the row groups that hold the wanted rows."""
-    sizes = np.array([parquet.metadata.row_group(group).num_rows for group in range(parquet.num_row_groups)], np.int64)
-    ends = np.cumsum(sizes)
-    starts = ends - sizes
-    groups = np.flatnonzero((ends > offset) & (starts < offset + limit)).tolist()
-    table = parquet.read_row_groups(groups)
-    if not groups:
-        return table
-    return table.slice(offset - starts[groups[0]], limit)
+def _tables(parquet: pq.ParquetFile, start: int, stop: int) -> Iterator[pa.Table]:
+    """Read only the row groups that hold the wanted rows, and one at a time."""
+    group_start = 0
+    for group in range(parquet.num_row_groups):
+        group_stop = group_start + parquet.metadata.row_group(group).num_rows
+        if group_start < stop and start < group_stop:
+            yield parquet.read_row_group(group)[max(0, start - group_start) : stop - group_start]
+        group_start = group_stop

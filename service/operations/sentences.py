@@ -3,11 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from sentsift.arrays import Ints, slices
+from sentsift.arrays import Ints
 from sentsift.clients.wire import Ids, Neighbour, Sentence, SentenceAnswer
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.documents import around
 from sentsift.indexer.storage.store import Store
+from sentsift.selection.origin import batches_of
 from sentsift.selection.rows import Rows, rows_of
 from sentsift.service.errors import NotFoundError
 from sentsift.service.request_limits import sentences_in
@@ -48,7 +49,7 @@ def _neighbours(store: Store, ids: Ints) -> list[Neighbour]:
 
 def _stream(rows: Rows, ids: Ints, sentences: int) -> RowStream:
     schema = _table(rows, ids[:0]).schema
-    tables = (_table(rows, ids[part]) for part in slices(len(ids), rows.batch))
+    tables = (_table(rows, ids[part]) for part in batches_of(rows, ids))
     return RowStream(schema, tables, sentences, {"bank": rows.stamp()})
 
 

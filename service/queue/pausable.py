@@ -53,11 +53,10 @@ class PausableWork(Generic[Result]):
             self._future.add_done_callback(_discard_error)
 
     def _run_on_thread(self) -> Result:
-        with checking(self._at_checkpoint), showing_progress(False):
+        with checking(self._raise_if_stopped, pause=self._may_run.wait), showing_progress(False):
             return self._work()
 
-    def _at_checkpoint(self) -> None:
-        self._may_run.wait()
+    def _raise_if_stopped(self) -> None:
         if self._stopped:
             raise CancelledError
 

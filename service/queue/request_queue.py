@@ -1,14 +1,14 @@
 """Bounding the requests that are in the service at one time, and the memory that their bodies take."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect
 from starlette.requests import Request as HTTPRequest
 
-from sentsift.service.errors import ClientLeftError, RefusedError, StoppingError
+from sentsift.service.errors import ClientLeftError, DeadlineError, RefusedError, StoppingError
 from sentsift.service.options import MEBIBYTE, Limits
 from sentsift.service.queue.lanes import Lanes, queue_full
 
@@ -76,6 +76,10 @@ class QueuePlace:
         self._queue = queue
         self._http = http
         self.body_bytes = 0
+        self._deadline: float | None = asyncio.get_running_loop().time() + queue.limits.max_seconds
+
+    def lift_deadline(self) -> None:
+        self._deadline = None
 
     @property
     def has_large_body(self) -> bool:
@@ -89,7 +93,7 @@ class QueuePlace:
         chunks = self._http.stream()
         while True:
             try:
-                async with asyncio.timeout(STALL_SECONDS):
+                async with self._until_deadline(), asyncio.timeout(STALL_SECONDS):
                     chunk = await anext(chunks, b"")
             except TimeoutError:
                 raise RefusedError(408, f"No part of the body came for {STALL_SECONDS} s. Send it again.") from None
@@ -104,7 +108,18 @@ class QueuePlace:
 
     async def run(self, work: Callable[[], Result], large: bool = False) -> Result:
         """Do blocking work for this request, in the small lane or the large one."""
-        return await self._queue.run(work, large, self._http)
+        async with self._until_deadline():
+            return await self._queue.run(work, large, self._http)
+
+    @asynccontextmanager
+    async def _until_deadline(self) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout_at(self._deadline) as timeout:
+                yield
+        except TimeoutError:
+            if timeout.expired():
+                raise DeadlineError(self._queue.limits.max_seconds) from None
+            raise
 
     def _check_room(self, more_bytes: int) -> None:
         limits = self._queue.limits

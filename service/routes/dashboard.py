@@ -9,6 +9,7 @@ from typing import Annotated
 from fastapi import APIRouter, Header, HTTPException, Response
 
 from sentsift.selection.report.html import PAGE
+from sentsift.service.bodies.etags import is_cached
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
@@ -33,7 +34,7 @@ async def send_static_file(name: str, cached_etag: CachedETag = "") -> Response:
         raise HTTPException(404)
     etag = f'"{hashlib.sha256(content).hexdigest()[:16]}"'
     headers = {"ETag": etag, "Cache-Control": "no-cache", "Content-Security-Policy": CONTENT_SECURITY_POLICY}
-    if cached_etag == etag:
+    if is_cached(etag, cached_etag):
         return Response(status_code=304, headers=headers)
     return Response(content, headers=headers, media_type=MEDIA_TYPES[PurePath(name).suffix])
 

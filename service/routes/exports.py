@@ -29,6 +29,7 @@ async def start_export(
     service: Service, place: Place, response: Response, idempotency_key: IdempotencyKey = None
 ) -> Export:
     """Queue a selection whose rows go to a file on the service. The body is that of /v1/select."""
+    place.lift_deadline()  # this is where a request that has missed it is sent
     request = await read_body(Request, place, service.limits)
     job = await place.run(
         lambda: selections.start_export(service, request, idempotency_key), large=place.has_large_body
@@ -63,7 +64,6 @@ def delete_export(service: Service, id: str) -> None:
     service.exporter.delete(id)
 
 
-@router.head("/{id}/download", include_in_schema=False)
 @router.get("/{id}/download", response_class=Response, responses=file_statuses(PARQUET))
 def download_export(service: Service, id: str) -> Response:
     """All rows as Parquet. Range requests resume it, or read it in place."""

@@ -12,7 +12,7 @@ from sentsift.service.bodies.requests import read_body
 from sentsift.service.bodies.rows import rows_response
 from sentsift.service.openapi import JSON_OR_ARROW, error_statuses, json_body
 from sentsift.service.operations import selections
-from sentsift.service.request_limits import is_large
+from sentsift.service.request_limits import has_many_queries, is_large
 from sentsift.service.routes.parameters import Accept, Place, Service
 
 Explain = Annotated[bool, Query(description="Also say which example, or which average, found each row.")]
@@ -46,5 +46,6 @@ async def report_on_rows(service: Service, place: Place) -> Report:
         return selections.report(service, store, subject)
 
     must_select = subject.summary is None
-    large = must_select and (is_large(subject) or place.has_large_body)
+    # A report on rows that were sent searches too, to measure their fit.
+    large = (is_large(subject) or place.has_large_body) if must_select else has_many_queries(subject)
     return await place.run(lambda: service.bank.use(answer), large=large)

@@ -29,17 +29,18 @@ async def describe_service(service: Service) -> ServiceInfo:
     )
 
 
-@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 async def check_health() -> Health:
     """Answers as long as the process is alive."""
     return Health()
 
 
-@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses=error_statuses(503))
 def check_readiness(service: Service) -> Health:
-    """Answers once the bank is loaded, and for as long as it can be read."""
+    """Answers once the bank is loaded, and for as long as it can be read and any cluster has a worker."""
+    if service.cluster and not service.cluster.has_workers():
+        message = "The cluster does not answer, or has no worker. Check that its scheduler and its workers run."
+        raise UnavailableError(message, retry_seconds=5)
     try:
         is_ready = service.bank.is_ready()
     except (SentsiftError, OSError):  # this route needs no key, so it gives no detail

@@ -137,3 +137,29 @@ def test_retries_are_bounded_and_only_for_what_may_pass(client, proxy, fault, ca
     with pytest.raises(ServiceError, match=r"127\.0\.0\.1"):
         client.select(TASK, 50)
     assert len(proxy.calls) == calls
+
+
+def test_a_search_that_a_proxy_gives_up_on_is_sent_once_more_at_most(client, proxy):
+    proxy.faults = {"select": [504] * 9}
+    with pytest.raises(ServiceError, match="proxy.*status 504.*time limit.*export"):
+        client.select(TASK, 50)
+    assert len(proxy.calls) == 2
+    proxy.faults = {"select": [504], "bank": [504, 504]}
+    assert len(client.select(TASK, 50)) == 50
+    assert client.info().rows == 24_000  # a call that is no search keeps all its retries
+
+
+@pytest.mark.parametrize("fault", ["lost", 502])
+def test_so_is_one_that_breaks_off_in_another_way_after_a_long_wait(client, proxy, monkeypatch, fault):
+    monkeypatch.setattr("sentsift.clients.retries.SLOW_SECONDS", 0)
+    proxy.faults = {"select": [fault] * 9}
+    with pytest.raises(ServiceError, match="proxy.*time limit"):
+        client.select(TASK, 50)
+    assert len(proxy.calls) == 2
+
+
+def test_a_proxys_limit_on_bodies_is_named(client, proxy):
+    proxy.faults = {"select": [413] * 9}
+    with pytest.raises(ServiceError, match=r"proxy.* [\d,]+ bytes as too large.*limit on a body"):
+        client.select(TASK, 50)
+    assert len(proxy.calls) == 1

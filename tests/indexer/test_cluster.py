@@ -1,17 +1,17 @@
-"""A real scheduler and real workers, as processes on 127.0.0.1."""
+"""Building and searching on a real Dask cluster."""
 
-import json
 import os
 import shutil
-import signal
 import socket
 import subprocess
-import sys
-from contextlib import ExitStack, closing
+import threading
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import closing
 from pkgutil import resolve_name
 
 import pytest
 import toys
+from dask_cluster import Dask
 from distributed import Client
 from hypothesis import given
 from hypothesis import strategies as st
@@ -21,54 +21,10 @@ from sentsift.indexer import cluster
 from sentsift.indexer.placement import Placement
 from sentsift.indexer.search.dask import shard_homes
 from sentsift.indexer.storage.store import Store
+from sentsift.parallel import checking
 from sentsift.version import VERSION
 
-LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 REQUESTS = [{"size": 1500}, {"size": 3000, "mode": "all-average", "skip_source": "sail"}, {"neighbours": 20}]
-
-
-class Dask:
-    """A scheduler with no workers yet."""
-
-    def __init__(self, folder, *options, **environment):
-        self.folder = folder
-        self.environment = os.environ | environment
-        self.workers = []
-        self.stack = ExitStack()
-        file = folder / "scheduler.json"
-        self.scheduler = self.start("scheduler", "--port", "0", "--scheduler-file", file, *options)
-        self.address = json.loads(toys.eventually(lambda: file.exists() and file.read_text()))["address"]
-
-    def start(self, role, *arguments):
-        command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *LOCAL, *arguments]
-        process = self.stack.enter_context(subprocess.Popen(command, cwd=self.folder, env=self.environment))
-        self.stack.callback(process.kill)
-        return process
-
-    def hire(self, count):
-        """Start workers until there are this many alive."""
-        self.workers = [worker for worker in self.workers if worker.poll() is None]
-        while len(self.workers) < count:
-            self.workers.append(self.start("worker", self.address, "--no-nanny", "--nthreads", "1"))
-
-    def run(self, function, *arguments, only_one=False):
-        """Run a function on the workers, once they have all come."""
-        with Client(self.address, set_as_default=False) as client:
-            client.wait_for_workers(len(self.workers), 60)
-            chosen = [min(client.nthreads())] if only_one else None
-            return list(client.run(function, *arguments, workers=chosen).values())
-
-    def kill_one_at(self, module, function):
-        """Make one worker kill itself when it calls this function."""
-        code = f"import os, {module}; {module}.{function} = lambda *_: os.kill(os.getpid(), 9)"
-        self.run(exec, code, {}, only_one=True)
-
-    def killed(self):
-        return [worker.poll() for worker in self.workers].count(-signal.SIGKILL)
-
-    def close(self):
-        cluster.disconnect()
-        self.stack.close()
 
 
 @pytest.fixture(scope="module")
@@ -166,6 +122,51 @@ def test_a_service_searches_and_exports_on_the_workers(dask, bank, bank_path):
         rows = server.http.post("/v1/select", json=request).json()["rows"]
         assert server.ended(server.http.post("/v1/exports", json=request).json())["state"] == "done"
     assert [row["id"] for row in rows] == toys.ids(bank.select(request["examples"], 300))
+
+
+ENDLESS_SCAN = """
+import time
+from sentsift import parallel
+from sentsift.indexer.search.cpu import ShardScan
+
+def endless(scan, parts):
+    ShardScan.run = ShardScan.real_run
+    try:
+        ShardScan.state = "running"
+        for _ in range(12_000):
+            parallel.checkpoint()
+            time.sleep(0.01)
+    finally:
+        ShardScan.state = "ended"
+
+ShardScan.real_run, ShardScan.run = ShardScan.run, endless
+"""
+
+
+def test_a_cancelled_search_stops_on_the_workers_too(dask, bank_path, expected_tables):
+    def states():
+        scan = "__import__('sentsift.indexer.search.cpu', fromlist=['ShardScan']).ShardScan"
+        return dask.run(eval, f"getattr({scan}, 'state', None)", {})
+
+    unwanted = threading.Event()
+
+    def search():
+        def check():
+            if unwanted.is_set():
+                raise CancelledError
+
+        with checking(check), pytest.raises(CancelledError):
+            tables(on_workers)
+
+    on_workers = Bank.open(bank_path, scheduler=dask.address)
+    dask.run(exec, ENDLESS_SCAN, {})
+    with ThreadPoolExecutor(1) as pool:
+        searching = pool.submit(search)
+        toys.eventually(lambda: states() == ["running"] * 2)
+        unwanted.set()
+        searching.result()
+    toys.eventually(lambda: states() == ["ended"] * 2)
+    assert tables(on_workers) == expected_tables
 
 
 def test_over_tls_and_then_with_no_worker_and_no_scheduler(expected_tables, bank_path, tmp_path, monkeypatch):

@@ -16,6 +16,7 @@ def test_sigterm_lets_a_request_finish(bank_path):
         toys.serving(bank_path) as server,
         socket.create_connection(("127.0.0.1", server.http.base_url.port)) as caller,
     ):
+        toys.eventually(lambda: server.http.get("/readyz").is_success)
         caller.sendall(b"POST /v1/select HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(body))
         toys.eventually(lambda: "sentsift_queue_requests 1" in server.http.get("/metrics").text)
         server.process.terminate()

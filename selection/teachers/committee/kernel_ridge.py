@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sentsift.arrays import Floats, slices, unit
+from sentsift.parallel import checkpoint, with_checkpoints
 from sentsift.selection.training_data import TrainingData
 
 SHARPNESS = 1.5
@@ -32,7 +33,7 @@ class KernelRidge:
     def scores(self, vectors: Floats) -> Floats:
         """(texts, labels). Each estimates the label's probability less 1 / labels."""
         scores = np.empty((len(vectors), self.coefficients.shape[1]))
-        for part in slices(len(vectors), ROWS_AT_ONCE):
+        for part in with_checkpoints(slices(len(vectors), ROWS_AT_ONCE)):
             scores[part] = _similarities(self.centred(vectors[part]), self.landmarks) @ self.coefficients
         return scores
 
@@ -44,17 +45,26 @@ def fit_kernel_ridge(vectors: Floats, data: TrainingData) -> tuple[KernelRidge, 
     landmarks = centred[np.random.default_rng(0).permutation(len(centred))[:MAX_LANDMARKS]]
 
     # These features' dot products are the similarities, which turns the problem into a plain ridge regression.
+    checkpoint()
     eigenvalues, eigenvectors = np.linalg.eigh(_similarities(landmarks, landmarks))
     kept = eigenvalues > SMALLEST_EIGENVALUE
     to_features = eigenvectors[:, kept] / np.sqrt(eigenvalues[kept])
-    features = _similarities(centred, landmarks) @ to_features
+    parts = list(slices(len(centred), ROWS_AT_ONCE))
+    features = np.empty((len(centred), to_features.shape[1]))
+    gram = PENALTY * np.eye(features.shape[1])
+    for part in with_checkpoints(parts):
+        features[part] = _similarities(centred[part], landmarks) @ to_features
+        checkpoint()
+        gram += (features[part] * data.repeats[part, None]).T @ features[part]
 
     targets = data.targets - 1 / len(data.labels)
-    weighted = features * data.repeats[:, None]
-    inverse = np.linalg.inv(weighted.T @ features + PENALTY * np.eye(features.shape[1]))
-    weights = inverse @ (weighted.T @ targets)
+    checkpoint()
+    inverse = np.linalg.inv(gram)
+    weights = inverse @ (features.T @ (targets * data.repeats[:, None]))
 
-    leverages = np.einsum("ij,ij->i", weighted @ inverse, features)
+    leverages = np.empty(len(features))
+    for part in with_checkpoints(parts):
+        leverages[part] = data.repeats[part] * np.einsum("ij,ij->i", features[part] @ inverse, features[part])
     left_out_scores = targets - (targets - features @ weights) / (1 - leverages[:, None])
     return KernelRidge(centre, landmarks, to_features @ weights), left_out_scores
 

@@ -80,6 +80,7 @@ class _Graph:
 
         spread: Floats = start
         for _ in range(STEPS):
+            checkpoint()
             spread = NEIGHBOURS_SHARE * (self.links @ spread) + (1 - NEIGHBOURS_SHARE) * start
             spread[known] = known_data.targets
         return spread

@@ -5,6 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from sentsift.arrays import Floats
+from sentsift.parallel import checkpoint
 
 PRIOR_STRENGTH = 4.0
 """How hard the weights are pulled towards their prior. A few dozen examples barely move them, and hundreds decide."""
@@ -25,6 +26,7 @@ def fit_weights(held_out_logits: Floats, targets: Floats, prior: Floats) -> Floa
     entry_costs = np.where(prior == 0, ENTRY_COST, 0)
 
     def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
+        checkpoint()
         log_probabilities = log_softmax(np.tensordot(weights, held_out_logits, axes=1), axis=1)
         cross_entropy = -(targets * log_probabilities).sum()
         gradient = np.tensordot(held_out_logits, np.exp(log_probabilities) - targets, axes=2)

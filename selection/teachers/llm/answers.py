@@ -4,7 +4,7 @@ import numpy as np
 
 from sentsift.arrays import Floats
 from sentsift.errors import InputError, ServiceError, counted, warn
-from sentsift.parallel import in_parallel
+from sentsift.parallel import abandonable, in_parallel
 from sentsift.progress import progress
 from sentsift.selection.teachers.cache import ANSWERS_FILE, TextCache
 from sentsift.selection.teachers.llm.prompt import Prompt
@@ -37,7 +37,8 @@ class Answers:
         new_texts = [text for text in dict.fromkeys(texts) if text not in known]
         if new_texts:
             self._count_calls(len(new_texts))
-            known |= self._ask(new_texts, any_answered=bool(known) or self._calls > len(new_texts))
+            any_answered = bool(known) or self._calls > len(new_texts)
+            known |= abandonable(lambda: self._ask(new_texts, any_answered))
         no_answer = np.full(len(self._prompt.labels), np.nan)
         rows = [known.get(text, no_answer) for text in texts]
         return np.array(rows, np.float64).reshape(len(texts), len(no_answer))

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections import Counter
+from concurrent.futures import CancelledError
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -17,6 +18,7 @@ import toys
 
 import sentsift
 from sentsift import InputError, SentsiftWarning, ServiceError
+from sentsift.parallel import checking
 from sentsift.selection.teachers.llm import server as llm_server
 
 TASK = toys.examples("cook", "sail", count=4)
@@ -258,6 +260,30 @@ def test_after_ctrl_c_no_call_is_tried_again(chat):
     with pytest.raises(KeyboardInterrupt):
         ask(chat, llm_concurrency=1)
     assert len(chat.asked) == 1
+
+
+def test_a_cancelled_request_does_not_wait_for_its_call_and_the_answer_is_still_kept(chat):
+    may_answer = threading.Event()
+    answered = []
+
+    def answer(text, body):
+        may_answer.wait(30)
+        answered.append(text)
+        return honest(text, body)
+
+    def check():
+        if chat.asked:
+            raise CancelledError
+
+    chat.answer = answer
+    threads = set(threading.enumerate())
+    with checking(check), pytest.raises(CancelledError):
+        ask(chat, llm_concurrency=1)
+    assert answered == []
+    may_answer.set()
+    toys.eventually(lambda: set(threading.enumerate()) <= threads)
+    ask(chat, TEXTS[:1])
+    assert chat.asked == TEXTS[:1]
 
 
 def test_one_odd_row_does_not_cost_the_others_their_probabilities(chat):

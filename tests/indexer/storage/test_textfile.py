@@ -1,0 +1,20 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+import toys
+
+from sentsift.indexer.storage.textfile import TextFile, serialise_text
+
+EDGES = [0, 1, 255, 256, 257, 65_791, 65_792, 200_000, 3 << 20, 0, 1]
+"""A frame's header changes its shape at these sizes."""
+
+
+@pytest.mark.parametrize("others", [[], toys.sentences("cook", 3000)], ids=["alone", "with a dictionary"])
+@pytest.mark.parametrize(
+    "texts", [["a" * size for size in EDGES], ["好" * 100, "é"], [""]], ids=["edges", "wide", "purged"]
+)
+def test_sizes_are_the_bytes_of_the_texts_however_well_they_compress(tmp_path, texts, others):
+    texts = others + texts
+    (tmp_path / "text").write_bytes(serialise_text(pa.table({"text": texts, "line": range(len(texts))})))
+    rows = np.arange(len(texts))[::-1]
+    assert TextFile(tmp_path / "text").sizes(rows).tolist() == [len(texts[row].encode()) for row in rows]
