@@ -61,6 +61,11 @@ class Service:
     def megabytes_with_exports(self) -> float:
         return megabytes_of([self._process, *self._process.children()])
 
+    def peak_bytes(self) -> int:
+        """The most that the service's own process has had resident so far."""
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return 1024 * int(re.search(r"VmHWM:\s+(\d+)", status)[1])
+
     def select(self, body: Body) -> dict:
         return self.http.post("/v1/select", json=body).raise_for_status().json()
 
@@ -111,10 +116,10 @@ def megabytes_of(processes: list[psutil.Process]) -> float:
 
 
 @contextmanager
-def serving(bank: Path) -> Iterator[Service]:
+def serving(bank: Path, *options: object) -> Iterator[Service]:
     """Serve a bank on a free port until the block ends. The block starts once the service is ready."""
     with tempfile.TemporaryDirectory() as exports_folder:
-        command = command_line("serve", bank, "--port", 0, "--exports", exports_folder)
+        command = command_line("serve", bank, "--port", 0, "--exports", exports_folder, *options)
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
             try:
                 url = re.search(r"http://\S+", process.stdout.readline())[0]
