@@ -18,7 +18,14 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parent.parent
 USER_EXTRAS = ("cluster", "crawl", "llm", "train")
 TEST_RUNNER = ("hypothesis", "psutil", "pytest", "pytest-xdist")
-FAISS_TESTS = ("tests/indexer/index", "tests/indexer/search/test_search.py", "tests/indexer/storage/test_format.py")
+FAISS_TESTS = (
+    "tests/indexer/index/test_ivf.py",
+    "tests/indexer/index/test_quantizer.py",
+    "tests/indexer/maintain/test_remove.py",
+    "tests/indexer/search/test_search.py",
+    "tests/indexer/index/test_faiss_runtime.py",
+)
+"""They need no PyTorch. The last opens a bank that the first release wrote with faiss-cpu."""
 
 
 def lower_bounds(project: dict) -> list[str]:
