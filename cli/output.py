@@ -14,6 +14,7 @@ LISTED_COUNTS = 30
 
 _CONTROL_CHARACTER = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
 """Any but the tab and the line feed."""
+_LINE_BREAK = re.compile(r"[\t\n\u2028\u2029]")
 
 
 def say(text: str = "", *, bold: bool = False, err: bool = False) -> None:
@@ -38,13 +39,14 @@ def print_counts(rows: Sequence[tuple[int, str]]) -> None:
     """Print counts, aligned to the right, each followed by what it counts."""
     width = max(len(f"{count:,}") for count, _ in rows)
     for count, name in rows[:LISTED_COUNTS]:
-        say(f"  {count:>{width},}  {name}")
+        say(f"  {count:>{width},}  {_on_one_line(name)}")
     if len(rows) > LISTED_COUNTS:
         say(f"  and {len(rows) - LISTED_COUNTS:,} more (--json lists all)")
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Print a table whose first column is aligned to the left, and whose others are aligned to the right."""
+    rows = [list(map(_on_one_line, row)) for row in rows]
     columns = zip(header, *rows, strict=True)
     widths = [max(map(_terminal_width, column)) for column in columns]
     say(_table_line(header, widths), bold=True)
@@ -62,6 +64,15 @@ def fitted(text: str, columns: int) -> str:
     return kept + "…"
 
 
+def _on_one_line(name: str) -> str:
+    """A label or a file's name may hold a line end, which would break its row."""
+    return _LINE_BREAK.sub(_escaped, name)
+
+
+def _escaped(character: re.Match[str]) -> str:
+    return character[0].encode("unicode_escape").decode()
+
+
 def _table_line(row: Sequence[str], widths: Sequence[int]) -> str:
     line = ""
     for place, (cell, width) in enumerate(zip(row, widths, strict=True)):
@@ -77,6 +88,6 @@ def _terminal_width(text: str) -> int:
 
 def _safe_to_print(text: str) -> str:
     """Escape whatever in a label or a file name could steer the terminal, or is not in its encoding."""
-    visible = _CONTROL_CHARACTER.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    visible = _CONTROL_CHARACTER.sub(_escaped, text)
     encoding = sys.stdout.encoding or "utf-8"
     return visible.encode(encoding, "backslashreplace").decode(encoding)

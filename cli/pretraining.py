@@ -10,7 +10,7 @@ from sentsift.cli.banks import json_flag, opened
 from sentsift.cli.options import PATH, given, options_of
 from sentsift.cli.output import print_json, print_table, say
 from sentsift.cli.selections import exclude_option
-from sentsift.corpus.options import ReadOptions
+from sentsift.corpus.options import ExclusionOptions
 from sentsift.errors import counted
 from sentsift.training.pretraining.options import PretrainingOptions
 from sentsift.training.pretraining.reports import PLOT_FILE, Loss, PretrainingReport
@@ -33,7 +33,7 @@ domain_option = click.option(
 @click.option("--with-test", multiple=True, metavar="FILE", help="Test text to train on too. The results say so.")
 @exclude_option
 @options_of(PretrainingOptions)
-@options_of(ReadOptions)
+@options_of(ExclusionOptions, without=("label_field",))
 @json_flag
 def pretrain(model: str, out: Path, bank: str | None, as_json: bool, **options: Any) -> None:
     """Go on pretraining a language model on the text of each FILE, such as an export.

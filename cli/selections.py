@@ -11,7 +11,7 @@ import sentsift
 from sentsift.cli.banks import json_flag, opened
 from sentsift.cli.options import PATH, device_option, given, options_of
 from sentsift.cli.output import print_counts, print_json, say
-from sentsift.corpus.options import ExampleOptions
+from sentsift.corpus.options import ExclusionOptions
 from sentsift.devices import MEMORY_HELP, SCHEDULER_HELP, Device
 from sentsift.errors import InputError, counted
 from sentsift.selection.request import Request
@@ -45,7 +45,7 @@ label_names_option = click.option(
 @device_option
 @click.option("--memory", metavar="SIZE", help=MEMORY_HELP)
 @click.option("--scheduler", metavar="ADDRESS", help=SCHEDULER_HELP)
-@options_of(ExampleOptions)
+@options_of(ExclusionOptions)
 @json_flag
 def select(
     bank: str,
@@ -61,7 +61,8 @@ def select(
     """Select exactly N rows that look like the EXAMPLES.
 
     BANK is a folder, or the URL of a service. EXAMPLES is a file of texts, with or without labels: text, JSON Lines,
-    JSON, CSV, TSV, Parquet, Arrow or xlsx. It may be left out if there are --label-names.
+    JSON, CSV, TSV, Parquet, Arrow, xlsx, fastText's format or a labelling tool's export. It may also be a folder, or be
+    left out if there are --label-names.
     """
     from sentsift.corpus.io.sources import find_sources
     from sentsift.selection.selector import prepare

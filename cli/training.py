@@ -17,7 +17,7 @@ from sentsift.cli.pretraining import domain_option
 from sentsift.cli.scores import print_comparison, print_predictions, print_shipped_model, print_training
 from sentsift.cli.selections import check_out, exclude_option, label_names_option
 from sentsift.clients.addresses import is_url
-from sentsift.corpus.options import ExampleOptions
+from sentsift.corpus.options import ExampleOptions, SplitOptions
 from sentsift.devices import Device
 from sentsift.errors import InputError
 from sentsift.selection.request import Request
@@ -58,7 +58,7 @@ def _experiment_options(
         options_of(FineTuning),
         options_of(Request, without=(*other_request_fields, *without)),
         exclude_option,
-        options_of(ExampleOptions),
+        options_of(SplitOptions),
         json_flag,
     ]
 

@@ -19,6 +19,8 @@ class ReadOptions(Options):
     """The files' format, where the name and the first bytes do not tell."""
     encoding: str | None = None
     """The character encoding of files that are not Unicode, such as windows-1252 or gb18030."""
+    no_header: bool = False
+    """Tables have no header, so their columns are named by numbers from 1."""
 
     @field_validator("encoding")
     @classmethod
@@ -36,7 +38,23 @@ class ExampleOptions(ReadOptions):
     """How to read texts that may have labels."""
 
     label_field: str | None = None
-    """The column that holds the examples' labels."""
+    """The column that holds the examples' labels. With a folder for each class, it is folder."""
+
+
+class ExclusionOptions(ExampleOptions):
+    """How to read examples, and exclusions that may have other columns."""
+
+    exclude_text_field: Names = ()
+    """The column that holds the text in --exclude, if it is not that of the examples. Repeat it to bar several."""
+
+
+class SplitOptions(ExclusionOptions):
+    """How to read a training set, and a test set that may have other columns."""
+
+    test_text_field: Names = ()
+    """The column that holds the text in --test, if it is not that of the examples. Repeat it to join columns."""
+    test_label_field: str | None = None
+    """The column that holds the labels in --test, if it is not that of the examples."""
 
 
 class ReadKeywords(TypedDict, total=False):
@@ -45,12 +63,26 @@ class ReadKeywords(TypedDict, total=False):
     text_field: str | Sequence[str] | None
     format: str | None
     encoding: str | None
+    no_header: bool
 
 
 class ExampleKeywords(ReadKeywords, total=False):
     """The fields of `ExampleOptions`, as a public function takes them."""
 
     label_field: str | None
+
+
+class ExclusionKeywords(ExampleKeywords, total=False):
+    """The fields of `ExclusionOptions`, as a public function takes them."""
+
+    exclude_text_field: str | Sequence[str] | None
+
+
+class SplitKeywords(ExclusionKeywords, total=False):
+    """The fields of `SplitOptions`, as a public function takes them."""
+
+    test_text_field: str | Sequence[str] | None
+    test_label_field: str | None
 
 
 class PairOptions(ReadOptions):

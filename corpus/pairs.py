@@ -132,7 +132,7 @@ def _names_to_try(options: PairOptions, scored: bool) -> list[tuple[str, ...]]:
 def _read_by_names(source: Source, options: PairOptions, names: tuple[str, ...], scored: bool) -> Iterator[_PairBatch]:
     """The first name is read as the text, and the others as fields."""
     text_name, *field_names = names
-    read_options = ReadOptions(text_field=(text_name,), format=options.format, encoding=options.encoding)
+    read_options = options.model_copy(update={"text_field": (text_name,)})
     reading = Reading(source.name, read_options, field_names, labels=not scored)
     for number, batch in enumerate(read(source, reading)):
         if number == 0 and "label" in batch.schema.names and len(batch["label"].unique()) > 1:

@@ -94,6 +94,8 @@ class BuildOptions(IndexOptions, ReadOptions):
         """The options that decide the bank's rows and its encoder, as the manifest stores them."""
         left_out = {"append", "strict", *IndexOptions.model_fields}
         left_out.remove("encoder")
+        if not self.no_header:  # Banks that were built before there was such an option have the same recipe.
+            left_out.add("no_header")
         return self.model_dump(mode="json", exclude=left_out)
 
 

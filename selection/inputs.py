@@ -3,77 +3,95 @@
 Throughout, `given` is such an argument as the user passed it, and `name` is what an error message calls it.
 """
 
+import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.corpus.io.columns import MissingColumnError
+from sentsift.corpus.io.class_folders import FOLDER_FIELD, beside_class_folders, folder_label, may_be_class_folders
+from sentsift.corpus.io.other_files import read_excluded_texts, read_leniently, read_test_rows, read_texts_only
 from sentsift.corpus.io.read import SUFFIXES, read
 from sentsift.corpus.io.reading import NotTextError, Reading
 from sentsift.corpus.io.sources import BANK_MARKER, Source, find_sources
 from sentsift.corpus.io.streams import COMPRESSED_SUFFIXES
-from sentsift.corpus.options import ExampleOptions
+from sentsift.corpus.labels import describe_scores
+from sentsift.corpus.options import ExampleOptions, ExclusionOptions, SplitOptions
 from sentsift.corpus.text.normalise import trim
-from sentsift.errors import InputError
+from sentsift.errors import InputError, listed, warn
 from sentsift.files import StrPath
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.store import Store
 from sentsift.progress import progress
-from sentsift.selection.request import MAX_EXAMPLES, MAX_EXCLUDED, Request
+from sentsift.selection.request import MAX_EXAMPLES, MAX_EXCLUDED
 
-_Reader = Callable[[Source, ExampleOptions], Iterator[pa.Table]]
+Tell = Callable[[list[str]], None]
+"""Takes warnings for the user."""
+
+CLASS_NAMES = b"class_names"
+"""The key in a batch's metadata under which its source's `class_names` are, as JSON."""
 
 
-def make_request(examples: object, exclude: object, options: Mapping[str, object]) -> Request:
-    """Read examples and exclusions into a request. The options are the fields of `ExampleOptions` and of `Request`."""
-    reading, request_options = ExampleOptions.split_from(options)
-    # Reading may be slow, so a request with a stand-in example refuses a wrong option first.
-    Request.from_keywords({"examples": ["stand-in"], **request_options})
-    texts = {"examples": read_examples(examples, reading), "exclude": read_texts(exclude, reading)}
-    return Request.from_keywords({**texts, **request_options})
+class LabelledRows(NamedTuple):
+    rows: list[dict[str, str]]
+    """Each has a `text`, and a `label` where its source has that column."""
+    class_names: list[str]
+    """If the source stores its labels as numbers, the name that each number was read as."""
 
 
 def read_examples(given: object, options: ExampleOptions) -> list[dict[str, str]]:
-    """Read examples as dicts with a `text`, and with a `label` where their source has that column."""
-    return _as_dicts(example_batches(given, options, "examples"), "examples")
+    """The rows of `read_labelled`."""
+    return read_labelled(given, options).rows
 
 
-def read_test(given: object, options: ExampleOptions) -> list[dict[str, str]]:
+def read_labelled(given: object, options: ExampleOptions) -> LabelledRows:
+    """Read examples, and warn of labels that may not be what the user thinks."""
+    examples = _as_rows(example_batches(given, options, "examples"), "examples")
+    warn(describe_scores(Counter(row["label"] for row in examples.rows if row.get("label"))) or [])
+    return examples
+
+
+def read_test(given: object, options: SplitOptions) -> LabelledRows:
     """Read test rows like examples, allowing for other columns or another format than the examples have."""
-    return _as_dicts(_example_batches(given, options, "test rows", _read_leniently), "test rows")
+    reader = partial(read_test_rows, partial(_read_with_labels, warn), options=options)
+    label_field = options.test_label_field or options.label_field
+    return _as_rows(_example_batches(given, "test rows", label_field, reader, warn), "test rows")
 
 
-def read_texts(given: object, options: ExampleOptions, name: str = "exclude") -> list[str]:
-    """Read the texts that are not blank, with no labels. Here `name` is a verb, as in "no text to exclude"."""
-    if given is None:
-        return []
-    texts: list[str] = []
-    for source in sources_of(given, name):
-        count_before = len(texts)
-        for batch in _read_leniently(source, options, with_labels=False):
-            texts += filter(None, trim(batch["text"]).to_pylist())
-            _check_count(len(texts), MAX_EXCLUDED, f"texts to {name}")
-        # An empty list in memory is a fair way to say "none", but an empty file is likely the wrong one.
-        if len(texts) == count_before and _is_file(source):
-            raise InputError(f"{source.name} holds no text to {name}. Check that it is the right file.")
-    return texts
+def read_texts(given: object, options: ExampleOptions, name: str) -> list[str]:
+    """Read the texts that are not blank, with no labels. Here `name` is a verb, as in "no text to remove"."""
+
+    def texts_of(source: Source) -> Iterator[pa.Array]:
+        return (trim(batch["text"]) for batch in read_leniently(read_texts_only, source, options))
+
+    return _as_texts(given, name, texts_of)
 
 
-def example_batches(given: object, options: ExampleOptions, name: str) -> Iterator[pa.Table]:
+def read_exclusions(given: object, options: ExclusionOptions) -> list[str]:
+    """Like `read_texts`, but where it is in doubt which part of a row is the text, all that may be are given."""
+    return _as_texts(given, "exclude", lambda source: read_excluded_texts(source, options))
+
+
+def example_batches(given: object, options: ExampleOptions, name: str, tell: Tell = warn) -> Iterator[pa.Table]:
     """Read any number of examples, as tables of `text`, `line` and perhaps `label`."""
-    return _example_batches(given, options, name, _read_exactly)
+    return _example_batches(given, name, options.label_field, partial(_read_with_labels, tell, options=options), tell)
 
 
 def whole_row_batches(given: object, options: ExampleOptions, name: str) -> Iterator[pa.Table]:
     """Like `example_batches`, with the sources' other columns too, each behind `FIELD_PREFIX`."""
+    reader = partial(_read_with_labels, warn, options=options, keeps_others=True)
+    return _example_batches(given, name, options.label_field, reader, warn)
 
-    def read_whole_rows(source: Source, options: ExampleOptions) -> Iterator[pa.Table]:
-        return read(source, Reading(source.name, options, labels=options.label_field or True, keeps_others=True))
 
-    return _example_batches(given, options, name, read_whole_rows)
+def class_names_of(batch: pa.Table) -> list[str]:
+    """The `class_names` of the source that a batch of examples is from."""
+    names: list[str] = json.loads((batch.schema.metadata or {}).get(CLASS_NAMES, "[]"))
+    return names
 
 
 def text_batches(given: object, options: ExampleOptions, name: str, strict: bool = False) -> Iterator[pa.Table]:
@@ -125,22 +143,55 @@ def sources_of(given: object, name: str) -> list[Source]:
             return _sources_of_each(given)
         if any(isinstance(item, os.PathLike) for item in given):
             raise InputError(f"{name} mixes paths with other things. Pass paths only, or texts only.")
-    if isinstance(given, list | tuple | set) and given and all(map(_looks_like_a_path, given)):
+    if isinstance(given, list | tuple | set) and given and all(map(looks_like_a_path, given)):
         raise InputError(f"{name} is a list of file names, which would be taken as texts. Wrap each in Path.")
     return [Source.from_data(given, name)]
 
 
-def _example_batches(given: object, options: ExampleOptions, name: str, reader: _Reader) -> Iterator[pa.Table]:
-    for source in sources_of(given, name):
+def _example_batches(
+    given: object, name: str, label_field: str | None, reader: Callable[[Source], Iterator[pa.Table]], tell: Tell
+) -> Iterator[pa.Table]:
+    sources = sources_of(given, name)
+    if label_field == FOLDER_FIELD:
+        sources = _in_class_folders(sources, tell)
+    has_labels = False
+    for source in sources:
         rows = 0
-        for batch in reader(source, options):
+        for batch in reader(source):
             batch = batch.set_column(0, "text", trim(batch["text"]))
             if _is_file(source):
                 batch = _without_blank_rows(batch)
             rows += len(batch)
+            has_labels = has_labels or "label" in batch.schema.names
             yield batch
         if not rows:
             raise InputError(f"{source.name} holds no {name}. Give at least one text.")
+    if not has_labels and may_be_class_folders(sources):
+        tell([f"The {name} have no labels. If each of their folders is a class, pass --label-field {FOLDER_FIELD}."])
+
+
+def _in_class_folders(sources: list[Source], tell: Tell) -> list[Source]:
+    strays = beside_class_folders(sources) | {source.name for source in sources if source.in_folder and not source.size}
+    if len(strays) == len(sources):
+        raise InputError("No class's folder holds a text. Check the path.")
+    if strays:
+        tell([f"Not read, since they are empty or in no class's folder: {listed(sorted(strays), 5)}."])
+    return [source for source in sources if source.name not in strays]
+
+
+def _read_with_labels(
+    tell: Tell, source: Source, options: ExampleOptions, keeps_others: bool = False
+) -> Iterator[pa.Table]:
+    reading = Reading(
+        source.name,
+        options,
+        labels=options.label_field or True,
+        folder_label=folder_label(source, options.label_field),
+        keeps_others=keeps_others,
+    )
+    for batch in read(source, reading):
+        yield batch.replace_schema_metadata({CLASS_NAMES: json.dumps(reading.class_names)})
+    tell(reading.warnings())
 
 
 def _without_blank_rows(batch: pa.Table) -> pa.Table:
@@ -151,44 +202,29 @@ def _without_blank_rows(batch: pa.Table) -> pa.Table:
     return batch.filter(has_content)
 
 
-def _as_dicts(batches: Iterator[pa.Table], name: str) -> list[dict[str, str]]:
+def _as_rows(batches: Iterator[pa.Table], name: str) -> LabelledRows:
     rows: list[dict[str, str]] = []
+    class_names: list[str] = []
     for batch in batches:
         rows += batch.drop_columns("line").to_pylist()
+        class_names = class_names or class_names_of(batch)
         _check_count(len(rows), MAX_EXAMPLES, name)
-    return rows
+    return LabelledRows(rows, class_names)
 
 
-def _read_exactly(source: Source, options: ExampleOptions, with_labels: bool = True) -> Iterator[pa.Table]:
-    """Read a source just as the options say."""
-    if with_labels and options.label_field:
-        return read(source, Reading(source.name, options, labels=options.label_field))
-    return read(source, Reading(source.name, options, labels=with_labels))
-
-
-def _read_leniently(source: Source, options: ExampleOptions, with_labels: bool = True) -> Iterator[pa.Table]:
-    """Read a source as the options say if it has those columns, and otherwise by its own columns.
-
-    --text-field, --label-field and --format describe the examples, and a test set may have been saved another way.
-    """
-    if Path(source.name).suffix:
-        options = options.model_copy(update={"format": None})
-    any_text_field = options.model_copy(update={"text_field": ()})
-    any_label_field = options.model_copy(update={"label_field": None})
-    any_fields = any_text_field.model_copy(update={"label_field": None})
-    distinct_attempts = dict.fromkeys([options, any_text_field, any_label_field, any_fields])
-
-    is_stream = _is_file(source) and source.size is None
-    errors = []
-    for attempt in distinct_attempts:
-        try:
-            yield from _read_exactly(source, attempt, with_labels)
-            return
-        except MissingColumnError as error:
-            errors.append(error)
-            if is_stream:  # it cannot be read again
-                break
-    raise errors[0]  # the one that names the column which the user asked for
+def _as_texts(given: object, name: str, texts_of: Callable[[Source], Iterator[pa.Array]]) -> list[str]:
+    if given is None:
+        return []
+    texts: list[str] = []
+    for source in sources_of(given, name):
+        count_before = len(texts)
+        for batch in texts_of(source):
+            texts += filter(None, batch.to_pylist())
+            _check_count(len(texts), MAX_EXCLUDED, f"texts to {name}")
+        # An empty list in memory is a fair way to say "none", but an empty file is likely the wrong one.
+        if len(texts) == count_before and _is_file(source):
+            raise InputError(f"{source.name} holds no text to {name}. Check that it is the right file.")
+    return texts
 
 
 def _sources_of_each(items: Iterable[StrPath | Source]) -> list[Source]:
@@ -203,7 +239,8 @@ def _is_file(source: Source) -> bool:
     return source.open is not None
 
 
-def _looks_like_a_path(item: object) -> bool:
+def looks_like_a_path(item: object) -> bool:
+    """Say whether a string that should be a text is more likely the name of a file."""
     if not isinstance(item, str):
         return False
     suffix = Path(item).suffix.lower()

@@ -9,6 +9,7 @@ from sentsift.corpus.io.columns import FIELD_PREFIX, MissingColumnError
 from sentsift.corpus.io.read import read
 from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.io.sources import Source
+from sentsift.corpus.labels import spellings_like
 from sentsift.corpus.options import ExampleOptions
 from sentsift.errors import InputError, listed, warn
 from sentsift.selection.inputs import sources_of
@@ -51,10 +52,10 @@ class LabelNames:
     def __bool__(self) -> bool:
         return bool(self.descriptions)
 
-    def spelt_like(self, labels: Sequence[str]) -> "LabelNames":
-        """The same names, in the case that the examples' labels have. Names that match none at all are refused."""
-        spellings = {label.casefold(): label for label in labels}
-        descriptions = {spellings.get(name.casefold(), name): text for name, text in self.descriptions.items()}
+    def spelt_like(self, labels: Sequence[str], class_names: Sequence[str] = ()) -> "LabelNames":
+        """The same names, spelt as the examples' labels are. Names that match none at all are refused."""
+        spellings = spellings_like(self.descriptions, labels, class_names)
+        descriptions = {spellings.get(name, name): text for name, text in self.descriptions.items()}
         if labels and descriptions and set(labels).isdisjoint(descriptions):
             raise InputError(
                 f"The label names ({listed(descriptions)}) are not the examples' labels ({listed(labels)}). "

@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
-from sentsift.corpus.options import ExampleKeywords, ExampleOptions
+from sentsift.corpus.options import ExampleKeywords, ExampleOptions, ExclusionKeywords, ExclusionOptions
 from sentsift.devices import Device
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath
 from sentsift.indexer.storage.summaries import BankInfo
+from sentsift.selection.arguments import ReadRequest, read_request, with_marks_read
 from sentsift.selection.backend import Backend, TeacherLoader
-from sentsift.selection.inputs import make_request, read_texts
+from sentsift.selection.inputs import read_exclusions, read_texts
 from sentsift.selection.label_names import LabelNames
 from sentsift.selection.modes.table import MODES
 from sentsift.selection.record import Record
@@ -25,7 +27,7 @@ from sentsift.selection.teachers.protocol import Teacher, name_of
 from sentsift.selection.training_data import labels_of
 
 
-class ExportKeywords(RequestKeywords, ExampleKeywords, total=False):
+class ExportKeywords(RequestKeywords, ExclusionKeywords, total=False):
     """What to select, and how to read the examples."""
 
 
@@ -62,8 +64,9 @@ class Selector:
                 model's folder; or a `Teacher`, a fitted scikit-learn pipeline, or a function from a list of texts to
                 their probabilities. A teacher that a client's service lists runs there, and any other runs here.
             **options: The other fields of `Request`, such as `mode`, `source` and `min_words`. `text_field`,
-                `label_field`, `format` and `encoding` say how to read files. `label_names` join the examples, or stand
-                in for them if those are None. `llm_url` and `max_calls` are for the teacher "llm:MODEL".
+                `label_field`, `exclude_text_field`, `no_header`, `format` and `encoding` say how to read files.
+                `label_names` join the examples, or stand in for them if those are None.
+                `llm_url` and `max_calls` are for the teacher "llm:MODEL".
 
         Returns:
             The rows, best first.
@@ -141,12 +144,18 @@ def request_of(
     examples: object, size: int | None, exclude: object, teacher: object, options: Mapping[str, object]
 ) -> Request:
     """Return the request that the arguments of `select` stand for. Of the teacher, it holds only the name."""
+    return _read(examples, size, exclude, teacher, options).request
+
+
+def _read(
+    examples: object, size: int | None, exclude: object, teacher: object, options: Mapping[str, object]
+) -> ReadRequest:
     teacher_field = {} if teacher is None else {"teacher": name_of(teacher)}
     if not isinstance(examples, Request):
-        return make_request(examples, exclude, {"size": size, **teacher_field, **options})
+        return read_request(examples, exclude, {"size": size, **teacher_field, **options})
     if size is not None or exclude is not None or options:
         raise InputError("A Request is complete as it is. Put the other arguments into it.")
-    return examples.model_copy(update=teacher_field)
+    return ReadRequest(examples.model_copy(update=teacher_field), [])
 
 
 class PreparedSelection(NamedTuple):
@@ -170,11 +179,20 @@ def prepare(
         get_teacher = _teacher_loader(backend, named, teacher, names, llm, device)
         return PreparedSelection(_with_found_examples(backend, named, device), get_teacher)
 
-    request = request_of(examples, size, exclude, teacher, remaining)
+    request, class_names = _read(examples, size, exclude, teacher, remaining)
     if names:
-        names = names.spelt_like(labels_of(request.examples))
+        names = names.spelt_like(labels_of(request.examples), class_names)
         request = request.model_copy(update={"examples": (*request.examples, *names.as_examples())})
-    return PreparedSelection(request, _teacher_loader(backend, request, teacher, names, llm, device))
+    get_teacher = _teacher_loader(backend, request, teacher, names, llm, device)
+    if get_teacher is None or not class_names or request.teacher_label:
+        return PreparedSelection(request, get_teacher)
+    return PreparedSelection(request, partial(_with_named_classes, get_teacher, request, class_names))
+
+
+def _with_named_classes(get_teacher: TeacherLoader, request: Request, class_names: list[str]) -> object:
+    from sentsift.selection.teachers.class_numbers import with_named_classes  # It needs a teacher's libraries.
+
+    return with_named_classes(get_teacher(), labels_of(request.examples), class_names)
 
 
 def _request_of_names(
@@ -185,10 +203,11 @@ def _request_of_names(
     if options.get("with_examples"):
         raise InputError("--with-examples needs examples, and there are only label names. Leave it out.")
     # The names are in memory, so the options that name columns are for the exclusions alone.
-    reading, request_options = ExampleOptions.split_from(options)
-    texts = {"examples": names.as_examples(), "exclude": read_texts(exclude, reading)}
+    reading, request_options = ExclusionOptions.split_from(options)
+    texts = {"examples": names.as_examples(), "exclude": read_exclusions(exclude, reading)}
     teacher_name = None if teacher is None else name_of(teacher)
-    return Request.from_keywords({**texts, "size": size, "teacher": teacher_name, **request_options})
+    fields = with_marks_read(request_options, reading)
+    return Request.from_keywords({**texts, "size": size, "teacher": teacher_name, **fields})
 
 
 def _with_found_examples(backend: Backend, named: Request, device: Device) -> Request:

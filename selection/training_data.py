@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ import numpy as np
 import xxhash
 
 from sentsift.arrays import Floats, Ints, Mask
+from sentsift.corpus.labels import describe_scores
 from sentsift.errors import InputError
 from sentsift.selection.request import MAX_LABELS, Example
 
@@ -49,6 +51,8 @@ class TrainingData:
                 f"Training a classifier needs examples of two labels or more, and {found}. "
                 "Add some, or name the labels' column with --label-field."
             )
+        if scores := describe_scores(Counter(example.label or "" for example in usable)):
+            raise InputError(scores)
         texts = [example.text for example in usable]
         return cls.hard(texts, labels, places_of(usable, labels))
 

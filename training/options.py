@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypedDict
 
 from pydantic import BeforeValidator, Field
 
-from sentsift.corpus.options import ExampleKeywords
+from sentsift.corpus.options import SplitKeywords
 from sentsift.devices import DEVICE_HELP, Device, has_pytorch
 from sentsift.errors import InputError, listed
 from sentsift.files import StrPath
@@ -148,7 +148,7 @@ class RequestOptionKeywords(TypedDict, total=False):
     exclude: Any
 
 
-class RunKeywords(ExampleKeywords, FineTuningKeywords, LlmKeywords, RequestOptionKeywords, total=False):
+class RunKeywords(SplitKeywords, FineTuningKeywords, LlmKeywords, RequestOptionKeywords, total=False):
     """What every run takes, with the options for reading, fine-tuning and selecting, as keyword arguments."""
 
     label_names: Any

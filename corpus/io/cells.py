@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.corpus.labels import WHOLE_NUMBER
 from sentsift.corpus.text.normalise import trim
 
 Cells: TypeAlias = "pa.Array | list[Any]"
@@ -32,8 +31,7 @@ def as_strings(column: Cells) -> pa.Array:
     """Spell a whole column as `as_string` would, with Arrow's cast wherever that gives the same."""
     if isinstance(column, list):
         return pa.array([as_string(value) for value in column], pa.string())
-    if pa.types.is_dictionary(column.type):
-        return as_strings(column.cast(column.type.value_type))
+    column = _decoded(column)
     if pa.types.is_floating(column.type) or pa.types.is_nested(column.type):
         return as_strings(column.to_pylist())
     return column.cast(pa.string())
@@ -42,7 +40,7 @@ def as_strings(column: Cells) -> pa.Array:
 def as_typed(column: Cells) -> pa.Array:
     """The values in their own type, or as strings if they have no one type."""
     if not isinstance(column, list):
-        return column
+        return _decoded(column)
     try:
         return pa.array(column)
     except UnicodeError:  # an escape in JSON can spell half a surrogate pair
@@ -57,14 +55,23 @@ def as_field(column: Cells) -> pa.Array:
     return pc.if_else(pc.equal(values, ""), None, values)
 
 
-def as_labels(column: Cells) -> pa.Array:
-    """Like `as_field`, but the text "1.0" is also "1". Words and codes such as 007 stay as typed."""
-    return pc.replace_substring_regex(as_field(column), WHOLE_NUMBER, r"\1")
-
-
 def is_nested(column: Cells) -> bool:
     """Whether the column holds lists or objects."""
     if isinstance(column, list):
         types = set(map(type, column))
         return list in types or dict in types
-    return bool(pa.types.is_nested(column.type))
+    return bool(pa.types.is_nested(_decoded(column[:0]).type))
+
+
+def _decoded(column: pa.Array) -> pa.Array:
+    """The values of a column that is stored as a dictionary, as runs or as views, which few of Arrow's kernels take."""
+    kind = column.type
+    if pa.types.is_string_view(kind):
+        return column.cast(pa.large_string())
+    if pa.types.is_run_end_encoded(kind):
+        return _decoded(pa.array(column.to_pylist(), kind.value_type))
+    if not pa.types.is_dictionary(kind):
+        return column
+    if isinstance(column, pa.ChunkedArray):
+        return pa.chunked_array([_decoded(chunk) for chunk in column.chunks or [pa.nulls(0, kind)]])
+    return _decoded(column.dictionary).take(column.indices)

@@ -8,24 +8,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentsift.arrays import Ints
-from sentsift.corpus.io.cells import Cells, as_field, as_labels, as_strings, as_typed, is_nested
+from sentsift.corpus.io.cells import Cells, as_field, as_strings, as_typed, is_nested
+from sentsift.corpus.io.header import LABEL_NAMES, TEXT_NAMES, folded
+from sentsift.corpus.io.label_cells import as_labels
 from sentsift.corpus.io.reading import Reading
 from sentsift.errors import InputError, listed
 
-TEXT_NAMES = ("text", "sentence", "content", "body", "document", "utterance", "文本", "句子", "内容")
-LABEL_NAMES = ("label", "labels", "class", "category", "target", "intent", "标签", "类别")
 RECORDS_REMEDY = 'Give each record one string as its text (in pandas, save with orient="records")'
 FIELD_PREFIX = "field:"
 """Marks a user's own column, which may have any name, among the columns of a batch or a shard."""
-HEADER_ROWS = 20
-"""How far down a sheet or a CSV file the header may be."""
 
 
 class MissingColumnError(InputError):
     """A source lacks a column that is needed. A caller that knows a better remedy can add it to `problem`."""
 
-    def __init__(self, problem: str, remedy: str) -> None:
-        super().__init__(problem, remedy)
+    def __init__(self, problem: str, remedy: str, is_label: bool = False) -> None:
+        super().__init__(problem, remedy, is_label)
+        self.is_label = is_label
         self.problem = problem
         self.remedy = remedy
 
@@ -37,7 +36,7 @@ class MissingColumnError(InputError):
 class Columns:
     """The columns that are wanted from one source, by the source's own names for them."""
 
-    source: str
+    reading: Reading
     text: list[str]
     """The columns that are joined to make a row's text. Usually there is one."""
     label: str | None
@@ -52,11 +51,21 @@ class Columns:
         names = list(found)
         wanted_text = reading.options.text_field or [_first_match(TEXT_NAMES, names, reading) or "text"]
         text_remedy = "Pass --text-field with the column that holds the text"
-        text = [_require(name, names, reading, text_remedy) for name in wanted_text]
+        return cls._beside([_require(name, names, reading, text_remedy) for name in wanted_text], names, reading)
 
+    @classmethod
+    def fixed(cls, names: list[str], reading: Reading) -> "Columns":
+        """Like `find`, for a format whose text is always the column "text", whatever --text-field says."""
+        return cls._beside(["text"], names, reading)
+
+    @classmethod
+    def _beside(cls, text: list[str], names: list[str], reading: Reading) -> "Columns":
         label: str | None = None
         if isinstance(reading.labels, str):
-            label = _require(reading.labels, names, reading, "Pass --label-field with one of those")
+            label = _first_match([reading.labels], names, reading)
+            if label is None and reading.folder_label is None:
+                problem = lacks_column(reading.labels, names, reading)
+                raise MissingColumnError(problem, "Pass --label-field with one of those", is_label=True)
         elif reading.labels:
             label = _first_match(LABEL_NAMES, names, reading)
 
@@ -67,7 +76,7 @@ class Columns:
         if reading.keeps_others:
             taken = [label, *text] if len(text) == 1 else [label]
             others = [name for name in dict.fromkeys(names) if name not in taken and not _is_inner(name, names)]
-        return cls(reading.name, text, label, fields, others)
+        return cls(reading, text, label, fields, others)
 
     @property
     def names(self) -> list[str]:
@@ -83,12 +92,16 @@ class Columns:
         """
         for name in self.text:
             if is_nested(values[name]):
-                raise InputError(f'The column "{name}" of {self.source} holds lists or objects. {RECORDS_REMEDY}.')
+                raise InputError(
+                    f'The column "{name}" of {self.reading.name} holds lists or objects. {RECORDS_REMEDY}.'
+                )
         parts = [pc.fill_null(as_strings(values[name]), "") for name in self.text]
         text = parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, "\n")
         batch = {"text": text, "line": lines}
         if self.label is not None:
-            batch["label"] = as_labels(values[self.label])
+            batch["label"] = as_labels(values[self.label], self.reading)
+        elif self.reading.folder_label is not None:
+            batch["label"] = as_labels([self.reading.folder_label] * len(lines), self.reading)
         for name, column in self.fields.items():
             batch[FIELD_PREFIX + name] = as_field(values[column])
         for name in self.others:
@@ -101,31 +114,9 @@ class Columns:
         return self.batch(values, lines)
 
 
-def has_text_column(names: Sequence[str], reading: Reading) -> bool:
-    """Whether one of the names is a --text-field or, without that option, a usual name for the text."""
-    return _has_any(names, reading.options.text_field or TEXT_NAMES)
-
-
-def find_header_row(rows: Sequence[Sequence[str]], reading: Reading) -> int | None:
-    """Which of a sheet's first rows is the header, if any is.
-
-    The header names the text column. But so may a title ("Document") or a cell of data ("content"), by chance.
-    """
-    widths = [len([cell for cell in row if cell]) for row in rows]
-    candidates = [place for place, row in enumerate(rows) if has_text_column(row, reading)]
-
-    # Best is a row of several cells with a name that is unlikely to be there by chance.
-    unmistakable = ["text", *LABEL_NAMES, *reading.options.text_field]
-    for place in candidates:
-        if widths[place] > 1 and _has_any(rows[place], unmistakable):
-            return place
-
-    # Otherwise, all the rows above it must look like titles: single cells, or fewer cells than it has.
-    for place in candidates:
-        widest_above = max(widths[:place], default=0)
-        if widest_above <= 1 or widest_above < widths[place]:
-            return place
-    return None
+def lacks_column(name: str, names: Sequence[str], reading: Reading) -> str:
+    """The `problem` of a `MissingColumnError`."""
+    return f'{reading.name} has no column "{name}" (found: {listed(names) or "none"})'
 
 
 def _is_inner(name: str, names: list[str]) -> bool:
@@ -136,7 +127,7 @@ def _is_inner(name: str, names: list[str]) -> bool:
 def _require(name: str, names: list[str], reading: Reading, remedy: str) -> str:
     column = _first_match([name], names, reading)
     if column is None:
-        raise MissingColumnError(f'{reading.name} has no column "{name}" (found: {listed(names) or "none"})', remedy)
+        raise MissingColumnError(lacks_column(name, names, reading), remedy)
     return column
 
 
@@ -145,17 +136,9 @@ def _first_match(wanted: Sequence[str], names: list[str], reading: Reading) -> s
     for name in wanted:
         matches = [found for found in names if found == name]
         if not matches:
-            matches = [found for found in names if _folded(found) == _folded(name)]
+            matches = [found for found in names if folded(found) == folded(name)]
         if len(matches) > 1:
             raise InputError(f'{reading.name} has {len(matches)} columns named "{name}". Rename all but one.')
         if matches:
             return matches[0]
     return None
-
-
-def _has_any(names: Iterable[str], wanted: Iterable[str]) -> bool:
-    return not set(map(_folded, wanted)).isdisjoint(map(_folded, names))
-
-
-def _folded(name: str) -> str:
-    return name.strip().casefold()

@@ -10,7 +10,7 @@ import pyarrow as pa
 from sentsift.corpus.io.cells import as_string
 from sentsift.corpus.io.columns import Columns
 from sentsift.corpus.io.reading import Reading
-from sentsift.corpus.io.tables import BATCH_ROWS, nested_names, table_batches
+from sentsift.corpus.io.tables import BATCH_ROWS, table_batches, table_columns
 from sentsift.errors import InputError
 
 
@@ -38,13 +38,15 @@ def _read_dataset(dataset: Any, reading: Reading) -> Iterator[pa.Table]:
     tables = dataset.with_format("arrow").iter(BATCH_ROWS)
     first = next(tables, None)
     if first is not None:
-        columns = Columns.find(nested_names(first.schema), reading)
+        # Only the data set's own features are sure to know the names of its classes.
+        features = dataset.features
+        columns = table_columns(features.arrow_schema if features else first.schema, reading)
         yield from table_batches(chain([first], tables), columns)
 
 
 def _read_arrow(data: Any, reading: Reading) -> Iterator[pa.Table]:
     reader = pa.RecordBatchReader.from_stream(data)
-    return table_batches(reader, Columns.find(nested_names(reader.schema), reading))
+    return table_batches(reader, table_columns(reader.schema, reading))
 
 
 def _read_columns(data: Any, reading: Reading) -> Iterator[pa.Table]:

@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from sentsift.errors import InputError
+from sentsift.errors import InputError, counted
 
 MAX_RECORD_BYTES = 16 << 20
 NOTED_PLACES = 5
 """How many damaged records are described. The rest are only counted."""
+
+# Why a row that came with labels has none. Each completes a warning.
+SEVERAL_LABELS = "they have several, and a text can have only one class. Keep one label for each"
+NOT_ACCEPTED = "they were rejected or ignored"
+DISPUTED = "as many people gave one answer as another"
 
 
 class NotTextError(InputError):
@@ -25,6 +30,8 @@ class ReadSettings(Protocol):
     def format(self) -> str | None: ...
     @property
     def encoding(self) -> str | None: ...
+    @property
+    def no_header(self) -> bool: ...
 
 
 @dataclass
@@ -46,10 +53,27 @@ class Reading:
     """Whether every column is wanted."""
     keeps_others: bool = False
     """Whether the columns other than the text and the label are wanted, with their own types and spacing."""
+    folder_label: str | None = None
+    """The label of the rows if the source has no column of the name in `labels`. It is empty for no label."""
+    class_names: Sequence[str] = ()
+    """If the source stores its labels as numbers and names them, the name for each number."""
+    unlabelled: Counter[str] = field(default_factory=Counter)
+    """How many rows lost their labels for each of the reasons above."""
+    doubts: list[str] = field(default_factory=list)
+    """Warnings that the source may be of another kind than it was taken for."""
     dropped: Counter[str] = field(default_factory=Counter)
     """How many records were left out for each reason: blank, header, damaged or oversized."""
     damage: list[str] = field(default_factory=list)
     """A message with the place and the cause for each of the first few damaged records."""
+
+    def warnings(self) -> list[str]:
+        """What the user should know of the labels, once the source has been read."""
+        losses = [
+            f"No label on {counted(count, 'row')} of {self.name}: {reason}."
+            for reason, count in self.unlabelled.items()
+            if count > 0
+        ]
+        return [*self.doubts, *losses]
 
     def damaged(self, lines: Sequence[int], cause: str, remedy: str = "Mend or delete the line") -> None:
         """Count the records on these lines as unreadable, or stop at the first if the reading is strict."""

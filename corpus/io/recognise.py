@@ -41,7 +41,10 @@ def choose_format(head: bytes, reading: Reading) -> type[Format]:
     for file_format in formats:
         if file_format.recognises(preview):
             return file_format
-    return named or FORMATS[DEFAULT_FORMAT]
+    chosen = named or FORMATS[DEFAULT_FORMAT]
+    if doubt := chosen.doubt(preview):
+        reading.doubts.append(doubt)
+    return chosen
 
 
 def formats_by_suffix() -> dict[str, type[Format]]:

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+from sentsift.corpus.io.dataset_folders import CARD_BYTES, data_files
 from sentsift.corpus.io.remote import remote_sources
 from sentsift.corpus.io.source import Source as Source
 from sentsift.corpus.io.source import is_hidden, random_stamp
@@ -65,7 +66,14 @@ def _local_sources(name: str) -> Iterator[Source]:
 def _file_or_folder(path: Path) -> list[Source]:
     if not path.is_dir():
         return [_local_file(path)]
-    return [replace(_local_file(file), in_folder=True) for file in _walk(path, visited={path.resolve()})]
+    names = [file.relative_to(path).as_posix() for file in _walk(path, visited={path.resolve()})]
+    names = data_files(printable(path), names, lambda name: _start_of(path / name))
+    return [replace(_local_file(path / name), in_folder=True) for name in names]
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(CARD_BYTES)
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:

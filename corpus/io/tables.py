@@ -1,5 +1,6 @@
 """Taking batches from Arrow tables, whether they come from a file or from memory."""
 
+import json
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -8,9 +9,18 @@ import pyarrow.compute as pc
 
 from sentsift.corpus.io.columns import Columns
 from sentsift.corpus.io.encoding import BLOCK_BYTES
+from sentsift.corpus.io.reading import Reading
 
 BATCH_ROWS = 1 << 15
 """The most rows in a batch that is cut from a table or a list."""
+
+
+def table_columns(schema: pa.Schema, reading: Reading) -> Columns:
+    """Find the wanted columns of a table, and note in the reading what its classes are called."""
+    columns = Columns.find(_nested_names(schema), reading)
+    if columns.label is not None:
+        reading.class_names = _class_names(schema, columns.label)
+    return columns
 
 
 def table_batches(tables: Iterable[pa.RecordBatch | pa.Table], columns: Columns) -> Iterator[pa.Table]:
@@ -33,7 +43,7 @@ def rows_per_batch(rows: int, total_bytes: int) -> int:
     return int(np.clip(fitting, 1, BATCH_ROWS))
 
 
-def nested_names(schema: pa.Schema) -> list[str]:
+def _nested_names(schema: pa.Schema) -> list[str]:
     """A table's columns, and those one level down as "meta.url"."""
     names = list(schema.names)
     for outer in schema:
@@ -42,8 +52,22 @@ def nested_names(schema: pa.Schema) -> list[str]:
     return names
 
 
+def _class_names(schema: pa.Schema, column: str) -> list[str]:
+    """The names of a ClassLabel, or of a list of them, from the metadata that `datasets` writes."""
+    try:
+        feature = json.loads((schema.metadata or {})[b"huggingface"])["info"]["features"]
+        for key in [column] if column in feature else column.split("."):
+            feature = feature[key]
+    except (ValueError, LookupError, TypeError):
+        return []
+    match feature:
+        case {"names": list(names)} | {"feature": {"names": list(names)}} | [{"names": list(names)}]:
+            return [str(name).strip() for name in names]
+    return []
+
+
 def nested_column(table: pa.Table, name: str) -> pa.ChunkedArray:
-    """The column with one of the `nested_names`."""
+    """The column with this name, which may be one level down, as "meta.url" is."""
     if name in table.schema.names:
         return table[name]
     outer, _, inner = name.partition(".")

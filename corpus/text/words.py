@@ -1,6 +1,7 @@
 """Words, copies and n-grams of many texts at once, as hashes, with no Python object for a word.
 
-Text is folded first: NFKC, and then case. A word is a run of letters, marks and digits, or one Chinese character.
+Text is folded first: NFKC, and then case. A word is a run of letters, marks and digits, or one Chinese character. In
+counts and copies, a cluster of Thai or a script like it is a word too.
 Saved models and encoders are indexed by the hashes of n-grams, letter runs and trigrams, so those must not change.
 """
 
@@ -15,10 +16,16 @@ from numpy.typing import NDArray
 
 from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, KeySet, Mask, run_starts, slices_by_weight
 from sentsift.corpus.text.characters import IDEOGRAPH, LETTER, SIGN, SPACE, character_kinds
+from sentsift.corpus.text.escapes import bare_forms
 from sentsift.corpus.text.hashing import WordSums, leading_bits, mix, part_hashes
+from sentsift.corpus.text.unspaced import clusters
 
 NEAR_COPY_WORDS = 6
 """A text of fewer words has no near-copies, since one word changes it too much."""
+MAX_CLUSTERS_IN_GAP = 5
+"""A near-copy in Thai or a script like it may lack this many clusters in a row, which is a long word..."""
+NEAR_COPY_CLUSTERS = 12
+"""...if this many are left."""
 NGRAM_BITS = 20
 
 _BATCH_CHARACTERS = 200_000  # small enough for the processor's cache
@@ -35,6 +42,10 @@ class CopyKeys(NamedTuple):
     """(keys,) For each text that is long enough: its whole hash, and its hash with each word left out."""
     near_text: Ints
     """(keys,) Which text each of those keys belongs to."""
+    bare: "CopyKeys | None" = None
+    """The keys of those texts that have escapes or a label, once these are taken out. None if no text has any."""
+    bare_text: Ints = NO_IDS
+    """Which text each of those is."""
 
 
 class FoldedTexts:
@@ -48,8 +59,14 @@ class FoldedTexts:
         self._kinds = character_kinds(self._code_points)
         # Kinds are ordered SPACE < SIGN < LETTER < IDEOGRAPH, so `>= LETTER` means "is part of a word".
         # Every character of a word starts one, except a letter that follows a letter.
-        self._starts_word = self._kinds >= LETTER
-        self._starts_word[1:] &= (self._kinds[1:] != LETTER) | (self._kinds[:-1] != LETTER)
+        self._starts_run = self._kinds >= LETTER
+        self._starts_run[1:] &= (self._kinds[1:] != LETTER) | (self._kinds[:-1] != LETTER)
+
+        self._starts_word = self._starts_run
+        self._is_unspaced: Mask | None = None
+        if (found := clusters(self._code_points)) is not None:
+            self._is_unspaced, starts_cluster = found
+            self._starts_word = self._starts_run | starts_cluster
 
     def word_counts(self) -> Ints:
         """(texts,) How many words each text has."""
@@ -70,13 +87,10 @@ class FoldedTexts:
             signs = "".join(self._texts[wordless].split())
             whole[wordless] = xxhash.xxh3_64_intdigest(signs.encode())
 
-        gap_starts, gap_stops = self._possible_gaps(word_positions)
-        gap_texts = np.repeat(np.arange(len(words)), words)[gap_starts]
-        leaves_enough = words[gap_texts] - (gap_stops - gap_starts) >= NEAR_COPY_WORDS - 1
-        gap_texts = gap_texts[leaves_enough]
-        shortened = sums.hashes_with_gap(
-            text_starts[gap_texts], text_stops[gap_texts], gap_starts[leaves_enough], gap_stops[leaves_enough]
-        )
+        text_of_word = np.repeat(np.arange(len(words)), words)
+        gap_starts, gap_stops = self._gaps(word_positions, words[text_of_word])
+        gap_texts = text_of_word[gap_starts]
+        shortened = sums.hashes_with_gap(text_starts[gap_texts], text_stops[gap_texts], gap_starts, gap_stops)
         long_texts = np.flatnonzero(words >= NEAR_COPY_WORDS)
         near = np.concatenate([whole[long_texts], shortened])
         return CopyKeys(words, whole, near, near_text=np.concatenate([long_texts, gap_texts]))
@@ -86,7 +100,7 @@ class FoldedTexts:
 
         A token is a word, a sign or the end of a text. Returns the hashes (tokens, 2) and each text's count of tokens.
         """
-        starts_token = self._starts_word | (self._kinds == SIGN)
+        starts_token = self._starts_run | (self._kinds == SIGN)
         starts_token[self._text_ends - 1] = True
         positions = np.flatnonzero(starts_token)
         tokens = mix(part_hashes(self._zero_unless(self._kinds != SPACE), positions))
@@ -127,12 +141,30 @@ class FoldedTexts:
         """How many of these positions of characters, which are in order, lie in each text."""
         return np.diff(np.searchsorted(positions, self._text_ends), prepend=0)
 
-    def _possible_gaps(self, word_positions: Ints) -> tuple[Ints, Ints]:
-        """The starts and stops of what a near-copy may lack: a word, or a group with no space in it, as "don't" is."""
-        separates: Mask = (self._kinds == SPACE) | (self._kinds == IDEOGRAPH)
-        separators_so_far = np.cumsum(separates, dtype=np.int32)[word_positions]
+    def _gaps(self, word_positions: Ints, text_lengths: Ints) -> tuple[Ints, Ints]:
+        """The starts and stops of what a near-copy may lack. `text_lengths` has, for each word, its text's words."""
+        starts, stops = self._words_and_groups(word_positions)
+        leaves_enough = text_lengths[starts] - (stops - starts) >= NEAR_COPY_WORDS - 1
+        all_starts = [starts[leaves_enough]]
+        all_stops = [stops[leaves_enough]]
+        if self._is_unspaced is not None:
+            is_cluster = self._is_unspaced[word_positions]
+            stretches = np.cumsum(~self._is_unspaced, dtype=np.int32)[word_positions]
+            for length in range(2, MAX_CLUSTERS_IN_GAP + 1):
+                starts = np.flatnonzero(is_cluster[: 1 - length] & (stretches[: 1 - length] == stretches[length - 1 :]))
+                starts = starts[text_lengths[starts] - length >= NEAR_COPY_CLUSTERS]
+                all_starts.append(starts)
+                all_stops.append(starts + length)
+        return np.concatenate(all_starts), np.concatenate(all_stops)
+
+    def _words_and_groups(self, word_positions: Ints) -> tuple[Ints, Ints]:
+        """The starts and stops of each word, and of each group of words with no space in it, as "don't" is."""
+        stands_alone: Mask = self._kinds == IDEOGRAPH
+        if self._is_unspaced is not None:
+            stands_alone |= self._is_unspaced
+        separators_so_far = np.cumsum(stands_alone | (self._kinds == SPACE), dtype=np.int32)[word_positions]
         starts_group = run_starts(separators_so_far)
-        starts_group[1:] |= self._kinds[word_positions[:-1]] == IDEOGRAPH
+        starts_group[1:] |= stands_alone[word_positions[:-1]]
         group_bounds = np.append(np.flatnonzero(starts_group), len(word_positions))
         long_groups = np.flatnonzero(np.diff(group_bounds) > 1)
         each_word = np.arange(len(word_positions))
@@ -142,22 +174,31 @@ class FoldedTexts:
 
 
 class Copies:
-    """Recognises the copies and near-copies of some texts."""
+    """Recognises the copies and near-copies of some texts, whichever of the two sides has escapes."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         keys = copy_keys(texts)
-        self._whole = KeySet(keys.whole)
-        self._near = KeySet(keys.near)
+        forms = [keys] if keys.bare is None else [keys, keys.bare]
+        self._whole = KeySet(np.concatenate([form.whole for form in forms]))
+        self._near = KeySet(np.concatenate([form.near for form in forms]))
 
     def blocks(self, keys: CopyKeys) -> Mask:
         """Whether each of the texts that have these keys is a copy or a near-copy of one of ours."""
         blocked = self._whole.contains(keys.whole)
         blocked[keys.near_text[self._near.contains(keys.near)]] = True
+        if keys.bare is not None:
+            blocked[keys.bare_text[self.blocks(keys.bare)]] = True
         return blocked
 
 
 def copy_keys(texts: Sequence[str]) -> CopyKeys:
     """The keys of any number of texts."""
+    keys = _keys_as_written(texts)
+    bare, bare_text = bare_forms(texts)
+    return keys._replace(bare=_keys_as_written(bare), bare_text=bare_text) if bare else keys
+
+
+def _keys_as_written(texts: Sequence[str]) -> CopyKeys:
     parts = [CopyKeys(NO_IDS, NO_HASHES, NO_HASHES, NO_IDS)]
     texts_before = 0
     for batch in in_batches(texts):

@@ -97,8 +97,9 @@ def _difference(store: Store, sources: Sequence[Source], options: BuildOptions) 
     if conflict:
         return f"{already}, with {conflict}, which sentsift reindex can change"
 
-    recipe = options.recipe()
-    other_options = [f"{name}={value}" for name, value in first_build.options.items() if recipe[name] != value]
+    recipe = {"no_header": False} | options.recipe()
+    first_recipe = {"no_header": False} | first_build.options
+    other_options = [f"{name}={value}" for name, value in first_recipe.items() if recipe[name] != value]
     if other_options:
         return f"{already}, built with other options ({listed(other_options)})"
     return None

@@ -1,7 +1,5 @@
 """Texts that must not be returned, in every form that a row of the bank might have them in."""
 
-import html
-import re
 from collections.abc import Sequence
 from itertools import compress
 
@@ -9,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from sentsift.arrays import Ints, Mask
+from sentsift.corpus.text.escapes import bare_forms
+from sentsift.corpus.text.line_parts import cells_of
 from sentsift.corpus.text.split import split_sentences
 from sentsift.corpus.text.words import Copies, copy_keys, word_counts
 from sentsift.indexer.storage.manifest import Manifest
@@ -16,25 +16,18 @@ from sentsift.selection.task import stored_forms
 
 MIN_SENTENCE_WORDS = 4
 """On a bank that is not split, a shorter sentence of a longer text, such as "Thanks.", blocks nothing."""
-_ESCAPE = re.compile(
-    r"""
-    (?P<bracket>-[lLrR][rRsScC][bB]-)   # as the Penn Treebank writes them, such as -LRB-
-    | &?\#[0-9]{1,6};                   # HTML entities, which some data sets have without the "&"
-    | &[A-Za-z]{2,8};
-    | \b(?:quot|amp);
-    """,
-    re.VERBOSE,
-)
 
 
 class Blocklist(Copies):
-    """Blocks copies and near-copies of some texts: whole, sentence by sentence, and with their escapes undone.
+    """Blocks copies and near-copies of some texts: whole, sentence by sentence, cell by cell, and without escapes.
 
     With a bank's manifest, it also blocks them as that bank would have stored them.
     """
 
     def __init__(self, texts: Sequence[str], manifest: Manifest | None = None) -> None:
-        forms = [*texts, *map(_unescaped, filter(_ESCAPE.search, texts))]
+        bare, _ = bare_forms(texts)  # Escapes change where sentences end, and what is redacted.
+        cells = cells_of(pa.array(texts, pa.large_string())).unique().to_pylist()
+        forms = [*texts, *bare, *filter(None, cells)]
         if manifest is not None:
             forms = stored_forms(forms, manifest)
         if manifest is None or not manifest.split:
@@ -59,13 +52,3 @@ def _long_sentences(texts: list[str]) -> tuple[list[str], Ints]:
     owners = split.record[has_siblings]
     is_long = word_counts(sentences) >= MIN_SENTENCE_WORDS
     return list(compress(sentences, is_long)), owners[is_long]
-
-
-def _unescaped(text: str) -> str:
-    return _ESCAPE.sub(_replacement, text)
-
-
-def _replacement(escape: re.Match[str]) -> str:
-    if escape["bracket"]:
-        return " "
-    return html.unescape("&" + escape[0].removeprefix("&"))

@@ -20,5 +20,5 @@ def test_splitting_keywords_leaves_them_unchanged():
 
 
 def test_an_unknown_format_is_refused_with_the_choices():
-    with pytest.raises(InputError, match="'text', 'jsonl', .*'xlsx'"):
+    with pytest.raises(InputError, match="'text', .*'jsonl', .*'xlsx'"):
         ReadOptions(format="docx")

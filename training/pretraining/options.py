@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypedDict
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from sentsift.corpus.options import ExampleKeywords
+from sentsift.corpus.options import ExclusionKeywords
 from sentsift.devices import DEVICE_HELP, Device
 from sentsift.files import StrPath
 from sentsift.options import Names, Options, one_or_many
@@ -71,7 +71,7 @@ class PretrainingOptions(Options):
         return self
 
 
-class PretrainingKeywords(ExampleKeywords, total=False):
+class PretrainingKeywords(ExclusionKeywords, total=False):
     """The fields of `PretrainingOptions`, with the options for reading files."""
 
     recipe: RecipeName | None

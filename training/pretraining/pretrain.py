@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Unpack
 
-from sentsift.corpus.options import ExampleOptions
+from sentsift.corpus.options import ExclusionOptions
 from sentsift.devices import need_pytorch
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath
@@ -58,7 +58,7 @@ def pretrain(
         >>> report.after.loss < report.before.loss
         True
     """
-    reading, remaining = ExampleOptions.split_from(options)
+    reading, remaining = ExclusionOptions.split_from(options)
     pretraining = PretrainingOptions.from_keywords(remaining)
     model_name = os.fspath(model)
     folder = Path(out)

@@ -8,12 +8,12 @@ from typing import Any
 
 import xxhash
 
-from sentsift.corpus.options import ExampleOptions
+from sentsift.corpus.options import SplitOptions
 from sentsift.errors import InputError, listed
 from sentsift.files import StrPath
 from sentsift.options import one_or_many
 from sentsift.selection.bank import Bank
-from sentsift.selection.inputs import read_texts
+from sentsift.selection.inputs import read_exclusions, read_texts
 from sentsift.selection.selector import Selector
 from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.fine_tune import FineTuneSpec
@@ -49,7 +49,7 @@ class AdaptationStudy:
     @classmethod
     def read(cls, bank: Selector | StrPath, train: Any, test: Any, options: Mapping[str, Any]) -> "AdaptationStudy":
         """Read the arguments of `compare`."""
-        reading, options = ExampleOptions.split_from(options)
+        reading, options = SplitOptions.split_from(options)
         tuning, options = FineTuning.split_from(options)
         adapting, options = AdaptingOptions.split_from(options)
         unusable = sorted(options.keys() - _COMPARISON_OPTIONS - _OTHER_KEYWORDS)
@@ -68,7 +68,7 @@ class AdaptationStudy:
             comparing=comparing,
             tuning=tuning,
             splits=Splits.read(train, test, reading),
-            excluded_texts=read_texts(options.get("exclude"), reading, "use"),
+            excluded_texts=read_exclusions(options.get("exclude"), reading),
             domain_texts=read_texts(options.get("domain"), reading, "use"),
             curated_texts=read_texts(options.get("curated"), reading, "use"),
             sources=tuple(one_or_many(options.get("source"))),

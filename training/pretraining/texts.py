@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from sentsift.corpus.io.spooled import SpooledTexts
-from sentsift.corpus.options import ExampleOptions
+from sentsift.corpus.options import ExclusionOptions
 from sentsift.corpus.text.normalise import trim
 from sentsift.corpus.text.sample import sampled
 from sentsift.errors import InputError, counted
-from sentsift.selection.inputs import read_texts, text_batches
+from sentsift.selection.inputs import read_exclusions, read_texts, text_batches
 from sentsift.selection.modes.table import BASELINE_MODE
 from sentsift.selection.request import MAX_EXAMPLES, Request
 from sentsift.selection.result import Selection
@@ -77,7 +77,7 @@ class PretrainingTexts:
 
 
 def gather_texts(
-    given: TextArguments, bank: Selector | None, options: PretrainingOptions, reading: ExampleOptions
+    given: TextArguments, bank: Selector | None, options: PretrainingOptions, reading: ExclusionOptions
 ) -> PretrainingTexts:
     """Read the files, take rows from the bank, and share the text out among the recipe's stages."""
     _check_arguments(given, bank, options)
@@ -92,7 +92,7 @@ def gather_texts(
 
     candidates = _held_out_candidates(given, task if task.rows else domain, reading, options.seed)
     held_out, warnings = _without_test_text(candidates, test)
-    excluded = read_texts(given.exclude, reading)
+    excluded = read_exclusions(given.exclude, reading)
     if test.rows and Blocklist(excluded).touches(_as_list(test)).all():
         raise InputError("All of --with-test is also in --exclude. Leave one of them out.")
     blocked = [*held_out, *excluded]
@@ -146,7 +146,7 @@ def _with_user_settings(settings: StageSettings, options: PretrainingOptions) ->
     return settings
 
 
-def _spool(given: Any, reading: ExampleOptions) -> SpooledTexts:
+def _spool(given: Any, reading: ExclusionOptions) -> SpooledTexts:
     """Copy the rows that are not blank into a temporary file."""
     if given is None:
         return SpooledTexts([])
@@ -167,7 +167,7 @@ def _unblocked(texts: list[str], blocklist: Blocklist) -> list[str]:
     return list(compress(texts, ~blocklist.touches(texts)))
 
 
-def _held_out_candidates(given: TextArguments, texts: SpooledTexts, reading: ExampleOptions, seed: int) -> list[str]:
+def _held_out_candidates(given: TextArguments, texts: SpooledTexts, reading: ExclusionOptions, seed: int) -> list[str]:
     """The text of --eval, or else a sample of `texts`, in random order."""
     if given.held_out is not None:
         rows = read_texts(given.held_out, reading, "evaluate")

@@ -10,17 +10,19 @@ from typing import Any, Generic, TypeVar
 
 import xxhash
 
-from sentsift.corpus.options import ExampleOptions
+from sentsift.corpus.labels import spellings_like
+from sentsift.corpus.options import SplitOptions
 from sentsift.corpus.text.scripts import is_multilingual
 from sentsift.devices import INSTALL, has_pytorch, model_device
 from sentsift.errors import InputError
 from sentsift.files import StrPath
 from sentsift.selection.bank import Bank
-from sentsift.selection.inputs import read_texts
+from sentsift.selection.inputs import read_exclusions
 from sentsift.selection.keep.table import KEEP_RULES
 from sentsift.selection.request import Example, Request
 from sentsift.selection.selector import Selector
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
+from sentsift.selection.teachers.class_numbers import with_named_classes
 from sentsift.selection.teachers.committee.spec import check_example_count
 from sentsift.selection.teachers.head import HeadSpec
 from sentsift.selection.teachers.matching import MatchedTeacher
@@ -57,7 +59,7 @@ class Experiment(Generic[RunOptions]):
         test: Any,
         keywords: Mapping[str, Any],
     ) -> None:
-        reading, remaining = ExampleOptions.split_from(keywords)
+        reading, remaining = SplitOptions.split_from(keywords)
         tuning, remaining = FineTuning.split_from(remaining)
         llm, remaining = LlmOptions.split_from(remaining)
         label_names = remaining.pop("label_names", None)
@@ -78,7 +80,7 @@ class Experiment(Generic[RunOptions]):
         self.name_examples = self.splits.names.as_examples()
         if self.has_only_names and not is_train:
             raise InputError("The papers' recipes need labelled examples. From label names alone, use sentsift train.")
-        self._excluded = [*self.splits.test_texts, *read_texts(keywords.get("exclude"), reading)]
+        self._excluded = [*self.splits.test_texts, *read_exclusions(keywords.get("exclude"), reading)]
 
         if is_train and not self.has_only_names:
             multilingual = is_multilingual([example.text for example in self.splits.train])
@@ -181,7 +183,12 @@ class Experiment(Generic[RunOptions]):
         teacher = self._teacher_object
         if teacher is None:
             teacher = self.teacher.make(self.context)
-        return MatchedTeacher.of(teacher, self.splits.labels, request.teacher_label)
+        labels = self.splits.labels
+        class_names = self.splits.class_names
+        if class_names and not request.teacher_label:
+            teacher = with_named_classes(teacher, labels, class_names)
+        spellings = spellings_like(request.teacher_label, labels, class_names)
+        return MatchedTeacher.of(teacher, labels, [spellings.get(label, label) for label in request.teacher_label])
 
 
 def _run_options(options_class: type[RunOptions], keywords: Mapping[str, Any]) -> RunOptions:

@@ -11,12 +11,14 @@ import pyarrow.compute as pc
 from sentsift.arrays import NO_IDS, Ints, slices
 from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.corpus.io.uneven import joined
+from sentsift.corpus.labels import spellings_like
 from sentsift.corpus.options import ExampleKeywords, ExampleOptions
 from sentsift.devices import Device
 from sentsift.errors import InputError, listed
 from sentsift.progress import progress, showing_progress
+from sentsift.selection.inputs import class_names_of
 from sentsift.selection.quotas import NO_LABEL
-from sentsift.selection.teachers.matching import TEXTS_AT_ONCE, MatchedTeacher, plain_label
+from sentsift.selection.teachers.matching import TEXTS_AT_ONCE, MatchedTeacher
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
 from sentsift.selection.teachers.specs import load_teacher
 from sentsift.training.students.metrics import accuracy, macro_f1
@@ -81,7 +83,7 @@ class Predictor:
                 for part in slices(len(batch), TEXTS_AT_ONCE):
                     with showing_progress(False):
                         table = self._labelled(batch[part])
-                    self._tally.add(table["input_label"], table["label"])
+                    self._tally.add(table["input_label"], table["label"], class_names_of(batch))
                     advance(len(table))
                     yield table
 
@@ -124,13 +126,13 @@ class _Tally:
         self._model_labels = model_labels
         self._unknown_labels: list[str] = []
         self._numbers = {label: number for number, label in enumerate(model_labels)}
-        self._numbers_by_plain_label = {plain_label(label): number for number, label in enumerate(model_labels)}
         self._counts = np.zeros(len(model_labels), np.int64)
         # Only the rows that came with a label are kept, so labelling a bank takes no memory for each row.
         self._truth: list[Ints] = [NO_IDS]
         self._predicted: list[Ints] = [NO_IDS]
 
-    def add(self, true_labels: pa.ChunkedArray, predicted_labels: pa.ChunkedArray) -> None:
+    def add(self, true_labels: pa.ChunkedArray, predicted_labels: pa.ChunkedArray, class_names: list[str]) -> None:
+        self._number_new_labels(true_labels, class_names)
         was_labelled = predicted_labels.is_valid()
         truth = self._numbered(true_labels.filter(was_labelled))
         predicted = self._numbered(predicted_labels.filter(was_labelled))
@@ -161,17 +163,17 @@ class _Tally:
         )
 
     def _numbered(self, labels: pa.ChunkedArray) -> Ints:
-        for label in labels.drop_null().unique().to_pylist():
-            if label not in self._numbers:
-                self._numbers[label] = self._number_new_spelling(label)
         positions = pc.index_in(labels, pa.array(list(self._numbers)))
         numbers = pa.array(list(self._numbers.values()), pa.int64()).take(positions)
         return np.asarray(numbers.fill_null(NO_LABEL), np.int64)
 
-    def _number_new_spelling(self, label: str) -> int:
-        """The number of the model's label that this one stands for, or else the next free number."""
-        if plain_label(label) in self._numbers_by_plain_label:
-            return self._numbers_by_plain_label[plain_label(label)]
-        number = len(self._model_labels) + len(self._unknown_labels)
-        self._unknown_labels.append(label)
-        return number
+    def _number_new_labels(self, labels: pa.ChunkedArray, class_names: list[str]) -> None:
+        """Give each the number of the model's label that it stands for, or else the next free number."""
+        new_labels = [label for label in labels.drop_null().unique().to_pylist() if label not in self._numbers]
+        spellings = spellings_like(new_labels, self._model_labels, class_names)
+        for label in new_labels:
+            if label in spellings:
+                self._numbers[label] = self._numbers[spellings[label]]
+            else:
+                self._numbers[label] = len(self._model_labels) + len(self._unknown_labels)
+                self._unknown_labels.append(label)

@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 
 from sentsift.arrays import Ints
-from sentsift.corpus.options import ExampleOptions
+from sentsift.corpus.labels import spellings_like
+from sentsift.corpus.options import SplitOptions
 from sentsift.corpus.text.words import Copies, copy_keys
 from sentsift.errors import InputError, counted, listed
 from sentsift.selection.folds import folds_of
-from sentsift.selection.inputs import read_examples, read_test
+from sentsift.selection.inputs import LabelledRows, read_labelled, read_test
 from sentsift.selection.label_names import LabelNames
 from sentsift.selection.quotas import NO_LABEL, shuffled_ranks
 from sentsift.selection.request import Example
 from sentsift.selection.training_data import TrainingData, labels_of, places_of, with_labels
+
+NO_ROWS = LabelledRows([], [])
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,12 @@ class Splits:
     """The texts of all the test rows. Retrieval must not return them."""
     warnings: list[str]
     names: LabelNames
+    class_names: list[str]
+    """If the training set stores its labels as numbers, the name that each number was read as."""
 
     @classmethod
     def read(
-        cls, train: Any, test: Any, reading: ExampleOptions, label_names: Any = None, keep_examples: bool = False
+        cls, train: Any, test: Any, reading: SplitOptions, label_names: Any = None, keep_examples: bool = False
     ) -> "Splits":
         """Read both sets, each given like examples. `test` may be None, and so may `train` if there are names.
 
@@ -45,15 +50,13 @@ class Splits:
         names = LabelNames.read(label_names, reading.encoding)
         if train is None and not names:
             raise InputError("There is nothing to learn from. Give labelled examples, or --label-names.")
-        examples = []
-        if train is not None:
-            examples = [Example.model_validate(row) for row in read_examples(train, reading)]
-        test_rows = []
-        if test is not None:
-            test_rows = [Example.model_validate(row) for row in read_test(test, reading)]
+        read_train = NO_ROWS if train is None else read_labelled(train, reading)
+        read_scored = NO_ROWS if test is None else read_test(test, reading)
+        examples = [Example.model_validate(row) for row in read_train.rows]
+        test_rows = [Example.model_validate(row) for row in read_scored.rows]
         test_texts = [row.text for row in test_rows]
 
-        warnings = []
+        warnings = _warnings_of_examples(examples, reading)
         if keep_examples:
             kept = _without_copies(
                 test_rows, [example.text for example in examples], "Every test row is also an example"
@@ -69,13 +72,13 @@ class Splits:
                 warnings.append(f"Left out {left_out} that the test set also has, or has one word apart.")
             examples = kept
 
-        names = names.spelt_like(labels_of(examples))
-        test_rows = _spelt_like_names(test_rows, names)
+        names = names.spelt_like(labels_of(examples), read_train.class_names)
         labels = TrainingData.from_examples([*examples, *names.as_examples()]).labels
+        test_rows = _spelt_like(test_rows, labels, read_scored.class_names or read_train.class_names)
         scored_rows = with_labels(test_rows)
         if test is not None:
             warnings += _check_test_labels(scored_rows, len(test_rows), labels)
-        return cls(examples, labels, scored_rows, test_texts, warnings, names)
+        return cls(examples, labels, scored_rows, test_texts, warnings, names, read_train.class_names)
 
 
 def sampled(examples: Sequence[Example], shots: int | None, seed: int) -> list[Example]:
@@ -107,18 +110,29 @@ def _without_copies(examples: list[Example], other_texts: list[str], overlap: st
     return list(compress(examples, ~is_copy))
 
 
-def _spelt_like_names(rows: list[Example], names: LabelNames) -> list[Example]:
-    """A test set may have "world" for the name "World"."""
-    spellings = {name.casefold(): name for name in names.descriptions}
-    if not spellings:
-        return rows
-    return [Example(text=row.text, label=spellings.get((row.label or "").casefold(), row.label)) for row in rows]
+def _warnings_of_examples(examples: list[Example], reading: SplitOptions) -> list[str]:
+    warnings = []
+    if len(reading.text_field) > 1:
+        warnings.append(
+            f"The columns {listed(reading.text_field)} are joined into one text. That suits a title and its body. "
+            "Tasks on pairs of sentences are not supported: single rows of the bank would get the pairs' labels."
+        )
+    unlabelled = sum(example.label is None for example in examples)
+    if 0 < unlabelled < len(examples):
+        warnings.append(f"No label on {counted(unlabelled, 'training row')}. They serve for searching alone.")
+    return warnings
+
+
+def _spelt_like(rows: list[Example], labels: list[str], class_names: list[str]) -> list[Example]:
+    """A test set may have "true" for the label "True", or a class's number for its name."""
+    spellings = spellings_like({row.label for row in rows if row.label}, labels, class_names)
+    return [Example(text=row.text, label=spellings.get(row.label or "", row.label)) for row in rows]
 
 
 def _check_test_labels(scored_rows: list[Example], test_row_count: int, labels: list[str]) -> list[str]:
     """Refuse a test set that shares no label with the training set, and return warnings of lesser faults."""
     if not scored_rows:
-        raise InputError("The test set has no labels. Name their column with --label-field, or leave --test out.")
+        raise InputError("The test set has no labels. Name their column with --test-label-field, or leave it out.")
     test_labels = sorted({row.label or "" for row in scored_rows})
     unseen_labels = sorted(set(test_labels) - set(labels))
     if unseen_labels == test_labels:

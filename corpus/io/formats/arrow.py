@@ -5,11 +5,10 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
-from sentsift.corpus.io.columns import Columns
 from sentsift.corpus.io.formats.base import Format
 from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.io.streams import seekable
-from sentsift.corpus.io.tables import nested_names, table_batches
+from sentsift.corpus.io.tables import table_batches, table_columns
 
 FILE_MAGIC = b"ARROW1"
 
@@ -32,5 +31,5 @@ class Arrow(Format):
             else:
                 reader = pa.ipc.open_stream(handle)
                 batches = reader
-            columns = Columns.find(nested_names(reader.schema), reading)
+            columns = table_columns(reader.schema, reading)
             yield from table_batches(batches, columns)

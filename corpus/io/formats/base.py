@@ -1,13 +1,16 @@
 """What every input format provides."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import BinaryIO, ClassVar
 
 import pyarrow as pa
 
 from sentsift.corpus.io.reading import Reading
+from sentsift.corpus.io.streams import HEAD_BYTES
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,13 @@ class Preview:
     named: "type[Format] | None"
     """The format that --format names, or else the one that the file's suffix does."""
     reading: Reading
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The lines of `start` that are not blank. Of many, the last is left out, since it may be cut short."""
+        lines = [line for line in re.split(r"[\r\n]", self.start) if line.strip()]
+        may_be_cut = len(lines) > 1 and len(self.start) > HEAD_BYTES // 8
+        return lines[:-1] if may_be_cut else lines
 
     @property
     def is_undecided(self) -> bool:
@@ -39,6 +49,8 @@ class Format(ABC):
     """Whether its files are not text. They are then known only by their signature, their suffix or --format."""
     is_generic: ClassVar[bool] = False
     """Whether any text can be read in this format, so that its suffix says little about what a file holds."""
+    may_have_header: ClassVar[bool] = False
+    """Whether it is a table whose first row names its columns, unless --no-header is given."""
 
     @classmethod
     def recognises(cls, preview: Preview) -> bool:
@@ -47,6 +59,11 @@ class Format(ABC):
         True overrules both the suffix and --format, so most formats answer False unless `preview.is_undecided`.
         """
         return False
+
+    @classmethod
+    def doubt(cls, preview: Preview) -> str | None:
+        """A warning for a file that is about to be read in this format, and may be of another."""
+        return None
 
     @classmethod
     @abstractmethod

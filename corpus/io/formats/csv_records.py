@@ -2,7 +2,10 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,34 +13,43 @@ import numpy as np
 from sentsift.corpus.io.lines import Block
 from sentsift.corpus.io.reading import MAX_RECORD_BYTES
 
+MIN_VALUE_SHARE = 2 / 3
+
+_VALUE = re.compile(rb'[^ "][^"]{0,59}')
+"""A cell that could be a label. After a comma in prose comes a space."""
 _NO_LINES = Block(0, b"")
 
 
-def whole_records(blocks: Iterable[Block], delimiter: str) -> Iterator[Block]:
+def allow_long_cells() -> None:
+    """Python's limit on a cell is 128 KiB. It belongs to the whole process, so it is raised and never lowered."""
+    csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_RECORD_BYTES))
+
+
+def whole_records(blocks: Iterable[Block], delimiter: str, width: int) -> Iterator[Block]:
     """Cut blocks of lines between records, and rewrite each line that breaks the rules of quoting so that it obeys.
 
     Given a quote that is never closed, the readers of Arrow, pandas, Polars and DuckDB all run its line into those
     after it, with no error. Python's strict reader notices, so it checks the quoting before Arrow parses the cells.
     """
-    # Python's limit on a cell is 128 KiB. It belongs to the whole process, so it is raised and never lowered.
-    csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_RECORD_BYTES))
+    allow_long_cells()
     unfinished = _NO_LINES
     for block in blocks:
         if unfinished.data:
             block = Block(unfinished.first_line, unfinished.data + block.data)
-        finished, unfinished = _split_block(block, delimiter, is_last=False)
+        finished, unfinished = _split_block(block, delimiter, width, is_last=False)
         yield finished
     if unfinished.data:
-        finished, _ = _split_block(unfinished, delimiter, is_last=True)
+        finished, _ = _split_block(unfinished, delimiter, width, is_last=True)
         yield finished
 
 
-def _split_block(block: Block, delimiter: str, is_last: bool) -> tuple[Block, Block]:
+def _split_block(block: Block, delimiter: str, width: int, is_last: bool) -> tuple[Block, Block]:
     """Split a block into its whole records, mended, and the start of a record that may end in the next block."""
     if b'"' not in block.data:
         return block, _NO_LINES
     outline = _quoting_outline(block.data)
-    fault = _next_fault(outline, 0, delimiter)
+    rows = _PlainRows(block.data, delimiter, width)
+    fault = _next_fault(outline, 0, rows)
     if fault is None:
         return block, _NO_LINES
 
@@ -51,7 +63,7 @@ def _split_block(block: Block, delimiter: str, is_last: bool) -> tuple[Block, Bl
                 lines[fault.line :] = [b""]
                 break
         lines[fault.line] = _quotes_as_text(lines[fault.line], delimiter)
-        fault = _next_fault(outline, fault.line + 1, delimiter)
+        fault = _next_fault(outline, fault.line + 1, rows)
     return Block(block.first_line, b"\n".join(lines)), unfinished
 
 
@@ -76,13 +88,51 @@ class _QuotingFault(NamedTuple):
     """Whether its only fault is that the lines ran out inside a quoted cell."""
 
 
-def _next_fault(lines: list[str], start: int, delimiter: str) -> _QuotingFault | None:
+@dataclass
+class _PlainRows:
+    """A block's lines, as they would be read if quotes meant nothing."""
+
+    data: bytes
+    delimiter: str
+    width: int
+
+    def were_swallowed(self, start: int, stop: int) -> bool:
+        """Whether these lines are rows, although their quotes make them one record.
+
+        A line that starts with a quotation, and a later one that ends in a measure of 6", obey the rules of CSV.
+        """
+        separator = self.delimiter.encode()
+        if self.width == 1 or any(self._lines[line].count(separator) != self.width - 1 for line in range(start, stop)):
+            return False
+        if self.delimiter == "\t" and stop - start > 2:
+            return True
+        # Prose may well have a comma on each line. But the same values do not stand beside it again and again.
+        own_columns = zip(*(line.split(separator) for line in self._lines[start:stop]), strict=True)
+        for cells, counts in zip(own_columns, self._counts_by_column, strict=True):
+            are_values = [cell.isdigit() or (_VALUE.fullmatch(cell) and counts[cell] > 1) for cell in cells]
+            if sum(map(bool, are_values)) > MIN_VALUE_SHARE * len(cells):
+                return True
+        return False
+
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return self.data.split(b"\n")
+
+    @cached_property
+    def _counts_by_column(self) -> list[Counter[bytes]]:
+        rows = (line.split(self.delimiter.encode()) for line in self._lines)
+        return [Counter(cells) for cells in zip(*(row for row in rows if len(row) == self.width), strict=True)]
+
+
+def _next_fault(lines: list[str], start: int, rows: _PlainRows) -> _QuotingFault | None:
     """Find the first record from `lines[start]` on that breaks the rules of quoting."""
     remaining = map(lines.__getitem__, range(start, len(lines)))  # a slice would copy them for every fault
-    reader = csv.reader(remaining, delimiter=delimiter, strict=True)
+    reader = csv.reader(remaining, delimiter=rows.delimiter, strict=True)
     sound_lines = 0
     try:
         for _ in reader:
+            if reader.line_num > sound_lines + 1 and rows.were_swallowed(start + sound_lines, start + reader.line_num):
+                return _QuotingFault(start + sound_lines, is_unfinished=False)
             sound_lines = reader.line_num
     except csv.Error:
         # The last line is empty, so the only way to fail on it is to be inside a quoted cell.

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import chain
+from statistics import mode
 from typing import BinaryIO, ClassVar, NamedTuple
 
 import numpy as np
@@ -12,11 +13,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sentsift.arrays import NO_IDS, Ints, Mask
-from sentsift.corpus.io.columns import HEADER_ROWS, Columns, find_header_row, has_text_column
+from sentsift.corpus.io.columns import Columns
 from sentsift.corpus.io.encoding import ENCODING_REMEDY
 from sentsift.corpus.io.formats.base import Format, Preview
-from sentsift.corpus.io.formats.csv_records import whole_records
+from sentsift.corpus.io.formats.csv_records import allow_long_cells, whole_records
+from sentsift.corpus.io.header import HEADER_ROWS, MAX_WORDS_IN_NAME, find_header_row, has_text_column, numbered_names
 from sentsift.corpus.io.lines import UNDECODABLE, Block, is_utf8, read_blocks, undecodable_lines
+from sentsift.corpus.io.no_header import missing_header, numbered_columns
 from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.text.normalise import as_mask
 from sentsift.errors import InputError
@@ -26,19 +29,23 @@ NO_DELIMITER = "\x1f"
 """Stands in as the delimiter of a file with one column, where a comma is part of the text."""
 MAX_HEADER_BYTES = 1 << 16
 PREVIEWED_CHARACTERS = 1000
-MAX_WORDS_IN_NAME = 2
+PREVIEWED_LINES = 200
+MIN_EVEN_SHARE = 0.8
 
 
 class Csv(Format):
-    """A table with a header. The header shows the delimiter, whatever the suffix."""
+    """The header shows the delimiter, whatever the suffix. With --no-header, the first rows do."""
 
     suffixes: ClassVar[tuple[str, ...]] = (".csv",)
+    may_have_header = True
 
     @classmethod
     def recognises(cls, preview: Preview) -> bool:
         if not preview.is_undecided:
             return False
         reading = preview.reading
+        if reading.options.no_header:
+            return _even_rows(preview.lines[:PREVIEWED_LINES]) is not None
         if preview.named is None and (reading.options.text_field or reading.fields):
             return True  # the user speaks of columns
         first_line = re.split(r"[\r\n]", preview.start[:PREVIEWED_CHARACTERS])[0]
@@ -52,10 +59,15 @@ class Csv(Format):
         first = next(blocks, None)
         if first is None:
             return
-        header = _find_header(first, reading)
-        columns = Columns.find(header.names, reading)
+        if reading.options.no_header:
+            top_row, delimiter = _first_row(first)
+            header = _Header(numbered_names(len(top_row)), delimiter, line=0)
+            columns = numbered_columns(top_row, len(top_row), reading)
+        else:
+            header = _find_header(first, reading)
+            columns = Columns.find(header.names, reading)
         below_header = Block(first.first_line + header.line, first.data.split(b"\n", header.line)[-1])
-        for block in whole_records(chain([below_header], blocks), header.delimiter):
+        for block in whole_records(chain([below_header], blocks), header.delimiter, len(header.names)):
             if block.data:
                 yield _parse_block(block, header, columns, reading)
 
@@ -70,7 +82,7 @@ class _Header(NamedTuple):
     names: list[str]
     delimiter: str
     line: int
-    """Which line of the first block it is, counting from 1."""
+    """Which line of the first block it is, counting from 1. It is 0 if the file has no header."""
 
 
 def _as_header(text: str, line: int, reading: Reading) -> _Header:
@@ -83,7 +95,7 @@ def _as_header(text: str, line: int, reading: Reading) -> _Header:
 
 
 def _find_header(block: Block, reading: Reading) -> _Header:
-    """Find the row that names the text column, or else one with several cells, which the error will list."""
+    """Find the row that names the text column. If none does, the error lists one with several cells."""
     top_lines = block.data.split(b"\n", HEADER_ROWS)[:-1]
     candidates = [
         _as_header(data[:MAX_HEADER_BYTES].decode(errors="replace"), line, reading)
@@ -96,7 +108,27 @@ def _find_header(block: Block, reading: Reading) -> _Header:
     header = next((candidate for candidate in candidates if len(candidate.names) > 1), candidates[0])
     if "\N{REPLACEMENT CHARACTER}" in "".join(header.names):
         raise InputError(f"The header of {reading.name} cannot be decoded. {ENCODING_REMEDY}.")
-    return header
+    raise missing_header(header.names, reading)
+
+
+def _first_row(block: Block) -> tuple[list[str], str]:
+    """The cells of the first whole row of a file that has no header, and the delimiter."""
+    top_lines = block.data.split(b"\n", PREVIEWED_LINES)[:-1]
+    lines = [line[:MAX_HEADER_BYTES].decode(errors="replace") for line in top_lines if line.strip()]
+    return _even_rows(lines) or (lines[:1] or [""], NO_DELIMITER)
+
+
+def _even_rows(lines: list[str]) -> tuple[list[str], str] | None:
+    """If a delimiter gives nearly all rows the same number of cells, and several: the first such row, and it."""
+    allow_long_cells()
+    for delimiter in "\t|;,":  # Prose is likeliest to have the last.
+        for quoting in csv.QUOTE_MINIMAL, csv.QUOTE_NONE:  # A stray quote swallows the lines after it.
+            rows = list(csv.reader(lines, delimiter=delimiter, quoting=quoting))
+            width = mode(map(len, rows)) if rows else 0
+            even = [row for row in rows if len(row) == width]
+            if width > 1 and len(even) >= MIN_EVEN_SHARE * len(rows):
+                return even[0], delimiter
+    return None
 
 
 class _ParsedRecords(NamedTuple):
@@ -130,6 +162,8 @@ def _parse_block(block: Block, header: _Header, columns: Columns, reading: Readi
     values = {name: records.table.column(header.names.index(name)) for name in columns.names}
     # Files that were joined end to end repeat their header.
     is_header = np.all([as_mask(pc.equal(cells, name)) for name, cells in values.items()], axis=0)
+    if header.line == 0:
+        is_header[:] = False
     reading.dropped["header"] += int((is_header & is_sound).sum())
     return columns.batch(values, lines).filter(is_sound & ~is_header)
 
@@ -167,8 +201,9 @@ def _report_ragged(records: _ParsedRecords, header: _Header, reading: Reading) -
     """A ragged record of nothing but delimiters and spaces is blank. Any other is damaged."""
     is_blank = np.array([not text.replace(header.delimiter, "").strip() for text in records.ragged], bool)
     reading.dropped["blank"] += int(is_blank.sum())
+    whose = "header's" if header.line else "other rows'"
     reading.damaged(
         records.lines[~records.is_regular][~is_blank].tolist(),
-        f"does not have the header's {len(header.names)} cells",
+        f"does not have the {whose} {len(header.names)} cells",
         "Put quotes around a cell that holds the delimiter",
     )

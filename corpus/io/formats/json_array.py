@@ -12,7 +12,14 @@ from sentsift.arrays import slices
 from sentsift.corpus.io.columns import Columns
 from sentsift.corpus.io.encoding import ENCODING_REMEDY, as_utf8
 from sentsift.corpus.io.formats.base import Preview
-from sentsift.corpus.io.formats.json_records import JsonFormat, as_record, is_one_document, record_batch, record_keys
+from sentsift.corpus.io.formats.json_records import (
+    JsonFormat,
+    JsonObject,
+    as_record,
+    is_one_document,
+    record_batch,
+    record_keys,
+)
 from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.io.tables import BATCH_ROWS
 from sentsift.errors import InputError
@@ -36,13 +43,20 @@ class JsonArray(JsonFormat):
 
     @classmethod
     def read(cls, stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
-        items = _array_in(_load_document(stream, reading), reading)
-        records = [as_record(item) for item in items]
-        if not records:
-            return
-        columns = Columns.find(record_keys(records), reading)
-        for part in slices(len(records), BATCH_ROWS):
-            yield record_batch(records[part], np.arange(part.start, part.stop) + 1, columns, reading)
+        return array_batches(load_records(stream, reading), reading)
+
+
+def load_records(stream: BinaryIO, reading: Reading) -> list[JsonObject | None]:
+    """The records of a file's array, as `as_record` gives them."""
+    return [as_record(item) for item in _array_in(_load_document(stream, reading), reading)]
+
+
+def array_batches(records: list[JsonObject | None], reading: Reading) -> Iterator[pa.Table]:
+    if not records:
+        return
+    columns = Columns.find(record_keys(records), reading)
+    for part in slices(len(records), BATCH_ROWS):
+        yield record_batch(records[part], np.arange(part.start, part.stop) + 1, columns, reading)
 
 
 def _load_document(stream: BinaryIO, reading: Reading) -> Any:

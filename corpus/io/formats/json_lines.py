@@ -51,17 +51,22 @@ class JsonLines(JsonFormat):
     @classmethod
     def read(cls, stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
         shape = None
-        for lines, line_numbers in read_lines(stream, reading):
-            is_blank = as_mask(pc.utf8_is_space(lines))
-            if is_blank.any():
-                reading.dropped["blank"] += int(is_blank.sum())
-                lines = lines.filter(~is_blank)
-                line_numbers = line_numbers[~is_blank]
-            if len(lines) == 0:
-                continue
+        for lines, line_numbers in filled_lines(stream, reading):
             if shape is None or reading.all_fields or reading.keeps_others:  # later records may have other keys
                 shape = _learn_shape(lines, line_numbers[0], reading)
             yield pa.concat_tables(_parse(lines, line_numbers, shape, reading))
+
+
+def filled_lines(stream: BinaryIO, reading: Reading) -> Iterator[tuple[pa.Array, Ints]]:
+    """Like `read_lines`, without the blank lines, which are counted. No batch is empty."""
+    for lines, line_numbers in read_lines(stream, reading):
+        is_blank = as_mask(pc.utf8_is_space(lines))
+        if is_blank.any():
+            reading.dropped["blank"] += int(is_blank.sum())
+            lines = lines.filter(~is_blank)
+            line_numbers = line_numbers[~is_blank]
+        if len(lines) > 0:
+            yield lines, line_numbers
 
 
 class _RecordShape(NamedTuple):
@@ -75,11 +80,11 @@ def _learn_shape(lines: pa.Array, first_line: int, reading: Reading) -> _RecordS
     # A sample could miss an optional key, such as a label that only a few records have, with no error to show for it.
     needs_every_key = reading.labels or reading.all_fields or reading.keeps_others
     step = 1 if needs_every_key else len(lines) // SAMPLED_LINES + 1
-    records = _load_records(lines[::step])
+    records = load_records(lines[::step])
     try:
         columns = Columns.find(record_keys(records), reading)
     except MissingColumnError:
-        records = _load_records(lines)
+        records = load_records(lines)
         if not any(records):
             raise InputError(
                 f"{reading.name} is not JSON Lines: line {first_line} is no JSON object. "
@@ -117,7 +122,7 @@ def _parse(lines: pa.Array, line_numbers: Ints, shape: _RecordShape, reading: Re
     if batch is not None:
         yield batch
     elif len(lines) <= MAX_PYTHON_LINES or shape.columns.others:
-        yield record_batch(_load_records(lines), line_numbers, shape.columns, reading)
+        yield record_batch(load_records(lines), line_numbers, shape.columns, reading)
     else:
         for part in slices(len(lines), len(lines) // RETRY_PIECES + 1):
             yield from _parse(lines[part], line_numbers[part], shape, reading)
@@ -146,7 +151,7 @@ def _parse_with_arrow(lines: pa.Array, line_numbers: Ints, shape: _RecordShape) 
     return shape.columns.batch(values, line_numbers)
 
 
-def _load_records(lines: pa.Array) -> list[JsonObject | None]:
+def load_records(lines: pa.Array) -> list[JsonObject | None]:
     return [_load_record(line) for line in lines.to_pylist()]
 
 

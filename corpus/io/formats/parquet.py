@@ -10,7 +10,7 @@ from sentsift.corpus.io.columns import Columns
 from sentsift.corpus.io.formats.base import Format
 from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.io.streams import seekable
-from sentsift.corpus.io.tables import nested_names, rows_per_batch, table_batches
+from sentsift.corpus.io.tables import rows_per_batch, table_batches, table_columns
 
 BUFFER_BYTES = 1 << 20
 PROBE_ROWS = 64
@@ -28,7 +28,7 @@ class Parquet(Format):
         with seekable(stream) as handle:
             # Buffered reading keeps one huge row group out of memory.
             file = pq.ParquetFile(handle, buffer_size=BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True)
-            columns = Columns.find(nested_names(file.schema_arrow), reading)
+            columns = table_columns(file.schema_arrow, reading)
             batches = file.iter_batches(_batch_size(file, columns), columns=columns.names, use_threads=False)
             yield from table_batches(batches, columns)
 

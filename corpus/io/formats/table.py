@@ -13,13 +13,19 @@ FORMATS: "Registry[type[Format]]" = Registry(
     "format",
     {
         "text": "sentsift.corpus.io.formats.plain_text:PlainText",
+        "document": "sentsift.corpus.io.formats.document:Document",
+        "fasttext": "sentsift.corpus.io.formats.fasttext:FastText",
+        "prodigy": "sentsift.corpus.io.formats.prodigy:Prodigy",
+        "label-studio": "sentsift.corpus.io.formats.label_studio:LabelStudio",
         "jsonl": "sentsift.corpus.io.formats.json_lines:JsonLines",
         "json": "sentsift.corpus.io.formats.json_array:JsonArray",
+        "labelled": "sentsift.corpus.io.formats.labelled_lines:LabelledLines",
         "csv": "sentsift.corpus.io.formats.delimited:Csv",
         "tsv": "sentsift.corpus.io.formats.delimited:Tsv",
         "parquet": "sentsift.corpus.io.formats.parquet:Parquet",
         "arrow": "sentsift.corpus.io.formats.arrow:Arrow",
         "xlsx": "sentsift.corpus.io.formats.xlsx:Xlsx",
+        "wet": "sentsift.corpus.io.formats.wet:Wet",
     },
 )
 DEFAULT_FORMAT = "text"

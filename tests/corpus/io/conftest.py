@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from sentsift.corpus.io.read import read
@@ -40,3 +43,14 @@ def numbered():
         return [(row["line"], row["text"].removesuffix("\n")) for row in rows if row["text"].strip()], reading
 
     return read_leniently
+
+
+@pytest.fixture(scope="session")
+def inputs():
+    """Files in the shapes that other tools save. Most hold the six rows of clean.jsonl."""
+    return Path(__file__).parents[2] / "samples" / "inputs"
+
+
+@pytest.fixture(scope="session")
+def clean(inputs):
+    return [json.loads(line) for line in (inputs / "clean.jsonl").read_text().splitlines()]

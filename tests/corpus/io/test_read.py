@@ -19,8 +19,8 @@ import pytest
 import zstandard
 
 from sentsift import InputError
-from sentsift.corpus.options import ExampleOptions
-from sentsift.selection.inputs import read_texts
+from sentsift.corpus.options import ExclusionOptions
+from sentsift.selection.inputs import read_exclusions
 
 ROWS = [
     {"text": 'A café, "so-called"; fine', "label": "1"},
@@ -122,15 +122,15 @@ def test_python_objects_give_the_same_examples(examples, data):
 
 @pytest.mark.parametrize("make", [list, iter, pd.Series, pa.array])
 def test_plain_texts_in_python(make):
-    assert read_texts(make(["one", None, "two"]), ExampleOptions()) == ["one", "two"]
+    assert read_exclusions(make(["one", None, "two"]), ExclusionOptions()) == ["one", "two"]
 
 
 def test_a_list_of_file_names_is_not_mistaken_for_texts(saved):
     path = saved("test.txt", "one\n")
-    assert read_texts([path], ExampleOptions()) == ["one"]
+    assert read_exclusions([path], ExclusionOptions()) == ["one"]
     for names in [str(path), "missing.jsonl"], {"test*.csv.gz"}, [str(path.parent)]:
         with pytest.raises(InputError, match="list of file names"):
-            read_texts(names, ExampleOptions())
+            read_exclusions(names, ExclusionOptions())
 
 
 def test_an_object_store(examples):

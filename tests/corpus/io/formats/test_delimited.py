@@ -48,3 +48,36 @@ def test_a_quote_that_stays_open_past_the_limit_is_text(numbered, saved, monkeyp
     texts = ['"opens', *["plain"] * 20, 'ends 5"']
     path = saved("a.csv", "text,label\n" + "".join(f"{text},x\n" for text in texts))
     assert numbered(path)[0] == list(enumerate(texts, 2))
+
+
+def test_two_stray_quotes_that_obey_the_rules_swallow_no_rows(examples, inputs, clean):
+    first = {"text": '"Fresh it was not.', "label": "bad"}
+    last = {"text": 'The pizza was a mere 6"', "label": "bad"}
+    assert examples(inputs / "stray-quotes.tsv") == [first, *clean, last]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("between", [0, 1, 30])
+def test_stray_quotes_are_found_with_any_delimiter_and_at_any_distance(examples, saved, delimiter, between):
+    texts = ["Fine", "Poor", '"Fresh it was not', *(f"Row {number}" for number in range(between)), 'A mere 6"', "End"]
+    rows = [{"text": text, "label": ["good", "bad"][place % 2]} for place, text in enumerate(texts)]
+    content = "".join(
+        f"{row['text']}{delimiter}{row['label']}\n" for row in [{"text": "text", "label": "label"}, *rows]
+    )
+    assert examples(saved("a.csv", content)) == rows
+
+
+@pytest.mark.parametrize("text", ["Dear Bob,\nsee you,\nthanks", "One, two\nthree, four\nfive", "a,b\nc,d\ne"])
+def test_a_quoted_cell_with_a_comma_on_each_line_is_one_cell(examples, saved, text):
+    assert examples(saved("a.csv", f'text,label\n"{text}",good\n')) == [{"text": text, "label": "good"}]
+
+
+cells = st.text('ab1,";|\n\t é中', min_size=1).map(lambda text: f"x{text}.")
+
+
+@given(st.lists(st.tuples(cells, st.sampled_from(["good", "bad", "so, so"])), min_size=1), st.sampled_from(",;\t|"))
+def test_tables_round_trip(examples, tmp_path_factory, rows, delimiter):
+    path = Path(tmp_path_factory.getbasetemp(), "round.csv")
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows([("text", "label"), *rows])
+    assert examples(path) == [{"text": text, "label": label} for text, label in rows]

@@ -1,0 +1,72 @@
+"""Folders that the `datasets` library saves or reads. Only some of their files are data, and those are in splits."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import PurePosixPath
+
+from sentsift.errors import InputError, listed
+
+CARD = "README.md"
+CARD_BYTES = 1 << 14
+
+_CARD_HEADING = re.compile(
+    rb"(?:\xef\xbb\xbf)?---\r?\n(?:.*\n)*?(?:dataset_info|configs|task_categories|size_categories|pretty_name|license):"
+)
+_SHARD = re.compile(r"(?P<split>.+)-[0-9]{5}-of-[0-9]{5}.*\.(?:parquet|arrow)")
+_SPLIT = re.compile(r"(?<![A-Za-z])(train(?:ing)?|valid(?:ation)?|val|dev|test(?:ing)?|eval(?:uation)?)(?![A-Za-z])")
+_NOT_DATA = re.compile(r"(?i:readme|licen[cs]e|citation|changelog).*|.*\.py|dataset_infos?\.json")
+
+Peek = Callable[[str], bytes]
+"""From a file's name to its first `CARD_BYTES`."""
+
+
+def data_files(folder: str, names: Sequence[str], peek: Peek) -> list[str]:
+    """Of all the files in and below a folder, by their paths from it, those that hold data.
+
+    A data set that has several splits is refused, since its test set would be read along with the rest.
+    """
+    all_names = set(names)
+    not_data: set[str] = set()
+    for name in names:
+        directory, slash, file = name.rpartition("/")
+        prefix = directory + slash
+        is_saved = file == "state.json" and f"{prefix}dataset_info.json" in all_names
+        if not is_saved and file not in (CARD, "dataset_dict.json"):
+            continue
+        inside = [other.removeprefix(prefix) for other in names if other.startswith(prefix)]
+        place = f"{folder.rstrip('/')}/{directory}".rstrip("/")
+        if is_saved:  # `map` leaves its results beside the data, as cache-*.arrow.
+            not_data.update(prefix + other for other in inside if not _is_saved_data(other))
+        elif file != CARD:
+            not_data.add(name)
+            _check_one_split(place, {other.partition("/")[0]: other for other in inside if "/" in other})
+        elif any(map(_SHARD.fullmatch, inside)) or _CARD_HEADING.match(peek(name)):
+            data = [other for other in inside if not _NOT_DATA.fullmatch(other)]
+            if any(not other.endswith(".md") for other in data):
+                not_data.update(prefix + other for other in set(inside).difference(data))
+                _check_one_split(place, _splits_of(data))
+    return [name for name in names if name not in not_data]
+
+
+def _is_saved_data(name: str) -> bool:
+    return name.endswith(".arrow") and not name.startswith("cache-")
+
+
+def _splits_of(names: Iterable[str]) -> dict[str, str]:
+    """Each split that these files' names tell of, with one of its files."""
+    splits: dict[str, str] = {}
+    for name in names:
+        if shard := _SHARD.fullmatch(PurePosixPath(name).name):
+            if shard["split"] != "data":  # which is how `save_to_disk` names every split's files
+                splits.setdefault(shard["split"], name)
+        elif word := _SPLIT.search(name):
+            splits.setdefault(word[0], name)
+    return splits
+
+
+def _check_one_split(folder: str, splits: dict[str, str]) -> None:
+    if len(splits) > 1:
+        split = "train" if "train" in splits else next(iter(splits))
+        before, _, after = splits[split].partition(split)
+        example = before + split if after.startswith("/") else f"{before}{split}*"
+        raise InputError(f'{folder} has several splits ({listed(splits)}). Name one, as in "{folder}/{example}".')

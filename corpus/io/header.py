@@ -1,0 +1,76 @@
+"""The names of a table's columns: the usual ones, which row holds them, and numbers where no row does."""
+
+from collections.abc import Iterable, Sequence
+
+from sentsift.corpus.io.reading import Reading
+
+TEXT_NAMES = ("text", "sentence", "content", "body", "document", "utterance", "文本", "句子", "内容")
+LABEL_NAMES = ("label", "labels", "class", "category", "target", "intent", "标签", "类别")
+HEADER_ROWS = 20
+"""How far down a sheet or a CSV file the header may be."""
+MAX_WORDS_IN_NAME = 2
+MAX_CHARACTERS_IN_NAME = 24
+
+
+def has_text_column(names: Sequence[str], reading: Reading) -> bool:
+    """Whether one of the names is a --text-field or, without that option, a usual name for the text."""
+    wanted = reading.options.text_field or TEXT_NAMES
+    if any(_is_place_among(names, name) for name in wanted) and not _has_numbers_as_names(names):
+        return False  # The user counts columns, and a cell of data happens to hold that number.
+    return _has_any(names, wanted)
+
+
+def find_header_row(rows: Sequence[Sequence[str]], reading: Reading) -> int | None:
+    """Which of a sheet's first rows is the header, if any is.
+
+    The header names the text column. But so may a title ("Document") or a cell of data ("content"), by chance.
+    """
+    widths = [len([cell for cell in row if cell]) for row in rows]
+    candidates = [place for place, row in enumerate(rows) if has_text_column(row, reading)]
+
+    # Best is a row of several cells with a name that is unlikely to be there by chance.
+    unmistakable = ["text", *LABEL_NAMES, *(name for name in reading.options.text_field if not name.isdecimal())]
+    for place in candidates:
+        if widths[place] > 1 and _has_any(rows[place], unmistakable):
+            return place
+
+    # Otherwise, all the rows above it must look like titles: single cells, or fewer cells than it has.
+    for place in candidates:
+        widest_above = max(widths[:place], default=0)
+        if widest_above <= 1 or widest_above < widths[place]:
+            return place
+    return None
+
+
+def is_usual_header(cells: Sequence[str]) -> bool:
+    """Whether a row is plainly a header: all its cells could be names, and one is a usual name for the text."""
+    return are_names(cells) and _has_any(cells, TEXT_NAMES)
+
+
+def are_names(cells: Sequence[str]) -> bool:
+    """Whether all these cells are short enough to be the names of columns."""
+    return all(len(cell.split()) <= MAX_WORDS_IN_NAME and len(cell) <= MAX_CHARACTERS_IN_NAME for cell in cells)
+
+
+def numbered_names(count: int) -> list[str]:
+    """What the columns are called if there is no header."""
+    return [str(number) for number in range(1, count + 1)]
+
+
+def folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _is_place_among(names: Sequence[str], name: str) -> bool:
+    return name in ("0", *numbered_names(len(names)))
+
+
+def _has_numbers_as_names(names: Sequence[str]) -> bool:
+    """pandas writes the header 0,1,2 for columns that have no names, of which the user may have named some since."""
+    numbers = [name.strip() for name in names if name.strip().isdecimal()]
+    others = [name for name in names if name.strip() and not name.strip().isdecimal()]
+    return len(set(numbers)) == len(numbers) and are_names(others) and (not others or _has_any(others, LABEL_NAMES))
+
+
+def _has_any(names: Iterable[str], wanted: Iterable[str]) -> bool:
+    return not set(map(folded, wanted)).isdisjoint(map(folded, names))

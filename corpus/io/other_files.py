@@ -1,0 +1,120 @@
+"""Test sets and exclusions, which may have been saved in another way than the examples that the options describe."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import PurePath
+
+import pyarrow as pa
+
+from sentsift.corpus.io.class_folders import folder_label
+from sentsift.corpus.io.columns import FIELD_PREFIX, MissingColumnError
+from sentsift.corpus.io.read import read
+from sentsift.corpus.io.reading import Reading
+from sentsift.corpus.io.source import Source
+from sentsift.corpus.options import ExampleOptions, ExclusionOptions, SplitOptions
+from sentsift.corpus.text.line_parts import without_labels
+from sentsift.corpus.text.normalise import trim
+
+Reader = Callable[[Source, ExampleOptions], Iterator[pa.Table]]
+"""It raises `MissingColumnError` before its first batch, or not at all."""
+
+BY_NAME_OR_NUMBER = "the column's name, or its number if there is no header"
+
+
+def read_texts_only(source: Source, options: ExampleOptions) -> Iterator[pa.Table]:
+    return read(source, Reading(source.name, options))
+
+
+def read_leniently(reader: Reader, source: Source, options: ExampleOptions) -> Iterator[pa.Table]:
+    """Read a source as the options say if it has those columns, and otherwise by its own columns."""
+    errors = []
+    for attempt in _attempts(_for_other_file(source, options)):
+        try:
+            yield from reader(source, attempt)
+            return
+        except MissingColumnError as error:
+            errors.append(error)
+            if _is_stream(source):
+                break
+    raise errors[0]  # the one that names the column which the user asked for
+
+
+def read_test_rows(reader: Reader, source: Source, options: SplitOptions) -> Iterator[pa.Table]:
+    """Read a test set leniently. A column that is named for the test set itself must be there."""
+    own_fields = [*options.test_text_field, *filter(None, [options.test_label_field])]
+    if own_fields:
+        options = options.model_copy(update={"no_header": all(map(str.isdecimal, own_fields))})
+
+    def with_own_fields(source: Source, attempt: ExampleOptions) -> Iterator[pa.Table]:
+        text_field = options.test_text_field or attempt.text_field
+        label_field = options.test_label_field or attempt.label_field
+        return reader(source, attempt.model_copy(update={"text_field": text_field, "label_field": label_field}))
+
+    try:
+        yield from read_leniently(with_own_fields, source, options)
+    except MissingColumnError as error:
+        option = "--test-label-field" if error.is_label else "--test-text-field"
+        raise MissingColumnError(error.problem, f"Pass {option} with {BY_NAME_OR_NUMBER}") from None
+
+
+def read_excluded_texts(source: Source, options: ExclusionOptions) -> Iterator[pa.Array]:
+    """Whatever in a source may be a text to exclude, trimmed. Where that is in doubt, each way of reading it counts."""
+    errors = []
+    ways = _ways_to_read_exclusions(source, options)
+    for way in ways:
+        try:
+            for batch in way():
+                yield from _possible_texts(batch)
+        except MissingColumnError as error:
+            errors.append(error)
+    if len(errors) == len(ways):
+        raise MissingColumnError(errors[0].problem, f"Pass --exclude-text-field with {BY_NAME_OR_NUMBER}")
+
+
+def _ways_to_read_exclusions(source: Source, options: ExclusionOptions) -> list[Callable[[], Iterator[pa.Table]]]:
+    shared = _for_other_file(source, options).model_copy(update={"no_header": False})
+    if shared.format == "labelled":  # If it is the wrong guess, a line's text could be taken for its label.
+        shared = shared.model_copy(update={"format": None})
+
+    ways: list[Callable[[], Iterator[pa.Table]]] = []
+    for name in options.exclude_text_field:
+        own = shared.model_copy(update={"text_field": (name,), "no_header": name.isdecimal()})
+        ways.append(partial(read_texts_only, source, own))
+    if options.no_header:
+        every_cell = shared.model_copy(update={"text_field": ("1",), "no_header": True})
+        ways.append(partial(read, source, Reading(source.name, every_cell, all_fields=True)))
+    if (label := folder_label(source, options.label_field)) is not None:
+        ways.append(partial(read, source, Reading(source.name, shared, folder_label=label)))
+    ways.append(partial(read_leniently, read_texts_only, source, shared))
+    can_be_read_again = source.size is not None or isinstance(source.data, list | tuple | dict)
+    return ways if can_be_read_again else ways[:1]
+
+
+def _possible_texts(batch: pa.Table) -> Iterator[pa.Array]:
+    cells = [name for name in batch.schema.names if name.startswith(FIELD_PREFIX)]
+    for name in cells or ["text"]:
+        texts = trim(batch[name])
+        yield texts
+        if not cells:
+            yield from without_labels(texts)
+
+
+def _for_other_file(source: Source, options: ExampleOptions) -> ExampleOptions:
+    """A file's own suffix outranks a --format that was meant for the examples, unless the two go together."""
+    suffix = PurePath(source.name).suffix.lower()
+    if not suffix or (options.format == "labelled" and suffix in (".txt", ".tsv")):
+        return options
+    return options.model_copy(update={"format": None})
+
+
+def _attempts(options: ExampleOptions) -> list[ExampleOptions]:
+    any_text_field = options.model_copy(update={"text_field": ()})
+    any_label_field = options.model_copy(update={"label_field": None})
+    any_fields = any_text_field.model_copy(update={"label_field": None})
+    with_header = any_fields.model_copy(update={"no_header": False})
+    return list(dict.fromkeys([options, any_text_field, any_label_field, any_fields, with_header]))
+
+
+def _is_stream(source: Source) -> bool:
+    """Whether it can be read only once."""
+    return source.open is not None and source.size is None
