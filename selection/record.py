@@ -8,6 +8,7 @@ from typing import Literal
 
 import xxhash
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from sentsift.errors import BankError, InputError, SentsiftError
 from sentsift.files import printable, write_whole
@@ -116,7 +117,7 @@ class Record(BaseModel):
     def write(self, export: Path) -> Path:
         """Write the manifest beside `export`, and return its path."""
         path = manifest_beside(export)
-        write_whole(path, self.model_dump_json().encode())
+        write_whole(path, to_json(self))  # as text first, a million exclusions would be held once more
         return path
 
     def _is_consistent(self) -> bool:

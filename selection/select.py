@@ -7,6 +7,7 @@ from sentsift.errors import InputError
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.bank_search import BankSearch
+from sentsift.selection.exclusion_room import with_room_for
 from sentsift.selection.request import MAX_SIZE, Request
 from sentsift.selection.result import Selection
 from sentsift.selection.rows import rows_of
@@ -21,6 +22,7 @@ def select(
 
     `get_teacher` may have to train a model, so it is called only once the request has proved usable.
     """
+    store = with_room_for(request.exclude, store)
     if store.manifest.redacted:
         request = redacted(request)
     rows = rows_of(store, request.documents)  # sentences, or whole documents

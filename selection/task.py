@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from unicodedata import normalize
 
 import numpy as np
@@ -10,10 +11,12 @@ import pyarrow as pa
 
 from sentsift.arrays import Ints
 from sentsift.corpus.text.clean import redact
-from sentsift.corpus.text.split import split_sentences
+from sentsift.corpus.text.split import sentences_of
+from sentsift.corpus.text.words import in_batches
 from sentsift.errors import InputError, counted, listed
 from sentsift.indexer.storage.manifest import Manifest
 from sentsift.indexer.storage.store import Store
+from sentsift.parallel import with_checkpoints
 from sentsift.selection.modes.inputs import EncodedExamples, encode_queries
 from sentsift.selection.modes.table import BASELINE_MODE, MODES, SEARCHING_MODES, alternatives
 from sentsift.selection.quotas import NO_LABEL
@@ -96,12 +99,14 @@ def stored_forms(texts: Sequence[str], manifest: Manifest) -> list[str]:
     if manifest.redacted:
         forms += _redact(forms)
     if manifest.split and forms:
-        forms += split_sentences(pa.array(forms, pa.large_string())).text.to_pylist()
+        sentences, _ = sentences_of(forms)
+        forms += sentences
     return list(dict.fromkeys(filter(str.strip, forms)))
 
 
 def _redact(texts: Sequence[str]) -> list[str]:
-    return list(redact(pa.array(texts, pa.large_string())).to_pylist())
+    batches = with_checkpoints(in_batches(texts))
+    return list(chain.from_iterable(redact(pa.array(batch, pa.large_string())).to_pylist() for batch in batches))
 
 
 def _texts_to_encode(request: Request, manifest: Manifest) -> tuple[list[str], Ints]:
@@ -109,8 +114,7 @@ def _texts_to_encode(request: Request, manifest: Manifest) -> tuple[list[str], I
     texts = [example.text for example in request.examples]
     if not manifest.split:
         return texts, np.arange(len(texts))
-    sentences = split_sentences(pa.array(texts, pa.large_string()))
-    return sentences.text.to_pylist(), sentences.record
+    return sentences_of(texts)
 
 
 def _check_that_no_labels_are_needed(request: Request) -> None:

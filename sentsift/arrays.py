@@ -15,6 +15,8 @@ Mask = NDArray[np.bool_]
 NO_IDS: Ints = np.empty(0, np.int64)
 NO_HASHES: Hashes = np.empty(0, np.uint64)
 
+_KEYS_AT_ONCE = 1 << 18
+
 
 def slices(count: int, size: int) -> Iterator[slice]:
     """Cut `range(count)` into pieces of at most `size`."""
@@ -92,24 +94,34 @@ def unit(vectors: Floats) -> Floats:
 
 
 class KeySet:
-    """A fixed set of hashes that is asked about many at once."""
+    """A fixed set of hashes that is asked about many at once. It takes 8 bytes for each, and up to 32 MiB more."""
 
-    def __init__(self, keys: Hashes) -> None:
-        self._sorted_keys = np.sort(keys)
+    def __init__(self, keys: Hashes, *, in_place: bool = False) -> None:
+        """With `in_place` it sorts and keeps the array itself, which saves a copy of many keys."""
+        self._sorted_keys = keys if in_place else keys.copy()
+        self._sorted_keys.sort()
         # Most keys that are asked about are absent, and a table of the leading bits in use says so without a search.
-        # It has 32 to 64 slots for each key, up to 256 MiB.
-        bits = min(28, len(keys).bit_length() + 5)
-        self._shift = np.uint64(64 - bits)
-        self._is_slot_used = np.zeros(1 << bits, bool)
-        self._is_slot_used[self._slots(keys)] = True
+        # It has 32 to 64 slots of one bit for each key.
+        slot_bits = min(28, len(keys).bit_length() + 5)
+        self._shift = np.uint64(64 - slot_bits)
+        self._used_slots = np.zeros(1 << (slot_bits - 3), np.uint8)
+        for part in slices(len(keys), _KEYS_AT_ONCE):
+            np.bitwise_or.at(self._used_slots, *self._slots(self._sorted_keys[part]))
+
+    def __len__(self) -> int:
+        """How many keys it holds, counting repeats."""
+        return len(self._sorted_keys)
 
     def contains(self, keys: Hashes) -> Mask:
         """Whether each key is in the set."""
-        found = self._is_slot_used[self._slots(keys)]
+        places, bits = self._slots(keys)
+        found: Mask = (self._used_slots.take(places) & bits) > 0
         possible = keys[found]
         nearest = self._sorted_keys.take(np.searchsorted(self._sorted_keys, possible), mode="clip")
         found[found] = nearest == possible
         return found
 
-    def _slots(self, keys: Hashes) -> Ints:
-        return (keys >> self._shift).view(np.int64)
+    def _slots(self, keys: Hashes) -> tuple[Ints, NDArray[np.uint8]]:
+        """Each key's byte in the table, and its bit in that byte."""
+        slots = (keys >> self._shift).view(np.int64)
+        return slots >> 3, np.left_shift(1, slots.astype(np.uint8) & 7, dtype=np.uint8)

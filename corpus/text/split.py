@@ -1,9 +1,10 @@
 """Documents to sentences, in English, Chinese and most other languages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, pairwise
+from operator import methodcaller
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ _CHUNK = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _BATCH_BYTES = 1 << 18
+_trimmed = methodcaller("strip", SPACES)
 _segment = partial(sentencex.segment, "en")  # its rules for English know Chinese punctuation too
 
 
@@ -64,6 +66,17 @@ def split_sentences(documents: pa.Array | pa.ChunkedArray) -> Sentences:
     gap = _gaps(pieces, first_bytes[is_sentence], trimmed_bytes[is_sentence])
     start = _starts_in_documents(pieces, left_trimmed, record)
     return Sentences(trimmed.filter(is_sentence), record[is_sentence], start[is_sentence], gap)
+
+
+def sentences_of(documents: Sequence[str]) -> tuple[list[str], Ints]:
+    """Only the `text` and the `record` of `split_sentences`, which takes far less memory."""
+    sentences: list[str] = []
+    counts = []
+    for document in with_checkpoints(documents):
+        count_before = len(sentences)
+        sentences += filter(None, map(_trimmed, _split_document(document)))
+        counts.append(len(sentences) - count_before)
+    return sentences, np.repeat(np.arange(len(documents)), counts)
 
 
 def _in_batches(documents: pa.Array | pa.ChunkedArray) -> Iterator[list[str]]:

@@ -6,19 +6,22 @@ Saved models and encoders are indexed by the hashes of n-grams, letter runs and 
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
+from typing import NamedTuple, SupportsIndex
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, KeySet, Mask, run_starts, slices_by_weight
+from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, KeySet, Mask, narrowed, run_starts, slices_by_weight
 from sentsift.corpus.text.characters import IDEOGRAPH, LETTER, SIGN, SPACE, character_kinds
 from sentsift.corpus.text.escapes import bare_forms
 from sentsift.corpus.text.hashing import WordSums, leading_bits, mix, part_hashes
+from sentsift.corpus.text.pieces import HashedPiece, joined_hashes, pieces_of
 from sentsift.corpus.text.unspaced import clusters
+from sentsift.parallel import with_checkpoints
 
 NEAR_COPY_WORDS = 6
 """A text of fewer words has no near-copies, since one word changes it too much."""
@@ -29,6 +32,7 @@ NEAR_COPY_CLUSTERS = 12
 NGRAM_BITS = 20
 
 _BATCH_CHARACTERS = 200_000  # small enough for the processor's cache
+_GROUP_CHARACTERS = 5 * _BATCH_CHARACTERS
 
 
 class CopyKeys(NamedTuple):
@@ -84,8 +88,7 @@ class FoldedTexts:
         text_starts = text_stops - words
         whole = sums.hashes(text_starts, text_stops)
         for wordless in np.flatnonzero(words == 0):  # such as "!!!" and "???", which are told apart by their signs
-            signs = "".join(self._texts[wordless].split())
-            whole[wordless] = xxhash.xxh3_64_intdigest(signs.encode())
+            whole[wordless] = xxhash.xxh3_64_intdigest(self.without_spaces(wordless))
 
         text_of_word = np.repeat(np.arange(len(words)), words)
         gap_starts, gap_stops = self._gaps(word_positions, words[text_of_word])
@@ -94,6 +97,28 @@ class FoldedTexts:
         long_texts = np.flatnonzero(words >= NEAR_COPY_WORDS)
         near = np.concatenate([whole[long_texts], shortened])
         return CopyKeys(words, whole, near, near_text=np.concatenate([long_texts, gap_texts]))
+
+    def as_piece(self, text_words: int) -> HashedPiece:
+        """The hashes of this batch as a piece of one text, which has so many words in all."""
+        word_positions = np.flatnonzero(self._starts_word)
+        in_word = self._kinds >= LETTER
+        letters = self._code_points[in_word]
+        word_starts = np.flatnonzero(self._starts_word[in_word])
+        sums = WordSums(letters, word_starts)
+        first = np.array([0])
+        last = np.array([len(word_starts)])
+        gap_starts, gap_stops = self._gaps(word_positions, np.full(len(word_starts), text_words))
+        bounds = np.append(word_starts, len(letters))
+        return HashedPiece(
+            letters=len(letters),
+            whole=int(sums.hashes(first, last)[0]),
+            with_gap=sums.hashes_with_gap(first, last, gap_starts, gap_stops),
+            gap_letters=narrowed(bounds[gap_stops] - bounds[gap_starts]),
+        )
+
+    def without_spaces(self, place: SupportsIndex) -> bytes:
+        """One of the folded texts in UTF-8, with no white space."""
+        return "".join(self._texts[place].split()).encode()
 
     def ngrams(self) -> tuple[NDArray[np.uint32], Ints]:
         """Hash each token, and each token with the one before it, to `NGRAM_BITS` bits.
@@ -177,10 +202,25 @@ class Copies:
     """Recognises the copies and near-copies of some texts, whichever of the two sides has escapes."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        keys = copy_keys(texts)
-        forms = [keys] if keys.bare is None else [keys, keys.bare]
-        self._whole = KeySet(np.concatenate([form.whole for form in forms]))
-        self._near = KeySet(np.concatenate([form.near for form in forms]))
+        # A bytearray grows in place, where joining arrays would hold every key twice.
+        whole = bytearray()
+        near = bytearray()
+        for group in with_checkpoints(slices_by_weight(lengths(texts) + 1, _GROUP_CHARACTERS)):
+            forms = self._forms(texts[group])
+            bare = chain.from_iterable(bare_forms(batch)[0] for batch in in_batches(forms))
+            for keys in _batches_of_keys(list(dict.fromkeys([*forms, *bare]))):
+                whole += keys.whole.data
+                near += keys.near.data
+        self._whole = KeySet(np.frombuffer(whole, np.uint64), in_place=True)
+        self._near = KeySet(np.frombuffer(near, np.uint64), in_place=True)
+
+    @property
+    def key_bytes(self) -> int:
+        return 8 * (len(self._whole) + len(self._near))
+
+    def _forms(self, texts: Sequence[str]) -> Sequence[str]:
+        """What is to be recognised of some of the texts. A subclass may add to it."""
+        return texts
 
     def blocks(self, keys: CopyKeys) -> Mask:
         """Whether each of the texts that have these keys is a copy or a near-copy of one of ours."""
@@ -201,10 +241,9 @@ def copy_keys(texts: Sequence[str]) -> CopyKeys:
 def _keys_as_written(texts: Sequence[str]) -> CopyKeys:
     parts = [CopyKeys(NO_IDS, NO_HASHES, NO_HASHES, NO_IDS)]
     texts_before = 0
-    for batch in in_batches(texts):
-        keys = FoldedTexts(batch).copy_keys()
+    for keys in _batches_of_keys(texts):
         parts.append(keys._replace(near_text=keys.near_text + texts_before))
-        texts_before += len(batch)
+        texts_before += len(keys.words)
     return CopyKeys(
         words=np.concatenate([part.words for part in parts]),
         whole=np.concatenate([part.whole for part in parts]),
@@ -213,10 +252,49 @@ def _keys_as_written(texts: Sequence[str]) -> CopyKeys:
     )
 
 
+def _batches_of_keys(texts: Sequence[str]) -> Iterator[CopyKeys]:
+    for batch, long_text in _batches_and_long_texts(texts):
+        yield FoldedTexts(batch).copy_keys()
+        if long_text is not None:
+            yield _keys_of_long_text(long_text)
+
+
+def _keys_of_long_text(text: str) -> CopyKeys:
+    words = _words_of_long_text(text)
+    if words == 0:
+        signs = b"".join(piece.without_spaces(0) for piece in _folded_pieces(text))
+        hashes = np.array([xxhash.xxh3_64_intdigest(signs)], np.uint64)
+    else:
+        hashes = joined_hashes([piece.as_piece(words) for piece in _folded_pieces(text)])
+    near = hashes if words >= NEAR_COPY_WORDS else NO_HASHES
+    return CopyKeys(np.array([words]), hashes[:1], near, near_text=np.zeros(len(near), np.int64))
+
+
 def word_counts(texts: Sequence[str]) -> Ints:
     """How many words each of any number of texts has."""
-    counts = [FoldedTexts(batch).word_counts() for batch in in_batches(texts)]
-    return np.concatenate([NO_IDS, *counts])
+    counts = [NO_IDS]
+    for batch, long_text in _batches_and_long_texts(texts):
+        counts.append(FoldedTexts(batch).word_counts())
+        if long_text is not None:
+            counts.append(np.array([_words_of_long_text(long_text)]))
+    return np.concatenate(counts)
+
+
+def _words_of_long_text(text: str) -> int:
+    return sum(int(piece.word_counts()[0]) for piece in _folded_pieces(text))
+
+
+def _folded_pieces(text: str) -> Iterator[FoldedTexts]:
+    return (FoldedTexts([piece]) for piece in pieces_of(text, _BATCH_CHARACTERS))
+
+
+def _batches_and_long_texts(texts: Sequence[str]) -> Iterator[tuple[Sequence[str], str | None]]:
+    """Each batch, and apart from it any text that is longer than a batch should be. Such a text ends its batch."""
+    for batch in with_checkpoints(in_batches(texts)):
+        if len(batch[-1]) > _BATCH_CHARACTERS:
+            yield batch[:-1], batch[-1]
+        else:
+            yield batch, None
 
 
 def in_batches(texts: Sequence[str]) -> list[Sequence[str]]:

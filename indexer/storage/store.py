@@ -1,6 +1,7 @@
 """An opened bank, which gives the text, the vectors and the columns of rows by their ids."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -51,7 +52,13 @@ class Store:
 
     def reopened(self) -> "Store":
         """The bank as it now stands. Files and an encoder that have not changed are shared with this store."""
-        store = Store.open(self.folder, self.placement)
+        return self._sharing_with(Store.open(self.folder, self.placement))
+
+    def with_memory(self, memory: int) -> "Store":
+        """This same generation under another budget."""
+        return self._sharing_with(Store(self.folder, self.manifest, replace(self.placement, memory=memory)))
+
+    def _sharing_with(self, store: "Store") -> "Store":
         old_shards = {(shard.entry.text, shard.entry.index): shard for shard in self.shards}
         for shard in store.shards:
             unchanged = old_shards.get((shard.entry.text, shard.entry.index))

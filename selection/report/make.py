@@ -10,6 +10,7 @@ from sentsift.corpus.text.words import word_counts
 from sentsift.errors import InputError
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.store import Store
+from sentsift.selection.exclusion_room import with_room_for
 from sentsift.selection.modes.table import BASELINE_MODE
 from sentsift.selection.report import counts
 from sentsift.selection.report.figures import fit_to_held_back, fit_to_test, relevance_figures, variety_figures
@@ -31,6 +32,7 @@ def make_report(store: Store, subject: Subject) -> Report:
     assert subject.rows is not None
     assert subject.summary is not None
     summary = subject.summary
+    store = with_room_for(subject.exclude, store)
     request = redacted(subject) if store.manifest.redacted else subject
     rows = rows_of(store, subject.documents)
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from sentsift.arrays import Ints, Mask
 from sentsift.corpus.text.escapes import bare_forms
 from sentsift.corpus.text.line_parts import cells_of
-from sentsift.corpus.text.split import split_sentences
+from sentsift.corpus.text.split import sentences_of
 from sentsift.corpus.text.words import Copies, copy_keys, word_counts
 from sentsift.indexer.storage.manifest import Manifest
 from sentsift.selection.task import stored_forms
@@ -25,6 +25,11 @@ class Blocklist(Copies):
     """
 
     def __init__(self, texts: Sequence[str], manifest: Manifest | None = None) -> None:
+        self._manifest = manifest
+        super().__init__(texts)
+
+    def _forms(self, texts: Sequence[str]) -> list[str]:
+        manifest = self._manifest
         bare, _ = bare_forms(texts)  # Escapes change where sentences end, and what is redacted.
         cells = cells_of(pa.array(texts, pa.large_string())).unique().to_pylist()
         forms = [*texts, *bare, *filter(None, cells)]
@@ -34,7 +39,7 @@ class Blocklist(Copies):
             # The rows may have been cut into sentences by other means, before they were indexed.
             sentences, _ = _long_sentences(forms)
             forms += sentences
-        super().__init__(forms)
+        return forms
 
     def touches(self, texts: list[str]) -> Mask:
         """Whether each text, or a sentence of it, is blocked."""
@@ -44,11 +49,11 @@ class Blocklist(Copies):
         return touched
 
 
-def _long_sentences(texts: list[str]) -> tuple[list[str], Ints]:
+def _long_sentences(texts: Sequence[str]) -> tuple[list[str], Ints]:
     """The longer sentences of those texts that have several, and the place of the text that each is from."""
-    split = split_sentences(pa.array(texts, pa.large_string()))
-    has_siblings = np.bincount(split.record)[split.record] > 1
-    sentences = split.text.filter(has_siblings).to_pylist()
-    owners = split.record[has_siblings]
+    sentences, owners = sentences_of(texts)
+    has_siblings = np.bincount(owners)[owners] > 1
+    sentences = list(compress(sentences, has_siblings))
+    owners = owners[has_siblings]
     is_long = word_counts(sentences) >= MIN_SENTENCE_WORDS
     return list(compress(sentences, is_long)), owners[is_long]

@@ -26,6 +26,8 @@ KIND = "ngram"
 PENALTY = 0.5
 SOLVER_STEPS = 60
 MAX_WEIGHTS = 1 << 29
+MAX_CHARACTERS = 200_000
+"""Of a longer text, only this much is read."""
 LABELS_AT_ONCE = 4
 BIAS_FEATURE = 0.1
 """The value of a feature that every text has. Its weight becomes the bias."""
@@ -122,7 +124,7 @@ def _presence(texts: Sequence[str]) -> sparse.csr_array:
 
 
 def _batch_presence(texts: Sequence[str]) -> sparse.csr_array:
-    folded = FoldedTexts(texts)
+    folded = FoldedTexts([text[:MAX_CHARACTERS] for text in texts])
     word_hashes, words_per_text = folded.ngrams()
     letter_hashes, runs_per_text = folded.letter_runs()
     text_numbers = np.arange(len(texts), dtype=np.int32)

@@ -1,7 +1,8 @@
-"""Batches and samples are bounded in bytes. What is allocated is counted, which does not depend on the machine."""
+"""Batches, samples and exclusions are bounded in bytes. The tests count what is allocated, as any machine would."""
 
 import json
 import random
+import re
 import tracemalloc
 
 import numpy as np
@@ -102,3 +103,55 @@ def test_a_sample_of_a_source_ends_at_the_same_bytes_here_and_on_a_service(serve
     monkeypatch.setattr("sentsift.clients.remote_backend.SAMPLE_BYTES", size)
     with sentsift.Client(server.url) as client:
         assert client.backend.sample("cook", 6000) == bank.backend.sample("cook", 6000) == whole[:1234]
+
+
+def test_a_huge_example_takes_a_small_multiple_of_its_size_and_still_bars_its_sentences(bank):
+    sentences = toys.sentences("cook", 60_000)  # the first 6,000 are in the bank
+    example = " ".join(sentences)
+    bank.select(TASK, 10)  # what the bank keeps for any request does not count
+    selections = []
+    assert peak_of(lambda: selections.append(bank.select([example], 10))) < 40e6 + 8 * len(example)
+    assert selections[0].summary.removed["examples"] > 0
+    assert set(toys.texts(selections[0])).isdisjoint(sentences)
+
+
+@pytest.fixture(scope="module")
+def many_excluded():
+    return toys.sentences("cook", 100_000)[3000:]  # this leaves 3,000 of the bank's rows on that topic
+
+
+def test_exclusions_take_little_more_than_their_keys(bank, many_excluded):
+    request = sentsift.Request(examples=toys.examples("cook"), size=100, exclude=many_excluded)
+    bank.select(TASK, 10)
+    selections = []
+    assert peak_of(lambda: selections.append(bank.select(request))) < 50e6
+    assert set(toys.texts(selections[0])).isdisjoint(many_excluded)
+
+
+def test_exclusions_that_do_not_fit_are_refused_with_a_budget_that_does(bank, bank_path, many_excluded, tmp_path):
+    request = sentsift.Request(examples=toys.examples("cook"), size=100, exclude=many_excluded)
+    tight = Bank.open(bank_path, memory="510MB")
+    with pytest.raises(sentsift.InputError, match=r"97,000 texts takes about \d+ MB.* 0.51 GB") as refusal:
+        tight.select(request)
+    advised = re.search(r"Pass --memory (\S+),", str(refusal.value))[1]
+    selection = Bank.open(bank_path, memory=advised).select(request)
+    assert selection.table == bank.select(request).table
+    with pytest.raises(sentsift.InputError, match="97,000 texts"):
+        tight.report(selection)
+    assert len(tight.select(TASK, 10, exclude=many_excluded[:1000])) == 10
+
+
+def test_exclusions_take_their_room_from_the_codes(bank_path, many_excluded, monkeypatch):
+    monkeypatch.setattr("sentsift.selection.exclusion_room.MIN_PROCESS_BYTES", 1_000_000_000)
+    monkeypatch.setattr("sentsift.selection.exclusion_room._bytes_to_exclude", lambda *_: 9_000_000)
+    excluded = many_excluded[:20_000]
+
+    def shards_held(selection):
+        return sum(shard.holds_index for shard in selection.contents.origin.store.shards)
+
+    memory = 1_000_000_000 + 5 * 600_000 + 9_000_000  # for the program, five open shards and either codes or exclusions
+    bank = Bank.open(bank_path, memory=memory)
+    assert shards_held(bank.select(TASK, 10, exclude=excluded)) == 0
+    assert shards_held(bank.select(TASK, 10)) == 5
+    with pytest.raises(sentsift.InputError, match="Pass --memory 1.1GB"):
+        bank.select(TASK, 10, exclude=excluded)
