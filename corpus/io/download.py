@@ -213,7 +213,7 @@ class Download(io.RawIOBase):
         )
         try:
             return retrying(action)
-        except (httpx.HTTPError, httpx.InvalidURL, _CutShortError) as error:
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, _CutShortError) as error:
             self._hang_up()
             raise _explained(self._url, error) from None
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, BinaryIO, cast
 
+from sentsift.corpus.io.dataset_folders import CARD_BYTES, data_files
 from sentsift.corpus.io.http_status import status_behind
 from sentsift.corpus.io.source import Source, is_hidden
 from sentsift.corpus.io.urls import is_web_url, source_name, without_secrets
@@ -64,11 +65,19 @@ def _is_only_missing(error: Exception) -> bool:
 
 
 def _folder_sources(store: Any, folder: str) -> Iterator[Source]:
-    for path, details in sorted(store.find(folder, detail=True).items()):
-        names_below_folder = path.removeprefix(folder).split("/")
+    found = store.find(folder, detail=True)
+    paths = {}
+    for path in sorted(found):
+        name = path.removeprefix(folder).lstrip("/")
         is_folder_marker = path.endswith("/")  # S3's console makes a folder as an empty object
-        if not is_folder_marker and not any(map(is_hidden, names_below_folder)):
-            yield replace(_source(store, path, details), in_folder=True)
+        if not is_folder_marker and not any(map(is_hidden, name.split("/"))):
+            paths[name] = path
+
+    def start_of(name: str) -> bytes:
+        return bytes(store.head(paths[name], CARD_BYTES))
+
+    for name in data_files(without_secrets(store.unstrip_protocol(folder)), list(paths), start_of):
+        yield replace(_source(store, paths[name], found[paths[name]]), in_folder=True)
 
 
 def _source(store: Any, path: str, details: Mapping[str, Any]) -> Source:

@@ -4,7 +4,8 @@ import re
 
 import xxhash
 
-_PASSWORD = re.compile(r"(?<=://)[^/?\s:]*:[^/?\s]*@")
+# Before a web server's host, even a name alone may be a token. In other stores' URLs it may be a bucket.
+_PASSWORD = re.compile(r"(?:(?<=http://)|(?<=https://)|(?<=://)[^/?\s:]*:)[^/?\s]*@", re.IGNORECASE)
 _WEB_QUERY = re.compile(r"(https?://[^?\s]*)\?\S*", re.IGNORECASE)
 # In other stores' paths a question mark may be a wildcard, so there a query must have a value.
 _OTHER_QUERY = re.compile(r"\?\S*=\S*")

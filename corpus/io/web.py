@@ -12,6 +12,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from fsspec.utils import glob_translate
 
+from sentsift.corpus.io.dataset_folders import CARD_BYTES, data_files
 from sentsift.corpus.io.download import Download, NoSuchPageError
 from sentsift.corpus.io.source import Source, is_hidden
 from sentsift.corpus.io.urls import source_name, without_secrets
@@ -51,8 +52,17 @@ def web_sources(url: str) -> list[Source]:
         return _sources_of(_matches(url))
     if not names:
         return _sources_of([url])
-    files = _walk(url.rstrip("/") + "/", names, math.inf)
-    return [replace(source, in_folder=True) for source in _sources_of(sorted(files))]
+    return _folder_sources(url.rstrip("/") + "/", names)
+
+
+def _folder_sources(folder: str, listed_names: list[str]) -> list[Source]:
+    def start_of(name: str) -> bytes:
+        with Download(folder + name) as download:
+            return download.read(CARD_BYTES)
+
+    names = sorted(url.removeprefix(folder) for url in _walk(folder, listed_names, math.inf))
+    urls = [folder + name for name in data_files(without_secrets(folder), names, start_of)]
+    return [replace(source, in_folder=True) for source in _sources_of(urls)]
 
 
 def _sources_of(urls: list[str]) -> list[Source]:

@@ -151,3 +151,12 @@ def test_a_store_with_no_dates_tells_contents_apart(tmp_path, monkeypatch):
     first = stamps(b"one", "1.zip")
     assert stamps(b"one", "2.zip") == first
     assert set(stamps(b"two", "3.zip")).isdisjoint(first)
+
+
+def test_a_data_sets_folder_is_read_as_it_would_be_on_disk(s3):
+    put(s3, "set/README.md", b"---\nlicense: mit\n---\n")
+    put(s3, "set/data/train.csv", b"text\nOne.\n")
+    assert [source.name for source in find_sources("s3://texts/set/")] == ["s3://texts/set/data/train.csv"]
+    put(s3, "set/data/test.csv", b"text\nTwo.\n")
+    with pytest.raises(InputError, match=r'several splits.*"s3://texts/set/data/train\*"'):
+        find_sources("s3://texts/set")

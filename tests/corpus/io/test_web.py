@@ -217,3 +217,25 @@ def test_index_pages_are_folders_and_take_patterns(site):
     assert found("/page.html") == ["/page.html"]
     with pytest.raises(InputError, match=r"\*.tsv matches no file"):
         found("/texts/*.tsv")
+
+
+def test_a_data_sets_folder_is_read_as_it_would_be_on_disk(site):
+    def folder_of(*names):
+        site.files = {f"/set/{name}": b"---\nlicense: mit\n---\n" for name in names}
+        site.files["/set/"] = "".join(f'<a href="{name}">x</a>' for name in names).encode()
+        return site.url + "/set"
+
+    assert [source.name for source in find_sources(folder_of("README.md", "a.csv"))] == [site.url + "/set/a.csv"]
+    with pytest.raises(InputError, match=r"several splits \(test, train\)"):
+        find_sources(folder_of("README.md", "train.csv", "test.csv"))
+
+
+def test_a_token_before_the_host_is_a_secret_too(site):
+    (source,) = find_sources(site.url.replace("//", "//s3cret@") + "/a.txt")
+    assert source.name == source.path == site.url + "/a.txt"
+
+
+@pytest.mark.parametrize("url", ["http://", "http://[::1/a.txt", "http://127.0.0.1:port/a.txt", "http://a..b/"])
+def test_a_url_that_names_no_server_is_a_message(url, waits):
+    with pytest.raises(InputError, match="cannot be read.*Check the URL"):
+        find_sources(url)
