@@ -67,7 +67,7 @@ def sent(service: Service, route: str, body: Body) -> Iterator[None]:
 def wait_until_idle(service: Service) -> None:
     """A request keeps its place in the queue until its work has stopped."""
     while "\nsentsift_queue_requests 0" not in service.http.get("/metrics").text:
-        time.sleep(0.01)
+        time.sleep(0.05)
 
 
 def after_hanging_up(service: Service, route: str, large: Body, small: Body, patience: float) -> tuple[float, float]:
@@ -144,8 +144,9 @@ def statuses(service: Service) -> dict[str, int]:
     """The service's own count of its answers, which has those that no client read."""
     counts: Counter[str] = Counter()
     metrics = service.http.get("/metrics").text
-    for status, count in re.findall(r'sentsift_requests_total\{.*status="(\d+)".*\} (.+)', metrics):
-        counts[status] += int(float(count))
+    for route, status, count in re.findall(r'sentsift_requests_total\{.*route="(.+)",status="(\d+)"\} (.+)', metrics):
+        if route != "/readyz":  # it is 503 while the bank loads
+            counts[status] += int(float(count))
     return dict(sorted(counts.items()))
 
 

@@ -29,8 +29,10 @@ SHARE_SLACK = 3
 MIN_SHARD_DEPTH = 4096
 MIN_PROBED_SHARD_DEPTH = 512
 """Lower, since a scan of only some lists is so short that keeping the best rows is a large part of it."""
-BATCH_QUERIES = 256
-"""The most queries that share one pass over a shard."""
+BATCH_QUERIES = 48
+"""The most queries that share one pass over a shard. More are no faster, and a pass cannot be interrupted."""
+PROBED_BATCH_QUERIES = 256
+"""More, since a pass over only some lists is short, and its queries share the opening of each list."""
 SHARDS_TO_BUSY_A_THREAD = 4
 """With fewer shards than this for each thread, the queries are divided among the threads too."""
 
@@ -90,7 +92,7 @@ class ShardScan:
 
     def _first_visits(self, parts: Sequence[ScopedShard]) -> list[_Visit]:
         query_count = len(self._rotated)
-        batch_size = BATCH_QUERIES
+        batch_size = BATCH_QUERIES if self._probes is None else PROBED_BATCH_QUERIES
         if len(parts) < SHARDS_TO_BUSY_A_THREAD * self._threads:
             batch_size = min(batch_size, math.ceil(query_count / self._threads))
         batches = [np.arange(batch.start, batch.stop) for batch in slices(query_count, batch_size)]
