@@ -13,6 +13,7 @@ import torch
 from sentsift.encoders.folders import Tensors
 from sentsift.encoders.options import MixRule
 from sentsift.encoders.vampire.encoder import ACTIVATIONS, UNKNOWN, DenseLayer, Vampire, WordCounter
+from sentsift.encoders.vampire.old_weights import read_old_weights
 from sentsift.errors import InputError, listed
 
 CONFIG_FILE = "config.json"
@@ -20,6 +21,7 @@ WEIGHTS_FILE = "weights.th"
 VOCABULARY_FILE = "vocabulary/vampire.txt"
 NEEDED_FILES = CONFIG_FILE, WEIGHTS_FILE, VOCABULARY_FILE
 MAX_FILE_BYTES = 2 << 30
+ZIP_SIGNATURE = b"PK\x03\x04"
 
 PADDING = "@@PADDING@@"
 """Word 0 of a padded AllenNLP vocabulary, which the vocabulary's file leaves out."""
@@ -82,6 +84,8 @@ def _needed_name(member: tarfile.TarInfo) -> str | None:
 
 def _load_tensors(content: bytes, path: Path) -> Tensors:
     try:
+        if not content.startswith(ZIP_SIGNATURE):
+            return read_old_weights(content)
         state = torch.load(io.BytesIO(content), "cpu", weights_only=True)
         return {name: tensor.float().numpy() for name, tensor in state.items()}
     except Exception:  # the unpickler raises whatever it meets

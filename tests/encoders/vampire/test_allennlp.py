@@ -11,14 +11,15 @@ import torch
 from toys import ROOT
 
 from sentsift import load_encoder
+from sentsift.encoders.vampire.old_weights import read_old_weights
 
 VOCABULARY = ["@@UNKNOWN@@", "café", "film", "good", "soup"]
 
 
-def archive(path, weights, words=VOCABULARY, activations="relu"):
+def archive(path, weights, words=VOCABULARY, activations="relu", zipped=False):
     settings = {"encoder": {"activations": activations}, "mean_projection": {"activations": "linear"}}
     saved_weights = io.BytesIO()
-    torch.save(weights, saved_weights, _use_new_zipfile_serialization=False)
+    torch.save(weights, saved_weights, _use_new_zipfile_serialization=zipped)
     files = {
         "config.json": json.dumps({"model": {"vae": settings}}).encode(),
         "weights.th": saved_weights.getvalue(),
@@ -47,10 +48,12 @@ def state(layers):
 
 
 @pytest.mark.parametrize(("mix", "weights"), [("literal", [1, -20, 1]), ("softmax", [0.5, 0, 0.5])])
-@pytest.mark.parametrize("activations", [["relu", "softplus"], "relu", [{"type": "gelu"}] * 2])
-def test_an_archive_gives_the_originals_vectors(command, layers, tmp_path, mix, weights, activations):
+@pytest.mark.parametrize(
+    ("activations", "zipped"), [(["relu", "softplus"], False), ("relu", True), ([{"type": "gelu"}] * 2, False)]
+)
+def test_an_archive_gives_the_originals_vectors(command, layers, tmp_path, mix, weights, activations, zipped):
     """h0 = W0 x + b0, h1 = W1 h0 + b1 and θ = softmax(Wm h1 + bm), whatever activations the config names."""
-    path = archive(tmp_path / "model.tar.gz", state(layers), activations=activations)
+    path = archive(tmp_path / "model.tar.gz", state(layers), activations=activations, zipped=zipped)
     command("encoder", "import", path, "--out", tmp_path / "out", "--mix", mix)
     texts = ["Good, good soup at the Café!", "A film's films."]
     counts = np.array([[0, 1, 0, 2, 1], [0, 0, 1, 0, 0]])
@@ -86,6 +89,7 @@ def test_an_archive_runs_no_code_and_must_be_whole(command, layers, tmp_path):
     (tmp_path / "cut").write_bytes(archive(tmp_path / "cut", state(layers)).read_bytes()[:500])
     for path, message in [
         (archive(tmp_path / "a", {"vae": Touching()}), "holds more than tensors"),
+        (archive(tmp_path / "z", {"vae": Touching()}, zipped=True), "holds more than tensors"),
         (archive(tmp_path / "b", state(layers), VOCABULARY[:3]), "does not match"),
         (archive(tmp_path / "c", {}), "not a VAMPIRE model"),
         (tmp_path / "cut", "cannot be read"),
@@ -93,3 +97,15 @@ def test_an_archive_runs_no_code_and_must_be_whole(command, layers, tmp_path):
         assert message in command("encoder", "import", path, "--out", tmp_path / "out", expect=2).stderr
     assert not (tmp_path / "touched").exists()
     assert list((tmp_path / "out").iterdir()) == []
+
+
+def test_weights_in_the_old_format_are_read_as_pytorch_wrote_them():
+    state = torch.nn.BatchNorm1d(3).state_dict()  # it has a scalar of int64, and attributes of its own
+    shared = torch.arange(12.0).reshape(3, 4)
+    state |= {"whole": shared, "view": shared.T[1:, ::2], "double": shared.double(), "half": shared.half()}
+    file = io.BytesIO()
+    torch.save(state, file, _use_new_zipfile_serialization=False)
+    found = read_old_weights(file.getvalue())
+    assert {name: found[name].tolist() for name in found} == {name: state[name].tolist() for name in state}
+    with pytest.raises(ValueError, match="cut short"):
+        read_old_weights(file.getvalue()[:-1])
