@@ -144,10 +144,12 @@ def test_a_store_with_no_dates_tells_contents_apart(tmp_path, monkeypatch):
         store.pipe("/stamped/a.txt", content)
         return [source.stamp for source in find_sources([f"zip://a.txt::{tmp_path / name}", "memory://stamped/a.txt"])]
 
-    def bare_details(store, path):
-        return {"name": path, "size": 3, "type": "file"}
+    def undated_info(store, path):
+        return {key: value for key, value in info(store, path).items() if key != "created"}
 
-    monkeypatch.setattr(fsspec.get_filesystem_class("memory"), "info", bare_details)
+    memory = fsspec.get_filesystem_class("memory")
+    info = memory.info
+    monkeypatch.setattr(memory, "info", undated_info)
     first = stamps(b"one", "1.zip")
     assert stamps(b"one", "2.zip") == first
     assert set(stamps(b"two", "3.zip")).isdisjoint(first)
