@@ -1,6 +1,5 @@
 """Checking a teacher's answers, and matching its labels to those of a task."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from sentsift.arrays import Floats, bounded_slices
+from sentsift.corpus.labels import plain_label
 from sentsift.corpus.text.words import lengths
 from sentsift.errors import InputError, SentsiftError, counted, cut, listed, warn
 from sentsift.parallel import checkpoint
@@ -180,11 +180,6 @@ def for_pool(teacher: Teacher, texts: list[str], wanted: int) -> Teacher:
         wrapped = for_pool(teacher.wrapped, texts, wanted)
         return replace(teacher, wrapped=wrapped, _ask=wrapped.probabilities)
     return teacher
-
-
-def plain_label(label: str) -> str:
-    """The form in which labels are compared if they do not match exactly: in lower case, and with LABEL_0 as 0."""
-    return re.sub(r"^label_(?=[0-9]+$)", "", label.casefold())
 
 
 def _function_and_labels(teacher: Any) -> tuple[Callable[[list[str]], Any], Sequence[Any]]:

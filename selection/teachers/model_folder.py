@@ -25,7 +25,9 @@ MULTILINGUAL_VERSION = 2
 """This version added the multilingual head. A model is written in the oldest version that can hold it."""
 SHIPPED_VERSION = 3
 """This version added the kinds static and onnx."""
-NEWEST_VERSION = SHIPPED_VERSION
+NETWORK_VERSION = 4
+"""This version added the form of static that is a network."""
+NEWEST_VERSION = NETWORK_VERSION
 
 TRANSFORMER_KIND = "transformer"
 """The kind in the record of a folder that Hugging Face's `save_pretrained` wrote."""

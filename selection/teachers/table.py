@@ -20,7 +20,7 @@ TEACHERS: "Registry[type[TeacherSpec]]" = Registry(
         "ngram": "sentsift.selection.teachers.ngram:NgramSpec",
         "fine-tune": "sentsift.selection.teachers.fine_tune:FineTuneSpec",
         "compact": "sentsift.selection.teachers.compact:CompactSpec",
-        "static": "sentsift.selection.teachers.static:StaticSpec",
+        "static": "sentsift.selection.teachers.static.spec:StaticSpec",
         "score": "sentsift.selection.teachers.score:ScoreSpec",
     },
 )

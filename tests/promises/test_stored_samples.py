@@ -55,11 +55,12 @@ def test_a_pretraining_report_opens_whole_and_is_drawn(tmp_path):
     assert "<svg" in (tmp_path / "loss.svg").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("kind", ["onnx", "static"])
-def test_a_shipped_model_gives_the_probabilities_that_it_gave(kind, tmp_path):
+@pytest.mark.parametrize(("version", "kind"), [(3, "onnx"), (3, "static"), (4, "static")])
+def test_a_shipped_model_gives_the_probabilities_that_it_gave(version, kind, tmp_path):
     """They are packed, since a table's rows for pairs take a megabyte, even when nearly all are zero."""
-    shutil.unpack_archive(SAMPLES / "models-v3/models.tar.xz", tmp_path, filter="data")
-    stored = list(map(json.loads, (SAMPLES / f"models-v3/{kind}.jsonl").read_text(encoding="utf-8").splitlines()))
+    folder = SAMPLES / f"models-v{version}"
+    shutil.unpack_archive(folder / "models.tar.xz", tmp_path, filter="data")
+    stored = list(map(json.loads, (folder / f"{kind}.jsonl").read_text(encoding="utf-8").splitlines()))
     found = sentsift.predict(tmp_path / kind, [row["text"] for row in stored], device="cpu").to_pylist()
     assert [row["label"] for row in found[:2]] == ["cook", "sail"]
     for row, stored_row in zip(found, stored, strict=True):

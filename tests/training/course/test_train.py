@@ -113,6 +113,18 @@ def test_a_table_of_tokens_learns_from_more_rows_of_a_service(server, tmp_path):
     check_runs_alone(tmp_path / "model")
 
 
+def test_a_saved_model_hands_itself_down_to_a_network_that_runs_without_sentsift(
+    bank, saved_teacher, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("sentsift.selection.teachers.static.spec.FEWEST_ROWS_FOR_NETWORK", 100)
+    monkeypatch.setattr(Course, "_two_rounds", None)
+    folder = tmp_path / "model"
+    report = sentsift.train(bank, TASK, folder, test=TEST, student="static", teacher=saved_teacher, size=200)
+    assert (report.rows, report.check, report.scores[-1].accuracy) == (600, None, 1)
+    assert json.loads((folder / "sentsift-model.json").read_text())["version"] == 4
+    check_runs_alone(folder)
+
+
 def test_it_falls_back_where_the_banks_rows_do_harm(bank, tmp_path):
     def wrong(texts):
         return topic_teacher(texts)[:, ::-1]

@@ -1,4 +1,4 @@
-"""The student `static`: a table that gives each token, and each pair of tokens, a vote for each label."""
+"""A table that gives each token, and each pair of tokens, a vote for each label."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,18 +8,11 @@ from typing import ClassVar
 import model2vec_rs
 import numpy as np
 from scipy import sparse
-from tokenizers import Tokenizer
 
-from sentsift.arrays import Floats, unit
-from sentsift.corpus.text.scripts import is_multilingual
-from sentsift.devices import Device, need_pytorch
-from sentsift.encoders import options as model_names
+from sentsift.arrays import Floats
 from sentsift.encoders.distil.ridge import ridge
-from sentsift.encoders.distil.source_models import load_source_model
 from sentsift.encoders.static.bags import bags_of
-from sentsift.errors import InputError
 from sentsift.files import write_whole
-from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.linear import Linear
 from sentsift.selection.teachers.model_folder import (
     SHIPPED_VERSION,
@@ -29,13 +22,11 @@ from sentsift.selection.teachers.model_folder import (
     read_weights,
     write_weights,
 )
-from sentsift.selection.teachers.protocol import Teacher
+from sentsift.selection.teachers.onnx.files import MODEL_FILE, write_tokenizer_and_labels
+from sentsift.selection.teachers.static.tokens import KIND, MAX_TOKENS, Tokens
 from sentsift.selection.training_data import TrainingData
 
-KIND = "static"
-
-# Stored models depend on these three.
-MAX_TOKENS = 512
+# Stored models depend on these two.
 PAIR_ROWS = 1 << 17
 PAIR_FACTOR = 40_009
 
@@ -44,12 +35,11 @@ TOKEN_PENALTY = 0.5
 PAIR_SCALE = 0.5
 """Pairs are many and rare, so their votes are held closer to zero."""
 LEAST_PROBABILITY = 0.005
-MAX_LABELS = 1000
 SOLVER_STEPS = 60
 
 
 @dataclass(frozen=True)
-class StaticClassifier:
+class TokenVotes:
     """A text's logits are the sum of its votes, over the root of the number of its tokens, and a bias."""
 
     name: ClassVar[str] = KIND
@@ -58,6 +48,28 @@ class StaticClassifier:
     """Its weights have the shape (vocabulary + PAIR_ROWS, labels)."""
     tokenizer_json: str
 
+    @classmethod
+    def fit(cls, tokenizer_json: str, meanings: Floats, data: TrainingData) -> "TokenVotes":
+        """`meanings` has a unit vector for each token of the tokenizer."""
+        features = _features(model2vec_rs.Tokenizer.from_str(tokenizer_json), data.texts)
+        return cls(data.labels, _fit(features, meanings, data), tokenizer_json)
+
+    @classmethod
+    def load(cls, folder: Path, record: ModelRecord) -> "TokenVotes":
+        arrays = read_weights(folder, record)
+        return cls(record.labels, Linear(arrays["weights"], arrays["bias"]), read_tokenizer(folder).to_str())
+
+    def save(self, folder: Path) -> ModelRecord:
+        write_whole(folder / TOKENIZER_FILE, self.tokenizer_json.encode())
+        checksum = write_weights(folder, self._arrays)
+        return ModelRecord(version=SHIPPED_VERSION, kind=KIND, labels=self.labels, checksum=checksum)
+
+    def write_onnx(self, folder: Path) -> None:
+        from sentsift.selection.teachers.static.graphs import token_votes_graph  # Loading a model needs no `onnx`.
+
+        write_whole(folder / MODEL_FILE, token_votes_graph(self._arrays, self.tokenizer_json, PAIR_ROWS, PAIR_FACTOR))
+        write_tokenizer_and_labels(folder, self.tokenizer_json, MAX_TOKENS, 0, self.labels)
+
     @property
     def size_bytes(self) -> int:
         return self.linear.weights.nbytes
@@ -65,71 +77,18 @@ class StaticClassifier:
     def probabilities(self, texts: list[str]) -> Floats:
         return self.linear.probabilities(_features(self._tokenizer, texts))
 
+    @property
+    def _arrays(self) -> dict[str, Floats]:
+        return {"weights": self.linear.weights, "bias": self.linear.bias}
+
     @cached_property
     def _tokenizer(self) -> model2vec_rs.Tokenizer:
         return model2vec_rs.Tokenizer.from_str(self.tokenizer_json)
 
 
-class StaticSpec(TeacherSpec):
-    needs_examples = True
-    can_save = True
-    can_ship = True
-    can_teach_itself = False
-    needs_many_rows = True
-
-    def check(self, context: TeacherContext) -> None:
-        if len(context.labels) > MAX_LABELS:
-            raise InputError(f"A static table holds at most {MAX_LABELS:,} labels. Name another --student.")
-
-    def build(self, context: TeacherContext) -> StaticClassifier:
-        data = context.training_data()
-        model = model_names.MINILM
-        if is_multilingual(data.texts):
-            need_pytorch("For Chinese and other scripts, static", None, "sentence_transformers")
-            model = model_names.MULTILINGUAL
-        source = load_source_model(model, data.texts, context.device)
-        tokenizer = Tokenizer.from_str(source.tokenizer.to_str())
-        tokenizer.post_processor = None  # It would add special tokens, which the quick tokenizer never does.
-        tokenizer_json = tokenizer.to_str()
-
-        token_vectors = source.token_vectors()
-        features = _features(model2vec_rs.Tokenizer.from_str(tokenizer_json), data.texts)
-        linear = _fit(features, unit(token_vectors - token_vectors.mean(axis=0)), data)
-        return StaticClassifier(data.labels, linear, tokenizer_json)
-
-    def save(self, teacher: Teacher, folder: Path) -> ModelRecord:
-        assert isinstance(teacher, StaticClassifier)
-        write_whole(folder / TOKENIZER_FILE, teacher.tokenizer_json.encode())
-        checksum = write_weights(folder, {"weights": teacher.linear.weights, "bias": teacher.linear.bias})
-        return ModelRecord(version=SHIPPED_VERSION, kind=KIND, labels=teacher.labels, checksum=checksum)
-
-    def ship(self, teacher: Teacher, folder: Path) -> ModelRecord:
-        from sentsift.selection.teachers.onnx.graphs import TableShape, write_token_votes
-
-        assert isinstance(teacher, StaticClassifier)
-        record = self.save(teacher, folder)
-        write_token_votes(
-            folder,
-            teacher.linear,
-            teacher.tokenizer_json,
-            TableShape(MAX_TOKENS, PAIR_ROWS, PAIR_FACTOR),
-            teacher.labels,
-        )
-        return record
-
-    @classmethod
-    def restore(cls, folder: Path, record: ModelRecord, device: Device) -> StaticClassifier:
-        arrays = read_weights(folder, record)
-        return StaticClassifier(
-            record.labels, Linear(arrays["weights"], arrays["bias"]), read_tokenizer(folder).to_str()
-        )
-
-
 def _features(tokenizer: model2vec_rs.Tokenizer, texts: list[str]) -> sparse.csr_array:
     """(texts, vocabulary + PAIR_ROWS). Each known token of a text and its pair, over the root of the tokens' number."""
-    tokens, offsets = tokenizer.tokenize(texts, MAX_TOKENS)
-    tokens = tokens.astype(np.int64)
-    offsets = offsets.astype(np.int64)
+    tokens, offsets = Tokens.of(tokenizer, texts)
     lengths = np.diff(offsets)
     previous = np.roll(tokens, 1)
     previous[offsets[:-1][lengths > 0]] = tokenizer.vocab_size  # which stands for the start of a text

@@ -1,0 +1,44 @@
+"""The tokens that both forms of `static` read."""
+
+from typing import NamedTuple
+
+import model2vec_rs
+import numpy as np
+
+from sentsift.arrays import Ints, slices_by_weight
+
+KIND = "static"
+MAX_TOKENS = 512
+"""Stored models depend on this."""
+
+
+class Tokens(NamedTuple):
+    """The known tokens of some texts, end to end."""
+
+    ids: Ints
+    offsets: Ints
+    """(texts + 1,)"""
+
+    @classmethod
+    def of(cls, tokenizer: model2vec_rs.Tokenizer, texts: list[str]) -> "Tokens":
+        ids, offsets = tokenizer.tokenize(texts, MAX_TOKENS)
+        return cls(ids.astype(np.int64), offsets.astype(np.int64))
+
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def batches(self, rows: Ints, tokens_per_batch: int) -> list[Ints]:
+        """Share these rows out among batches of like length."""
+        lengths = self.lengths()[rows]
+        order = np.argsort(lengths, kind="stable")
+        return [rows[order[part]] for part in slices_by_weight(lengths[order] + 1, tokens_per_batch)]
+
+    def padded(self, rows: Ints) -> tuple[Ints, Ints]:
+        """The ids and the mask of these rows, each of the shape (rows, tokens)."""
+        starts = self.offsets[rows, None]
+        stops = self.offsets[rows + 1, None]
+        places = starts + np.arange(max(1, (stops - starts).max()))
+        is_token = places < stops
+        ids = np.zeros(places.shape, np.int64)
+        ids[is_token] = self.ids[places[is_token]]
+        return ids, is_token.astype(np.int64)
