@@ -146,6 +146,8 @@ class ExamplesAnswer(Wire):
     """The examples of an uploaded file."""
 
     examples: list[ReadExample]
+    warnings: list[str] = []
+    """What to know of the labels, such as that some rows have several."""
 
 
 class PartAnswer(Wire):

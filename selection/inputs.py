@@ -15,13 +15,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentsift.corpus.io.class_folders import FOLDER_FIELD, beside_class_folders, folder_label, may_be_class_folders
-from sentsift.corpus.io.other_files import read_excluded_texts, read_leniently, read_test_rows, read_texts_only
 from sentsift.corpus.io.read import SUFFIXES, read
 from sentsift.corpus.io.reading import NotTextError, Reading
 from sentsift.corpus.io.sources import BANK_MARKER, Source, find_sources
 from sentsift.corpus.io.streams import COMPRESSED_SUFFIXES
 from sentsift.corpus.labels import describe_scores
 from sentsift.corpus.options import ExampleOptions, ExclusionOptions, SplitOptions
+from sentsift.corpus.other_files import read_excluded_texts, read_leniently, read_test_rows, read_texts_only
 from sentsift.corpus.text.normalise import trim
 from sentsift.errors import InputError, listed, warn
 from sentsift.files import StrPath
@@ -52,8 +52,14 @@ def read_examples(given: object, options: ExampleOptions) -> list[dict[str, str]
 def read_labelled(given: object, options: ExampleOptions) -> LabelledRows:
     """Read examples, and warn of labels that may not be what the user thinks."""
     examples = _as_rows(example_batches(given, options, "examples"), "examples")
-    warn(describe_scores(Counter(row["label"] for row in examples.rows if row.get("label"))) or [])
+    warn(score_warnings(examples.rows))
     return examples
+
+
+def score_warnings(rows: Iterable[dict[str, str]]) -> list[str]:
+    """A warning if the rows' labels are a continuous score."""
+    description = describe_scores(Counter(row["label"] for row in rows if row.get("label")))
+    return [description] if description else []
 
 
 def read_test(given: object, options: SplitOptions) -> LabelledRows:

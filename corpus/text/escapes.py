@@ -34,7 +34,8 @@ _ADDITION = re.compile(f"(?P<entity>{_ENTITY})|{_FILLER}", re.ASCII)
 def bare_forms(texts: Sequence[str]) -> tuple[list[str], Ints]:
     """Of the texts that have such additions: each without them, and its place among the texts."""
     has_addition = pc.match_substring_regex(pa.array(texts, pa.large_string()), _ADDITION.pattern)
-    forms = {place: _ADDITION.sub(_replacement, texts[place]) for place in np.flatnonzero(as_mask(has_addition))}
+    candidates = np.flatnonzero(as_mask(has_addition)).tolist()
+    forms = {place: _ADDITION.sub(_replacement, texts[place]) for place in candidates}
     places = [place for place, form in forms.items() if form.strip()]
     return [forms[place] for place in places], np.array(places, np.int64)
 

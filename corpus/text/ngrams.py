@@ -1,14 +1,13 @@
 """Which n-grams occur in which texts. An n-gram is a word or a sign, or two of those side by side."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sentsift.arrays import Floats, Ints, run_starts, slices
+from sentsift.arrays import Floats, Ints, run_starts
 from sentsift.corpus.text.words import NGRAM_BITS, FoldedTexts
-from sentsift.parallel import in_parallel
 
 POSSIBLE_HASHES = 1 << NGRAM_BITS
 
@@ -32,11 +31,6 @@ class Ngrams(NamedTuple):
         keys = keys[run_starts(keys)]
         distinct_hashes = (keys & (POSSIBLE_HASHES - 1)).astype(np.uint32)
         return cls(distinct_hashes, distinct=np.bincount(keys >> NGRAM_BITS), tokens=token_counts)
-
-    @classmethod
-    def of_rows(cls, ids: Ints, texts: Callable[[Ints], list[str]], batch: int) -> Iterator["Ngrams"]:
-        """The n-grams of a bank's rows, `batch` rows at a time and on every core. `texts` fetches rows by id."""
-        return in_parallel(lambda part: cls.of(texts(ids[part])), slices(len(ids), batch))
 
     def sums(self, weights: Floats) -> Floats:
         """(texts,) The total weight of each text's n-grams, given a weight for every possible hash."""

@@ -3,13 +3,22 @@ import { post } from "./api.js";
 import { counted, fill, h, prose } from "./elements.js";
 
 /** The options of /v1/examples, and the titles of their controls. */
-const READING_OPTIONS = { text_field: "Text column", label_field: "Label column", encoding: "Encoding" };
+const READING_OPTIONS = {
+  text_field: "Text column",
+  label_field: "Label column",
+  encoding: "Encoding",
+  format: "Format",
+};
 
 /** Gives a file's examples, each as {text} or {text, label}. */
-export async function readFile(file, options = {}) {
+export async function readFile(file) {
+  return (await readWithWarnings(file, {})).rows;
+}
+
+async function readWithWarnings(file, options) {
   const query = new URLSearchParams({ name: file.name, ...options });
-  const { examples } = await post(`v1/examples?${query}`, file);
-  return examples.map(({ text, label }) => (label === null ? { text } : { text, label }));
+  const { examples, warnings } = await post(`v1/examples?${query}`, file);
+  return { rows: examples.map(({ text, label }) => (label === null ? { text } : { text, label })), warnings };
 }
 
 /** Take a file that is dropped anywhere on the page, and outline `element` while one is held over it. */
@@ -31,13 +40,13 @@ export function acceptDroppedFiles(element, onDrop) {
 }
 
 /**
- * A place in the form for one file. If the file cannot be read, it asks for the columns and the encoding.
+ * A place in the form for one file. If the file cannot be read, or may be misread, it asks how to read it.
  *
  * It fires "newfile" before it takes another file, and "change" after its file or its options have changed.
  */
 export class FileSlot extends EventTarget {
   file = null;
-  /** How the file is read: some of READING_OPTIONS. */
+  /** How the file is read: some of READING_OPTIONS, and perhaps no_header. */
   options = {};
   /** While there is a file, a promise of its examples. */
   rows = null;
@@ -61,8 +70,9 @@ export class FileSlot extends EventTarget {
     if (file !== this.file) this.dispatchEvent(new Event("newfile"));
     this.file = file;
     this.options = options;
-    this.rows = readFile(file, options);
-    this.#showReading(this.rows);
+    const reading = readWithWarnings(file, options);
+    this.rows = reading.then(({ rows }) => rows);
+    this.#showReading(this.rows, reading);
     this.dispatchEvent(new Event("change"));
   }
 
@@ -75,11 +85,14 @@ export class FileSlot extends EventTarget {
   }
 
   /** Show how the reading goes. Its outcome is not shown if the slot has been given another file meanwhile. */
-  async #showReading(promisedRows) {
+  async #showReading(promisedRows, reading) {
     fill(this.#container, this.#chip("reading…"));
     try {
       const rows = await promisedRows;
-      if (this.rows === promisedRows) fill(this.#container, this.#chip(counted(rows.length, "text")));
+      const notices = (await reading).warnings.map((warning) => h("p.notice", { role: "status" }, warning));
+      const controls = notices.length > 0 ? [this.#optionControls()] : [];
+      const chip = this.#chip(counted(rows.length, "text"));
+      if (this.rows === promisedRows) fill(this.#container, chip, ...notices, ...controls);
     } catch (error) {
       const notice = h("p.notice.error", { role: "alert" }, error.message);
       if (this.rows === promisedRows) fill(this.#container, this.#chip("not read"), notice, this.#optionControls());
@@ -94,9 +107,10 @@ export class FileSlot extends EventTarget {
 
   #optionControls() {
     const inputs = Object.keys(READING_OPTIONS).map((name) => h("input", { name, value: this.options[name] }));
+    const noHeader = h("input", { type: "checkbox", checked: Boolean(this.options.no_header) });
     const readAgain = () => {
-      const filledIn = inputs.filter((input) => input.value !== "");
-      this.take(this.file, Object.fromEntries(filledIn.map((input) => [input.name, input.value])));
+      const filledIn = inputs.filter((input) => input.value !== "").map((input) => [input.name, input.value]);
+      this.take(this.file, Object.fromEntries(noHeader.checked ? [...filledIn, ["no_header", true]] : filledIn));
     };
     const onkeydown = (event) => {
       if (event.key !== "Enter") return;
@@ -104,6 +118,7 @@ export class FileSlot extends EventTarget {
       readAgain();
     };
     const labels = inputs.map((input) => h("label", null, READING_OPTIONS[input.name], input));
+    labels.push(h("label.check", null, noHeader, "No header"));
     return h("div.two", { onkeydown }, labels, h("button", { type: "button", onclick: readAgain }, "Read again"));
   }
 }

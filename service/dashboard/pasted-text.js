@@ -18,6 +18,7 @@ export async function readPastedText(text) {
 function fileSuffix(text) {
   const lines = nonBlankLines(text);
   if (lines.length === 0) return null;
+  if (lines[0].includes("__label__")) return "txt"; // The service knows fastText's format.
   if (lines.length > 1 && isJsonContainer(lines[0])) return "jsonl";
   if (isJsonContainer(text)) return "json";
   if (!text.includes("\t")) return isHeader(lines[0].split(/[,;]/)) ? "csv" : null;

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from sentsift.clients.wire import ExamplesAnswer
 from sentsift.corpus.io.sources import Source
 from sentsift.corpus.options import ExampleOptions
-from sentsift.selection.inputs import example_batches
+from sentsift.selection.inputs import example_batches, score_warnings
 from sentsift.service.errors import OverLimitError
 from sentsift.service.options import Limits
 
@@ -20,11 +20,12 @@ def examples_in_file(name: str, content: bytearray, options: ExampleOptions, lim
     """
     source = Source(name, "", len(content), open=lambda: io.BytesIO(content))
     examples: list[dict[str, Any]] = []
+    warnings: list[str] = []
     text_bytes = 0
-    for batch in example_batches([source], options, "examples"):
+    for batch in example_batches([source], options, "examples", warnings.extend):
         text_bytes += pc.sum(pc.binary_length(batch["text"]), min_count=0).as_py()
         if len(examples) + len(batch) > limits.max_examples or text_bytes > limits.max_body_bytes:
             most = f"{limits.max_examples:,} texts or {limits.max_body_mb} MiB"
             raise OverLimitError(f"{name} holds more than {most}, which is the limit. Send a part of it.")
         examples += batch.drop_columns("line").to_pylist()
-    return ExamplesAnswer.model_validate({"examples": examples})
+    return ExamplesAnswer.model_validate({"examples": examples, "warnings": warnings + score_warnings(examples)})

@@ -21,10 +21,16 @@ async def read_examples(
     text_field: str | None = None,
     label_field: str | None = None,
     encoding: str | None = None,
+    format: str | None = None,
+    no_header: bool = False,
 ) -> ExamplesAnswer:
     """The texts and labels of the file that is the body, in any format that `sentsift select` reads."""
     options = ExampleOptions(
-        text_field=(text_field,) if text_field else (), label_field=label_field or None, encoding=encoding or None
+        text_field=(text_field,) if text_field else (),
+        label_field=label_field or None,
+        encoding=encoding or None,
+        format=format or None,
+        no_header=no_header,
     )
     content = await place.receive_body()
     return await place.run(lambda: examples_in_file(name, content, options, service.limits), large=place.has_large_body)

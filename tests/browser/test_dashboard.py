@@ -138,6 +138,23 @@ def test_pasted_columns_are_never_guessed_wrongly(page, server):
         expect(page.locator("#about-examples")).to_contain_text(said)
 
 
+def test_a_file_with_no_header_or_with_doubtful_labels_can_be_read_again(page, server):
+    page.goto(server.url)
+    choose_file(page, "a.csv", "".join(f"{row['label']},7,{row['text']}\n" for row in EXAMPLES).encode())
+    expect(page.get_by_role("alert")).to_contain_text("no header")
+    page.get_by_label("Text column").fill("3")
+    page.get_by_label("Label column").fill("1")
+    page.get_by_label("No header").check()
+    page.get_by_role("button", name="Read again").click()
+    expect(page.locator("#about-examples")).to_have_text("20 examples, 2 labels: cook, sail")
+
+    choose_file(page, "b.txt", b"Cookba cookde.\tcook\nSailba sailde.\tsail\n")
+    expect(page.get_by_text("Every line of b.txt has a tab")).to_be_visible()
+    page.get_by_label("Format").fill("labelled")
+    page.get_by_role("button", name="Read again").click()
+    expect(page.locator("#about-examples")).to_have_text("2 examples, 2 labels: cook, sail")
+
+
 def test_a_dropped_file_filters_and_a_teacher_reach_the_request(page, server):
     page.goto(server.url)
     table = "said;topic;who\n" + "".join(f"{row['text']};{row['label']};Ann\n" for row in EXAMPLES)
