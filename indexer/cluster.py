@@ -1,5 +1,6 @@
 """Running work on a Dask cluster whose workers see the bank's folder under the same path."""
 
+import asyncio
 import atexit
 import logging
 import pickle
@@ -51,6 +52,7 @@ class Cluster:
             raise InputError('--scheduler needs Dask. In the project\'s folder, run pip install ".[cluster]"')
         from distributed import Client
 
+        logging.getLogger("distributed.client").addFilter(_is_no_cancellation)
         self._address = address
         with self._explaining_errors():
             self._client = Client(address.rstrip("/"), timeout=CONNECT_SECONDS, set_as_default=False)
@@ -187,6 +189,11 @@ def _cause_of(error: Exception) -> str:
         return "it went away"
     first_line = str(error).strip().partition("\n")[0]
     return first_line or type(error).__name__
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """Dask logs a traceback when a client is closed while it tries to reconnect, although that is no failure."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 @atexit.register
