@@ -1,7 +1,7 @@
 """The course that a student takes: two rounds of selected rows, with a check on held-out examples between them.
 
 In the first round no model sees a third of the examples, which then show whether the bank helps. If it does, the
-second round uses all the examples, and dwells on the rows that the student still gets wrong.
+second round uses all the examples, adds rows of which the student is unsure, and dwells on those that it gets wrong.
 """
 
 from collections.abc import Callable
@@ -104,7 +104,7 @@ class Course:
         if check is not None and check.speaks_against_bank:
             return self._fallen_back(teacher, check)
 
-        texts = self._source.texts(self._trial.request, size)
+        texts = self._source.texts_for_student(student, size)
         announce(f"3. Teaching it further, with all the examples and {counted(len(texts), 'row')}.")
         if self._experiment.fixed_teacher is None:
             context = replace(self._trial.context(self._trial.gold), answered=getattr(teacher, "answered", {}))

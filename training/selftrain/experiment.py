@@ -12,7 +12,7 @@ import xxhash
 
 from sentsift.corpus.labels import spellings_like
 from sentsift.corpus.options import SplitOptions
-from sentsift.corpus.text.scripts import is_multilingual
+from sentsift.corpus.text.scripts import needs_multilingual
 from sentsift.devices import INSTALL, has_pytorch, model_device
 from sentsift.errors import InputError
 from sentsift.files import StrPath
@@ -83,7 +83,7 @@ class Experiment(Generic[RunOptions]):
         self._excluded = [*self.splits.test_texts, *read_exclusions(keywords.get("exclude"), reading)]
 
         if is_train and not self.has_only_names:
-            multilingual = is_multilingual([example.text for example in self.splits.train])
+            multilingual = needs_multilingual([example.text for example in self.splits.train], multilingual)
         self.context = TeacherContext(
             device=self.options.device,
             multilingual=multilingual,
