@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from sentsift.arrays import Floats
+from sentsift.parallel import checkpoint
 
 TINY = 1e-30
 """Added to divisors, which are zero for a column of targets that is all zero."""
@@ -29,6 +30,7 @@ def ridge(design: sparse.csr_array, targets: Floats, penalty: float, steps: int)
     direction = residual * inverse_diagonal
     residual_size = (residual * direction).sum(axis=0)
     for _ in range(steps):
+        checkpoint()
         matrix_times_direction = design.T @ (design @ direction) + penalty * direction
         step_size = residual_size / ((direction * matrix_times_direction).sum(axis=0) + TINY)
         solution += step_size * direction

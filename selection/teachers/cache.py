@@ -114,7 +114,7 @@ class TextCache:
             with suppress(OSError):  # SQLite then says that it cannot open the file.
                 self._path.parent.mkdir(parents=True, exist_ok=True)
             try:
-                with closing(sqlite3.connect(self._path, BUSY_SECONDS)) as database, database:
+                with closing(sqlite3.connect(self._path, timeout=BUSY_SECONDS)) as database, database:
                     database.execute("CREATE TABLE IF NOT EXISTS rows (key BLOB PRIMARY KEY, value BLOB NOT NULL)")
                     work(database)
             except sqlite3.Error as error:

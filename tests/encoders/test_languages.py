@@ -12,6 +12,8 @@ import sentsift
 from sentsift import Bank
 from sentsift.encoders import options
 from sentsift.indexer.storage.manifest import Manifest
+from sentsift.training.options import TrainOptions
+from sentsift.training.selftrain.experiment import Experiment
 
 FOOD = "die Suppe wurde nicht warm und das Brot"
 ROOMS = "zwischen den Zimmern werden Betten gemacht"
@@ -50,3 +52,18 @@ def test_a_bank_of_the_last_release_is_known_by_its_encoders_name():
     assert not manifest.multilingual
     renamed = manifest.encoder.model_copy(update={"name": options.MULTILINGUAL})
     assert manifest.model_copy(update={"encoder": renamed}).multilingual
+
+
+ENGLISH = [
+    {"text": text, "label": label}
+    for label, text in [("food", "The soup was cold"), ("food", "Stale bread"), ("rooms", "My bed was not made")]
+]
+
+
+@pytest.mark.parametrize(("examples", "is_multilingual"), [(EXAMPLES, True), (ENGLISH, False)])
+def test_on_a_multilingual_bank_train_takes_english_models_only_for_english(
+    bank_of, german_table, tiny_models, transformer, monkeypatch, examples, is_multilingual
+):
+    monkeypatch.setattr(options, "MULTILINGUAL", transformer)
+    experiment = Experiment(TrainOptions, bank_of([FOOD, ROOMS], encoder=german_table), examples, None, {})
+    assert experiment.context.multilingual == is_multilingual

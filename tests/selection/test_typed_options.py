@@ -7,7 +7,7 @@ import sys
 import toys
 
 from sentsift import Request
-from sentsift.corpus.options import ExampleOptions
+from sentsift.corpus.options import ExclusionOptions
 from sentsift.selection.selector import SelectKeywords
 from sentsift.selection.teachers.options import LlmOptions
 
@@ -28,7 +28,7 @@ sentsift.Bank.reindex("bank", idnex="ivf")
 
 
 def test_the_keywords_of_select_are_the_fields_that_are_not_its_parameters():
-    fields = {*Request.model_fields, *ExampleOptions.model_fields, *LlmOptions.model_fields, "label_names"}
+    fields = {*Request.model_fields, *ExclusionOptions.model_fields, *LlmOptions.model_fields, "label_names"}
     assert set(SelectKeywords.__annotations__) == fields - {"examples", "size", "exclude", "teacher"}
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sentsift.corpus.options import ExampleOptions
+from sentsift.corpus.options import ExampleOptions, SplitOptions
 from sentsift.selection.teachers.options import FineTuning, LlmOptions, TeacherKeywords
 from sentsift.training.compare import CompareKeywords
 from sentsift.training.options import (
@@ -15,7 +15,7 @@ from sentsift.training.options import (
 from sentsift.training.pretraining.options import AdaptingOptions
 
 FOR_TEACHERS = {*ExampleOptions.model_fields, *FineTuning.model_fields, *LlmOptions.model_fields, "label_names"}
-SHARED = {*FOR_TEACHERS, *REQUEST_OPTIONS, "exclude"}
+SHARED = {*FOR_TEACHERS, *SplitOptions.model_fields, *REQUEST_OPTIONS, "exclude"}
 ADAPTING = {*AdaptingOptions.model_fields, "domain", "curated"}
 
 

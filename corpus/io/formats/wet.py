@@ -51,7 +51,8 @@ def _pages(stream: BinaryIO, reading: Reading) -> Iterator[Page]:
     try:
         from fastwarc.warc import ArchiveIterator, WarcRecordType
     except ImportError:
-        raise InputError(f'{reading.name} is a WET file, which needs fastwarc. Install "sentsift[crawl]".') from None
+        remedy = 'In the project\'s folder, run pip install ".[crawl]"'
+        raise InputError(f"{reading.name} is a WET file, which needs fastwarc. {remedy}.") from None
 
     number = 0
     counted_stream = _CountedStream(stream)

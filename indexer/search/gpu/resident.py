@@ -20,6 +20,7 @@ from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.top_rows import TopRows
 from sentsift.indexer.storage.shard import Shard
 from sentsift.indexer.storage.store import Store
+from sentsift.parallel import checkpoint
 from sentsift.progress import Advance, progress
 
 SLAB_ROWS = 1 << 26
@@ -106,6 +107,7 @@ class ResidentCodes:
         barred = [slab.barred(scope) for slab in self._slabs]
         tops: list[TopRows] = []
         for batch in slices(len(rotated), BATCH_QUERIES):
+            checkpoint()
             try:
                 integer_scores, ids = self._best_on_each_device(integer_queries[batch], depth, barred)
             except torch.OutOfMemoryError:

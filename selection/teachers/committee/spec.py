@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sentsift.arrays import Ints
-from sentsift.corpus.text.scripts import is_multilingual
+from sentsift.corpus.text.scripts import needs_multilingual
 from sentsift.devices import has_pytorch
 from sentsift.encoders import options as model_names
 from sentsift.errors import InputError
@@ -48,7 +48,7 @@ def make_committee(context: TeacherContext, quick: bool) -> Committee:
     folds = committee_folds(context)
     # Names may well be in English where the texts are not, so with nothing else to go by, the bank decides.
     has_only_names = bool((folds == NO_FOLD).all())
-    multilingual = is_multilingual(data.texts) or (has_only_names and context.multilingual)
+    multilingual = needs_multilingual(data.texts, context.multilingual) or (has_only_names and context.multilingual)
     members: list[Member] = []
     encoders = [SentenceVectors(model, context.device) for model in _encoders(multilingual, quick)]
     for vectors in encoders:

@@ -56,7 +56,7 @@ class _Network(nn.Module):
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         is_token = mask[:, :, None].float()
-        distinct_ids, places = ids.unique(return_inverse=True)
+        distinct_ids, places = torch.unique(ids, return_inverse=True)
         states = functional.embedding(places, self.vectors(distinct_ids))
         states = functional.dropout(states, DROPOUT, self.training) * is_token
         for distance, layer in enumerate([self.near, self.far], 1):

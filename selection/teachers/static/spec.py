@@ -5,7 +5,7 @@ from pathlib import Path
 from tokenizers import Tokenizer
 
 from sentsift.arrays import unit
-from sentsift.corpus.text.scripts import is_multilingual
+from sentsift.corpus.text.scripts import is_multilingual, needs_multilingual
 from sentsift.devices import Device, has_pytorch, need_pytorch
 from sentsift.encoders import options as model_names
 from sentsift.encoders.distil.source_models import load_source_model
@@ -37,7 +37,8 @@ class StaticSpec(TeacherSpec):
     def build(self, context: TeacherContext) -> TokenNetwork | TokenVotes:
         data = context.training_data()
         model = model_names.MINILM
-        if is_multilingual(data.texts):
+        examples = [example.text for example in context.examples]
+        if is_multilingual(data.texts) or needs_multilingual(examples, context.multilingual):
             need_pytorch("For Chinese and other scripts, static", None, "sentence_transformers")
             model = model_names.MULTILINGUAL
         source = load_source_model(model, data.texts, context.device)

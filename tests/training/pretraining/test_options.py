@@ -1,6 +1,6 @@
 from typing import get_args
 
-from sentsift.corpus.options import ExampleOptions
+from sentsift.corpus.options import ExclusionOptions
 from sentsift.training.pretraining.objectives import OBJECTIVES, ObjectiveName
 from sentsift.training.pretraining.options import (
     AdaptingKeywords,
@@ -12,7 +12,10 @@ from sentsift.training.pretraining.recipes import RECIPES, RecipeName
 
 
 def test_the_typed_keywords_are_the_options():
-    assert set(PretrainingKeywords.__annotations__) == {*PretrainingOptions.model_fields, *ExampleOptions.model_fields}
+    assert set(PretrainingKeywords.__annotations__) == {
+        *PretrainingOptions.model_fields,
+        *ExclusionOptions.model_fields,
+    }
     assert set(AdaptingKeywords.__annotations__) == {*AdaptingOptions.model_fields, "domain", "curated"}
 
 

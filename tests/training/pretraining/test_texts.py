@@ -3,7 +3,7 @@
 import numpy as np
 import toys
 
-from sentsift.corpus.options import ExampleOptions
+from sentsift.corpus.options import ExclusionOptions
 from sentsift.training.pretraining.options import PretrainingOptions
 from sentsift.training.pretraining.texts import TextArguments, gather_texts
 
@@ -13,7 +13,7 @@ ONLY_THE_TASK = TextArguments(TASK)
 
 
 def gather(given=ONLY_THE_TASK, bank=None, **options):
-    return gather_texts(given, bank, PretrainingOptions(**options), ExampleOptions())
+    return gather_texts(given, bank, PretrainingOptions(**options), ExclusionOptions())
 
 
 def trained_on(stage):

@@ -46,5 +46,5 @@ def test_a_warc_file_of_raw_pages_is_refused(numbered, saved):
 
 def test_the_missing_extra_is_named(numbered, inputs, monkeypatch):
     monkeypatch.setitem(sys.modules, "fastwarc.warc", None)
-    with pytest.raises(InputError, match=r"sentsift\[crawl\]"):
+    with pytest.raises(InputError, match=r"pip install .*\[crawl\]"):
         numbered(inputs / "crawl.warc.wet")
