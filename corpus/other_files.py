@@ -12,7 +12,7 @@ from sentsift.corpus.io.read import read
 from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.io.source import Source
 from sentsift.corpus.options import ExampleOptions, ExclusionOptions, SplitOptions
-from sentsift.corpus.text.line_parts import without_labels
+from sentsift.corpus.text.line_parts import label_patterns, part_of
 from sentsift.corpus.text.normalise import trim
 
 Reader = Callable[[Source, ExampleOptions], Iterator[pa.Table]]
@@ -96,7 +96,7 @@ def _possible_texts(batch: pa.Table) -> Iterator[pa.Array]:
         texts = trim(batch[name])
         yield texts
         if not cells:
-            yield from without_labels(texts)
+            yield from (part_of(texts, pattern, "text") for pattern in label_patterns(texts))
 
 
 def _for_other_file(source: Source, options: ExampleOptions) -> ExampleOptions:

@@ -149,7 +149,7 @@ def test_a_file_with_no_header_or_with_doubtful_labels_can_be_read_again(page, s
     expect(page.locator("#about-examples")).to_have_text("20 examples, 2 labels: cook, sail")
 
     choose_file(page, "b.txt", b"Cookba cookde.\tcook\nSailba sailde.\tsail\n")
-    expect(page.get_by_text("Every line of b.txt has a tab")).to_be_visible()
+    expect(page.get_by_text("The lines of b.txt have a tab")).to_be_visible()
     page.get_by_label("Format").fill("labelled")
     page.get_by_role("button", name="Read again").click()
     expect(page.locator("#about-examples")).to_have_text("2 examples, 2 labels: cook, sail")

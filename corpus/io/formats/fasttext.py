@@ -15,8 +15,8 @@ from sentsift.corpus.text.normalise import trim
 PREFIX = "__label__"
 
 # fastText's own scripts write "__label__2 , the text", and some people "__label__2,the text".
-_LABEL = rf"(?:^|[ \t]){PREFIX}(?P<label>[^ \t]*[^ \t,])(?: ?,)?"
-_LABEL_AND_COMMA = rf"^({PREFIX}[^ \t,]+),"
+_LABEL = rf"(?:^|[\pZ\t]){PREFIX}(?P<label>[^\pZ\t]*[^\pZ\t,])(?: ?,)?"
+_LABEL_AND_COMMA = rf"^({PREFIX}[^\pZ\t,]+),"
 
 
 class FastText(Format):

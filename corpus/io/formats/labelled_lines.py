@@ -1,7 +1,7 @@
-"""A text and its label on each line, in either order, with a tab between them and no header."""
+"""A text and its label on each line, in either order, with no header."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -12,12 +12,15 @@ from sentsift.corpus.io.formats.base import Format, Preview
 from sentsift.corpus.io.header import has_text_column
 from sentsift.corpus.io.lines import read_lines
 from sentsift.corpus.io.reading import Reading
+from sentsift.corpus.text.line_parts import label_patterns, part_of
+from sentsift.corpus.text.normalise import trim
 
 MAX_LABEL_CHARACTERS = 60
 MAX_LABEL_WORDS = 4
 FEWEST_LINES = 3
 MIN_REGULAR_SHARE = 0.95
 """The other lines may have lost their label, or have a tab in their text."""
+MAX_TITLE_LINES = 3
 JUDGED_LINES = 1000
 
 _LABEL_FIRST = r"^(?:(?P<label>[^\t]*)\t)?(?P<text>(?s:.)*)$"
@@ -25,7 +28,10 @@ _LABEL_LAST = r"^(?P<text>(?s:.)*?)(?:\t(?P<label>[^\t]*))?$"
 
 
 class LabelledLines(Format):
-    """There is no quoting. The labels are known by being short, and by coming again and again, as ids do not."""
+    """The labels are known by being short, and by coming again and again, as ids do not.
+
+    Only a file with tabs is recognised. With --format, another sign or a space may stand in their place.
+    """
 
     @classmethod
     def recognises(cls, preview: Preview) -> bool:
@@ -33,10 +39,12 @@ class LabelledLines(Format):
         is_named_table = preview.named is not None and preview.named.may_have_header
         if options.format is not None or options.no_header or not (preview.is_undecided or is_named_table):
             return False
-        rows = _pairs(preview.lines)
-        if len(rows) < max(FEWEST_LINES, MIN_REGULAR_SHARE * len(preview.lines)):
+        titles = list(takewhile(lambda line: "\t" not in line, preview.lines[:MAX_TITLE_LINES]))
+        lines = preview.lines[len(titles) :]
+        rows = _pairs(lines)
+        if len(rows) < max(FEWEST_LINES, MIN_REGULAR_SHARE * len(lines)):
             return False
-        if has_text_column(preview.lines[0].split("\t"), preview.reading):
+        if has_text_column(lines[0].split("\t"), preview.reading):
             return False
         first, last = zip(*rows, strict=True)
         return _are_labels(first, texts=last) or _are_labels(last, texts=first)
@@ -48,14 +56,34 @@ class LabelledLines(Format):
         first = next(batches, None)
         if first is None:
             return
-        pattern = _pattern_for(first[0][:JUDGED_LINES].to_pylist())
+        top_lines = trim(first[0][:JUDGED_LINES])
+        pattern = _tab_pattern(top_lines.to_pylist()) or recurring_label_pattern(top_lines) or _LABEL_LAST
         for lines, line_numbers in chain([first], batches):
-            cells = pc.extract_regex(pc.utf8_rtrim(lines, "\n"), pattern)
-            yield columns.batch({name: pc.struct_field(cells, name) for name in ("text", "label")}, line_numbers)
+            trimmed = trim(lines)
+            labels = part_of(trimmed, pattern, "label")
+            texts = pc.coalesce(part_of(trimmed, pattern, "text"), trimmed)
+            is_quoted = pc.or_(pc.starts_with(labels, '"').fill_null(False), pc.match_substring(texts, '""'))
+            values = {"text": _unquoted(texts, is_quoted), "label": _unquoted(labels, is_quoted)}
+            yield columns.batch(values, line_numbers)
+
+
+def recurring_label_pattern(lines: pa.Array) -> str | None:
+    """One of the lines' `label_patterns` whose labels come again and again, if there is one."""
+    for pattern in label_patterns(lines):
+        labels, texts = (part_of(lines, pattern, group).drop_null().to_pylist() for group in ("label", "text"))
+        if len(labels) >= FEWEST_LINES and _are_labels(labels, texts):
+            return pattern
+    return None
+
+
+def _unquoted(cells: pa.Array, is_quoted: pa.Array) -> pa.Array:
+    """Quotes are mostly just text here. But a CSV writer puts them round every cell, or round one that has some."""
+    inner = pc.struct_field(pc.extract_regex(cells, r'^"(?P<inner>(?:[^"]|"")*)"$'), "inner")
+    return pc.coalesce(pc.if_else(is_quoted, pc.replace_substring(inner, '""', '"'), None), cells)
 
 
 def _pairs(lines: Sequence[str]) -> list[list[str]]:
-    return [[cell.strip() for cell in line.split("\t")] for line in lines if line.count("\t") == 1]
+    return [[cell.strip() for cell in line.strip().split("\t")] for line in lines if line.strip().count("\t") == 1]
 
 
 def _are_labels(cells: Sequence[str], texts: Sequence[str]) -> bool:
@@ -67,11 +95,14 @@ def _are_labels(cells: Sequence[str], texts: Sequence[str]) -> bool:
     return are_short and come_again and len(distinct) < len(set(texts))
 
 
-def _pattern_for(lines: Sequence[str]) -> str:
+def _tab_pattern(lines: Sequence[str]) -> str | None:
     """The labels are on the side that has fewer different cells, or else shorter ones."""
+    rows = _pairs(lines)
+    if not rows:
+        return None
 
     def variety(side: int) -> tuple[int, int]:
-        cells = [row[side] for row in _pairs(lines)]
+        cells = [row[side] for row in rows]
         return len(set(cells)), sum(map(len, cells))
 
     return _LABEL_FIRST if variety(0) < variety(1) else _LABEL_LAST

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from sentsift.corpus.io.columns import Columns
 from sentsift.corpus.io.formats.base import Format, Preview
+from sentsift.corpus.io.formats.labelled_lines import recurring_label_pattern
 from sentsift.corpus.io.lines import read_lines
 from sentsift.corpus.io.reading import Reading
 
@@ -19,11 +20,17 @@ class PlainText(Format):
 
     @classmethod
     def doubt(cls, preview: Preview) -> str | None:
-        wants_labels = preview.reading.labels is True and preview.is_undecided
-        if not wants_labels or not preview.lines or not all("\t" in line.strip() for line in preview.lines):
+        if preview.reading.labels is not True or not preview.is_undecided:
+            return None
+        lines = [line.strip() for line in preview.lines]
+        if 2 * sum("\t" in line for line in lines) > len(lines):
+            sign = "have a tab"
+        elif recurring_label_pattern(pa.array(lines, pa.string())):
+            sign = "start or end with what may be a label"
+        else:
             return None
         return (
-            f"Every line of {preview.reading.name} has a tab, and is read as one text. For a text and a label, pass "
+            f"The lines of {preview.reading.name} {sign}, and each is read as one text. For a text and a label, pass "
             "--format labelled. For more columns, pass --no-header and their numbers. If all is well, --format text."
         )
 

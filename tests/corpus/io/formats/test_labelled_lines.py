@@ -24,7 +24,10 @@ def test_the_samples_read_as_the_clean_file_in_examples_and_in_a_corpus(examples
         "__label__{label}\t{text}",
         "__label__{label} , {text}",
         "__label__{label},{text}",
+        "__label__{label}\N{NO-BREAK SPACE}{text}",
         "{label}\t{text}",
+        "{text}\t{label}\t",
+        '"{text}"\t"{label}"',
         "{text}\t{label}\r",
         "{text} \t {label} \n",
     ],
@@ -71,10 +74,25 @@ def test_a_corpus_whose_lines_merely_hold_tabs_keeps_them(numbered, saved, conte
 
 def test_labels_that_could_be_ids_get_a_warning_and_an_option(examples, saved):
     path = saved("a.txt", "lost_card\tI cannot find my card\nrefund\tI want my money back\nfees\tWhy the charge\n")
-    with pytest.warns(SentsiftWarning, match="has a tab.*--format labelled"):
+    with pytest.warns(SentsiftWarning, match="have a tab.*--format labelled"):
         assert examples(path)[1] == {"text": "refund\tI want my money back"}
     assert examples(path, format="labelled")[1] == {"text": "I want my money back", "label": "refund"}
     assert examples(path, format="text")[1] == {"text": "refund\tI want my money back"}
+
+
+@pytest.mark.parametrize("pattern", ["{label} {text}", "{text};{label}", "{label},{text}", "{text}@{label}"])
+def test_a_label_beside_another_sign_gets_a_warning_and_the_same_option(examples, saved, clean, pattern):
+    rows = [{"text": row["text"], "label": str(place % 2)} for place, row in enumerate(clean)]
+    path = saved("a.txt", lines(pattern, rows))
+    with pytest.warns(SentsiftWarning, match="may be a label.*--format labelled"):
+        examples(path)
+    assert examples(path, format="labelled") == rows
+
+
+def test_a_title_has_no_label_and_only_a_writers_quotes_are_taken_off(examples, saved, clean):
+    path = saved("a.txt", "Reviews\n" + lines("{text}\t{label}", clean) + '"Say ""ah"""\tgood\n"Fresh"\tbad\n')
+    quoted = [{"text": 'Say "ah"', "label": "good"}, {"text": '"Fresh"', "label": "bad"}]
+    assert examples(path) == [{"text": "Reviews", "label": None}, *clean, *quoted]
 
 
 def test_an_unusual_header_is_not_taken_for_a_labelled_row(examples, saved, clean):
