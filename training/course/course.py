@@ -1,7 +1,7 @@
 """The course that a student takes: two rounds of selected rows, with a check on held-out examples between them.
 
 In the first round no model sees a third of the examples, which then show whether the bank helps. If it does, the
-second round uses all the examples, adds rows of which the student is unsure, and dwells on those that it gets wrong.
+second round uses all the examples, and adds rows of which the student is unsure.
 """
 
 from collections.abc import Callable
@@ -35,8 +35,6 @@ EXAMPLES_SHARE = 0.1
 """The examples are repeated until they are this share of what the student sees."""
 SHARPENING = 2
 """The teacher's probabilities are raised to this power, so that the student learns its labels more than its doubts."""
-DISAGREEMENT_SHARE = 0.25
-"""In the second round, so many rows on which the two disagree most count twice, and as many others are left out."""
 
 
 @dataclass(frozen=True)
@@ -152,8 +150,7 @@ class Course:
         return load_model(str(folder), self._experiment.options.device)
 
     def _taught_further(self, student: Teacher, rows: TrainingData) -> Teacher:
-        lesson = _dwelling_on_disagreement(rows, student.probabilities(rows.texts))
-        return self._trained(self._student_spec, self._trial, lesson, start=student)
+        return self._trained(self._student_spec, self._trial, rows, start=student)
 
     def _trained(self, spec: TeacherSpec, trial: Trial, rows: TrainingData, start: Teacher | None = None) -> Teacher:
         repeats = max(1, round(EXAMPLES_SHARE / (1 - EXAMPLES_SHARE) * len(rows) / len(trial.gold)))
@@ -165,13 +162,3 @@ class Course:
 
 def _on_examples_alone(trial: Trial) -> RememberedTeacher:
     return RememberedTeacher(examples_alone_spec(trial), trial.context(trial.gold))
-
-
-def _dwelling_on_disagreement(rows: TrainingData, student_probabilities: Floats) -> TrainingData:
-    disagreement = np.abs(rows.targets - student_probabilities).sum(axis=1)
-    least_first = np.argsort(disagreement, kind="stable")
-    count = int(DISAGREEMENT_SHARE * len(rows))
-    repeats = np.ones(len(rows), np.int64)
-    repeats[least_first[:count]] = 0
-    repeats[least_first[len(rows) - count :]] = 2
-    return replace(rows, repeats=repeats)[repeats > 0]
