@@ -128,7 +128,8 @@ def remove(
     purge: bool,
 ) -> None:
     """Take rows out of a bank, so that no selection returns them."""
-    from sentsift.corpus.io.sources import Source, find_sources
+    from sentsift.corpus.io.source import Source
+    from sentsift.corpus.io.sources import find_sources
 
     names_rows = bool(ids or texts or files or source)
     if not names_rows and not purge:

@@ -18,8 +18,8 @@ _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?P<fraction>[.,][0-9]+)?|(?P<bare>\.[0-9]+
 
 
 def plain_label(label: str) -> str:
-    """The form in which labels are compared if they do not match exactly: in lower case, and with LABEL_0 as 0."""
-    return re.sub(r"^label_(?=[0-9]+$)", "", label.casefold())
+    """The form in which labels are compared if they do not match exactly: lower case, LABEL_0 as 0, __label__a as a."""
+    return re.sub(r"^label_(?=[0-9]+$)|^__label__", "", label.casefold())
 
 
 def spellings_like(labels: Iterable[str], known: Sequence[str], class_names: Sequence[str] = ()) -> dict[str, str]:
@@ -30,16 +30,18 @@ def spellings_like(labels: Iterable[str], known: Sequence[str], class_names: Seq
     """
     plain_counts = Counter(map(plain_label, known))
     by_plain_form = {plain_label(label): label for label in known if plain_counts[plain_label(label)] == 1}
-    other_form = {str(number): plain_label(name) for number, name in enumerate(class_names)}
-    other_form = {name: number for number, name in other_form.items()} | other_form
     exact = set(known)
-    spellings = {}
-    for label in labels:
-        plain = plain_label(label)
-        match = label if label in exact else by_plain_form.get(plain) or by_plain_form.get(other_form.get(plain, ""))
-        if match is not None:
-            spellings[label] = match
-    return spellings
+    labels = list(labels)
+    to_name = {str(number): plain_label(name) for number, name in enumerate(class_names)}
+    to_number = {name: number for number, name in to_name.items()}
+
+    # Names may be numerals too, so all the labels are taken in one way: that in which most of them match.
+    ways = [
+        {label: label if label in exact else by_plain_form.get(plain_label(label)) for label in labels},
+        {label: by_plain_form.get(to_name.get(plain_label(label), "")) for label in labels},
+        {label: by_plain_form.get(to_number.get(plain_label(label), "")) for label in labels},
+    ]
+    return max(({label: match for label, match in way.items() if match} for way in ways), key=len)
 
 
 def describe_scores(counts: Mapping[str, int]) -> str | None:

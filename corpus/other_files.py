@@ -10,9 +10,9 @@ from sentsift.corpus.io.class_folders import folder_label
 from sentsift.corpus.io.columns import FIELD_PREFIX, MissingColumnError
 from sentsift.corpus.io.read import read
 from sentsift.corpus.io.reading import Reading
-from sentsift.corpus.io.source import Source
+from sentsift.corpus.io.source import Source, rereadable
 from sentsift.corpus.options import ExampleOptions, ExclusionOptions, SplitOptions
-from sentsift.corpus.text.line_parts import label_patterns, part_of
+from sentsift.corpus.text.line_parts import possible_texts
 from sentsift.corpus.text.normalise import trim
 
 Reader = Callable[[Source, ExampleOptions], Iterator[pa.Table]]
@@ -21,8 +21,8 @@ Reader = Callable[[Source, ExampleOptions], Iterator[pa.Table]]
 BY_NAME_OR_NUMBER = "the column's name, or its number if there is no header"
 
 
-def read_texts_only(source: Source, options: ExampleOptions) -> Iterator[pa.Table]:
-    return read(source, Reading(source.name, options))
+def read_texts_only(source: Source, options: ExampleOptions, with_whole_lines: bool = False) -> Iterator[pa.Table]:
+    return read(source, Reading(source.name, options, with_whole_lines=with_whole_lines))
 
 
 def read_leniently(reader: Reader, source: Source, options: ExampleOptions) -> Iterator[pa.Table]:
@@ -57,46 +57,55 @@ def read_test_rows(reader: Reader, source: Source, options: SplitOptions) -> Ite
         raise MissingColumnError(error.problem, f"Pass {option} with {BY_NAME_OR_NUMBER}") from None
 
 
-def read_excluded_texts(source: Source, options: ExclusionOptions) -> Iterator[pa.Array]:
-    """Whatever in a source may be a text to exclude, trimmed. Where that is in doubt, each way of reading it counts."""
-    errors = []
+def read_excluded_texts(source: Source, options: ExclusionOptions, found_fields: set[str]) -> Iterator[pa.Array]:
+    """Whatever in a source may be a text to exclude, trimmed. Where that is in doubt, each way of reading it counts.
+
+    Those of --exclude-text-field that the source has are added to `found_fields`.
+    """
     ways = _ways_to_read_exclusions(source, options)
-    for way in ways:
+    if len(ways) > 1:
+        source = rereadable(source)
+    errors = []
+    for field, way in ways:
         try:
-            for batch in way():
-                yield from _possible_texts(batch)
+            for batch in way(source):
+                yield from _texts_in(batch)
+            found_fields.add(field)
         except MissingColumnError as error:
             errors.append(error)
     if len(errors) == len(ways):
         raise MissingColumnError(errors[0].problem, f"Pass --exclude-text-field with {BY_NAME_OR_NUMBER}")
 
 
-def _ways_to_read_exclusions(source: Source, options: ExclusionOptions) -> list[Callable[[], Iterator[pa.Table]]]:
+def _ways_to_read_exclusions(
+    source: Source, options: ExclusionOptions
+) -> list[tuple[str, Callable[[Source], Iterator[pa.Table]]]]:
+    """Each way, after the --exclude-text-field that it reads, or else an empty name."""
     shared = _for_other_file(source, options).model_copy(update={"no_header": False})
-    if shared.format == "labelled":  # If it is the wrong guess, a line's text could be taken for its label.
-        shared = shared.model_copy(update={"format": None})
+    read_lines_too = partial(read_texts_only, with_whole_lines=True)
 
-    ways: list[Callable[[], Iterator[pa.Table]]] = []
+    ways: list[tuple[str, Callable[[Source], Iterator[pa.Table]]]] = []
     for name in options.exclude_text_field:
         own = shared.model_copy(update={"text_field": (name,), "no_header": name.isdecimal()})
-        ways.append(partial(read_texts_only, source, own))
+        ways.append((name, partial(read_lines_too, options=own)))
     if options.no_header:
         every_cell = shared.model_copy(update={"text_field": ("1",), "no_header": True})
-        ways.append(partial(read, source, Reading(source.name, every_cell, all_fields=True)))
+        # The lines of a .txt file are barred below in any case, so here they need not be rows of a table.
+        reading = Reading(source.name, every_cell, all_fields=True, strict=not source.name.lower().endswith(".txt"))
+        ways.append(("", partial(read, reading=reading)))
     if (label := folder_label(source, options.label_field)) is not None:
-        ways.append(partial(read, source, Reading(source.name, shared, folder_label=label)))
-    ways.append(partial(read_leniently, read_texts_only, source, shared))
-    can_be_read_again = source.size is not None or isinstance(source.data, list | tuple | dict)
-    return ways if can_be_read_again else ways[:1]
+        ways.append(("", partial(read, reading=Reading(source.name, shared, folder_label=label))))
+    ways.append(("", partial(read_leniently, read_lines_too, options=shared)))
+    return ways
 
 
-def _possible_texts(batch: pa.Table) -> Iterator[pa.Array]:
+def _texts_in(batch: pa.Table) -> Iterator[pa.Array]:
     cells = [name for name in batch.schema.names if name.startswith(FIELD_PREFIX)]
     for name in cells or ["text"]:
         texts = trim(batch[name])
         yield texts
         if not cells:
-            yield from (part_of(texts, pattern, "text") for pattern in label_patterns(texts))
+            yield from possible_texts(texts)
 
 
 def _for_other_file(source: Source, options: ExampleOptions) -> ExampleOptions:

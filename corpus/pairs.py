@@ -13,7 +13,7 @@ from sentsift.arrays import Floats, Mask
 from sentsift.corpus.io.columns import FIELD_PREFIX, MissingColumnError
 from sentsift.corpus.io.read import read
 from sentsift.corpus.io.reading import Reading
-from sentsift.corpus.io.sources import Source
+from sentsift.corpus.io.source import Source
 from sentsift.corpus.options import PairOptions, ReadOptions
 from sentsift.corpus.text.normalise import trim
 from sentsift.errors import InputError, counted, warn

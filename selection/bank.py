@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from sentsift.corpus.io.sources import Source, find_sources
+from sentsift.corpus.io.source import Source
+from sentsift.corpus.io.sources import find_sources
 from sentsift.corpus.options import ExampleOptions
 from sentsift.devices import Device
 from sentsift.errors import counted, warn
@@ -178,7 +179,9 @@ class Bank(Selector):
             17998
         """
         store = self.backend.store
-        forms = stored_forms(read_texts(texts, ExampleOptions(), "remove"), store.manifest)
+        # A bank that was built with --format text, or before that made a difference, has its lines' labels too.
+        wanted = read_texts(texts, ExampleOptions(), "remove", with_whole_lines=True)
+        forms = stored_forms(wanted, store.manifest)
         sources = [source] if isinstance(source, str) else source
         removed = remove(store.folder, list(ids), forms, sources, purge)
         self.backend.store = Store.open(store.folder, store.placement)

@@ -14,10 +14,17 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.corpus.io.class_folders import FOLDER_FIELD, beside_class_folders, folder_label, may_be_class_folders
+from sentsift.corpus.io.class_folders import (
+    FOLDER_FIELD,
+    beside_class_folders,
+    check_one_split_of_classes,
+    folder_label,
+    may_be_class_folders,
+)
 from sentsift.corpus.io.read import SUFFIXES, read
 from sentsift.corpus.io.reading import NotTextError, Reading
-from sentsift.corpus.io.sources import BANK_MARKER, Source, find_sources
+from sentsift.corpus.io.source import Source
+from sentsift.corpus.io.sources import BANK_MARKER, find_sources
 from sentsift.corpus.io.streams import COMPRESSED_SUFFIXES
 from sentsift.corpus.labels import describe_scores
 from sentsift.corpus.options import ExampleOptions, ExclusionOptions, SplitOptions
@@ -64,23 +71,31 @@ def score_warnings(rows: Iterable[dict[str, str]]) -> list[str]:
 
 def read_test(given: object, options: SplitOptions) -> LabelledRows:
     """Read test rows like examples, allowing for other columns or another format than the examples have."""
+    sources = sources_of(given, "test rows")
+    if options.label_field == FOLDER_FIELD and len(sources) == 1:  # One file is no folder for each class.
+        options = options.model_copy(update={"label_field": None})
     reader = partial(read_test_rows, partial(_read_with_labels, warn), options=options)
     label_field = options.test_label_field or options.label_field
-    return _as_rows(_example_batches(given, "test rows", label_field, reader, warn), "test rows")
+    return _as_rows(_example_batches(sources, "test rows", label_field, reader, warn), "test rows")
 
 
-def read_texts(given: object, options: ExampleOptions, name: str) -> list[str]:
+def read_texts(given: object, options: ExampleOptions, name: str, with_whole_lines: bool = False) -> list[str]:
     """Read the texts that are not blank, with no labels. Here `name` is a verb, as in "no text to remove"."""
 
     def texts_of(source: Source) -> Iterator[pa.Array]:
-        return (trim(batch["text"]) for batch in read_leniently(read_texts_only, source, options))
+        reader = partial(read_texts_only, with_whole_lines=with_whole_lines)
+        return (trim(batch["text"]) for batch in read_leniently(reader, source, options))
 
     return _as_texts(given, name, texts_of)
 
 
 def read_exclusions(given: object, options: ExclusionOptions) -> list[str]:
     """Like `read_texts`, but where it is in doubt which part of a row is the text, all that may be are given."""
-    return _as_texts(given, "exclude", lambda source: read_excluded_texts(source, options))
+    found_fields: set[str] = set()
+    texts = _as_texts(given, "exclude", lambda source: read_excluded_texts(source, options, found_fields))
+    if texts and (missing := [name for name in options.exclude_text_field if name not in found_fields]):
+        raise InputError(f'No file to exclude has the column "{missing[0]}". Check --exclude-text-field.')
+    return texts
 
 
 def example_batches(given: object, options: ExampleOptions, name: str, tell: Tell = warn) -> Iterator[pa.Table]:
@@ -182,7 +197,9 @@ def _in_class_folders(sources: list[Source], tell: Tell) -> list[Source]:
         raise InputError("No class's folder holds a text. Check the path.")
     if strays:
         tell([f"Not read, since they are empty or in no class's folder: {listed(sorted(strays), 5)}."])
-    return [source for source in sources if source.name not in strays]
+    kept = [source for source in sources if source.name not in strays]
+    check_one_split_of_classes(kept)
+    return kept
 
 
 def _read_with_labels(
@@ -222,7 +239,8 @@ def _as_texts(given: object, name: str, texts_of: Callable[[Source], Iterator[pa
     if given is None:
         return []
     texts: list[str] = []
-    for source in sources_of(given, name):
+    sources = sources_of(given, name)
+    for source in [source for source in sources if source.size or not source.in_folder] or sources:
         count_before = len(texts)
         for batch in texts_of(source):
             texts += filter(None, batch.to_pylist())

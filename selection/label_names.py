@@ -8,7 +8,7 @@ import pyarrow as pa
 from sentsift.corpus.io.columns import FIELD_PREFIX, MissingColumnError
 from sentsift.corpus.io.read import read
 from sentsift.corpus.io.reading import Reading
-from sentsift.corpus.io.sources import Source
+from sentsift.corpus.io.source import Source
 from sentsift.corpus.labels import spellings_like
 from sentsift.corpus.options import ExampleOptions
 from sentsift.errors import InputError, listed, warn

@@ -1,8 +1,10 @@
 """A folder for each class, with a file for each text."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import PurePath
 
+from sentsift.corpus.io.dataset_folders import check_one_split
 from sentsift.corpus.io.source import Source
 
 FOLDER_FIELD = "folder"
@@ -24,6 +26,13 @@ def beside_class_folders(sources: Sequence[Source]) -> set[str]:
     folders = {_folder_of(source) for source in sources}
     above_others = {parent for folder in folders for parent in folder.parents}
     return {source.name for source in sources if source.in_folder and _folder_of(source) in above_others}
+
+
+def check_one_split_of_classes(sources: Sequence[Source]) -> None:
+    """Refuse a folder that has both train/ and test/ above its classes' folders."""
+    above_classes = sorted({_folder_of(source).parent for source in sources if source.in_folder})
+    for parent, folders in groupby(sorted(above_classes, key=lambda path: path.parent), lambda path: path.parent):
+        check_one_split(str(parent), [f"{folder.name}/" for folder in folders])
 
 
 def may_be_class_folders(sources: Sequence[Source]) -> bool:

@@ -1,6 +1,7 @@
 """Folders that the `datasets` library saves or reads. Only some of their files are data, and those are in splits."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePosixPath
 
@@ -10,11 +11,14 @@ CARD = "README.md"
 CARD_BYTES = 1 << 14
 
 _CARD_HEADING = re.compile(
-    rb"(?:\xef\xbb\xbf)?---\r?\n(?:.*\n)*?(?:dataset_info|configs|task_categories|size_categories|pretty_name|license):"
+    rb"(?:\xef\xbb\xbf)?---\r?\n(?:.*\n)*?(?:dataset_info|configs|task_categories|size_categories|pretty_name):"
 )
 _SHARD = re.compile(r"(?P<split>.+)-[0-9]{5}-of-[0-9]{5}.*\.(?:parquet|arrow)")
 _SPLIT = re.compile(r"(?<![A-Za-z])(train(?:ing)?|valid(?:ation)?|val|dev|test(?:ing)?|eval(?:uation)?)(?![A-Za-z])")
-_NOT_DATA = re.compile(r"(?i:readme|licen[cs]e|citation|changelog).*|.*\.py|dataset_infos?\.json")
+_TABLE = re.compile(r"\.(?:parquet|arrow|jsonl?|[ct]sv)(?:\.\w+)?$")
+_NOT_DATA = re.compile(
+    r"(?i:readme|licen[cs]e|citation|changelog)(?:\.(?:md|txt|rst|cff|bib))?|.*\.py|dataset_infos?\.json"
+)
 
 Peek = Callable[[str], bytes]
 """From a file's name to its first `CARD_BYTES`."""
@@ -26,6 +30,7 @@ def data_files(folder: str, names: Sequence[str], peek: Peek) -> list[str]:
     A data set that has several splits is refused, since its test set would be read along with the rest.
     """
     all_names = set(names)
+    in_order = sorted(names)
     not_data: set[str] = set()
     for name in names:
         directory, slash, file = name.rpartition("/")
@@ -33,19 +38,37 @@ def data_files(folder: str, names: Sequence[str], peek: Peek) -> list[str]:
         is_saved = file == "state.json" and f"{prefix}dataset_info.json" in all_names
         if not is_saved and file not in (CARD, "dataset_dict.json"):
             continue
-        inside = [other.removeprefix(prefix) for other in names if other.startswith(prefix)]
+        inside = [other.removeprefix(prefix) for other in _starting_with(prefix, in_order)]
         place = f"{folder.rstrip('/')}/{directory}".rstrip("/")
         if is_saved:  # `map` leaves its results beside the data, as cache-*.arrow.
             not_data.update(prefix + other for other in inside if not _is_saved_data(other))
         elif file != CARD:
             not_data.add(name)
             _check_one_split(place, {other.partition("/")[0]: other for other in inside if "/" in other})
-        elif any(map(_SHARD.fullmatch, inside)) or _CARD_HEADING.match(peek(name)):
+        elif _is_repository(peek(name), inside):
             data = [other for other in inside if not _NOT_DATA.fullmatch(other)]
             if any(not other.endswith(".md") for other in data):
                 not_data.update(prefix + other for other in set(inside).difference(data))
-                _check_one_split(place, _splits_of(data))
-    return [name for name in names if name not in not_data]
+                check_one_split(place, data)
+    data = [name for name in names if name not in not_data]
+    check_one_split(folder.rstrip("/"), [name for name in data if _SHARD.fullmatch(name) and _SPLIT.match(name)])
+    return data
+
+
+def _starting_with(prefix: str, sorted_names: list[str]) -> list[str]:
+    return sorted_names[bisect_left(sorted_names, prefix) : bisect_left(sorted_names, prefix + "\U0010ffff")]
+
+
+def _is_repository(card: bytes, names: list[str]) -> bool:
+    """Any folder's README may state a licence, so that counts only beside tables."""
+    if _CARD_HEADING.match(card) or any(map(_SHARD.fullmatch, names)):
+        return True
+    return card.startswith(b"---") and b"\nlicense:" in card and any(map(_TABLE.search, names))
+
+
+def check_one_split(folder: str, names: Iterable[str]) -> None:
+    """Refuse a folder if these paths from it tell of several splits."""
+    _check_one_split(folder, _splits_of(names))
 
 
 def _is_saved_data(name: str) -> bool:

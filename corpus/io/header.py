@@ -27,6 +27,8 @@ def find_header_row(rows: Sequence[Sequence[str]], reading: Reading) -> int | No
     """
     widths = [len([cell for cell in row if cell]) for row in rows]
     candidates = [place for place, row in enumerate(rows) if has_text_column(row, reading)]
+    if not reading.options.text_field:
+        candidates = [place for place in candidates if not _is_row_of_a_class(rows[place], rows)]
 
     # Best is a row of several cells with a name that is unlikely to be there by chance.
     unmistakable = ["text", *LABEL_NAMES, *(name for name in reading.options.text_field if not name.isdecimal())]
@@ -59,6 +61,16 @@ def numbered_names(count: int) -> list[str]:
 
 def folded(name: str) -> str:
     return name.strip().casefold()
+
+
+def _is_row_of_a_class(row: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether a row's "text" or "content" is a label, in a file that has no header."""
+    column = next(place for place, cell in enumerate(row) if folded(cell) in TEXT_NAMES)
+    cells = [other[column] for other in rows if len(other) == len(row) and other != row]
+    if len(row) == 1 or not cells or _has_any(row, LABEL_NAMES):
+        return False
+    are_single_words = are_names(cells) and all(cell.isascii() and len(cell.split()) == 1 for cell in cells)
+    return are_single_words and (not are_names(row) or row[column] in cells)
 
 
 def _is_place_among(names: Sequence[str], name: str) -> bool:

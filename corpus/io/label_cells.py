@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Container
 from typing import Any
 
 import pyarrow as pa
@@ -23,7 +24,7 @@ _PRINTED_LIST = re.compile(rf"\[(?:\s*+(?>{_PRINTED_ITEM}),?)*+\s*\]")
 def as_labels(column: Cells, reading: Reading) -> pa.Array:
     """Trimmed strings. "1.0" is "1", a class's number is its name, and a list of one label is that label."""
     cells = as_field(column)
-    is_structured = pc.match_substring_regex(cells, r"^[\[{]")
+    is_structured = pc.match_substring_regex(cells, r"^[\[{]|.#.")
     if pc.any(is_structured).as_py():
         cells = _lone_labels(cells, reading)
     labels = pc.replace_substring_regex(cells, WHOLE_NUMBER, r"\1")
@@ -39,13 +40,18 @@ def _lone_labels(cells: pa.Array, reading: Reading) -> pa.Array:
     """Each cell's only label. A cell that has several is counted, and gets none."""
     distinct = cells.drop_null().unique()
     places = pc.index_in(cells, distinct)
-    listed = [list(dict.fromkeys(filter(None, _labels_in(cell)))) for cell in distinct.to_pylist()]
+    all_cells = dict.fromkeys(distinct.to_pylist())
+    listed = [list(dict.fromkeys(filter(None, _labels_in(cell, all_cells)))) for cell in all_cells]
     has_several = pa.array([len(labels) > 1 for labels in listed]).take(places)
     reading.unlabelled[SEVERAL_LABELS] += pc.sum(has_several, min_count=0).as_py()
     return as_field([labels[0] if len(labels) == 1 else None for labels in listed]).take(places)
 
 
-def _labels_in(cell: str) -> list[str | None]:
+def _labels_in(cell: str, all_cells: Container[str]) -> list[str | None]:
+    # doccano's CSV has "good#cheap". But FOOD#QUALITY is one class, whose parts never stand alone.
+    parts = cell.split("#")
+    if len(parts) > 1 and all(parts) and any(part in all_cells for part in parts):
+        return list(parts)
     try:
         value = json.loads(cell)
         json.dumps(value, ensure_ascii=False).encode()  # an escape can spell half a surrogate pair

@@ -15,7 +15,7 @@ def missing_header(top_row: Sequence[str], reading: Reading) -> MissingColumnErr
     wanted = reading.options.text_field or ["text"]
     name = next((name for name in wanted if name not in top_row), wanted[0])
     remedy = "Pass --text-field with the column that holds the text"
-    if name.isdecimal():
+    if name.isdecimal() or name in top_row:  # Then that cell was taken for data.
         return MissingColumnError(f'{reading.name} has no header that names a column "{name}"', NO_HEADER_REMEDY)
     if not are_names(top_row) or any(cell.strip().isdecimal() for cell in top_row):
         remedy = f"{remedy}. {NO_HEADER_REMEDY}"

@@ -53,6 +53,8 @@ class Reading:
     """Whether every column is wanted."""
     keeps_others: bool = False
     """Whether the columns other than the text and the label are wanted, with their own types and spacing."""
+    with_whole_lines: bool = False
+    """Whether a format that takes labels off its lines also gives the lines as they stand, as records of their own."""
     folder_label: str | None = None
     """The label of the rows if the source has no column of the name in `labels`. It is empty for no label."""
     class_names: Sequence[str] = ()

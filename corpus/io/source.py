@@ -1,10 +1,13 @@
 """One thing to be read, wherever it lies."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from io import BytesIO
 from typing import Any, BinaryIO
+
+import pyarrow as pa
 
 Opener = Callable[[], AbstractContextManager[BinaryIO]]
 
@@ -34,6 +37,19 @@ class Source:
     @classmethod
     def from_data(cls, data: Any, name: str) -> "Source":
         return cls(name, name, stamp=random_stamp(), data=data)
+
+
+def rereadable(source: Source) -> Source:
+    """The source, or if it can be read only once, a copy of it in memory."""
+    if isinstance(source.data, pa.RecordBatchReader):
+        return replace(source, data=source.data.read_all())
+    if isinstance(source.data, Iterator):
+        return replace(source, data=list(source.data))
+    if source.open is None or source.size is not None:
+        return source
+    with source.open() as stream:
+        content = stream.read()
+    return replace(source, size=len(content), open=lambda: BytesIO(content))
 
 
 def is_hidden(name: str) -> bool:

@@ -12,8 +12,7 @@ from typing import BinaryIO
 
 from sentsift.corpus.io.dataset_folders import CARD_BYTES, data_files
 from sentsift.corpus.io.remote import remote_sources
-from sentsift.corpus.io.source import Source as Source
-from sentsift.corpus.io.source import is_hidden, random_stamp
+from sentsift.corpus.io.source import Source, is_hidden, random_stamp
 from sentsift.errors import InputError
 from sentsift.files import StrPath, printable
 

@@ -1,9 +1,12 @@
 """The parts of a line that may be its text, where the line also holds a label or other cells."""
 
+from collections.abc import Iterator
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentsift.corpus.text.normalise import trim
+from sentsift.corpus.text.words import NEAR_COPY_WORDS
 
 _BETWEEN_CELLS = r'\t|"[,;]"| \|+ |\|\|\||_!_'
 _TEXT = r"(?P<text>(?s:.)*)"
@@ -11,25 +14,45 @@ _WORD = r"(?P<label>[\pL\pN_./-]{1,40})"
 _LABELLED_LINES = (
     rf"^(?P<label>-?[0-9.]+|[\pL_]+:[\pL_]+)\pZ+{_TEXT}$",  # "1 A fine film", or "NUM:date When was it"
     rf"^{_WORD}[,;:|]{_TEXT}$",
+    rf"^[0-9]+[,;]{_WORD}[,;]{_TEXT}$",  # after an id
     rf"^{_TEXT}[,;@|] ?{_WORD}$",
+    rf"^{_TEXT}[;@|] ?(?P<label>[\pL\pN_-]+(?: [\pL\pN_-]+){{1,2}})$",
     rf"^{_TEXT} (?P<label>-?[0-9]+)$",
 )
+FIRST_WORD = rf"^{_WORD}\pZ+{_TEXT}$"
+"""Any prose matches this, so it is no sign of a label."""
+MIN_MATCHING_SHARE = 0.9
 
 
 def cells_of(texts: pa.Array) -> pa.Array:
     """The cells of those texts that are rows of a table."""
-    rows = texts.filter(pc.match_substring_regex(texts, _BETWEEN_CELLS))
+    rows = _matching(texts, _BETWEEN_CELLS)
     return trim(pc.list_flatten(pc.split_pattern_regex(rows, _BETWEEN_CELLS)))
 
 
 def label_patterns(lines: pa.Array) -> list[str]:
-    """The ways in which all these trimmed lines start or end with what may be a label, other than with a tab.
+    """The ways in which nearly all these trimmed lines start or end with what may be a label, other than with a tab.
 
     Each is a regular expression with the groups `text` and `label`.
     """
     filled = lines.filter(pc.not_equal(lines, ""))
-    return [pattern for pattern in _LABELLED_LINES if pc.all(pc.match_substring_regex(filled, pattern)).as_py()]
+    least = MIN_MATCHING_SHARE * (len(filled) - 1 if len(filled) > 2 else len(filled))  # One line may be a header.
+    return [pattern for pattern in _LABELLED_LINES if len(_matching(filled, pattern)) > least]
 
 
 def part_of(lines: pa.Array, pattern: str, group: str) -> pa.Array:
     return trim(pc.struct_field(pc.extract_regex(lines, pattern), group))
+
+
+def possible_texts(lines: pa.Array) -> Iterator[pa.Array]:
+    """What is left of trimmed lines in each way in which they may hold a label."""
+    for pattern in label_patterns(lines):
+        yield part_of(lines, pattern, "text")
+    # With a label for its first word, a longer line is a near-copy of its text in any case.
+    first_words = part_of(lines, FIRST_WORD, "label").drop_null()
+    if 0 < 2 * len(first_words.unique()) <= len(first_words):
+        yield part_of(lines.filter(pc.less(pc.count_substring(lines, " "), NEAR_COPY_WORDS)), FIRST_WORD, "text")
+
+
+def _matching(texts: pa.Array, pattern: str) -> pa.Array:
+    return texts.filter(pc.match_substring_regex(texts, pattern))

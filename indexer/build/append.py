@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sentsift.corpus.io.sources import Source
+from sentsift.corpus.io.source import Source
 from sentsift.errors import EncoderError, InputError, listed
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.storage.store import Store

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from sentsift.corpus.io.sources import Source
+from sentsift.corpus.io.source import Source
 from sentsift.errors import SentsiftError
 from sentsift.indexer.build.job import BuildJob, check_options
 from sentsift.indexer.build.plan import BuildPlan

@@ -11,7 +11,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from sentsift.corpus.io.sources import Source, find_sources
+from sentsift.corpus.io.source import Source
+from sentsift.corpus.io.sources import find_sources
 from sentsift.errors import BankError, InputError, SentsiftError, counted, listed
 from sentsift.files import write_whole
 from sentsift.indexer.build.job import BuildJob, check_options

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from sentsift.corpus.io.sources import Source
+from sentsift.corpus.io.source import Source
 from sentsift.encoders.default import FIT_ROWS
 from sentsift.encoders.static.table import DIMENSIONS
 from sentsift.errors import InputError, listed

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from sentsift.corpus.io.read import read
 from sentsift.corpus.io.reading import NOTED_PLACES, NotTextError, Reading
-from sentsift.corpus.io.sources import Source
+from sentsift.corpus.io.source import Source
 from sentsift.corpus.text.normalise import spacing_hashes
 from sentsift.files import replacing
 from sentsift.indexer.build.clean_rows import RowCleaner

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sentsift.corpus.io.sources import Source
+from sentsift.corpus.io.source import Source
 from sentsift.errors import BankError, listed
 from sentsift.indexer.bank_files import Fault, FileEntry
 from sentsift.indexer.build.append import conflicting_index_option

@@ -12,7 +12,7 @@ import xxhash
 from sentsift.arrays import NO_IDS, Ints, Mask, run_starts
 from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.corpus.io.lines import joined_bytes
-from sentsift.corpus.io.sources import Source
+from sentsift.corpus.io.source import Source
 from sentsift.indexer.bank_files import write_shard_file
 from sentsift.indexer.build.deduplicate import number_rows
 from sentsift.indexer.build.read_inputs import group_sources, spool_groups

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from sentsift.clients.wire import ExamplesAnswer
-from sentsift.corpus.io.sources import Source
+from sentsift.corpus.io.source import Source
 from sentsift.corpus.options import ExampleOptions
 from sentsift.selection.inputs import example_batches, score_warnings
 from sentsift.service.errors import OverLimitError

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 import toys
 
@@ -216,3 +217,39 @@ def test_training_counts_missing_labels_and_warns_of_pairs(bank, tmp_path):
     pairs = topic_file(tmp_path / "pairs.csv", "{text},So it is.,{label}", ["yes", "no"], "premise,hypothesis,label\n")
     with pytest.warns(SentsiftWarning, match="pairs of sentences are not supported"):
         scored(bank, tmp_path / "b", pairs, None, text_field=["premise", "hypothesis"])
+
+
+@pytest.mark.parametrize("make", [pa.table, lambda columns: iter(pa.table(columns).to_pylist())])
+def test_every_column_that_is_named_is_barred_or_missed_aloud(bank, make):
+    columns = {"premise": ["Hot soup"], "hypothesis": ["Cold, wet chips"]}
+    assert not left(bank, exclude=make(columns), exclude_text_field=list(columns)) & {"Hot soup", "Cold, wet chips"}
+    with pytest.raises(InputError, match='has the column "hypotesis"'):
+        bank.select(["zzz"], 5, exclude=make(columns), exclude_text_field=["premise", "hypotesis"])
+
+
+@pytest.mark.parametrize(
+    ("header", "pattern"),
+    [
+        ("", "{label} {text}"),
+        ("", "{number},{label},{text}"),
+        ("review;mood\n", "{text};very {label}"),
+        ("", "{text}\tPassage {number}."),
+    ],
+)
+def test_a_line_may_have_more_beside_its_text(bank, tmp_path, header, pattern):
+    path = saved(tmp_path / "test.txt", pattern, 2 * SHORT, header)
+    assert left(bank, exclude=path) == {*OTHERS, *(row["text"] for row in CLEAN)}
+
+
+def test_a_file_keeps_its_own_labels_beside_a_folder_for_each_class(bank, tmp_path):
+    test = saved(tmp_path / "test.txt", "__label__{label} {text}")
+    assert scored(bank, tmp_path, INPUTS / "class-folders", test, label_field="folder").test_rows == 2
+
+
+@pytest.mark.parametrize("name", ["fasttext.txt", "text-tab-label.txt"])
+@pytest.mark.parametrize("format", ["text", None])
+def test_a_file_removes_its_rows_whether_or_not_the_bank_kept_their_labels(tmp_path, byte_encoder, name, format):
+    others = toys.write_lines(tmp_path / "others.txt", ["good", *OTHERS])
+    Bank.build([INPUTS / name, others], tmp_path / "bank", encoder=byte_encoder, format=format)
+    Bank.open(tmp_path / "bank").remove(texts=INPUTS / name)
+    assert left(Bank.open(tmp_path / "bank")) == {"good", *OTHERS}

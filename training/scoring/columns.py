@@ -1,14 +1,11 @@
 """Reading every column of a file of questions as text."""
 
-from dataclasses import replace
-from io import BytesIO
-
 import pyarrow as pa
 
 from sentsift.corpus.io.columns import FIELD_PREFIX, MissingColumnError
 from sentsift.corpus.io.read import read
 from sentsift.corpus.io.reading import Reading
-from sentsift.corpus.io.sources import Source
+from sentsift.corpus.io.source import Source, rereadable
 from sentsift.corpus.options import ExampleOptions
 from sentsift.errors import InputError
 
@@ -23,7 +20,8 @@ TextColumns = dict[str, list[str | None]]
 
 def read_columns(source: Source, options: ExampleOptions) -> tuple[TextColumns, list[int]]:
     """The columns of the rows that are not blank, and the line numbers of those rows."""
-    table = _read_with_any_premise(_rereadable(source), options)
+    # The file is read once for each name that its premise may have.
+    table = _read_with_any_premise(rereadable(source), options)
     fields = [name for name in table.schema.names if name.startswith(FIELD_PREFIX)]
     has_content = [any(record.values()) for record in table.select(fields).to_pylist()]
     table = table.filter(has_content)
@@ -34,15 +32,6 @@ def read_columns(source: Source, options: ExampleOptions) -> tuple[TextColumns, 
     if NESTED_COLUMNS.keys() <= columns.keys() and not options.text_field:
         columns = {NESTED_COLUMNS.get(name, name): cells for name, cells in columns.items() if name != "question"}
     return _without_fields_of_objects(columns), table["line"].to_pylist()
-
-
-def _rereadable(source: Source) -> Source:
-    """A stream is held in memory, since the file is read once for each name that its premise may have."""
-    if source.open is None or source.size is not None:
-        return source
-    with source.open() as stream:
-        content = stream.read()
-    return replace(source, open=lambda: BytesIO(content))
 
 
 def _read_with_any_premise(source: Source, options: ExampleOptions) -> pa.Table:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from sentsift.corpus.io.sources import Source
+from sentsift.corpus.io.source import Source
 from sentsift.corpus.options import ExampleOptions
 from sentsift.errors import InputError
 from sentsift.training.scoring.columns import TextColumns, read_columns

@@ -13,9 +13,10 @@ import numpy as np
 from sentsift.corpus.io.lines import Block
 from sentsift.corpus.io.reading import MAX_RECORD_BYTES
 
-MIN_VALUE_SHARE = 2 / 3
+LONG_RECORD_LINES = 6
+"""In a record of so many lines, labels can be told by coming again within it."""
 
-_VALUE = re.compile(rb'[^ "][^"]{0,59}')
+_LABEL = re.compile(rb'[^ "][^"]{0,59}')
 """A cell that could be a label. After a comma in prose comes a space."""
 _NO_LINES = Block(0, b"")
 
@@ -106,11 +107,14 @@ class _PlainRows:
             return False
         if self.delimiter == "\t" and stop - start > 2:
             return True
-        # Prose may well have a comma on each line. But the same values do not stand beside it again and again.
-        own_columns = zip(*(line.split(separator) for line in self._lines[start:stop]), strict=True)
-        for cells, counts in zip(own_columns, self._counts_by_column, strict=True):
-            are_values = [cell.isdigit() or (_VALUE.fullmatch(cell) and counts[cell] > 1) for cell in cells]
-            if sum(map(bool, are_values)) > MIN_VALUE_SHARE * len(cells):
+        # Prose may well have a comma on each line. But the labels of the file's plain rows do not stand beside it.
+        own_lines = self._lines[start:stop]
+        own_columns = zip(*(line.split(separator) for line in own_lines), strict=True)
+        own_counts = self._counts_in(own_lines)
+        for column, cells in enumerate(own_columns):
+            elsewhere = (self._counts[column, cell] > own_counts[column, cell] for cell in cells)
+            is_known = all(elsewhere) or (len(cells) >= LONG_RECORD_LINES and len(set(cells)) <= len(cells) / 2)
+            if is_known and all(map(_LABEL.fullmatch, cells)):
                 return True
         return False
 
@@ -119,9 +123,13 @@ class _PlainRows:
         return self.data.split(b"\n")
 
     @cached_property
-    def _counts_by_column(self) -> list[Counter[bytes]]:
-        rows = (line.split(self.delimiter.encode()) for line in self._lines)
-        return [Counter(cells) for cells in zip(*(row for row in rows if len(row) == self.width), strict=True)]
+    def _counts(self) -> Counter[tuple[int, bytes]]:
+        return self._counts_in(self._lines)
+
+    def _counts_in(self, lines: list[bytes]) -> Counter[tuple[int, bytes]]:
+        """How often each column has each value, in those lines that have the right cells and no quote."""
+        rows = (line.split(self.delimiter.encode()) for line in lines if b'"' not in line)
+        return Counter(cell for row in rows if len(row) == self.width for cell in enumerate(row))
 
 
 def _next_fault(lines: list[str], start: int, rows: _PlainRows) -> _QuotingFault | None:

@@ -43,10 +43,10 @@ class JsonArray(JsonFormat):
 
     @classmethod
     def read(cls, stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
-        return array_batches(load_records(stream, reading), reading)
+        return array_batches(load_array(stream, reading), reading)
 
 
-def load_records(stream: BinaryIO, reading: Reading) -> list[JsonObject | None]:
+def load_array(stream: BinaryIO, reading: Reading) -> list[JsonObject | None]:
     """The records of a file's array, as `as_record` gives them."""
     return [as_record(item) for item in _array_in(_load_document(stream, reading), reading)]
 

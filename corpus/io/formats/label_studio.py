@@ -10,7 +10,7 @@ import pyarrow as pa
 from sentsift.corpus.io.cells import as_string
 from sentsift.corpus.io.columns import MissingColumnError
 from sentsift.corpus.io.formats.base import Format, Preview
-from sentsift.corpus.io.formats.json_array import array_batches, load_records
+from sentsift.corpus.io.formats.json_array import array_batches, load_array
 from sentsift.corpus.io.formats.json_records import JsonObject
 from sentsift.corpus.io.header import has_text_column
 from sentsift.corpus.io.reading import DISPUTED, Reading
@@ -35,13 +35,13 @@ class LabelStudio(Format):
 
     @classmethod
     def read(cls, stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
-        tasks = load_records(stream, reading)
+        tasks = load_array(stream, reading)
         answers = [_answers_to(task or {}) for task in tasks]
         questions = list(dict.fromkeys(question for task_answers in answers for question in task_answers))
         question = _wanted_question(questions, reading)
         records = [task and _columns_of(task, reading) for task in tasks]
         if question is not None:
-            name = "label" if reading.labels is True else question
+            name = "label" if reading.labels is True else str(reading.labels)
             for record, task_answers in zip(records, answers, strict=True):
                 if record is not None:
                     record[name] = _agreed(task_answers.get(question, []), reading)
@@ -49,8 +49,10 @@ class LabelStudio(Format):
 
 
 def _wanted_question(questions: list[str], reading: Reading) -> str | None:
-    if reading.labels is not True:
-        return next((question for question in questions if question == reading.labels), None)
+    if reading.labels in questions:
+        return str(reading.labels)
+    if reading.labels not in (True, "label"):  # The column "label" of a task's data is from before it was answered.
+        return None
     if len(questions) > 1:
         problem = f"{reading.name} has answers to several questions ({listed(questions)})"
         raise MissingColumnError(problem, "Pass --label-field with one of those", is_label=True)
@@ -61,7 +63,7 @@ def _columns_of(task: JsonObject, reading: Reading) -> JsonObject:
     data = task.get("data")
     if not isinstance(data, dict):
         return task
-    columns = task | data
+    columns = data | task
     texts = [value for value in data.values() if isinstance(value, str)]
     if len(texts) == 1 and not has_text_column(list(columns), reading):
         columns["text"] = texts[0]

@@ -1,5 +1,6 @@
 """A text and its label on each line, in either order, with no header."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, takewhile
 from typing import BinaryIO
@@ -12,17 +13,19 @@ from sentsift.corpus.io.formats.base import Format, Preview
 from sentsift.corpus.io.header import has_text_column
 from sentsift.corpus.io.lines import read_lines
 from sentsift.corpus.io.reading import Reading
-from sentsift.corpus.text.line_parts import label_patterns, part_of
+from sentsift.corpus.text.line_parts import FIRST_WORD, label_patterns, part_of
 from sentsift.corpus.text.normalise import trim
 
-MAX_LABEL_CHARACTERS = 60
-MAX_LABEL_WORDS = 4
+MAX_LABELS_OF_SEVERAL_WORDS = 20
+"""In a corpus. More are likelier to be queries or titles, which are text too."""
 FEWEST_LINES = 3
 MIN_REGULAR_SHARE = 0.95
 """The other lines may have lost their label, or have a tab in their text."""
 MAX_TITLE_LINES = 3
 JUDGED_LINES = 1000
 
+_SHORT = r"^(?:[^ ]{0,59}|(?:[^ ]{1,20} +){1,3}[^ ]{0,19})[^ .!?。！？]$|^$"
+"""Up to four words that are no sentence."""
 _LABEL_FIRST = r"^(?:(?P<label>[^\t]*)\t)?(?P<text>(?s:.)*)$"
 _LABEL_LAST = r"^(?P<text>(?s:.)*?)(?:\t(?P<label>[^\t]*))?$"
 
@@ -47,7 +50,10 @@ class LabelledLines(Format):
         if has_text_column(lines[0].split("\t"), preview.reading):
             return False
         first, last = zip(*rows, strict=True)
-        return _are_labels(first, texts=last) or _are_labels(last, texts=first)
+        return any(
+            _are_labels(cells, texts) and (bool(preview.reading.labels) or _may_be_dropped(cells))
+            for cells, texts in [(first, last), (last, first)]
+        )
 
     @classmethod
     def read(cls, stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
@@ -57,19 +63,35 @@ class LabelledLines(Format):
         if first is None:
             return
         top_lines = trim(first[0][:JUDGED_LINES])
-        pattern = _tab_pattern(top_lines.to_pylist()) or recurring_label_pattern(top_lines) or _LABEL_LAST
+        pattern = (
+            _tab_pattern(top_lines.to_pylist())
+            or recurring_label_pattern(top_lines, may_be_first_word=True)
+            or _LABEL_LAST
+        )
         for lines, line_numbers in chain([first], batches):
-            trimmed = trim(lines)
-            labels = part_of(trimmed, pattern, "label")
-            texts = pc.coalesce(part_of(trimmed, pattern, "text"), trimmed)
-            is_quoted = pc.or_(pc.starts_with(labels, '"').fill_null(False), pc.match_substring(texts, '""'))
-            values = {"text": _unquoted(texts, is_quoted), "label": _unquoted(labels, is_quoted)}
-            yield columns.batch(values, line_numbers)
+            cells = _cells(lines, pattern, is_certain=reading.options.format is not None)
+            yield columns.batch(cells, line_numbers)
+            if reading.with_whole_lines:
+                yield columns.batch(cells | {"text": lines}, line_numbers)
 
 
-def recurring_label_pattern(lines: pa.Array) -> str | None:
+def _cells(lines: pa.Array, pattern: str, is_certain: bool) -> dict[str, pa.Array]:
+    """The lines' texts and labels. Where the format is a guess, a cell that is too long for a label stays text."""
+    lines = pc.replace_substring_regex(pc.utf8_trim(lines, " \n"), r"(\t[^\t]+)\t+$", r"\1")
+    labels = part_of(lines, pattern, "label")
+    is_labelled = pc.is_valid(labels)
+    if not is_certain:
+        is_labelled = pc.match_substring_regex(labels, _SHORT).fill_null(False)
+    labels = pc.if_else(is_labelled, labels, None)
+    texts = pc.if_else(is_labelled, part_of(lines, pattern, "text"), lines)
+    is_quoted = pc.or_(pc.starts_with(labels, '"').fill_null(False), pc.match_substring(texts, '""'))
+    return {"text": _unquoted(texts, is_quoted), "label": _unquoted(labels, is_quoted)}
+
+
+def recurring_label_pattern(lines: pa.Array, may_be_first_word: bool = False) -> str | None:
     """One of the lines' `label_patterns` whose labels come again and again, if there is one."""
-    for pattern in label_patterns(lines):
+    patterns = label_patterns(lines)
+    for pattern in [*patterns, FIRST_WORD] if may_be_first_word else patterns:
         labels, texts = (part_of(lines, pattern, group).drop_null().to_pylist() for group in ("label", "text"))
         if len(labels) >= FEWEST_LINES and _are_labels(labels, texts):
             return pattern
@@ -88,11 +110,17 @@ def _pairs(lines: Sequence[str]) -> list[list[str]]:
 
 def _are_labels(cells: Sequence[str], texts: Sequence[str]) -> bool:
     distinct = set(cells) - {""}
-    most_words = MAX_LABEL_WORDS if len(distinct) > 1 else 1  # A sorted file starts with one label alone.
-    are_short = all(len(cell) <= MAX_LABEL_CHARACTERS and len(cell.split()) <= most_words for cell in distinct)
+    are_short = all(re.match(_SHORT, cell) for cell in distinct)
+    if len(distinct) == 1:  # A sorted file starts with one label alone. But so would any words that all lines end in.
+        are_short = are_short and len(cells[0].split()) <= 2
     # If the first line's is the only one of its kind, that line may be a header.
     come_again = 0 < 2 * len(distinct) <= len(cells) + 1 and cells.count(cells[0]) > 1
     return are_short and come_again and len(distinct) < len(set(texts))
+
+
+def _may_be_dropped(labels: Sequence[str]) -> bool:
+    distinct = set(labels)
+    return len(distinct) <= MAX_LABELS_OF_SEVERAL_WORDS or not any(" " in label for label in distinct)
 
 
 def _tab_pattern(lines: Sequence[str]) -> str | None:

@@ -98,3 +98,21 @@ def test_a_classs_file_is_one_text_and_what_lies_beside_the_folders_is_left(exam
 
 def test_a_column_named_folder_outranks_the_folder(examples, saved):
     assert examples(saved("a.csv", "text,folder\nHello,inbox\n"), label_field="folder")[0]["label"] == "inbox"
+
+
+def test_a_licence_in_a_readme_makes_no_repository(examples, saved, tmp_path):
+    saved("README.md", "---\nlicense: mit\n---\n")
+    for name in "citations.txt", "dev-blog.txt", "train-travel.txt":
+        saved(name, "A line\n")
+    assert [row["text"] for row in examples(tmp_path)].count("A line") == 3
+
+
+def test_splits_are_refused_without_a_card_too(examples, inputs, tmp_path):
+    (tmp_path / "data").mkdir()
+    for split in "train", "test":
+        shutil.copytree(inputs / "class-folders", tmp_path / "imdb" / split)
+        shutil.copy(inputs / "class-label.parquet", tmp_path / "data" / f"{split}-00000-of-00001.parquet")
+    with pytest.raises(InputError, match=r'several splits \(test, train\).*imdb/train"'):
+        examples(tmp_path / "imdb", label_field="folder")
+    with pytest.raises(InputError, match="several splits"):
+        examples(tmp_path / "data")

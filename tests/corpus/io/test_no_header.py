@@ -72,3 +72,11 @@ def test_a_bank_remembers_the_option(tmp_path, inputs, encoder):
     assert len(build(no_header=True)) == len(build(no_header=True)) == 6
     with pytest.raises(BankError, match="no_header=True"):
         build()
+
+
+@pytest.mark.parametrize(
+    "first", ["text,Send Bob a message", "content,I feel at ease today", "text,Text Bob\ntext,Write"]
+)
+def test_a_class_that_is_named_like_a_column_makes_no_header(examples, saved, first):
+    with pytest.raises(InputError, match="--no-header"):
+        examples(saved("a.csv", f"{first}\ncall,Phone my mother\ncall,Ring the bank\n"))

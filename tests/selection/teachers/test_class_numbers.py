@@ -6,6 +6,7 @@ import pytest
 import toys
 
 import sentsift
+from sentsift.corpus.labels import spellings_like
 
 NAMES = ["sail", "cook"]
 """Not in alphabetical order, so that a mix-up shows."""
@@ -60,3 +61,8 @@ def test_predict_scores_a_numbered_model_on_the_names(bank, tmp_path, command):
     with_class_label(TEST).to_parquet(tmp_path / "test.parquet")
     result = command("predict", tmp_path / "model", tmp_path / "test.parquet", "--out", tmp_path / "a.csv", "--json")
     assert '"accuracy": 1.0' in result.stdout
+
+
+@pytest.mark.parametrize(("labels", "expected"), [("012", "123"), ("123", "123"), ("23", "23")])
+def test_names_that_are_numerals_are_not_mixed_with_the_numbers(labels, expected):
+    assert spellings_like(labels, list("123"), list("123")) == dict(zip(labels, expected, strict=True))

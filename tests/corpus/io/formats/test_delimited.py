@@ -81,3 +81,17 @@ def test_tables_round_trip(examples, tmp_path_factory, rows, delimiter):
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=delimiter).writerows([("text", "label"), *rows])
     assert examples(path) == [{"text": text, "label": label} for text, label in rows]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("text", "label"), ("I paid $1,000\nand it broke", "bad"), ("Fine", "bad")],
+        [("label", "text"), ("bill", "It is wrong\nThanks, Bob"), ("bill", "So is mine\nThanks, Ann"), ("bill", "Hm")],
+        [("label", "text"), ("1", "Crowds gather\n2,000 people came")],
+    ],
+)
+def test_prose_with_a_comma_is_not_taken_for_rows(examples, tmp_path, rows):
+    with (tmp_path / "a.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    assert examples(tmp_path / "a.csv") == [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]

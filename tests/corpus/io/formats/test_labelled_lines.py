@@ -100,3 +100,25 @@ def test_an_unusual_header_is_not_taken_for_a_labelled_row(examples, saved, clea
     with pytest.raises(InputError, match="found: review, verdict"):
         examples(path)
     assert examples(path, text_field="review", label_field="verdict") == clean
+
+
+def test_a_later_line_of_prose_and_a_repeated_sentence_lose_nothing(numbered, saved, clean):
+    late = "A later line of plain prose\twith a tab in it"
+    rows, _ = numbered(saved("a.txt", lines("{label}\t{text}", 400 * clean) + f"good\t\n{late}\n"))
+    assert [text for _, text in rows[-2:]] == [clean[-1]["text"], late]
+    translations = "Go.\tVa !\nGo.\tMarche.\nHi.\tSalut !\nHi.\tSalut.\n"
+    assert [text for _, text in numbered(saved("b.txt", translations))[0]] == translations.splitlines()
+
+
+def test_the_option_takes_a_first_word_for_the_label(examples, saved, clean):
+    assert examples(saved("a.txt", lines("{label} {text}", clean)), format="labelled") == clean
+
+
+@pytest.mark.parametrize("pattern", ['"__label__{label} {text}"', '__label__{label},"{text}"'])
+def test_fasttext_may_have_passed_through_a_csv_writer(examples, saved, clean, pattern):
+    assert examples(saved("a.txt", lines(pattern, clean))) == clean
+
+
+def test_a_table_with_fasttexts_labels_stays_a_table(examples, saved, clean):
+    path = saved("a.txt", "id\ttext\tlabel\n" + lines("7\t{text}\t__label__{label}", clean))
+    assert examples(path)[0] == {"text": clean[0]["text"], "label": "__label__good"}

@@ -67,3 +67,21 @@ def test_a_project_with_two_questions_needs_one_to_be_named(examples, saved):
         examples(path)
     assert labels(examples(path, label_field="topic")) == ["food"]
     assert labels(examples(path, label_field="stars")) == ["3"]
+
+
+def test_doccanos_csv_joins_several_labels_with_a_sign(examples, saved):
+    path = saved("a.csv", "text,label\na,good\nb,good#cheap\nc,FOOD#QUALITY\nd,C#\n")
+    with pytest.warns(SentsiftWarning, match="No label on 1 row .* several"):
+        assert labels(examples(path)) == ["good", None, "FOOD#QUALITY", "C#"]
+
+
+def test_prodigys_rows_may_be_an_array_with_another_name_for_the_label(examples, saved):
+    rows = [{"text": "A", "category": "good", "answer": answer} for answer in ("accept", "reject")]
+    with pytest.warns(SentsiftWarning, match="rejected"):
+        assert labels(examples(saved("a.json", json.dumps(rows, indent=1)))) == ["good", None]
+
+
+def test_an_answer_outranks_the_label_that_a_task_came_with_and_other_json_keeps_its_keys(examples, saved):
+    assert labels(examples(saved("a.json", json.dumps([task(annotation("good"))])), label_field="label")) == ["good"]
+    row = {"text": "Clean", "label": "good", "data": {"text": "raw", "label": "x"}, "annotations": []}
+    assert examples(saved("b.json", json.dumps([row]))) == [{"text": "Clean", "label": "good"}]
