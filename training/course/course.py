@@ -1,7 +1,7 @@
 """The course that a student takes: two rounds of selected rows, with a check on held-out examples between them.
 
 In the first round no model sees a third of the examples, which then show whether the bank helps. If it does, the
-second round uses all the examples, and adds rows of which the student is unsure.
+second round uses all the examples, and dwells on the rows that the student still gets wrong.
 """
 
 from collections.abc import Callable
@@ -35,6 +35,8 @@ EXAMPLES_SHARE = 0.1
 """The examples are repeated until they are this share of what the student sees."""
 SHARPENING = 2
 """The teacher's probabilities are raised to this power, so that the student learns its labels more than its doubts."""
+DISAGREEMENT_SHARE = 0.25
+"""In the second round, so many rows on which the two disagree most count twice, and as many others are left out."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class Course:
         if check is not None and check.speaks_against_bank:
             return self._fallen_back(teacher, check)
 
-        texts = self._source.texts_for_student(student, size)
+        texts = self._source.texts(self._trial.request, size)
         announce(f"3. Teaching it further, with all the examples and {counted(len(texts), 'row')}.")
         if self._experiment.fixed_teacher is None:
             context = replace(self._trial.context(self._trial.gold), answered=getattr(teacher, "answered", {}))
@@ -150,7 +152,8 @@ class Course:
         return load_model(str(folder), self._experiment.options.device)
 
     def _taught_further(self, student: Teacher, rows: TrainingData) -> Teacher:
-        return self._trained(self._student_spec, self._trial, rows, start=student)
+        lesson = _dwelling_on_disagreement(rows, student.probabilities(rows.texts))
+        return self._trained(self._student_spec, self._trial, lesson, start=student)
 
     def _trained(self, spec: TeacherSpec, trial: Trial, rows: TrainingData, start: Teacher | None = None) -> Teacher:
         repeats = max(1, round(EXAMPLES_SHARE / (1 - EXAMPLES_SHARE) * len(rows) / len(trial.gold)))
@@ -162,3 +165,13 @@ class Course:
 
 def _on_examples_alone(trial: Trial) -> RememberedTeacher:
     return RememberedTeacher(examples_alone_spec(trial), trial.context(trial.gold))
+
+
+def _dwelling_on_disagreement(rows: TrainingData, student_probabilities: Floats) -> TrainingData:
+    disagreement = np.abs(rows.targets - student_probabilities).sum(axis=1)
+    least_first = np.argsort(disagreement, kind="stable")
+    count = int(DISAGREEMENT_SHARE * len(rows))
+    repeats = np.ones(len(rows), np.int64)
+    repeats[least_first[:count]] = 0
+    repeats[least_first[len(rows) - count :]] = 2
+    return replace(rows, repeats=repeats)[repeats > 0]

@@ -8,7 +8,7 @@ from sentsift.errors import duration_in_words
 from sentsift.progress import announce, showing_progress
 from sentsift.selection.teachers.cache import bypassing_cache
 from sentsift.selection.teachers.protocol import Teacher
-from sentsift.training.course.rows import CANDIDATE_TIMES, TABLE_TIMES
+from sentsift.training.course.rows import TABLE_TIMES
 from sentsift.training.selftrain.experiment import Experiment
 
 FIRST_TIMED_ROWS = 32
@@ -48,8 +48,7 @@ def announce_estimate(
 ) -> None:
     """Say how long the rest of a course should take. `like_student` is a model of the student's speed."""
     test_rows = len(experiment.splits.test)
-    training_passes = ROUNDS_ROWS * TRAINING_PASSES * experiment.context.tuning.epochs / 2
-    student_passes = size * (CANDIDATE_TIMES + training_passes) + 2 * test_rows
+    student_passes = size * (1 + ROUNDS_ROWS * TRAINING_PASSES * experiment.context.tuning.epochs / 2) + 2 * test_rows
     if experiment.student.needs_many_rows:
         student_passes += FRAGMENT_PASSES * TABLE_TIMES * size
     seconds = student_passes / rows_per_second(like_student, texts)

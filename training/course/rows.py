@@ -5,10 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from sentsift.corpus.text.words import word_counts
-from sentsift.selection.modes.table import MODES
 from sentsift.selection.request import Example, Request
-from sentsift.selection.result import Selection
-from sentsift.selection.teachers.protocol import Teacher
 from sentsift.selection.topics import find_examples
 from sentsift.training.selftrain.trial import Trial
 
@@ -19,8 +16,6 @@ MOST_ROWS = 6000
 ROWS_PER_LABEL = 120
 """With many labels the size grows, up to the next figure."""
 MOST_ROWS_FOR_MANY_LABELS = 20_000
-CANDIDATE_TIMES = 3
-"""The rows of which the student is least sure are sought among this many times the size."""
 TABLE_TIMES = 3
 """A table of tokens learns from this many times the rows."""
 MEASURED_ROWS = 2000
@@ -41,30 +36,16 @@ class RowSource:
 
     def texts(self, request: Request, size: int) -> list[str]:
         """The rows for a trial's request. Only the warnings of the latest selection are kept."""
-        selection = self._select(request, size)
+        changes: dict[str, object] = {"size": size, "mode": self._mode}
+        if self._trial.experiment.has_only_names:
+            unlabelled = [example for example in request.examples if example.label is None]
+            changes |= {"examples": (*unlabelled, *self._found_examples), "exclude_examples": False}
+        selection = self._backend.select(request.model_copy(update=changes).without_teacher(), None)
         # Unless the user asked for this size, a bank that has fewer rows is no cause for a warning.
         tells_shortfall = self._trial.experiment.options.size is not None or len(selection) == 0
         self.warnings = selection.summary.notices() if tells_shortfall else selection.summary.warnings
         texts: list[str] = selection.table["text"].to_pylist()
         return texts
-
-    def texts_for_student(self, student: Teacher, size: int) -> list[str]:
-        """The best half of `size` rows, and from many more those of which the student is least sure.
-
-        The teacher's time is the limit, and a row that the student can label already teaches it little. But far down
-        the ranking, it is unsure of rows just for being foreign to the task. So each label's best rows are always kept.
-        """
-        request = self._trial.request
-        best = self.texts(request, size)
-        kept_count = max(size // 2, ROWS_PER_LABEL * len(self._trial.gold.labels))
-        if len(best) < size or kept_count >= size or not MODES[self._mode].ranks_rows:
-            return best
-        kept: list[str] = self._select(request, kept_count).table["text"].to_pylist()
-        more = self._select(request, CANDIDATE_TIMES * size).table["text"].to_pylist()
-        candidates = sorted(set(more).difference(kept))
-        likeliest = np.sort(student.probabilities(candidates), axis=1)
-        least_sure_first = np.argsort(likeliest[:, -1] - likeliest[:, -2], kind="stable")
-        return kept + [candidates[place] for place in least_sure_first[: size - len(kept)]]
 
     def default_size(self) -> int:
         sample = self.texts(self._trial.request, MEASURED_ROWS)
@@ -76,13 +57,6 @@ class RowSource:
 
     def size_for_table(self, size: int | None) -> int:
         return TABLE_TIMES * (size or self.default_size())
-
-    def _select(self, request: Request, size: int) -> Selection:
-        changes: dict[str, object] = {"size": size, "mode": self._mode}
-        if self._trial.experiment.has_only_names:
-            unlabelled = [example for example in request.examples if example.label is None]
-            changes |= {"examples": (*unlabelled, *self._found_examples), "exclude_examples": False}
-        return self._backend.select(request.model_copy(update=changes).without_teacher(), None)
 
     @cached_property
     def _found_examples(self) -> tuple[Example, ...]:

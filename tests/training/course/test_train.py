@@ -13,10 +13,6 @@ import sentsift
 from sentsift import InputError, SentsiftWarning
 from sentsift.selection.teachers import averaging
 from sentsift.training.course.course import Course
-from sentsift.training.course.rows import RowSource
-from sentsift.training.options import TrainOptions
-from sentsift.training.selftrain.experiment import Experiment
-from sentsift.training.selftrain.trial import Trial
 
 TASK = examples("cook", "sail", count=12)
 TEST = [{"text": text, "label": topic} for topic in ("cook", "sail") for text in sentences(topic, 20, "test")]
@@ -127,28 +123,6 @@ def test_a_saved_model_hands_itself_down_to_a_network_that_runs_without_sentsift
     assert (report.rows, report.check, report.scores[-1].accuracy) == (600, None, 1)
     assert json.loads((folder / "sentsift-model.json").read_text())["version"] == 4
     check_runs_alone(folder)
-
-
-@pytest.mark.parametrize(
-    ("mode", "size", "unsure_rows"), [("blend", 600, 300), ("blend", 300, 60), ("blend", 200, 0), ("random", 600, 0)]
-)
-def test_the_second_round_takes_the_rows_of_which_the_student_is_least_sure(bank, mode, size, unsure_rows):
-    """But each label's best 120 are always taken, and random rows stay random."""
-
-    class UnsureOfLongRows:
-        def probabilities(self, texts):
-            lead = 1 / np.array([len(text) for text in texts])
-            return np.column_stack([0.5 + lead, 0.5 - lead])
-
-    experiment = Experiment(TrainOptions, bank, TASK, None, {})
-    source = RowSource(Trial.of(experiment, experiment.splits.train, [], seed=0), mode)
-    texts = source.texts_for_student(UnsureOfLongRows(), size)
-
-    best = toys.texts(bank.select(TASK, size - unsure_rows, mode=mode))
-    candidates = set(toys.texts(bank.select(TASK, 3 * size, mode=mode))) - set(best)
-    assert texts[: len(best)] == best
-    assert set(texts[len(best) :]) <= candidates
-    assert [len(text) for text in texts[len(best) :]] == sorted(map(len, candidates), reverse=True)[:unsure_rows]
 
 
 def test_it_falls_back_where_the_banks_rows_do_harm(bank, tmp_path):
