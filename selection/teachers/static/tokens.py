@@ -10,6 +10,7 @@ from sentsift.arrays import Ints, slices_by_weight
 KIND = "static"
 MAX_TOKENS = 512
 """Stored models depend on this."""
+ROOM_FOR_LONG_WORDS = 8
 
 
 class Tokens(NamedTuple):
@@ -21,8 +22,14 @@ class Tokens(NamedTuple):
 
     @classmethod
     def of(cls, tokenizer: model2vec_rs.Tokenizer, texts: list[str]) -> "Tokens":
-        ids, offsets = tokenizer.tokenize(texts, MAX_TOKENS)
-        return cls(ids.astype(np.int64), offsets.astype(np.int64))
+        # It first cuts a text to so many tokens of a usual length, which for long words leaves too few.
+        ids, offsets = tokenizer.tokenize(texts, ROOM_FOR_LONG_WORDS * MAX_TOKENS)
+        tokens = cls(ids.astype(np.int64), offsets.astype(np.int64))
+        lengths = tokens.lengths()
+        if lengths.max(initial=0) <= MAX_TOKENS:
+            return tokens
+        places_in_text = np.arange(len(ids)) - np.repeat(tokens.offsets[:-1], lengths)
+        return cls(tokens.ids[places_in_text < MAX_TOKENS], np.append(0, np.cumsum(lengths.clip(max=MAX_TOKENS))))
 
     def lengths(self) -> Ints:
         return np.diff(self.offsets)

@@ -23,7 +23,7 @@ def test_damaged_weights_are_named(model):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 4}, "newer than this sentsift reads"),
+        ({"version": 5}, "newer than this sentsift reads"),
         ({"kind": "unheard-of"}, "sentsift-model.json is damaged"),
         ({"labels": None}, "sentsift-model.json is damaged"),
     ],

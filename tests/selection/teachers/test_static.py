@@ -2,6 +2,7 @@
 
 import itertools
 
+import model2vec_rs
 import numpy as np
 import pytest
 import torch
@@ -10,6 +11,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from sentsift.selection.teachers.static import network_training
 from sentsift.selection.teachers.static.graphs import token_network_graph
 from sentsift.selection.teachers.static.network import TokenNetwork
+from sentsift.selection.teachers.static.tokens import Tokens
 from sentsift.selection.training_data import TrainingData
 
 WORDS = ["[PAD]", "[UNK]", "not", "good", "bad", "it", "is", "so"]
@@ -46,3 +48,9 @@ def test_it_learns_what_no_sum_of_votes_for_tokens_and_pairs_can(tokenizer_json)
     data = TrainingData.hard(texts, ["blame", "praise"], is_praise)
     model = network_training.train_network(tokenizer_json, MEANINGS, data, seed=0)
     assert model.probabilities(texts[:4]).argmax(axis=1).tolist() == [1, 0, 0, 1]
+
+
+def test_a_long_text_is_cut_where_the_shipped_tokenizer_cuts_it(tokenizer_json):
+    tokens = Tokens.of(model2vec_rs.Tokenizer.from_str(tokenizer_json), ["good " * 700, "not bad", "good " * 500])
+    assert tokens.lengths().tolist() == [512, 2, 500]
+    assert tokens.ids[511:515].tolist() == [WORDS.index(word) for word in ["good", "not", "bad", "good"]]
