@@ -34,7 +34,7 @@ def read_leniently(reader: Reader, source: Source, options: ExampleOptions) -> I
             return
         except MissingColumnError as error:
             errors.append(error)
-            if _is_stream(source):
+            if source.is_stream:
                 break
     raise errors[0]  # the one that names the column which the user asked for
 
@@ -122,8 +122,3 @@ def _attempts(options: ExampleOptions) -> list[ExampleOptions]:
     any_fields = any_text_field.model_copy(update={"label_field": None})
     with_header = any_fields.model_copy(update={"no_header": False})
     return list(dict.fromkeys([options, any_text_field, any_label_field, any_fields, with_header]))
-
-
-def _is_stream(source: Source) -> bool:
-    """Whether it can be read only once."""
-    return source.open is not None and source.size is None

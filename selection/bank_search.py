@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
+from sentsift.corpus.text.copies import copy_keys
 from sentsift.corpus.text.split import split_sentences
-from sentsift.corpus.text.words import copy_keys
 from sentsift.encoders.protocol import Encoder
 from sentsift.selection.contents import SelectionContents
 from sentsift.selection.picks import Picks

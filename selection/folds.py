@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from sentsift.arrays import Ints
-from sentsift.corpus.text.words import copy_keys
+from sentsift.corpus.text.copies import copy_keys
 from sentsift.selection.quotas import NO_LABEL, shuffled_ranks
 
 NO_FOLD = -1

@@ -30,6 +30,12 @@ def slices_by_weight(weights: Ints, size: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise([*starts, len(weights)])]
 
 
+def batches_of_like_length(lengths: Ints, size: int) -> list[Ints]:
+    """The places of texts, in batches of about `size` tokens that need little padding. An empty text counts as one."""
+    by_length = np.argsort(lengths, kind="stable")
+    return [by_length[part] for part in slices_by_weight(lengths[by_length] + 1, size)]
+
+
 def bounded_slices(count: int, size: int, weights_of: Callable[[slice], Ints], weight: int) -> Iterator[slice]:
     """Like `slices`, but a piece whose items weigh more than about `weight` together is cut further."""
     for piece in slices(count, size):

@@ -30,8 +30,9 @@ def beside_class_folders(sources: Sequence[Source]) -> set[str]:
 
 def check_one_split_of_classes(sources: Sequence[Source]) -> None:
     """Refuse a folder that has both train/ and test/ above its classes' folders."""
-    above_classes = sorted({_folder_of(source).parent for source in sources if source.in_folder})
-    for parent, folders in groupby(sorted(above_classes, key=lambda path: path.parent), lambda path: path.parent):
+    above_classes = {_folder_of(source).parent for source in sources if source.in_folder}
+    in_order = sorted(above_classes, key=lambda folder: (folder.parent, folder.name))
+    for parent, folders in groupby(in_order, lambda folder: folder.parent):
         check_one_split(str(parent), [f"{folder.name}/" for folder in folders])
 
 

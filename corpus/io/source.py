@@ -34,6 +34,11 @@ class Source:
     in_folder: bool = False
     """Whether it was found in a folder, and not named. If it is then empty or no text, it is skipped with a warning."""
 
+    @property
+    def is_stream(self) -> bool:
+        """Whether it is a file that can be read only once."""
+        return self.open is not None and self.size is None
+
     @classmethod
     def from_data(cls, data: Any, name: str) -> "Source":
         return cls(name, name, stamp=random_stamp(), data=data)
@@ -45,7 +50,7 @@ def rereadable(source: Source) -> Source:
         return replace(source, data=source.data.read_all())
     if isinstance(source.data, Iterator):
         return replace(source, data=list(source.data))
-    if source.open is None or source.size is not None:
+    if source.open is None or not source.is_stream:
         return source
     with source.open() as stream:
         content = stream.read()

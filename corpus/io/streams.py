@@ -32,10 +32,10 @@ _DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
 
 def decompressed(raw: BinaryIO) -> tuple[bytes, BinaryIO]:
     """Give the first bytes of the content, and a stream of all of it. The bytes tell the compression, not the name."""
-    head, stream = _peek(raw, can_rewind=raw.seekable())
+    head, stream = peek(raw, can_rewind=raw.seekable())
     for signature, decompressor in _DECOMPRESSORS.items():
         if re.match(signature, head):
-            return _peek(decompressor(stream), can_rewind=False)
+            return peek(decompressor(stream), can_rewind=False)
     return head, stream
 
 
@@ -51,7 +51,7 @@ def seekable(stream: BinaryIO) -> Iterator[BinaryIO]:
         yield copy
 
 
-def _peek(stream: BinaryIO, can_rewind: bool) -> tuple[bytes, BinaryIO]:
+def peek(stream: BinaryIO, can_rewind: bool) -> tuple[bytes, BinaryIO]:
     """A stream's first bytes, and a stream that still starts with them."""
     head = stream.read(HEAD_BYTES)
     if can_rewind:

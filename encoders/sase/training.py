@@ -12,7 +12,7 @@ from torch.nn.functional import normalize
 
 from sentsift.arrays import Hashes, Ints, KeySet
 from sentsift.corpus.pairs import Pairs
-from sentsift.corpus.text.words import copy_keys
+from sentsift.corpus.text.copies import copy_keys
 from sentsift.devices import model_device
 from sentsift.encoders.folders import unfinished_folder
 from sentsift.encoders.measures import check_scored, correlations

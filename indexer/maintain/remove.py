@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from sentsift.arrays import NO_IDS, Ints, KeySet
-from sentsift.corpus.text.words import copy_keys
+from sentsift.corpus.text.copies import copy_keys
 from sentsift.errors import InputError
 from sentsift.indexer.build.fit_index import with_tuned_index
 from sentsift.indexer.build.shard_builder import ShardBuilder

@@ -8,8 +8,9 @@ from typing import Literal, SupportsFloat
 import numpy as np
 
 from sentsift.arrays import Floats, Ints
+from sentsift.corpus.text.copies import copy_keys
 from sentsift.corpus.text.tokens import Tokens
-from sentsift.corpus.text.words import copy_keys, word_counts
+from sentsift.corpus.text.words import word_counts
 from sentsift.errors import InputError, counted
 from sentsift.selection.modes.table import BASELINE_MODE
 from sentsift.selection.report.model import Figure

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from sentsift.arrays import Ints, Mask
+from sentsift.corpus.text.copies import Copies, copy_keys
 from sentsift.corpus.text.escapes import bare_forms
 from sentsift.corpus.text.line_parts import cells_of
 from sentsift.corpus.text.split import sentences_of
-from sentsift.corpus.text.words import Copies, copy_keys, word_counts
+from sentsift.corpus.text.words import word_counts
 from sentsift.indexer.storage.manifest import Manifest
 from sentsift.selection.task import stored_forms
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentsift.arrays import NO_HASHES, Hashes, Ints, Mask, first_positions, narrowed, run_starts
-from sentsift.corpus.text.words import copy_keys
+from sentsift.corpus.text.copies import copy_keys
 from sentsift.indexer.storage.row_cache import RowPositions
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress

@@ -10,7 +10,7 @@ import numpy as np
 from sentsift.arrays import Hashes
 from sentsift.corpus.io.write import check_writable
 from sentsift.corpus.options import ExampleOptions
-from sentsift.corpus.text.words import copy_keys
+from sentsift.corpus.text.copies import copy_keys
 from sentsift.devices import need_pytorch
 from sentsift.errors import InputError, counted, listed, warn
 from sentsift.files import StrPath

@@ -10,7 +10,7 @@ import numpy as np
 from sentsift.arrays import Ints
 from sentsift.corpus.labels import spellings_like
 from sentsift.corpus.options import SplitOptions
-from sentsift.corpus.text.words import Copies, copy_keys
+from sentsift.corpus.text.copies import Copies, copy_keys
 from sentsift.errors import InputError, counted, listed
 from sentsift.selection.folds import folds_of
 from sentsift.selection.inputs import LabelledRows, read_labelled, read_test

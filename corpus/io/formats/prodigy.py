@@ -14,7 +14,7 @@ from sentsift.corpus.io.formats.json_lines import filled_lines, load_records
 from sentsift.corpus.io.formats.json_records import JsonObject, record_batch, record_keys
 from sentsift.corpus.io.header import LABEL_NAMES
 from sentsift.corpus.io.reading import NOT_ACCEPTED, Reading
-from sentsift.corpus.io.streams import decompressed
+from sentsift.corpus.io.streams import peek
 
 LABEL_KEYS = ("accept", "label")
 """The first holds what was chosen among options, and the second a label that was offered."""
@@ -34,7 +34,7 @@ class Prodigy(Format):
 
     @classmethod
     def read(cls, stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
-        head, stream = decompressed(stream)
+        head, stream = peek(stream, can_rewind=False)
         if head.lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith(b"["):
             yield from array_batches(_with_accepted_labels(load_array(stream, reading), reading), reading)
             return

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
-from sentsift.arrays import Floats, Ints, slices, slices_by_weight
+from sentsift.arrays import Floats, batches_of_like_length, slices
 from sentsift.encoders.neural.onnx_session import cpu_session
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
@@ -50,7 +50,7 @@ class OnnxClassifier:
             for part in slices(len(texts), TOKENIZED_ROWS):
                 beginnings = [text[: self._max_characters] for text in texts[part]]
                 tokens = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(beginnings)]
-                batches = _batches_of_like_length(np.array(list(map(len, tokens))))
+                batches = batches_of_like_length(np.array(list(map(len, tokens))), BATCH_TOKENS)
                 token_batches = ([tokens[row] for row in rows] for rows in batches)
                 for rows, batch_logits in zip(batches, in_parallel(self._logits, token_batches), strict=True):
                     logits[part.start + rows] = batch_logits
@@ -63,8 +63,3 @@ class OnnxClassifier:
         ids = np.full(is_token.shape, self._padding_id, np.int64)
         ids[is_token] = np.concatenate(tokens)
         return np.asarray(self._session.run(None, {IDS: ids, MASK: is_token.astype(np.int64)})[0])
-
-
-def _batches_of_like_length(lengths: Ints) -> list[Ints]:
-    by_length = np.argsort(lengths, kind="stable")
-    return [by_length[part] for part in slices_by_weight(lengths[by_length] + 1, BATCH_TOKENS)]

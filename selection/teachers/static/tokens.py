@@ -5,7 +5,7 @@ from typing import NamedTuple
 import model2vec_rs
 import numpy as np
 
-from sentsift.arrays import Ints, slices_by_weight
+from sentsift.arrays import Ints, batches_of_like_length
 
 KIND = "static"
 MAX_TOKENS = 512
@@ -36,9 +36,7 @@ class Tokens(NamedTuple):
 
     def batches(self, rows: Ints, tokens_per_batch: int) -> list[Ints]:
         """Share these rows out among batches of like length."""
-        lengths = self.lengths()[rows]
-        order = np.argsort(lengths, kind="stable")
-        return [rows[order[part]] for part in slices_by_weight(lengths[order] + 1, tokens_per_batch)]
+        return [rows[places] for places in batches_of_like_length(self.lengths()[rows], tokens_per_batch)]
 
     def padded(self, rows: Ints) -> tuple[Ints, Ints]:
         """The ids and the mask of these rows, each of the shape (rows, tokens)."""

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from sentsift.corpus.text.words import FoldedTexts, copy_keys, word_counts
+from sentsift.corpus.text.copies import copy_keys
+from sentsift.corpus.text.words import FoldedTexts, word_counts
 
 
 def made_of(parts, count):

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sentsift.corpus.text.copies import copy_keys
 from sentsift.corpus.text.ngrams import Ngrams
-from sentsift.corpus.text.words import copy_keys, word_counts
+from sentsift.corpus.text.words import word_counts
 
 
 def relation(one, other):
