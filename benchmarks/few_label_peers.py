@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -40,7 +40,7 @@ def logistic_regression(model: str, examples: Rows) -> Classifier:
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import GridSearchCV
 
-    encoder = SentenceTransformer(model, device="cpu")
+    encoder = SentenceTransformer(model)
     search = GridSearchCV(LogisticRegression(max_iter=1000), {"C": [1, 10, 100]})
     search.fit(encoder.encode(texts_of(examples)), [row["label"] for row in examples])
     return lambda texts: search.predict(encoder.encode(texts)).tolist()
@@ -49,17 +49,20 @@ def logistic_regression(model: str, examples: Rows) -> Classifier:
 def nearest_name(model: str, descriptions: dict[str, str]) -> Classifier:
     from sentence_transformers import SentenceTransformer
 
-    encoder = SentenceTransformer(model, device="cpu")
+    encoder = SentenceTransformer(model)
     labels = np.array(list(descriptions))
     names = encoder.encode([f"{label}: {text}" for label, text in descriptions.items()], normalize_embeddings=True)
     return lambda texts: labels[(encoder.encode(texts) @ names.T).argmax(axis=1)].tolist()
 
 
-def setfit(model: str, examples: Rows, seed: int, scratch: Path, max_steps: int = -1) -> Classifier:
+def setfit(
+    model: str, examples: Rows, seed: int, scratch: Path, max_steps: int = -1, device: str | None = None
+) -> Classifier:
+    """With no `device`, it takes a GPU if there is one."""
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
-    classifier = SetFitModel.from_pretrained(model, device="cpu")
+    classifier = SetFitModel.from_pretrained(model, device=device)
     arguments = TrainingArguments(
         output_dir=str(scratch),
         num_iterations=SETFIT_ITERATIONS,
@@ -68,7 +71,8 @@ def setfit(model: str, examples: Rows, seed: int, scratch: Path, max_steps: int 
         save_strategy="no",
         report_to="none",
     )
-    with skipping_padding(classifier.model_body[0].auto_model):
+    transformer = classifier.model_body[0].auto_model
+    with skipping_padding(transformer) if transformer.device.type == "cpu" else nullcontext():
         Trainer(model=classifier, args=arguments, train_dataset=Dataset.from_list(examples)).train()
     return lambda texts: list(classifier.predict(texts))
 
@@ -109,7 +113,9 @@ def onnx_agreement(folder: Path, texts: list[str]) -> float:
     from transformers import pipeline
 
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    session = onnxruntime.InferenceSession(folder / "model.onnx")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # Other copies of the benchmark have the other cores.
+    session = onnxruntime.InferenceSession(folder / "model.onnx", options)
     labels = json.loads((folder / "labels.json").read_text())
     texts = sorted(texts, key=len)
     from_onnx = []
@@ -120,7 +126,7 @@ def onnx_agreement(folder: Path, texts: list[str]) -> float:
         from_onnx += [labels[place] for place in logits.argmax(axis=1)]
 
     if (folder / "config.json").exists():
-        classify = pipeline("text-classification", model=str(folder), truncation=True, batch_size=BATCH, device="cpu")
+        classify = pipeline("text-classification", model=str(folder), truncation=True, batch_size=BATCH)
         trained = [row["label"] for row in classify(texts)]
     else:
         trained = sentsift.predict(folder, texts)["label"].to_pylist()

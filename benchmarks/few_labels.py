@@ -1,10 +1,11 @@
 """What `sentsift train` makes of a few labels, beside what a user would do without it.
 
-All parts together take most of a day on two cores. Each result is kept in --work as soon as it is measured, so the
-script can be stopped and run again, and it goes through one sample of every task before the next sample.
+All parts together take most of a day on two cores. Every model trains on a GPU if there is one. Each result is kept in
+--work as soon as it is measured, so the script can be stopped and run again, and it goes through one sample of every
+task before the next sample.
 
 Several copies with one --work share the runs out among themselves. One for each core, with OMP_NUM_THREADS=1, is the
-quickest way. --cost is the only part that is timed, so run it by itself.
+quickest way. --cost is the only part that is timed, so run it by itself. It keeps to the CPU.
 """
 
 import json
@@ -244,13 +245,15 @@ def measure_cost(bench: Workbench) -> None:
     sample = draw(bench, "sst2", SEEDS[0])
     with TemporaryDirectory() as scratch:
         transformer, table = Path(scratch, "transformer"), Path(scratch, "table")
-        run = run_train(sample, transformer, empty_cache=True)
+        run = run_train(sample, transformer, "--device", "cpu", empty_cache=True)
         print(f"`train` took {run.seconds / 60:.1f} minutes and {run.peak_bytes / 1e9:.1f} GB.")
-        run = run_train(sample, table, "--student", "static", "--teacher", transformer, empty_cache=True)
+        handing_down = "--student", "static", "--teacher", transformer, "--device", "cpu"
+        run = run_train(sample, table, *handing_down, empty_cache=True)
         print(f"Handing it down to static took {run.seconds / 60:.1f} minutes and {run.peak_bytes / 1e9:.1f} GB.")
+        # How long it was trained for makes no difference to its speed.
+        barely_trained = peers.setfit(MPNET, sample.examples, sample.seed, Path(scratch), max_steps=1, device="cpu")
         classifiers = {
-            # How long it was trained for makes no difference to its speed.
-            "SetFit on paraphrase-mpnet": peers.setfit(MPNET, sample.examples, sample.seed, Path(scratch), max_steps=1),
+            "SetFit on paraphrase-mpnet": barely_trained,
             "`train`": classifier_in(transformer),
             "`train --student static`": classifier_in(table),
         }
