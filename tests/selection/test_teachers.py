@@ -171,7 +171,8 @@ def test_the_head_is_scikit_learns_logistic_regression():
     places = chance.integers(3, size=90)
     data = TrainingData.hard([""] * 90, ["a", "b", "c"], places)
     data.repeats[:10] = 4
-    theirs = LogisticRegression(C=0.5, tol=1e-8).fit(features, places, data.repeats).predict_proba(features)
+    # Halving the weights doubles the penalty, for which scikit-learn's releases have different arguments.
+    theirs = LogisticRegression(tol=1e-8).fit(features, places, data.repeats / 2).predict_proba(features)
     assert Linear.logistic(features, data, 2).probabilities(features) == pytest.approx(theirs, abs=1e-3)
 
 
