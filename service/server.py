@@ -15,6 +15,7 @@ from fastapi import FastAPI
 from sentsift.errors import InputError, SentsiftError
 from sentsift.indexer.placement import Placement
 from sentsift.progress import showing_progress
+from sentsift.service.allocator import limit_held_memory
 from sentsift.service.app import create_app
 from sentsift.service.cluster_probe import ClusterProbe
 from sentsift.service.context import ServiceContext
@@ -44,6 +45,7 @@ def serve(
 ) -> None:
     """Serve until SIGTERM or Ctrl-C. `announce` is given the URL once the service listens."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises the signal again once it has stopped
+    limit_held_memory()
     log_to_standard_error()
     placement = Placement.of(options.device, options.memory, options.scheduler)
     for caution in placement.cautions():
