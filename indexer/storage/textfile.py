@@ -6,15 +6,21 @@ whole shard shares makes up for.
 
 from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import zstandard
+from numpy.typing import NDArray
 
 from sentsift.arrays import Ints, slices
 from sentsift.corpus.io.columns import FIELD_PREFIX
+from sentsift.corpus.text.bulk_counts import bulk_word_counts
 from sentsift.parallel import checkpoint
+
+WORDS = "words"
+"""The column of word counts, which the shards of release 0.1 lack."""
 
 FRAME_MAGIC = b"\x28\xb5\x2f\xfd"
 """Every zstd frame starts with these bytes, so they are not stored."""
@@ -77,6 +83,15 @@ class TextFile:
         sizes[is_present] = (four_bytes & _SIZE_MASKS[size_kinds]) + _SIZE_OFFSETS[size_kinds]
         return sizes
 
+    def word_counts(self) -> NDArray[np.unsignedinteger[Any]] | None:
+        """How many words each of the shard's rows has, or None if the file does not say. A purged row has 0.
+
+        The array is read-only, and has the narrowest unsigned type that fits.
+        """
+        if WORDS not in self.columns.schema.names:
+            return None
+        return np.asarray(self.columns[WORDS])
+
     def _decompress(self, frames: pa.Array) -> list[str]:
         if not len(frames):
             return []
@@ -87,17 +102,25 @@ class TextFile:
 
 
 def serialise_text(rows: pa.Table) -> memoryview:
-    """The bytes of a text file, for rows that have the columns `text` and `line`, and perhaps more."""
+    """The bytes of a text file, for rows that have the columns `text` and `line`, and perhaps more.
+
+    The words are always counted anew, so that a purged row does not keep its count.
+    """
     texts = rows["text"].cast(pa.binary())
     dictionary = _train_dictionary(texts)
     compressor = zstandard.ZstdCompressor(COMPRESSION_LEVEL, _zstd_dictionary(dictionary), write_dict_id=False)
     frames = [_compress(texts[batch], compressor) for batch in slices(len(texts), COMPRESSION_BATCH_ROWS)]
     other_columns = {name: _compact(name, rows[name]) for name in rows.schema.names if name != "text"}
+    other_columns[WORDS] = _compact(WORDS, _word_counts(rows["text"]))
     batch = pa.record_batch({"text": pa.concat_arrays(frames), **other_columns})
     sink = pa.BufferOutputStream()
     with pa.ipc.new_file(sink, batch.schema) as writer:
         writer.write_batch(batch, custom_metadata={"dictionary": dictionary})
     return memoryview(sink.getvalue())
+
+
+def _word_counts(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pa.chunked_array(map(bulk_word_counts, texts.chunks), pa.int64())
 
 
 def _compress(texts: pa.ChunkedArray, compressor: zstandard.ZstdCompressor) -> pa.Array:

@@ -3,6 +3,7 @@ import pyarrow as pa
 import pytest
 import toys
 
+from sentsift.indexer.storage.store import Store
 from sentsift.indexer.storage.textfile import TextFile, serialise_text
 
 EDGES = [0, 1, 255, 256, 257, 65_791, 65_792, 200_000, 3 << 20, 0, 1]
@@ -18,3 +19,16 @@ def test_sizes_are_the_bytes_of_the_texts_however_well_they_compress(tmp_path, t
     (tmp_path / "text").write_bytes(serialise_text(pa.table({"text": texts, "line": range(len(texts))})))
     rows = np.arange(len(texts))[::-1]
     assert TextFile(tmp_path / "text").sizes(rows).tolist() == [len(texts[row].encode()) for row in rows]
+
+
+def test_a_shard_stores_its_word_counts_and_a_purge_erases_them(tmp_path, bank_of):
+    bank = bank_of(["the film", "it's a good film", "the " * 300, "one"])
+    assert Store.open(tmp_path / "bank-0").shards[0].text.word_counts().tolist() == [2, 5, 300, 1]
+    bank.remove(ids=[2], purge=True)
+    counts = Store.open(tmp_path / "bank-0").shards[0].text.word_counts()
+    assert counts.tolist() == [2, 5, 0, 1]
+    assert counts.dtype == np.uint8
+
+
+def test_an_old_shard_has_no_word_counts():
+    assert Store.open(toys.ROOT / "tests/samples/v1/bank").shards[0].text.word_counts() is None
