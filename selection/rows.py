@@ -20,7 +20,6 @@ from sentsift.parallel import with_checkpoints
 RESERVED = {"id", "text", "score", "query_label", "source", "line", "start", "label", "confidence", "probabilities"}
 """The columns of a selection. A kept field with one of these names is exported as input_NAME."""
 SENTENCES_A_DOCUMENT = 8
-"""How many sentences are searched for each document that is wanted."""
 
 
 class Ranking(Protocol):
@@ -45,6 +44,8 @@ class Rows:
     """The bank's rows as they are stored. Beside searching them, it is the `Origin` of a selection of them."""
 
     batch = 2000
+    searched_sentences = 1
+    """How many sentences are searched for each row that is wanted."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -112,6 +113,7 @@ class DocumentRows(Rows):
     """The documents of a split bank, each as one row that has the id of its first sentence."""
 
     batch = 100
+    searched_sentences = SENTENCES_A_DOCUMENT
 
     def __init__(self, store: Store) -> None:
         if not store.manifest.split:

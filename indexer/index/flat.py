@@ -6,22 +6,27 @@ import numpy as np
 from sentsift.arrays import NO_IDS, Floats, Ints
 from sentsift.indexer.index import faiss_runtime
 from sentsift.indexer.index.protocol import Bitmap, IndexKind, PackedCodes
-from sentsift.indexer.index.quantizer import CENTROID_BITS, Codes
+from sentsift.indexer.index.quantizer import CENTROID_BITS, Coder, Codes
 from sentsift.indexer.index.rotation import FaissIndex
 
 QUERY_BLOCKS = 0x222
 """FAISS's notation for three blocks of two queries. Two fit AVX2's registers, where FAISS's default three do not."""
 
 
+def flat_index(coder: Coder, codes: Codes) -> FaissIndex:
+    plain = faiss.IndexPQ(coder.width, coder.subspaces, CENTROID_BITS, faiss.METRIC_INNER_PRODUCT)
+    coder.install_codebook(plain)
+    plain.add_sa_codes(codes)
+    del codes  # If the caller has let go of them too, two copies are held at once and not three.
+    packed = faiss.IndexPQFastScan(plain)
+    packed.qbs = QUERY_BLOCKS
+    packed.orig_codes = None  # It points into the plain index, and only FAISS's reference scans read it.
+    return packed
+
+
 class FlatIndex(IndexKind):
     def build(self, codes: Codes, list_numbers: Ints) -> FaissIndex:
-        plain = faiss.IndexPQ(self.coder.width, self.coder.subspaces, CENTROID_BITS, faiss.METRIC_INNER_PRODUCT)
-        self.coder.install_codebook(plain)
-        plain.add_sa_codes(codes)
-        packed = faiss.IndexPQFastScan(plain)
-        packed.qbs = QUERY_BLOCKS
-        packed.referenced_objects = [plain]  # it keeps a pointer to the plain codes
-        return packed
+        return flat_index(self.coder, codes)
 
     def search(
         self, index: FaissIndex, rotated: Floats, depth: int, probes: Ints | None, allowed: Bitmap | None

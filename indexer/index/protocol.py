@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentsift.arrays import Floats, Ints
+from sentsift.indexer.index.blocks import codes_at
 from sentsift.indexer.index.entries import IndexSpec, Tuning
 from sentsift.indexer.index.quantizer import Coder, Codes
 from sentsift.indexer.index.rotation import FaissIndex
@@ -68,7 +69,7 @@ class PackedCodes:
 
     blocks: NDArray[np.uint8]
     positions: Ints | slice
-    """Where each of the shard's rows is, once the blocks have been unpacked."""
+    """Where each of the shard's rows is, once the blocks have been unpacked. A slice starts at the first."""
     list_numbers: Ints
     """The list that each of the shard's rows is in. It is empty for a kind that has no lists."""
 
@@ -141,6 +142,12 @@ class IndexKind(ABC):
     @abstractmethod
     def packed_codes(self, index: FaissIndex) -> PackedCodes:
         """One shard's codes, for a scanner that does not use FAISS. They may point into the index's memory."""
+
+    def codes(self, index: FaissIndex, rows: Ints) -> Codes:
+        """The plain codes of the rows at these positions in one shard."""
+        packed = self.packed_codes(index)
+        positions = rows if isinstance(packed.positions, slice) else packed.positions[rows]
+        return codes_at(packed.blocks, positions, self.coder.code_bytes)
 
     def facts(self) -> IndexFacts:
         return IndexFacts()

@@ -2,7 +2,7 @@
 
 Asking every shard for the full depth would be slow, as keeping the best rows is much of a scan's work. So a first
 round asks each shard for a few times its share. A shard whose last row still beats a query's overall cut-off may have
-more to give, and a second round asks it for the full depth.
+more to give, and further rounds ask it for more.
 """
 
 import math
@@ -15,6 +15,7 @@ import numpy as np
 from sentsift.arrays import Floats, Ints, slices
 from sentsift.indexer.index.faiss_runtime import single_threaded
 from sentsift.indexer.index.protocol import IndexKind
+from sentsift.indexer.index.quantizer import Codes
 from sentsift.indexer.index.rotation import FaissIndex
 from sentsift.indexer.placement import Placement
 from sentsift.indexer.search.scope import Scope, ScopedShard
@@ -26,6 +27,8 @@ from sentsift.progress import progress
 
 SHARE_SLACK = 3
 """In the first round, a shard is asked for this many times its share of the depth."""
+REPEAT_GROWTH = 6
+"""Each further round asks for this many times the last. A streamed shard gives all at once, to be read no more."""
 MIN_SHARD_DEPTH = 4096
 MIN_PROBED_SHARD_DEPTH = 512
 """Lower, since a scan of only some lists is so short that keeping the best rows is a large part of it."""
@@ -48,8 +51,21 @@ class CpuScanner:
 
         list(in_parallel(read_index, store.shards))
 
+    def codes(self, store: Store, scope: Scope) -> Codes:
+        return np.concatenate(codes_of_parts(store.index, scope.parts, cores()))
+
     def scan(self, store: Store, scope: Scope, rotated: Floats, depth: int, probes: Ints | None) -> list[TopRows]:
         return ShardScan(store.index, rotated, depth, probes, cores()).run(scope.parts)
+
+
+def codes_of_parts(kind: IndexKind, parts: Sequence[ScopedShard], threads: int) -> list[Codes]:
+    """For each part, the codes of its rows that are in the scope. A Dask worker calls this too."""
+
+    def codes_of(part: ScopedShard) -> Codes:
+        with part.shard.slot():
+            return kind.codes(part.shard.index, part.ids() - part.shard.first_id)
+
+    return list(in_parallel(codes_of, parts, threads))
 
 
 @dataclass(frozen=True)
@@ -107,13 +123,14 @@ class ShardScan:
         return visits
 
     def _repeat_visits(self, visits: list[_Visit], cut_offs: list[Floats]) -> list[_Visit]:
-        """Visits at the full depth, for the queries whose results from a shard were cut off above their floor."""
+        """Deeper visits, for the queries whose results from a shard were cut off above their floor."""
         floors = np.array([top.floor for top in self._tops])
         repeats = []
         for visit, cut_off in zip(visits, cut_offs, strict=True):
             has_more = cut_off > floors[visit.queries]
             if has_more.any():
-                repeats.append(_Visit(visit.part, visit.queries[has_more], self._depth, cut_off[has_more]))
+                depth = self._depth if visit.part.shard.is_streamed else min(self._depth, REPEAT_GROWTH * visit.depth)
+                repeats.append(_Visit(visit.part, visit.queries[has_more], depth, cut_off[has_more]))
         return repeats
 
     def _search_all(self, visits: list[_Visit]) -> Generator[tuple[Floats, Ints], None, None]:

@@ -2,12 +2,12 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import xxhash
@@ -16,9 +16,10 @@ from sentsift.arrays import Floats, Ints
 from sentsift.indexer.cluster import Cluster, WorkerLostError
 from sentsift.indexer.index.entries import IndexSpec
 from sentsift.indexer.index.kinds import INDEX_KINDS
-from sentsift.indexer.index.protocol import Bitmap
+from sentsift.indexer.index.protocol import Bitmap, IndexKind
+from sentsift.indexer.index.quantizer import Codes
 from sentsift.indexer.placement import Placement
-from sentsift.indexer.search.cpu import ShardScan
+from sentsift.indexer.search.cpu import ShardScan, codes_of_parts
 from sentsift.indexer.search.scope import Scope, ScopedShard
 from sentsift.indexer.search.top_rows import TopRows
 from sentsift.indexer.storage.budget import MemoryBudget
@@ -33,6 +34,9 @@ ATTEMPTS = 4
 CODES_SHARE_OF_MEMORY = 0.5
 """How much of a worker's memory limit its codes may take. Dask pauses a worker at 0.8."""
 UNLIMITED_BYTES = 1 << 62
+
+Work = Callable[[IndexKind, Sequence[ScopedShard], int], Any]
+"""What a worker does with its shards, on so many threads."""
 
 _shards_by_bank: dict[Path, list[Shard]] = {}
 """On a worker: the shards whose home it is. The bank that was used last comes last."""
@@ -49,45 +53,70 @@ class DaskScanner:
 
     def scan(self, store: Store, scope: Scope, rotated: Floats, depth: int, probes: Ints | None) -> list[TopRows]:
         """Give the same rows as the CPU does. Each shard counts exactly once, or else this raises."""
-        # A call to a scheduler that has gone may wait for many seconds.
-        return abandonable(lambda: _ClusterScan(store, scope, rotated, depth, probes).run())
+        tops = [TopRows(depth) for _ in rotated]
+
+        def merge(_: list[int], worker_tops: list[TopRows]) -> None:
+            for top, worker_top in with_checkpoints(zip(tops, worker_tops, strict=True)):
+                top.raise_floor(worker_top.floor)
+                top.add(worker_top.ids, worker_top.scores)
+
+        _ClusterPass(store, scope, partial(_scan, rotated, depth, probes), merge).run("Searching")
+        for top in with_checkpoints(tops):
+            top.merge()
+        return tops
+
+    def codes(self, store: Store, scope: Scope) -> Codes:
+        codes_by_first_id: dict[int, Codes] = {}
+
+        def keep(first_ids: list[int], codes: list[Codes]) -> None:
+            codes_by_first_id.update(zip(first_ids, codes, strict=True))
+
+        _ClusterPass(store, scope, codes_of_parts, keep).run("Fetching codes")
+        return np.concatenate([codes_by_first_id[part.shard.first_id] for part in scope.parts])
 
 
-class _ClusterScan:
-    """One scan, as the client sees it. It notes which shards have answered, and asks again for the others."""
+def _scan(
+    rotated: Floats, depth: int, probes: Ints | None, kind: IndexKind, parts: Sequence[ScopedShard], threads: int
+) -> list[TopRows]:
+    return ShardScan(kind, rotated, depth, probes, threads).run(parts)
 
-    def __init__(self, store: Store, scope: Scope, rotated: Floats, depth: int, probes: Ints | None) -> None:
-        assert store.placement.scheduler
-        self._cluster = Cluster.at(store.placement.scheduler)
+
+class _ClusterPass:
+    """One pass over a scope, as the client sees it. It notes which shards have answered, and asks again for the others.
+
+    `take` is given the first ids of a worker's shards, and what `work` made of them there.
+    """
+
+    def __init__(self, store: Store, scope: Scope, work: Work, take: Callable[[list[int], Any], None]) -> None:
         self._store = store
-        self._rotated = rotated
-        self._depth = depth
-        self._probes = probes
-        self._tops = [TopRows(depth) for _ in rotated]
+        self._work = work
+        self._take = take
         self._unanswered = {part.shard.first_id: _WantedRows(part.rows, part.bitmap) for part in scope.parts}
 
-    def run(self) -> list[TopRows]:
-        rows = sum(wanted.rows for wanted in self._unanswered.values())
-        with progress("Searching", len(self._rotated) * rows, " pairs") as advance:
-            for attempt in range(1, ATTEMPTS + 1):
-                self._ask_workers(advance, is_last_attempt=attempt == ATTEMPTS)
-                if not self._unanswered:
-                    break
-        for top in with_checkpoints(self._tops):
-            top.merge()
-        return self._tops
+    def run(self, description: str) -> None:
+        def ask_until_answered() -> None:
+            assert self._store.placement.scheduler
+            cluster = Cluster.at(self._store.placement.scheduler)
+            with progress(description, sum(wanted.rows for wanted in self._unanswered.values())) as advance:
+                for attempt in range(1, ATTEMPTS + 1):
+                    self._ask_workers(cluster, advance, is_last_attempt=attempt == ATTEMPTS)
+                    if not self._unanswered:
+                        break
 
-    def _ask_workers(self, advance: Advance, is_last_attempt: bool) -> None:
+        abandonable(ask_until_answered)  # A call to a scheduler that has gone may wait for many seconds.
+
+    def _ask_workers(self, cluster: Cluster, advance: Advance, is_last_attempt: bool) -> None:
         """Send the unanswered shards to their homes among the present workers, and wait for them all."""
         running = []
-        for worker, share in _shares(self._store, self._cluster.workers()).items():
+        for worker, share in _shares(self._store, cluster.workers()).items():
             task = self._task_for(share)
             if task.wanted:
-                running.append((worker, task, self._cluster.submit(self._store.folder, task, worker)))
+                running.append((worker, task, cluster.submit(self._store.folder, task, worker)))
         try:
             for worker, task, future in running:
                 try:
-                    self._gather(task, self._cluster.result(future, worker), advance)
+                    self._take(list(task.wanted), cluster.result(future, worker))
+                    advance(sum(self._unanswered.pop(first_id).rows for first_id in task.wanted))
                 except WorkerLostError:  # its shards stay unanswered, and get new homes in the next attempt
                     if is_last_attempt:
                         raise
@@ -96,19 +125,10 @@ class _ClusterScan:
             for _, _, future in running:
                 future.release()  # tells a worker that is still scanning to stop
 
-    def _gather(self, task: "_ScanTask", worker_tops: list[TopRows], advance: Advance) -> None:
-        for top, worker_top in with_checkpoints(zip(self._tops, worker_tops, strict=True)):
-            top.raise_floor(worker_top.floor)
-            top.add(worker_top.ids, worker_top.scores)
-        for first_id, wanted in task.wanted.items():
-            del self._unanswered[first_id]
-            advance(len(self._rotated) * wanted.rows)
-
-    def _task_for(self, share: list[ShardEntry]) -> "_ScanTask":
+    def _task_for(self, share: list[ShardEntry]) -> "_ShardsTask":
         first_ids = [entry.first_id for entry in share if entry.first_id in self._unanswered]
         wanted = {first_id: self._unanswered[first_id] for first_id in first_ids}
-        store = self._store
-        return _ScanTask(store.folder, store.index.spec, share, wanted, self._rotated, self._depth, self._probes)
+        return _ShardsTask(self._store.folder, self._store.index.spec, share, wanted, self._work)
 
 
 @lru_cache(8)
@@ -143,20 +163,18 @@ class _WantedRows(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _ScanTask:
-    """What one worker is sent for one scan."""
+class _ShardsTask:
+    """What one worker is sent for one pass."""
 
     bank: Path
     index: IndexSpec
     share: list[ShardEntry]
     """All of the bank's shards whose home this worker is."""
     wanted: dict[int, _WantedRows]
-    """Those of them that are to be scanned now, by their first ids."""
-    rotated: Floats
-    depth: int
-    probes: Ints | None
+    """Those of them that are to be read now, by their first ids."""
+    work: Work
 
-    def __call__(self) -> list[TopRows]:
+    def __call__(self) -> Any:
         from distributed import get_worker
 
         worker = get_worker()
@@ -173,7 +191,7 @@ class _ScanTask:
                 raise CancelledError
 
         with checking(raise_if_released):
-            return ShardScan(kind, self.rotated, self.depth, self.probes, threads).run(parts)
+            return self.work(kind, parts, threads)
 
 
 def _resident_shards(bank: Path, share: Sequence[ShardEntry], code_bytes: int, threads: int) -> list[Shard]:

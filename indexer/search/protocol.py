@@ -6,6 +6,7 @@ To add a scanner, write a class with these methods in a new module, and put an i
 from typing import Protocol
 
 from sentsift.arrays import Floats, Ints
+from sentsift.indexer.index.quantizer import Codes
 from sentsift.indexer.placement import Placement
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.top_rows import TopRows
@@ -20,6 +21,9 @@ class Scanner(Protocol):
 
     def load(self, store: Store) -> None:
         """Read the codes to where they will be scanned, so that the first search need not."""
+
+    def codes(self, store: Store, scope: Scope) -> Codes:
+        """A copy of the codes of a small scope that is not empty, in the order of its ids."""
 
     def scan(self, store: Store, scope: Scope, rotated: Floats, depth: int, probes: Ints | None) -> list[TopRows]:
         """Find each query's best rows by the approximate scores of their codes.

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import PurePath
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from sentsift.arrays import Ints, Mask, bounded_slices, first_positions
+from sentsift.arrays import NO_IDS, Ints, Mask, bounded_slices, first_positions
 from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.corpus.io.streams import COMPRESSED_SUFFIXES
 from sentsift.corpus.where import Condition, satisfying
@@ -23,6 +25,22 @@ from sentsift.parallel import checkpoint
 FIRST_DRAW = 1024
 
 
+class Lengths(NamedTuple):
+    """The fewest and the most words that a row may have."""
+
+    fewest: int | None = None
+    most: int | None = None
+
+    def allow(self, word_counts: NDArray[Any]) -> Mask:
+        allowed: Mask = word_counts >= (self.fewest or 0)
+        if self.most is not None:
+            allowed &= word_counts <= self.most
+        return allowed
+
+
+ANY_LENGTH = Lengths()
+
+
 @dataclass(frozen=True)
 class ScopedShard:
     """A shard, and which of its rows are in a scope."""
@@ -32,6 +50,11 @@ class ScopedShard:
     """How many of the shard's rows are in the scope."""
     bitmap: Bitmap | None
     """Which rows are in the scope, or None if all are."""
+
+    @classmethod
+    def of(cls, shard: Shard, mask: Mask) -> "ScopedShard":
+        rows = int(np.count_nonzero(mask))
+        return cls(shard, rows, bitmap=None if rows == shard.rows else np.packbits(mask, bitorder="little"))
 
     def mask(self) -> Mask:
         """For each row of the shard, whether it is in the scope."""
@@ -69,19 +92,28 @@ class Scope:
         sources: Patterns of the only sources to take. With none, all are taken.
         skipped: Patterns of sources to leave out.
         where: Conditions on kept fields, such as "lang=en".
+        lengths: How many words a row may have. A shard that stores no lengths keeps all its rows.
     """
 
     def __init__(
-        self, store: Store, sources: Sequence[str] = (), skipped: Sequence[str] = (), where: Sequence[str] = ()
+        self,
+        store: Store,
+        sources: Sequence[str] = (),
+        skipped: Sequence[str] = (),
+        where: Sequence[str] = (),
+        lengths: Lengths = ANY_LENGTH,
     ) -> None:
+        self._lengths = lengths
         self._allowed_by_source = _allowed_by_source(store, sources, skipped)
         self._conditions = _parse_conditions(store, where)
         self.ruled_out: dict[str, int] = {}
-        """For each restriction that is in use, "source" or "where", how many rows it took away."""
+        """For each restriction that is in use, "source", "where" or "length", how many rows it took away."""
         if self._allowed_by_source is not None:
             self.ruled_out["source"] = 0
         if self._conditions:
             self.ruled_out["where"] = 0
+        if lengths != ANY_LENGTH:
+            self.ruled_out["length"] = 0
 
         self.parts: list[ScopedShard] = []
         """The shards that have any row in the scope, in order."""
@@ -99,6 +131,26 @@ class Scope:
     @cached_property
     def rows(self) -> int:
         return sum(part.rows for part in self.parts)
+
+    @property
+    def rivals(self) -> int:
+        """Among how many rows a query's best are the best."""
+        return self.rows
+
+    def ids(self) -> Ints:
+        """All its ids, ascending."""
+        return np.concatenate([NO_IDS, *(part.ids() for part in self.parts)])
+
+    def parts_with(self, ids: Ints) -> list[ScopedShard]:
+        """The parts of a scope that has only these of its ids, which are distinct and ascending."""
+        starts = np.searchsorted(ids, [part.shard.first_id for part in self.parts])
+        parts = []
+        for part, own_ids in zip(self.parts, np.split(ids, starts[1:]), strict=True):
+            if len(own_ids):
+                mask = np.zeros(part.shard.rows, bool)
+                mask[own_ids - part.shard.first_id] = True
+                parts.append(ScopedShard.of(part.shard, mask))
+        return parts
 
     def batches(self) -> Iterator[Ints]:
         """Yield every id in order, a few thousand at a time, or fewer if their texts are long."""
@@ -126,9 +178,12 @@ class Scope:
         if self._conditions and mask.any():
             mask = self._narrowed(mask, _satisfying(shard, self._conditions), "where")
             shard.release_pages()
-        rows = int(np.count_nonzero(mask))
-        bitmap = None if rows == shard.rows else np.packbits(mask, bitorder="little")
-        return ScopedShard(shard, rows, bitmap)
+        if self._lengths != ANY_LENGTH and mask.any():
+            word_counts = shard.text.word_counts()
+            if word_counts is not None:
+                mask = self._narrowed(mask, self._lengths.allow(word_counts), "length")
+            shard.release_pages()
+        return ScopedShard.of(shard, mask)
 
     def _narrowed(self, mask: Mask, allowed: Mask, restriction: str) -> Mask:
         self.ruled_out[restriction] += int(np.count_nonzero(mask & ~allowed))

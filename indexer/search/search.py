@@ -12,6 +12,7 @@ from sentsift.arrays import NO_IDS, Floats, Ints, best_first, narrowed, run_star
 from sentsift.indexer.index.faiss_runtime import briefly_single_threaded, single_threaded
 from sentsift.indexer.index.protocol import Prober
 from sentsift.indexer.search.exact import scan_exactly
+from sentsift.indexer.search.region import Region
 from sentsift.indexer.search.scanners import scanner_for
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.top_rows import TopRows
@@ -149,7 +150,7 @@ class Search:
 
     def _guess_depth(self, count: float) -> int:
         """How many rows may lie within the margin of the `count` best. Rarer rows have more rivals."""
-        rarity = self._scope.rows / count
+        rarity = self._scope.rivals / count
         by_power = MIN_CANDIDATES_PER_ROW * rarity**RARITY_POWER
         by_logarithm = MIN_CANDIDATES_PER_ROW + math.log(rarity)  # caps the guess for the very rarest rows
         candidates_per_row = min(by_power, by_logarithm)
@@ -181,6 +182,8 @@ class Search:
             return scan_exactly(store, self._scope, vectors, depths)
         with briefly_single_threaded():
             rotated = store.coder.rotate(vectors)
+        if isinstance(self._scope, Region):
+            return self._scope.scan(rotated, max(depths))
         probes = None
         if self._prober is not None and neighbours is not None:
             probes = self._prober(rotated, neighbours)

@@ -18,7 +18,7 @@ class Mode(ABC):
 
     A subclass must give `description` and `queries`. It may override the rest, which a selection uses in this order:
 
-    1. `queries` and then `fallback_queries` say what to search for, and `ranking` does the search.
+    1. `queries` and then `fallback_queries` say what to search for, `guides` where, and `ranking` does the search.
     2. The filters drop rows, until each label has `pool_factor` times its quota of candidates.
     3. `second_look` cuts those down to the quotas.
     4. With --rerank, another encoder scores what is left against `rerank_queries`.
@@ -59,6 +59,10 @@ class Mode(ABC):
 
         Either every label has a query, or all queries have NO_LABEL and fill the sum of the quotas together.
         """
+
+    def guides(self) -> Queries | None:
+        """Averages that say where in a large bank the rows are. If there are any, `queries` search there first."""
+        return None
 
     def fallback_queries(self) -> list[Queries]:
         """What to search for, in turn, if `queries` reach their depth limits before the quotas are met."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -27,7 +28,14 @@ class Blend(Mode):
         # A label's examples offer only its quota between them. The averages, which are cheap, may go deeper.
         share_of_quota = np.ceil(quotas[examples.groups] * examples.paces)
         limits = np.minimum(share_of_quota, examples.limits).astype(np.int64)
-        return replace(examples, limits=limits) + self.maker.label_averages()
+        return replace(examples, limits=limits) + self._averages
+
+    def guides(self) -> Queries:
+        return self._averages
+
+    @cached_property
+    def _averages(self) -> Queries:
+        return self.maker.label_averages()
 
     def second_look(self, pool: Picks, quotas: Ints) -> Picks:
         return best_worded(pool, quotas, [*self.examples.texts, *self.options.like], self.rows)

@@ -87,6 +87,7 @@ class Collector:
         results = np.concatenate(self._filter_results)
         counts = np.bincount(results[first_positions(ids)], minlength=len(FilterResult)).tolist()
         by_filter = {result.name.lower(): counts[result] for result in FilterResult if result != FilterResult.PASSED}
+        by_filter["length"] += self._scope.ruled_out.get("length", 0)
         return self._scope.ruled_out | by_filter
 
     def _estimate_turns(self, ranking: Ranking, queries: Queries, quotas: Ints) -> Floats:

@@ -6,8 +6,9 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from sentsift.arrays import NO_HASHES, Hashes, Ints, Mask, first_positions, narrowed, run_starts
+from sentsift.arrays import NO_HASHES, Hashes, Ints, first_positions, narrowed, run_starts
 from sentsift.corpus.text.copies import copy_keys
+from sentsift.indexer.search.scope import Lengths
 from sentsift.indexer.storage.row_cache import RowPositions
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
@@ -54,6 +55,7 @@ class Filters:
     def __init__(self, request: Request, rows: Rows) -> None:
         self._request = request
         self._rows = rows
+        self._lengths = Lengths(request.min_words, request.max_words)
         examples = [example.text for example in request.examples] if request.exclude_examples else []
         self._examples = Blocklist(examples, rows.store.manifest)
         self.excluded = Blocklist([*request.exclude, *request.unlike], rows.store.manifest)
@@ -114,7 +116,7 @@ class Filters:
         for result, blocklist in [(FilterResult.EXAMPLES, self._examples), (FilterResult.EXCLUDED, self.excluded)]:
             results[blocklist.blocks(keys)] = result
             results[inner.owners[blocklist.blocks(inner_keys)]] = result
-        results[self._has_wrong_length(keys.words)] = FilterResult.LENGTH
+        results[~self._lengths.allow(keys.words)] = FilterResult.LENGTH
 
         if self._request.dedupe == "near-copies":
             needs_near_keys = results == FilterResult.PASSED
@@ -126,8 +128,3 @@ class Filters:
         needed = needed[run_starts(keys.near[needed]) | run_starts(keys.near_text[needed])]
         near_key_counts = np.bincount(keys.near_text[needed], minlength=len(ids))
         return _ExaminedBatch(results, keys.whole, keys.near[needed], narrowed(near_key_counts))
-
-    def _has_wrong_length(self, word_counts: Ints) -> Mask:
-        too_short = word_counts < (self._request.min_words or 0)
-        too_long = word_counts > (self._request.max_words or np.inf)
-        return too_short | too_long

@@ -8,7 +8,7 @@ import numpy as np
 from sentsift.arrays import Ints
 from sentsift.encoders.protocol import Encoder
 from sentsift.errors import counted
-from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.scope import ANY_LENGTH, Lengths, Scope
 from sentsift.selection.modes.base import Mode
 from sentsift.selection.modes.inputs import ModeOptions
 from sentsift.selection.modes.queries import Queries
@@ -19,6 +19,7 @@ from sentsift.selection.request import Request
 from sentsift.selection.retrieval.collector import Collector
 from sentsift.selection.retrieval.filters import Filters
 from sentsift.selection.retrieval.rerank import Reranker
+from sentsift.selection.retrieval.staging import Stage, stage_for
 from sentsift.selection.rows import Rows
 from sentsift.selection.task import Task
 
@@ -42,7 +43,10 @@ class Retrieval:
 
     def __init__(self, rows: Rows, request: Request, rerank_encoder: Encoder | None = None) -> None:
         self._request = request
-        self._scope = Scope(rows.store, request.source, request.skip_source, request.where)
+        self._rows = rows
+        # The bank stores the lengths of sentences, which say nothing of their documents'.
+        lengths = ANY_LENGTH if request.documents else Lengths(request.min_words, request.max_words)
+        self._scope = Scope(rows.store, request.source, request.skip_source, request.where, lengths)
         self.task = Task.from_request(request, rows.store)
         self._mode = make_mode(request, self.task, rows)
         self.filters = Filters(request, rows)
@@ -57,7 +61,11 @@ class Retrieval:
         search_quotas = rerank_quotas * self._mode.pool_factor
 
         collector = Collector(self._scope, self.filters)
-        self._collect(collector, self._mode.queries(search_quotas), search_quotas)
+        queries = self._mode.queries(search_quotas)
+        if stage := self._stage(search_quotas):
+            self._collect(collector, stage.region, stage.confined(queries), search_quotas)
+        if not collector.scope_is_used_up:
+            self._collect(collector, self._scope, queries, search_quotas)
         notes = self._fall_back(collector, search_quotas)
         picks = self._mode.second_look(collector.picks, rerank_quotas)
         if self._reranker:
@@ -79,7 +87,14 @@ class Retrieval:
             return apportion(size, np.ones_like(self.task.counts))
         return apportion(size, self.task.counts)
 
-    def _collect(self, collector: Collector, queries: Queries, quotas: Ints) -> int:
+    def _stage(self, quotas: Ints) -> Stage | None:
+        """Where to search first. The whole scope is searched only for what that leaves missing."""
+        guides = self._mode.guides()
+        if guides is None:
+            return None
+        return stage_for(self._rows, self._scope, guides, quotas, self._request.exact)
+
+    def _collect(self, collector: Collector, scope: Scope, queries: Queries, quotas: Ints) -> int:
         """Let these queries fill what is still missing from the quotas, and say how many rows they added."""
         count_before = len(collector.picks)
         if queries.have_labels:
@@ -87,7 +102,7 @@ class Retrieval:
         else:
             missing = np.array([quotas.sum() - count_before])
         if missing.any():
-            collector.fill(self._mode.ranking(self._scope, queries), queries, missing)
+            collector.fill(self._mode.ranking(scope, queries), queries, missing)
         return len(collector.picks) - count_before
 
     def _fall_back(self, collector: Collector, quotas: Ints) -> list[str]:
@@ -96,7 +111,7 @@ class Retrieval:
         for queries in self._mode.fallback_queries():
             if collector.scope_is_used_up:
                 break
-            added = self._collect(collector, queries, quotas)
+            added = self._collect(collector, self._scope, queries, quotas)
             if added:
                 average = "each label's average" if queries.have_labels else "the average of all examples"
                 notes.append(f"The search reached its bound, so {counted(added, 'candidate')} came from {average}.")

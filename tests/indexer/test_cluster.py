@@ -75,6 +75,16 @@ def test_workers_select_the_same_rows_even_if_one_is_killed(dask, bank_path, exp
     assert dask.killed() == 1
 
 
+def test_workers_send_the_codes_of_a_region_even_if_one_is_killed(dask, bank, bank_path, monkeypatch):
+    monkeypatch.setattr("sentsift.selection.retrieval.staging.FEWEST_CANDIDATES", 3000)
+    store = Store.open(bank_path, Placement(scheduler=dask.address))
+    dask.kill_one_at("sentsift.indexer.index.protocol", "codes_at")
+    examples = toys.examples("cook", "farm")
+    assert Bank(store).select(examples, 200).table == bank.select(examples, 200).table
+    assert dask.killed() == 1
+    assert not any(shard.holds_index for shard in store.shards)
+
+
 @pytest.mark.usefixtures("quick_tuning")
 def test_workers_reindex_and_search_an_inverted_index(dask, bank_path, tmp_path):
     here = shutil.copytree(bank_path, tmp_path / "here")

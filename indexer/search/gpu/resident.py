@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from sentsift.arrays import Floats, Ints, Mask, slices, slices_by_weight
 from sentsift.errors import InputError
 from sentsift.indexer.index.protocol import IndexKind
+from sentsift.indexer.index.quantizer import Codes
 from sentsift.indexer.search.gpu.ranking import BARRED, Ranked, merged
 from sentsift.indexer.search.gpu.torch_scan import RoundedTable, best_rows, rounded, unpacked
 from sentsift.indexer.search.scope import Scope
@@ -100,6 +101,12 @@ class ResidentCodes:
             if store not in _codes_by_store:
                 _codes_by_store[store] = cls(store)
             return _codes_by_store[store]
+
+    def codes(self, ids: Ints) -> Codes:
+        """The codes of ascending ids, copied from the devices."""
+        starts = np.searchsorted(ids, [slab.first_id for slab in self._slabs])
+        ids_by_slab = zip(self._slabs, np.split(ids, starts[1:]), strict=True)
+        return np.concatenate([slab.codes[own_ids - slab.first_id].cpu().numpy() for slab, own_ids in ids_by_slab])
 
     def scan(self, scope: Scope, rotated: Floats, depth: int) -> list[TopRows]:
         """Scan every code, as `Scanner.scan` does."""

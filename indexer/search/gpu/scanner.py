@@ -3,6 +3,7 @@
 import numpy as np
 
 from sentsift.arrays import Floats, Ints
+from sentsift.indexer.index.quantizer import Codes
 from sentsift.indexer.placement import Placement
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.top_rows import TopRows
@@ -18,6 +19,11 @@ class GpuScanner:
     def load(self, store: Store) -> None:
         if store.rows:  # a scan also compiles the kernel
             self.scan(store, Scope(store), np.ones((1, store.coder.width), np.float32), depth=1, probes=None)
+
+    def codes(self, store: Store, scope: Scope) -> Codes:
+        from sentsift.indexer.search.gpu.resident import ResidentCodes
+
+        return ResidentCodes.of(store).codes(scope.ids())
 
     def scan(self, store: Store, scope: Scope, rotated: Floats, depth: int, probes: Ints | None) -> list[TopRows]:
         from sentsift.indexer.search.gpu.faiss_lists import scan_with_faiss

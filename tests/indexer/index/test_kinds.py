@@ -32,6 +32,14 @@ def test_the_packed_codes_unpack_to_those_that_went_in(tmp_path, device, name, r
 
 
 @pytest.mark.parametrize("name", list(INDEX_KINDS))
+@pytest.mark.parametrize(("rows", "dimensions"), [(1, 64), (33, 100), (5000, 256)])
+def test_any_rows_codes_are_those_that_went_in(tmp_path, name, rows, dimensions):
+    kind, index, codes = build_shard(tmp_path, name, rows, dimensions)
+    chosen = np.random.default_rng(0).permutation(rows)[: 1 + rows // 2]
+    assert np.array_equal(kind.codes(index, chosen), codes[chosen])
+
+
+@pytest.mark.parametrize("name", list(INDEX_KINDS))
 def test_a_search_scores_the_selected_rows_as_their_centroids_do(tmp_path, name):
     kind, index, codes = build_shard(tmp_path, name, rows=500, dimensions=64)
     centroid_numbers = np.stack([codes & 15, codes >> 4], axis=2).reshape(len(codes), -1)

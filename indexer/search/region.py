@@ -1,0 +1,76 @@
+"""A region: the rows nearest to a few guiding queries, with a copy of their codes that many queries can then scan.
+
+Finding it takes one pass over the bank. What follows costs the same whatever else the bank holds.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from sentsift.arrays import Floats, Ints, run_starts, slices
+from sentsift.indexer.index.faiss_runtime import single_threaded
+from sentsift.indexer.index.flat import flat_index
+from sentsift.indexer.index.rotation import FaissIndex
+from sentsift.indexer.search.cpu import BATCH_QUERIES
+from sentsift.indexer.search.exact import scan_exactly
+from sentsift.indexer.search.scanners import scanner_for
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.top_rows import TopRows
+from sentsift.indexer.storage.store import Store
+from sentsift.parallel import cores, in_parallel
+from sentsift.progress import progress
+
+RESULTS_AT_ONCE = 1 << 19
+"""About the most rows that a thread's queries are given in one pass, which bounds its memory."""
+PAIRS_AT_ONCE = 1 << 25
+"""About the most pairs of a query and a row in one pass, which cannot be interrupted."""
+
+
+def nearest_ids(store: Store, scope: Scope, guides: Floats, depth: int, exact: bool) -> Ints:
+    """The `depth` best rows of each unit guide, (guides, dimensions), one guide's after another's.
+
+    Unless `exact`, they are the best by their codes. Rows at a region's edge matter too little to be scored again.
+    """
+    if exact:
+        tops = scan_exactly(store, scope, guides, [depth] * len(guides))
+    else:
+        tops = scanner_for(store).scan(store, scope, store.coder.rotate(guides), depth, probes=None)
+    return np.concatenate([top.ids for top in tops])
+
+
+class Region(Scope):
+    """Those rows of a scope that have these ids, which may repeat."""
+
+    def __init__(self, store: Store, scope: Scope, ids: Ints) -> None:
+        ids = np.sort(ids)
+        self._ids = ids[run_starts(ids)]
+        self._store = store
+        self._surrounding_rows = scope.rows
+        self.ruled_out = scope.ruled_out
+        self.parts = scope.parts_with(self._ids)
+
+    @property
+    def rivals(self) -> int:
+        return self._surrounding_rows
+
+    def scan(self, rotated: Floats, depth: int) -> list[TopRows]:
+        """Scan the region as `Scanner.scan` does a bank."""
+        index = self._index
+
+        def search(batch: slice) -> list[TopRows]:
+            single_threaded()
+            scores, places = index.search(rotated[batch], min(depth, self.rows))
+            return [TopRows.of(self._ids[places[query]], scores[query], depth) for query in range(len(scores))]
+
+        bounds = BATCH_QUERIES, RESULTS_AT_ONCE // depth, PAIRS_AT_ONCE // self.rows, math.ceil(len(rotated) / cores())
+        tops: list[TopRows] = []
+        with progress("Searching the region", len(rotated), " queries") as advance:
+            for batch_tops in in_parallel(search, slices(len(rotated), max(1, min(bounds)))):
+                tops += batch_tops
+                advance(len(batch_tops))
+        return tops
+
+    @cached_property
+    def _index(self) -> FaissIndex:
+        return flat_index(self._store.coder, scanner_for(self._store).codes(self._store, self))
