@@ -14,6 +14,8 @@ NO_LABEL = -1
 """The group of a row, an example or a query that belongs to no label."""
 ALLOCATION_ROUNDS = 100
 WINDOW_GROWTH = 4
+SMALLEST_WINDOW = 512
+"""Looking at fewer wishes at once takes as long."""
 
 
 def apportion(total: int, weights: Ints) -> Ints:
@@ -91,9 +93,9 @@ def _next_free(wishes: Ints, start: int, count: int, free: Mask) -> Ints:
 
     It looks through a growing window, since reading the whole list in every round would be slow.
     """
-    window = count
+    window = max(WINDOW_GROWTH * count, SMALLEST_WINDOW)
     while True:
-        window *= WINDOW_GROWTH
-        offsets = np.flatnonzero(free[wishes[start : start + window]])
+        (offsets,) = free.take(wishes[start : start + window]).nonzero()
         if len(offsets) >= count or start + window >= len(wishes):
             return start + offsets[:count]
+        window *= WINDOW_GROWTH
