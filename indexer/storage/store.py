@@ -20,7 +20,7 @@ from sentsift.indexer.storage.budget import MemoryBudget
 from sentsift.indexer.storage.manifest import Manifest, removed_ids
 from sentsift.indexer.storage.shard import BATCH_BYTES, ENCODE_ROWS, Shard, shards_within
 from sentsift.indexer.storage.summaries import BankInfo, BankStamp, SourceInfo
-from sentsift.parallel import with_checkpoints
+from sentsift.parallel import in_parallel, with_checkpoints
 
 QUERY_SHIFT_ROWS = 128
 """How many rows are encoded both ways to learn how an encoder's query prompt moves a vector."""
@@ -96,6 +96,10 @@ class Store:
         ids = np.unique(np.linspace(0, self.manifest.next_id - 1, QUERY_SHIFT_ROWS).astype(np.int64))
         shifts = self.encoder.encode(self.texts(ids), query=True) - self.vectors(ids)
         return np.asarray(self.mean + shifts.mean(axis=0))
+
+    def open_rows(self, ids: Ints) -> None:
+        """Check and open the files that hold these rows, on every core. Reading them would do so one by one."""
+        list(in_parallel(Shard.open_rows, (shard for shard, _ in self.by_shard(ids))))
 
     def texts(self, ids: Ints) -> list[str]:
         """The rows' texts. That of a removed row is empty."""

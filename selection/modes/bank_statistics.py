@@ -40,7 +40,9 @@ class BankStatistics:
     @classmethod
     def _measure(cls, store: Store) -> "BankStatistics":
         rows = Rows(store)
-        ids = leading_ids(rows, Scope(store).sample(SAMPLE_ROWS, seed=0), SAMPLE_BYTES)
+        sample = Scope(store).sample(SAMPLE_ROWS, seed=0)
+        store.open_rows(sample)
+        ids = leading_ids(rows, sample, SAMPLE_BYTES)
         ngram_counts = frequencies(ngrams_of_rows(rows, np.sort(leading_ids(rows, ids, NGRAM_SAMPLE_BYTES))))
         variances, axes = np.linalg.eigh(_scatter_matrix(store, np.sort(ids)))
         return cls(
