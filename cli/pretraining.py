@@ -46,7 +46,7 @@ def pretrain(model: str, out: Path, bank: str | None, as_json: bool, **options: 
     texts: dict[str, Any] = {}
     for name in TEXT_ARGUMENTS:
         paths = options.pop(name)
-        texts[name] = find_sources(paths) if paths else None
+        texts[name] = find_sources(paths, every_split=name == "exclude") if paths else None
     report = sentsift.pretrain(model=model, out=out, bank=opened(bank) if bank else None, **texts, **given(options))
     if not is_first_process():
         return

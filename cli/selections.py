@@ -70,7 +70,7 @@ def select(
     started = time.perf_counter()
     selector = opened(bank, device, memory, scheduler)
     example_sources = find_sources(examples) if examples else []
-    excluded_sources = find_sources(exclude) if exclude else []
+    excluded_sources = find_sources(exclude, every_split=True) if exclude else []
     name_sources = find_sources(options["label_names"]) if options["label_names"] else []
     check_out(out, inputs=[source.path for source in example_sources + excluded_sources + name_sources])
     size = options.pop("size")

@@ -79,7 +79,8 @@ def _keywords(options: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, as Python takes them. There, a list of strings would be texts and not files."""
     from sentsift.corpus.io.sources import find_sources
 
-    files = {name: find_sources(options[name]) for name in TEXT_FILE_OPTIONS if options.get(name)}
+    named = [name for name in TEXT_FILE_OPTIONS if options.get(name)]
+    files = {name: find_sources(options[name], every_split=name == "exclude") for name in named}
     return given(options | files)
 
 

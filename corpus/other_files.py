@@ -69,7 +69,7 @@ def read_excluded_texts(source: Source, options: ExclusionOptions, found_fields:
     for field, way in ways:
         try:
             for batch in way(source):
-                yield from _texts_in(batch)
+                yield from _texts_in(batch, is_from_file=source.open is not None)
             found_fields.add(field)
         except MissingColumnError as error:
             errors.append(error)
@@ -99,13 +99,13 @@ def _ways_to_read_exclusions(
     return ways
 
 
-def _texts_in(batch: pa.Table) -> Iterator[pa.Array]:
+def _texts_in(batch: pa.Table, is_from_file: bool) -> Iterator[pa.Array]:
     cells = [name for name in batch.schema.names if name.startswith(FIELD_PREFIX)]
     for name in cells or ["text"]:
         texts = trim(batch[name])
         yield texts
         if not cells:
-            yield from possible_texts(texts)
+            yield from possible_texts(texts, is_from_file)
 
 
 def _for_other_file(source: Source, options: ExampleOptions) -> ExampleOptions:

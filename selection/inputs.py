@@ -72,7 +72,8 @@ def score_warnings(rows: Iterable[dict[str, str]]) -> list[str]:
 def read_test(given: object, options: SplitOptions) -> LabelledRows:
     """Read test rows like examples, allowing for other columns or another format than the examples have."""
     sources = sources_of(given, "test rows")
-    if options.label_field == FOLDER_FIELD and len(sources) == 1:  # One file is no folder for each class.
+    is_one_file = len(sources) == 1 and not sources[0].in_folder
+    if options.label_field == FOLDER_FIELD and is_one_file:  # It is no folder for each class.
         options = options.model_copy(update={"label_field": None})
     reader = partial(read_test_rows, partial(_read_with_labels, warn), options=options)
     label_field = options.test_label_field or options.label_field
@@ -152,16 +153,16 @@ def is_bank(path: StrPath) -> bool:
     return _exists(Path(path, BANK_MARKER))
 
 
-def sources_of(given: object, name: str) -> list[Source]:
+def sources_of(given: object, name: str, every_split: bool = False) -> list[Source]:
     """Find what an argument stands for.
 
     A string or a path names files, and so does a list of paths. Anything else, such as a list of strings, is the data.
     """
     if isinstance(given, str | os.PathLike):
-        return find_sources(given)
+        return find_sources(given, every_split)
     if isinstance(given, list | tuple) and given:
         if all(isinstance(item, os.PathLike | Source) for item in given):
-            return _sources_of_each(given)
+            return _sources_of_each(given, every_split)
         if any(isinstance(item, os.PathLike) for item in given):
             raise InputError(f"{name} mixes paths with other things. Pass paths only, or texts only.")
     if isinstance(given, list | tuple | set) and given and all(map(looks_like_a_path, given)):
@@ -239,7 +240,7 @@ def _as_texts(given: object, name: str, texts_of: Callable[[Source], Iterator[pa
     if given is None:
         return []
     texts: list[str] = []
-    sources = sources_of(given, name)
+    sources = sources_of(given, name, every_split=name == "exclude")
     for source in [source for source in sources if source.size or not source.in_folder] or sources:
         count_before = len(texts)
         for batch in texts_of(source):
@@ -251,10 +252,10 @@ def _as_texts(given: object, name: str, texts_of: Callable[[Source], Iterator[pa
     return texts
 
 
-def _sources_of_each(items: Iterable[StrPath | Source]) -> list[Source]:
+def _sources_of_each(items: Iterable[StrPath | Source], every_split: bool) -> list[Source]:
     sources: list[Source] = []
     for item in items:
-        sources += [item] if isinstance(item, Source) else find_sources(item)
+        sources += [item] if isinstance(item, Source) else find_sources(item, every_split)
     return sources
 
 

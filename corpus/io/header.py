@@ -70,7 +70,8 @@ def _is_row_of_a_class(row: Sequence[str], rows: Sequence[Sequence[str]]) -> boo
     if len(row) == 1 or not cells or _has_any(row, LABEL_NAMES):
         return False
     are_single_words = are_names(cells) and all(cell.isascii() and len(cell.split()) == 1 for cell in cells)
-    return are_single_words and (not are_names(row) or row[column] in cells)
+    come_again = len(set(cells)) < len(cells)
+    return are_single_words and come_again and (not are_names(row) or row[column] in cells)
 
 
 def _is_place_among(names: Sequence[str], name: str) -> bool:

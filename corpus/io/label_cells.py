@@ -16,6 +16,8 @@ NO_CLASS = "-1"
 """`datasets` gives this number to a row whose class is not known."""
 CHOSEN_SCORE = 0.5
 
+_JOINED_LABEL = re.compile(r"(?![0-9]+$)\w.*(?<! )")
+"""What may stand on one side of doccano's "#". The sides of "C# basics" and "issue#1" may not."""
 _PRINTED_ITEM = r"""'([^']*)'|"([^"]*)"|(-?[0-9.]+)"""
 _PRINTED_LIST = re.compile(rf"\[(?:\s*+(?>{_PRINTED_ITEM}),?)*+\s*\]")
 """A list as Python or NumPy prints it, which is how pandas saves one to CSV."""
@@ -50,7 +52,7 @@ def _lone_labels(cells: pa.Array, reading: Reading) -> pa.Array:
 def _labels_in(cell: str, all_cells: Container[str]) -> list[str | None]:
     # doccano's CSV has "good#cheap". But FOOD#QUALITY is one class, whose parts never stand alone.
     parts = cell.split("#")
-    if len(parts) > 1 and all(parts) and any(part in all_cells for part in parts):
+    if len(parts) > 1 and all(map(_JOINED_LABEL.fullmatch, parts)) and any(part in all_cells for part in parts):
         return list(parts)
     try:
         value = json.loads(cell)

@@ -5,7 +5,7 @@ import hashlib
 import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, BinaryIO, cast
 
 from sentsift.corpus.io.dataset_folders import CARD_BYTES, data_files
@@ -76,8 +76,9 @@ def _folder_sources(store: Any, folder: str) -> Iterator[Source]:
     def start_of(name: str) -> bytes:
         return bytes(store.head(paths[name], CARD_BYTES))
 
-    for name in data_files(without_secrets(store.unstrip_protocol(folder)), list(paths), start_of):
-        yield replace(_source(store, paths[name], found[paths[name]]), in_folder=True)
+    data = data_files(without_secrets(store.unstrip_protocol(folder)), list(paths), start_of)
+    for name in data.names:
+        yield data.as_found(_source(store, paths[name], found[paths[name]]))
 
 
 def _source(store: Any, path: str, details: Mapping[str, Any]) -> Source:

@@ -33,6 +33,8 @@ class Source:
     """A Python object that is read in place of a file."""
     in_folder: bool = False
     """Whether it was found in a folder, and not named. If it is then empty or no text, it is skipped with a warning."""
+    several_splits: str | None = None
+    """If that folder holds several splits of a data set, the message that says so."""
 
     @property
     def is_stream(self) -> bool:

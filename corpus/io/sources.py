@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -20,13 +19,19 @@ BANK_MARKER = ".sentsift"
 """Every bank's folder holds this file, which keeps a bank from being read as text."""
 
 
-def find_sources(inputs: StrPath | Iterable[StrPath]) -> list[Source]:
-    """Expand the inputs in the order given, and each folder or pattern in order of name. A file counts once."""
+def find_sources(inputs: StrPath | Iterable[StrPath], every_split: bool = False) -> list[Source]:
+    """Expand the inputs in the order given, and each folder or pattern in order of name. A file counts once.
+
+    A data set's folder that has several splits is refused, since its test set would be read along with the rest.
+    Exclusions want `every_split`.
+    """
     if isinstance(inputs, str | os.PathLike):
         inputs = [inputs]
     by_path: dict[str, Source] = {}
     for given in inputs:
         for source in _expand(given):
+            if source.several_splits and not every_split:
+                raise InputError(source.several_splits)
             by_path.setdefault(source.path, source)
     if not by_path:
         raise InputError("No input was given. Name at least one file, folder or pattern.")
@@ -66,8 +71,8 @@ def _file_or_folder(path: Path) -> list[Source]:
     if not path.is_dir():
         return [_local_file(path)]
     names = [file.relative_to(path).as_posix() for file in _walk(path, visited={path.resolve()})]
-    names = data_files(printable(path), names, lambda name: _start_of(path / name))
-    return [replace(_local_file(path / name), in_folder=True) for name in names]
+    data = data_files(printable(path), names, lambda name: _start_of(path / name))
+    return [data.as_found(_local_file(path / name)) for name in data.names]
 
 
 def _start_of(path: Path) -> bytes:

@@ -5,7 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from typing import BinaryIO
 from urllib.parse import unquote, urljoin, urlsplit
@@ -61,8 +61,8 @@ def _folder_sources(folder: str, listed_names: list[str]) -> list[Source]:
             return download.read(CARD_BYTES)
 
     names = sorted(url.removeprefix(folder) for url in _walk(folder, listed_names, math.inf))
-    urls = [folder + name for name in data_files(without_secrets(folder), names, start_of)]
-    return [replace(source, in_folder=True) for source in _sources_of(urls)]
+    data = data_files(without_secrets(folder), names, start_of)
+    return [data.as_found(source) for source in _sources_of([folder + name for name in data.names])]
 
 
 def _sources_of(urls: list[str]) -> list[Source]:

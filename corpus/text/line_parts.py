@@ -12,16 +12,21 @@ _BETWEEN_CELLS = r'\t|"[,;]"| \|+ |\|\|\||_!_'
 _TEXT = r"(?P<text>(?s:.)*)"
 _WORD = r"(?P<label>[\pL\pN_./-]{1,40})"
 _LABELLED_LINES = (
-    rf"^(?P<label>-?[0-9.]+|[\pL_]+:[\pL_]+)\pZ+{_TEXT}$",  # "1 A fine film", or "NUM:date When was it"
+    rf"^(?P<label>[-+]?[0-9.]+|[\pL_]+:[\pL_]+)\pZ+{_TEXT}$",  # "1 A fine film", or "NUM:date When was it"
     rf"^{_WORD}[,;:|]{_TEXT}$",
-    rf"^[0-9]+[,;]{_WORD}[,;]{_TEXT}$",  # after an id
+    rf"^[0-9]+[,;|]{_WORD}[,;|]{_TEXT}$",  # after an id
+    rf"^[0-9]+[,;|]{_TEXT}[,;|]{_WORD}$",
+    r"^(?P<label>[\pL\pN_-]+(?: [\pL\pN_-]+){1,2})[,;|](?P<text>[^ ](?s:.)*)$",  # In prose, a space would follow.
     rf"^{_TEXT}[,;@|] ?{_WORD}$",
     rf"^{_TEXT}[;@|] ?(?P<label>[\pL\pN_-]+(?: [\pL\pN_-]+){{1,2}})$",
     rf"^{_TEXT} (?P<label>-?[0-9]+)$",
 )
 FIRST_WORD = rf"^{_WORD}\pZ+{_TEXT}$"
 """Any prose matches this, so it is no sign of a label."""
+_FIRST_OR_LAST_TOKEN = (rf"^(?P<label>\PZ+)\pZ+{_TEXT}$", rf"^{_TEXT}\pZ(?P<label>\PZ+)$")
 MIN_MATCHING_SHARE = 0.9
+SHORT_LINE_SPACES = NEAR_COPY_WORDS + 2
+"""A line with more is a near-copy of its text, if its label is one word and perhaps a sign."""
 
 
 def cells_of(texts: pa.Array) -> pa.Array:
@@ -44,14 +49,20 @@ def part_of(lines: pa.Array, pattern: str, group: str) -> pa.Array:
     return trim(pc.struct_field(pc.extract_regex(lines, pattern), group))
 
 
-def possible_texts(lines: pa.Array) -> Iterator[pa.Array]:
-    """What is left of trimmed lines in each way in which they may hold a label."""
+def possible_texts(lines: pa.Array, are_from_file: bool) -> Iterator[pa.Array]:
+    """What is left of trimmed lines in each way in which they may hold a label.
+
+    A first or last word that comes again and again is a weak sign of one, and counts only in a file.
+    """
     for pattern in label_patterns(lines):
         yield part_of(lines, pattern, "text")
-    # With a label for its first word, a longer line is a near-copy of its text in any case.
-    first_words = part_of(lines, FIRST_WORD, "label").drop_null()
-    if 0 < 2 * len(first_words.unique()) <= len(first_words):
-        yield part_of(lines.filter(pc.less(pc.count_substring(lines, " "), NEAR_COPY_WORDS)), FIRST_WORD, "text")
+    if not are_from_file:
+        return
+    short_lines = lines.filter(pc.less_equal(pc.count_substring(lines, " "), SHORT_LINE_SPACES))
+    for pattern in _FIRST_OR_LAST_TOKEN:
+        tokens = part_of(lines, pattern, "label").drop_null()
+        if 0 < 2 * len(tokens.unique()) <= len(tokens):
+            yield part_of(short_lines, pattern, "text")
 
 
 def _matching(texts: pa.Array, pattern: str) -> pa.Array:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import toys
 
@@ -234,6 +235,14 @@ def test_every_column_that_is_named_is_barred_or_missed_aloud(bank, make):
         ("", "{number},{label},{text}"),
         ("review;mood\n", "{text};very {label}"),
         ("", "{text}\tPassage {number}."),
+        ("", "very {label},{text}"),
+        ("", "{number},{text},{label}"),
+        ("", "{number}|{text}|{label}"),
+        ("", "[{label}] {text}"),
+        ("", "{text} {label}"),
+        ("", "{text} ### {label}"),
+        ("", "+{number} {text}"),
+        ("", "{label} :: {text}"),
     ],
 )
 def test_a_line_may_have_more_beside_its_text(bank, tmp_path, header, pattern):
@@ -253,3 +262,25 @@ def test_a_file_removes_its_rows_whether_or_not_the_bank_kept_their_labels(tmp_p
     Bank.build([INPUTS / name, others], tmp_path / "bank", encoder=byte_encoder, format=format)
     Bank.open(tmp_path / "bank").remove(texts=INPUTS / name)
     assert left(Bank.open(tmp_path / "bank")) == {"good", *OTHERS}
+
+
+def test_every_split_of_a_folder_is_barred(bank, tmp_path, command):
+    (tmp_path / "set").mkdir()
+    for split, row in zip(["train", "test"], SHORT, strict=True):
+        pq.write_table(pa.Table.from_pylist([row]), tmp_path / "set" / f"{split}-00000-of-00001.parquet")
+    allowed = {*OTHERS, *(row["text"] for row in CLEAN)}
+    assert left(bank, exclude=tmp_path / "set") == allowed
+    examples = toys.write_lines(tmp_path / "examples.txt", ["zzz"])
+    out = tmp_path / "out.parquet"
+    command(
+        "select",
+        bank.backend.store.folder,
+        examples,
+        "--size",
+        len(allowed),
+        "--exclude",
+        tmp_path / "set",
+        "--out",
+        out,
+    )
+    assert set(pq.read_table(out)["text"].to_pylist()) == allowed

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,7 +15,10 @@ from sentsift.corpus.io.reading import MAX_RECORD_BYTES
 
 LONG_RECORD_LINES = 6
 """In a record of so many lines, labels can be told by coming again within it."""
+KNOWN_LABEL_SHARE = 2 / 3
+"""Or by more than this share of them being in other rows too."""
 
+_ROW_NUMBER = re.compile(rb"[0-9]{1,18}")
 _LABEL = re.compile(rb'[^ "][^"]{0,59}')
 """A cell that could be a label. After a comma in prose comes a space."""
 _NO_LINES = Block(0, b"")
@@ -112,11 +115,22 @@ class _PlainRows:
         own_columns = zip(*(line.split(separator) for line in own_lines), strict=True)
         own_counts = self._counts_in(own_lines)
         for column, cells in enumerate(own_columns):
-            elsewhere = (self._counts[column, cell] > own_counts[column, cell] for cell in cells)
-            is_known = all(elsewhere) or (len(cells) >= LONG_RECORD_LINES and len(set(cells)) <= len(cells) / 2)
-            if is_known and all(map(_LABEL.fullmatch, cells)):
+            known = sum(self._counts[column, cell] > own_counts[column, cell] for cell in cells)
+            come_again = len(cells) >= LONG_RECORD_LINES and len(set(cells)) <= len(cells) / 2
+            if (known > KNOWN_LABEL_SHARE * len(cells) or come_again) and all(map(_LABEL.fullmatch, cells)):
+                return True
+            if not known and self._are_row_numbers(column, cells):
                 return True
         return False
+
+    def _are_row_numbers(self, column: int, cells: Sequence[bytes]) -> bool:
+        """Whether the cells count upwards, from the number of a plain row or to that of one."""
+        if not all(map(_ROW_NUMBER.fullmatch, cells)):
+            return False
+        first = int(cells[0])
+        neighbours = first - 1, first + len(cells)
+        count_upwards = list(map(int, cells)) == list(range(first, first + len(cells)))
+        return count_upwards and any(self._counts[column, b"%d" % number] for number in neighbours)
 
     @cached_property
     def _lines(self) -> list[bytes]:

@@ -12,7 +12,7 @@ from sentsift.corpus.io.formats.base import Format, Preview
 from sentsift.corpus.io.formats.json_array import array_batches, load_array
 from sentsift.corpus.io.formats.json_lines import filled_lines, load_records
 from sentsift.corpus.io.formats.json_records import JsonObject, record_batch, record_keys
-from sentsift.corpus.io.header import LABEL_NAMES
+from sentsift.corpus.io.header import LABEL_NAMES, folded
 from sentsift.corpus.io.reading import NOT_ACCEPTED, Reading
 from sentsift.corpus.io.streams import peek
 
@@ -28,7 +28,8 @@ class Prodigy(Format):
 
     @classmethod
     def recognises(cls, preview: Preview) -> bool:
-        wants_its_labels = preview.reading.labels in (True, *LABEL_KEYS)
+        labels = preview.reading.labels
+        wants_its_labels = labels is True or (isinstance(labels, str) and folded(labels) in LABEL_KEYS)
         is_json = preview.reading.options.format in (None, "jsonl", "json") and _JSON.match(preview.start)
         return bool(wants_its_labels and is_json and _ANSWER.search(preview.start))
 
@@ -46,7 +47,7 @@ class Prodigy(Format):
 def _with_accepted_labels(records: list[JsonObject | None], reading: Reading) -> list[JsonObject | None]:
     for record in filter(None, records):
         if "accept" in record:
-            record["label"] = record["accept"]
+            record["label"] = record["accept"] or record.get("label")
         if record.get("answer") in ("reject", "ignore"):
             reading.unlabelled[NOT_ACCEPTED] += 1
             record.update({key: None for key in ("accept", *LABEL_NAMES) if key in record})

@@ -116,3 +116,24 @@ def test_splits_are_refused_without_a_card_too(examples, inputs, tmp_path):
         examples(tmp_path / "imdb", label_field="folder")
     with pytest.raises(InputError, match="several splits"):
         examples(tmp_path / "data")
+
+
+@pytest.mark.parametrize(("heading", "suffix"), [("license: mit", "txt"), ("language:\n- en", "jsonl")])
+def test_a_short_card_beside_files_named_for_splits_makes_a_repository(examples, saved, tmp_path, heading, suffix):
+    saved("README.md", f"---\n{heading}\n---\n")
+    saved(f"train.{suffix}", '{"text": "A line"}\n')
+    assert examples(tmp_path) == [{"text": "A line"}]
+    saved(f"test.{suffix}", '{"text": "Another"}\n')
+    with pytest.raises(InputError, match="several splits"):
+        examples(tmp_path)
+
+
+def test_splits_are_seen_in_capitals_and_in_a_folder_of_data(examples, inputs, tmp_path):
+    (tmp_path / "set/data").mkdir(parents=True)
+    for split in "train", "test":
+        shutil.copytree(inputs / "class-folders", tmp_path / "imdb" / split.title())
+        shutil.copy(inputs / "class-label.parquet", tmp_path / f"set/data/{split}-00000-of-00001.parquet")
+    with pytest.raises(InputError, match='imdb/Train"'):
+        examples(tmp_path / "imdb", label_field="folder")
+    with pytest.raises(InputError, match=r'set/data/train\*"'):
+        examples(tmp_path / "set")

@@ -80,3 +80,10 @@ def test_a_bank_remembers_the_option(tmp_path, inputs, encoder):
 def test_a_class_that_is_named_like_a_column_makes_no_header(examples, saved, first):
     with pytest.raises(InputError, match="--no-header"):
         examples(saved("a.csv", f"{first}\ncall,Phone my mother\ncall,Ring the bank\n"))
+
+
+@pytest.mark.parametrize("header", [",text,sentiment", "id,text,Is this a real word of English"])
+def test_texts_of_one_word_leave_the_header_a_header(examples, saved, header):
+    path = saved("a.csv", f"{header}\n0,great,yes\n1,text,yes\n2,awful,no\n")
+    rows = examples(path, label_field=header.rpartition(",")[2])
+    assert [row["text"] for row in rows] == ["great", "text", "awful"]

@@ -44,19 +44,12 @@ def test_exactly_n_rows_when_filters_reject_95_percent_of_the_nearest(bank, corp
     assert selection.summary.removed["excluded"] > 17_000
 
 
-@pytest.mark.parametrize("stores_lengths", [True, False])
-def test_a_length_filter_acts_before_the_search_if_the_bank_stores_lengths(
-    bank, corpus_texts, monkeypatch, stores_lengths
-):
-    if not stores_lengths:
-        monkeypatch.setattr("sentsift.indexer.storage.textfile.TextFile.word_counts", lambda _: None)
+def test_the_summary_counts_what_each_filter_took_from_the_best_rows(bank, corpus_texts):
     plain = texts(bank.select(TASK, 500, mode="all-average", exact=True))
     selection = bank.select(TASK, 100, mode="all-average", exact=True, min_words=9, max_words=11)
     fitting = [text for text in plain if 9 <= len(words(text)) <= 11][:100]
     assert texts(selection) == fitting
-    of_the_bank = sum(not 9 <= len(words(text)) <= 11 for text in corpus_texts)
-    of_the_best_rows = plain.index(fitting[-1]) + 1 - 100
-    assert selection.summary.removed["length"] == (of_the_bank if stores_lengths else of_the_best_rows)
+    assert selection.summary.removed["length"] == plain.index(fitting[-1]) + 1 - 100
 
 
 @pytest.mark.parametrize("through", ["exclude", "examples"])

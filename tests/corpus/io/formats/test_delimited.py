@@ -95,3 +95,10 @@ def test_prose_with_a_comma_is_not_taken_for_rows(examples, tmp_path, rows):
     with (tmp_path / "a.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)
     assert examples(tmp_path / "a.csv") == [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
+
+
+@pytest.mark.parametrize("pattern", ["{number},{text}", "{label},{text}"])
+def test_row_numbers_or_mostly_known_labels_show_that_quotes_are_stray(examples, saved, pattern):
+    texts = ['"Great film', "So so", "It was", 'He is 6 feet 2"', "Fine", "Awful"]
+    rows = [pattern.format(number=place, label="abcaab"[place], text=text) for place, text in enumerate(texts)]
+    assert [row["text"] for row in examples(saved("a.csv", "\n".join(["first,text", *rows, ""])))] == texts

@@ -85,3 +85,14 @@ def test_an_answer_outranks_the_label_that_a_task_came_with_and_other_json_keeps
     assert labels(examples(saved("a.json", json.dumps([task(annotation("good"))])), label_field="label")) == ["good"]
     row = {"text": "Clean", "label": "good", "data": {"text": "raw", "label": "x"}, "annotations": []}
     assert examples(saved("b.json", json.dumps([row]))) == [{"text": "Clean", "label": "good"}]
+
+
+def test_a_label_may_hold_doccanos_sign_beside_its_own_beginning(examples, saved):
+    names = ["C", "C#/.NET", "C# basics", "issue", "issue#1"]
+    assert labels(examples(saved("a.csv", "text,label\n" + "".join(f"A,{name}\n" for name in names)))) == names
+
+
+def test_prodigys_label_is_found_in_any_case_and_beside_no_choice(examples, saved):
+    rows = [{"text": "A", "label": "good", "accept": [], "answer": answer} for answer in ("accept", "reject")]
+    with pytest.warns(SentsiftWarning, match="rejected"):
+        assert labels(examples(saved("a.json", json.dumps(rows)), label_field="Label")) == ["good", None]
