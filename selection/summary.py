@@ -60,7 +60,8 @@ class Summary(BaseModel):
     labels: dict[str, int]
     """Rows for each label: the teacher's if there is one, or else the queries'."""
     removed: dict[str, int]
-    """Candidates that each filter removed. `source` and `where` count rows of the whole bank."""
+    """Candidates that each filter removed. `source` and `where` count rows of the whole bank, and so does `length`
+    if it rules out most of them."""
     shortfall: str | None
     """Why there are fewer rows than requested."""
     warnings: list[str]

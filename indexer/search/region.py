@@ -1,6 +1,6 @@
 """A region: the rows nearest to a few guiding queries, with a copy of their codes that many queries can then scan.
 
-Finding it takes one pass over the bank. What follows costs the same whatever else the bank holds.
+Only the guides scan the bank. What follows costs the same whatever else the bank holds.
 """
 
 import math
@@ -27,15 +27,18 @@ PAIRS_AT_ONCE = 1 << 25
 """About the most pairs of a query and a row in one pass, which cannot be interrupted."""
 
 
-def nearest_ids(store: Store, scope: Scope, guides: Floats, depth: int, exact: bool) -> Ints:
-    """The `depth` best rows of each unit guide, (guides, dimensions), one guide's after another's.
+def nearest_ids(store: Store, scope: Scope, guides: Floats, depths: Ints, exact: bool) -> Ints:
+    """The best rows of unit guides, (guides, dimensions), each to its own depth. Guides of one depth share a pass.
 
     Unless `exact`, they are the best by their codes. Rows at a region's edge matter too little to be scored again.
     """
     if exact:
-        tops = scan_exactly(store, scope, guides, [depth] * len(guides))
+        tops = scan_exactly(store, scope, guides, depths.tolist())
     else:
-        tops = scanner_for(store).scan(store, scope, store.coder.rotate(guides), depth, probes=None)
+        rotated = store.coder.rotate(guides)
+        tops = []
+        for depth in np.unique(depths).tolist():
+            tops += scanner_for(store).scan(store, scope, rotated[depths == depth], depth, probes=None)
     return np.concatenate([top.ids for top in tops])
 
 

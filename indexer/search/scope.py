@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from sentsift.indexer.index.protocol import Bitmap
 from sentsift.indexer.storage.idset import IdSet
 from sentsift.indexer.storage.shard import BATCH_BYTES, ENCODE_ROWS, Shard
 from sentsift.indexer.storage.store import Store
-from sentsift.parallel import checkpoint
+from sentsift.parallel import checkpoint, in_parallel
 
 FIRST_DRAW = 1024
 
@@ -36,9 +36,6 @@ class Lengths(NamedTuple):
         if self.most is not None:
             allowed &= word_counts <= self.most
         return allowed
-
-
-ANY_LENGTH = Lengths()
 
 
 @dataclass(frozen=True)
@@ -92,18 +89,11 @@ class Scope:
         sources: Patterns of the only sources to take. With none, all are taken.
         skipped: Patterns of sources to leave out.
         where: Conditions on kept fields, such as "lang=en".
-        lengths: How many words a row may have. A shard that stores no lengths keeps all its rows.
     """
 
     def __init__(
-        self,
-        store: Store,
-        sources: Sequence[str] = (),
-        skipped: Sequence[str] = (),
-        where: Sequence[str] = (),
-        lengths: Lengths = ANY_LENGTH,
+        self, store: Store, sources: Sequence[str] = (), skipped: Sequence[str] = (), where: Sequence[str] = ()
     ) -> None:
-        self._lengths = lengths
         self._allowed_by_source = _allowed_by_source(store, sources, skipped)
         self._conditions = _parse_conditions(store, where)
         self.ruled_out: dict[str, int] = {}
@@ -112,8 +102,6 @@ class Scope:
             self.ruled_out["source"] = 0
         if self._conditions:
             self.ruled_out["where"] = 0
-        if lengths != ANY_LENGTH:
-            self.ruled_out["length"] = 0
 
         self.parts: list[ScopedShard] = []
         """The shards that have any row in the scope, in order."""
@@ -136,6 +124,18 @@ class Scope:
     def rivals(self) -> int:
         """Among how many rows a query's best are the best."""
         return self.rows
+
+    def rule_out_lengths(self, lengths: Lengths) -> None:
+        """Keep only the rows of these lengths, if that takes away most. A shard that stores no lengths keeps all.
+
+        A milder filter is cheap on the candidates, and would cost an inverted index the skipping of lists.
+        """
+        parts = [part for part in in_parallel(partial(_with_lengths, lengths), self.parts) if part.rows]
+        rows = sum(part.rows for part in parts)
+        if 2 * rows < self.rows:
+            self.ruled_out["length"] = self.rows - rows
+            self.parts = parts
+            self.rows = rows
 
     def ids(self) -> Ints:
         """All its ids, ascending."""
@@ -177,11 +177,6 @@ class Scope:
             mask = self._narrowed(mask, self._allowed_by_source.mask(shard.first_id, shard.rows), "source")
         if self._conditions and mask.any():
             mask = self._narrowed(mask, _satisfying(shard, self._conditions), "where")
-            shard.release_pages()
-        if self._lengths != ANY_LENGTH and mask.any():
-            word_counts = shard.text.word_counts()
-            if word_counts is not None:
-                mask = self._narrowed(mask, self._lengths.allow(word_counts), "length")
             shard.release_pages()
         return ScopedShard.of(shard, mask)
 
@@ -239,6 +234,15 @@ def _allowed_by_source(store: Store, sources: Sequence[str], skipped: Sequence[s
         return None
     wanted = source_ids(store, sources) if sources else IdSet.from_ranges([(0, store.manifest.next_id)])
     return wanted.without(source_ids(store, skipped))
+
+
+def _with_lengths(lengths: Lengths, part: ScopedShard) -> ScopedShard:
+    word_counts = part.shard.text.word_counts()
+    if word_counts is None:
+        return part
+    narrowed_part = ScopedShard.of(part.shard, part.mask() & lengths.allow(word_counts))
+    part.shard.release_pages()
+    return narrowed_part
 
 
 def _parse_conditions(store: Store, where: Sequence[str]) -> list[Condition]:

@@ -70,7 +70,8 @@ def removed(chosen: dict[str, int], random: dict[str, int], scale: float) -> lis
     pairs = []
     for name, count in chosen.items():
         random_count = random.get(name, 0)
-        if name not in SCOPE_FILTERS:
+        # A narrow range of lengths is counted in the whole bank too, and then both sides have one count.
+        if name not in SCOPE_FILTERS and not (name == "length" and count == random_count):
             random_count = round(random_count * scale)
         pairs.append(ValuePair(name=FILTERS.get(name, name), selection=count, random=random_count))
     return pairs

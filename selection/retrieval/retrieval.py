@@ -8,7 +8,7 @@ import numpy as np
 from sentsift.arrays import Ints
 from sentsift.encoders.protocol import Encoder
 from sentsift.errors import counted
-from sentsift.indexer.search.scope import ANY_LENGTH, Lengths, Scope
+from sentsift.indexer.search.scope import Lengths, Scope
 from sentsift.selection.modes.base import Mode
 from sentsift.selection.modes.inputs import ModeOptions
 from sentsift.selection.modes.queries import Queries
@@ -44,9 +44,10 @@ class Retrieval:
     def __init__(self, rows: Rows, request: Request, rerank_encoder: Encoder | None = None) -> None:
         self._request = request
         self._rows = rows
+        self._scope = Scope(rows.store, request.source, request.skip_source, request.where)
         # The bank stores the lengths of sentences, which say nothing of their documents'.
-        lengths = ANY_LENGTH if request.documents else Lengths(request.min_words, request.max_words)
-        self._scope = Scope(rows.store, request.source, request.skip_source, request.where, lengths)
+        if (request.min_words or request.max_words) and not request.documents:
+            self._scope.rule_out_lengths(Lengths(request.min_words, request.max_words))
         self.task = Task.from_request(request, rows.store)
         self._mode = make_mode(request, self.task, rows)
         self.filters = Filters(request, rows)

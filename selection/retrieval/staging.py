@@ -17,8 +17,9 @@ SIZE_FACTOR = 0.7
 FEWEST_CANDIDATES = 20_000
 """...counting at least so many. That makes 100,000 rows of a million, and a million of 100 million."""
 MOST_ROWS = 4_000_000
-"""This bounds the memory for its codes, unless that leaves fewer than the next figure for each candidate."""
+"""This bounds the memory for its codes."""
 ROWS_PER_CANDIDATE = 5
+"""The least that is of use. A request that would need more than `MOST_ROWS` gets no region."""
 LARGEST_SHARE = 0.5
 """A region of more than this share of the scope would save nothing."""
 SPARSE_SHARE = 0.25
@@ -39,16 +40,16 @@ class Stage(NamedTuple):
 def stage_for(rows: Rows, scope: Scope, averages: Queries, quotas: Ints, exact: bool) -> Stage | None:
     """The region around the labels' averages, given each label's quota of candidates. None if none would help."""
     size = _region_rows(scope.rows, candidates=rows.searched_sentences * int(quotas.sum()))
-    if size > LARGEST_SHARE * scope.rows:
+    if size > min(LARGEST_SHARE * scope.rows, MOST_ROWS):
         return _whole_scope(rows, scope)
     shares = quotas[averages.quota_places] / quotas.sum()
     centre = unit(shares @ averages.vectors).astype(np.float32)
-    ids = nearest_ids(rows.store, scope, centre[None], size, exact)
-
     is_far = (averages.vectors @ centre < NEAR_CENTRE) & (shares > 0)
+    guides = np.vstack([centre, averages.vectors[is_far]])
+    depths = np.full(len(guides), size)
     if is_far.any():
-        depth = math.ceil(size * shares[is_far].mean())
-        ids = np.append(ids, nearest_ids(rows.store, scope, averages.vectors[is_far], depth, exact))
+        depths[1:] = math.ceil(size * shares[is_far].mean())
+    ids = nearest_ids(rows.store, scope, guides, depths, exact)
     if len(ids) == 0:  # Every row ties with the last.
         return None
     region = Region(rows.store, scope, ids)
@@ -61,6 +62,6 @@ def _region_rows(scope_rows: int, candidates: int) -> int:
 
 
 def _whole_scope(rows: Rows, scope: Scope) -> Stage | None:
-    if not 0 < scope.rows < SPARSE_SHARE * rows.store.rows:
+    if not 0 < scope.rows < min(SPARSE_SHARE * rows.store.rows, MOST_ROWS):
         return None
     return Stage(Region(rows.store, scope, scope.ids()), depth=scope.rows)

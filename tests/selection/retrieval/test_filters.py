@@ -52,6 +52,19 @@ def test_the_summary_counts_what_each_filter_took_from_the_best_rows(bank, corpu
     assert selection.summary.removed["length"] == plain.index(fitting[-1]) + 1 - 100
 
 
+@pytest.mark.parametrize("stores_lengths", [True, False])
+def test_a_narrow_range_of_lengths_acts_before_the_search(bank, corpus_texts, monkeypatch, stores_lengths):
+    if not stores_lengths:
+        monkeypatch.setattr("sentsift.indexer.storage.textfile.TextFile.word_counts", lambda _: None)
+    plain = texts(bank.select(TASK, 900, mode="all-average", exact=True))
+    selection = bank.select(TASK, 100, mode="all-average", exact=True, min_words=10, max_words=10)
+    fitting = [text for text in plain if len(words(text)) == 10][:100]
+    assert texts(selection) == fitting
+    of_the_bank = sum(len(words(text)) != 10 for text in corpus_texts)
+    of_the_best_rows = plain.index(fitting[-1]) + 1 - 100
+    assert selection.summary.removed["length"] == (of_the_bank if stores_lengths else of_the_best_rows)
+
+
 @pytest.mark.parametrize("through", ["exclude", "examples"])
 def test_a_test_sentence_in_any_guise_is_excluded(bank_of, through):
     test = "It's a good film, not a bad one."
