@@ -11,7 +11,7 @@ from workbench import MINILM, Workbench, header, row, run_parts, timed
 import sentsift
 from sentsift.indexer.index.faiss_runtime import has_gpu_indexes
 from sentsift.indexer.placement import Placement
-from sentsift.indexer.search.gpu import plain_scan, ranking, resident, triton_scan
+from sentsift.indexer.search.gpu import ranking, resident, torch_scan
 from sentsift.indexer.search.scanners import scanner_for
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.search import Search
@@ -40,17 +40,12 @@ def bandwidth():
     return 2 * source.nbytes / seconds
 
 
-def scan_slabs(scan, codes, table, queries, depth):
+def scan_slabs(codes, table, queries, depth):
     """Scan a slab at a time and merge, as a bank does."""
     found = None
     for slab in codes.split(resident.SLAB_ROWS):
-        found = ranking.merged(found, scan.best_rows(slab, table, queries, depth, None), depth)
+        found = ranking.merged(found, torch_scan.best_rows(slab, table, queries, depth, None), depth)
     return found
-
-
-def plain_scores_of(codes, table, queries, depth):
-    scores, _ = scan_slabs(plain_scan, codes, table, queries, depth)
-    return scores.sort().values.cpu()
 
 
 def scans(bench: Workbench) -> None:
@@ -63,17 +58,15 @@ def scans(bench: Workbench) -> None:
     codes = torch.empty((rows, CODE_BYTES), dtype=torch.uint8, device="cuda")
     for part in codes.split(1 << 24):
         part.random_(256)
-    table = torch.randint(128, (16, 2), dtype=torch.int8, device="cuda")
+    table = torch.randint(-127, 128, (16, 2), dtype=torch.int8, device="cuda")
 
-    header("Random codes", "Queries", "Depth", "Scan", "Codes read", "Of the bandwidth", "Without Triton")
+    header("Random codes", "Queries", "Depth", "Scan", "Codes read", "Of the bandwidth")
     for count, depth in (2, 50_000), (64, 2000), (256, 1000):
         queries = torch.randint(-127, 128, (count, 4 * CODE_BYTES), dtype=torch.int8, device="cuda")
-        seconds, (scores, _) = timed_warm(partial(scan_slabs, triton_scan, codes, table, queries, depth))
-        plain_seconds, plain_scores = timed(partial(plain_scores_of, codes, table, queries, depth))
-        assert torch.equal(scores.sort().values.cpu(), plain_scores), "the two scans must find the same scores"
+        seconds, _ = timed_warm(partial(scan_slabs, codes, table, queries, depth))
         rate = codes.nbytes / seconds
         speed = f"{seconds:.3f} s", f"{rate / 1e9:,.0f} GB/s", f"{rate / peak:.0%}"
-        row(f"{rows:,}", count, f"{depth:,}", *speed, f"{plain_seconds:.1f} s")
+        row(f"{rows:,}", count, f"{depth:,}", *speed)
     del codes
     torch.cuda.empty_cache()
 

@@ -1,15 +1,30 @@
-"""What both ways of scanning on a GPU share: the score of a barred row, and merging the best rows of two scans."""
+"""Picking each query's best rows from a tensor of scores, and merging those of two scans."""
 
 import torch
 from torch import Tensor
 
-BARRED = -(1 << 31) + 1
-"""The score of a row that may not be returned. One lower value is left, for places that hold no row at all."""
-SCORES_AT_ONCE = 1 << 28
-"""The most scores that a scan holds in one tensor: a gibibyte."""
+BARRED = -(1 << 31)
+"""The score of a row that may not be returned."""
+TILE_ROWS = 64
+"""`top` first ranks runs of this many rows, by the best score in each."""
 
 Ranked = tuple[Tensor, Tensor]
 """Each query's best scores and their rows, in no order. Both are (queries, depth or fewer)."""
+
+
+def top(scores: Tensor, depth: int) -> Ranked:
+    """The `depth` best of (queries, rows) scores, where the rows are whole tiles or fewer than one.
+
+    `topk` reads its input several times, so it is given only the tiles with the best maxima, which hold the best rows.
+    """
+    queries, rows = scores.shape
+    if rows < 4 * TILE_ROWS * depth:
+        return scores.topk(min(depth, rows), sorted=False)
+    tiles = scores.view(queries, -1, TILE_ROWS)
+    chosen = tiles.amax(dim=2).topk(depth, sorted=False).indices
+    chosen_scores = tiles.gather(1, chosen[:, :, None].expand(-1, -1, TILE_ROWS))
+    best, places = chosen_scores.flatten(1).topk(depth, sorted=False)
+    return best, chosen.gather(1, places // TILE_ROWS) * TILE_ROWS + places % TILE_ROWS
 
 
 def merged(earlier: Ranked | None, later: Ranked, depth: int) -> Ranked:

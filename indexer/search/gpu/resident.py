@@ -16,7 +16,7 @@ from sentsift.errors import InputError
 from sentsift.indexer.index.protocol import IndexKind
 from sentsift.indexer.index.quantizer import Codes
 from sentsift.indexer.search.gpu.ranking import BARRED, Ranked, merged
-from sentsift.indexer.search.gpu.torch_scan import RoundedTable, best_rows, rounded, unpacked
+from sentsift.indexer.search.gpu.torch_scan import best_rows, rounded, rounded_table, unpacked
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.top_rows import TopRows
 from sentsift.indexer.storage.shard import Shard
@@ -24,8 +24,8 @@ from sentsift.indexer.storage.store import Store
 from sentsift.parallel import checkpoint
 from sentsift.progress import Advance, progress
 
-SLAB_ROWS = 1 << 30
-"""About the most rows that one slab has. Each slab is ranked by itself, so the fewer the quicker."""
+SLAB_ROWS = 1 << 26
+"""About the most rows that one slab has."""
 BATCH_QUERIES = 256
 
 _codes_by_store: "WeakKeyDictionary[Store, ResidentCodes]" = WeakKeyDictionary()
@@ -79,7 +79,7 @@ class ResidentCodes:
     """All codes of a bank, spread evenly over the devices of its placement. Get them from `ResidentCodes.of`."""
 
     def __init__(self, store: Store) -> None:
-        self._table = RoundedTable.of(store.coder.centroids)
+        self._table, self._table_step = rounded_table(store.coder.centroids)
         devices = store.placement.devices
         shard_rows = np.array([shard.rows for shard in store.shards])
         total_rows = int(shard_rows.sum())
@@ -119,8 +119,7 @@ class ResidentCodes:
                 integer_scores, ids = self._best_on_each_device(integer_queries[batch], depth, barred)
             except torch.OutOfMemoryError:
                 raise self._no_room_error() from None
-            products = self._table.inner_products(integer_scores, integer_queries[batch])
-            scores = (products * query_steps[batch]).astype(np.float32)
+            scores = (integer_scores * query_steps[batch] * self._table_step).astype(np.float32)
             scores[integer_scores == BARRED] = -np.inf
             for query_ids, query_scores in zip(ids, scores, strict=True):
                 tops.append(TopRows.of(query_ids, query_scores, depth))
@@ -131,7 +130,7 @@ class ResidentCodes:
     ) -> tuple[NDArray[np.int32], Ints]:
         """The scores and ids of each device's `depth` best rows, side by side as (queries, rows)."""
         devices = {slab.codes.device for slab in self._slabs}
-        table_on = {device: torch.from_numpy(self._table.values).to(device) for device in devices}
+        table_on = {device: torch.from_numpy(self._table).to(device) for device in devices}
         queries_on = {device: torch.from_numpy(queries).to(device) for device in devices}
         best_on: dict[torch.device, Ranked] = {}
         for slab, slab_barred in zip(self._slabs, barred, strict=True):

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 import torch
 
-from sentsift.indexer.search.gpu import plain_scan, ranking, torch_scan
+from sentsift.indexer.search.gpu import plain_scores, ranking, torch_scan
 
 
 @pytest.fixture(params=["fastest", "plain"])
 def scan_device(request, device, monkeypatch):
-    """A GPU is tried with Triton's kernels and without them. The CPU has only the plain scan."""
+    """A GPU is tried with Triton's kernel and without it. The CPU has only the plain scan."""
     if request.param == "plain":
         if device == "cpu":
             pytest.skip("the CPU's fastest scan is the plain one")
-        monkeypatch.setattr(torch_scan, "_fastest_scan", lambda _: plain_scan.best_rows)
+        monkeypatch.setattr(torch_scan, "_fastest_scorer", lambda _: plain_scores.scores)
     return device
 
 
@@ -37,10 +37,10 @@ def scan_device(request, device, monkeypatch):
 def test_the_best_rows_are_those_of_a_full_sort(
     scan_device, monkeypatch, rows, row_bytes, planes, count, depth, barred_share
 ):
-    monkeypatch.setattr(ranking, "SCORES_AT_ONCE", 100_000)
+    monkeypatch.setattr(torch_scan, "SCORES_AT_ONCE", 100_000)
     chance = np.random.default_rng(rows)
     codes = chance.integers(256, size=(rows, row_bytes), dtype=np.uint8)
-    table = chance.integers(0, 128, (16, planes), np.int8)
+    table = chance.integers(-127, 128, (16, planes), np.int8)
     queries = chance.integers(-127, 128, (count, 2 * planes * row_bytes), np.int8)
     vectors = np.stack([table[codes & 15], table[codes >> 4]], axis=2).reshape(rows, -1)
     expected = queries.astype(float) @ vectors.T.astype(float)
