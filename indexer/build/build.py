@@ -8,7 +8,7 @@ from sentsift.corpus.io.source import Source
 from sentsift.errors import SentsiftError
 from sentsift.indexer.build.job import BuildJob, check_options
 from sentsift.indexer.build.plan import BuildPlan
-from sentsift.indexer.build.read_inputs import has_any_spool
+from sentsift.indexer.build.text_shards import holds_inputs
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.storage.summaries import BuildSummary
 from sentsift.indexer.storage.workspace import writing
@@ -29,7 +29,7 @@ def build(bank: Path, sources: Sequence[Source], options: BuildOptions) -> Build
         except SentsiftError:
             job.give_up_claim()
             # A new folder goes again, unless it holds inputs that were read, or workers may still be writing to it.
-            if is_new_folder and not options.scheduler and not has_any_spool(bank):
+            if is_new_folder and not options.scheduler and not holds_inputs(bank):
                 shutil.rmtree(bank)
             raise
     return plan.summary.with_warnings(warnings)

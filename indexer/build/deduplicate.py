@@ -9,6 +9,7 @@ row that it repeats: that is `-id - 1`, which is negative even for the id 0.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,16 @@ from numpy.typing import NDArray
 
 from sentsift.arrays import Hashes, Ints, run_starts, slices
 from sentsift.corpus.text.normalise import spacing_hashes
+from sentsift.indexer.build.earlier_rows import possible_originals
 from sentsift.indexer.build.read_inputs import Spool
-from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.scope import ScopedShard
 from sentsift.indexer.storage.store import Store
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
 
 PARTITION_ROWS = 1 << 21
 """About how many rows' hashes go into one file."""
+NUMBERS_FILE = "numbers.i64"
 
 _HASHED_ROW = np.dtype([("hash", np.uint64), ("position", np.int64)])
 HashedRows = NDArray[Any]
@@ -35,11 +38,11 @@ HashedRows = NDArray[Any]
 def number_rows(folder: Path, spools: list[Spool], existing: Store | None, workers: int | None) -> Ints:
     """The number of each spooled row, in an array that is mapped from a file in the scratch `folder`."""
     first_id = existing.manifest.next_id if existing else 0
-    existing_rows = existing.rows if existing else 0
+    earlier_rows = possible_originals(existing, spools, workers) if existing else []
     spooled_rows = sum(spool.rows for spool in spools)
-    total_rows = existing_rows + spooled_rows
+    total_rows = sum(part.rows for part in earlier_rows) + spooled_rows
     partitions = [folder / f"hashes-{number}" for number in range(total_rows // PARTITION_ROWS + 1)]
-    numbers = _mapped_zeros(folder / "numbers.i64", spooled_rows)
+    numbers = _mapped_zeros(folder / NUMBERS_FILE, spooled_rows)
 
     def mark_repeats(partition: Path) -> int:
         """Set each repeat's number to `~position` of its original, for now. Return the partition's rows."""
@@ -53,7 +56,8 @@ def number_rows(folder: Path, spools: list[Spool], existing: Store | None, worke
     with progress("Finding repeats", 2 * total_rows) as advance:  # each row is dealt, and then compared
         for partition in partitions:
             partition.write_bytes(b"")
-        for hashed_rows in _in_large_batches(_all_hashes(spools, existing, workers)):
+        stored_hashes = _stored_hashes(existing, earlier_rows, workers) if existing else ()
+        for hashed_rows in _in_large_batches(chain(stored_hashes, _spooled_hashes(spools, first_id))):
             _deal(hashed_rows, partitions)
             advance(len(hashed_rows))
         for compared_rows in in_parallel(mark_repeats, partitions, workers):
@@ -70,18 +74,20 @@ def _mapped_zeros(path: Path, count: int) -> Ints:
     return np.memmap(path, np.int64, "r+")
 
 
-def _all_hashes(spools: list[Spool], existing: Store | None, workers: int | None) -> Iterator[tuple[Hashes, Ints]]:
-    """Yield batches of hashes with their rows' positions. A bank stores no hashes, so its text is read again."""
-    position = 0
-    if existing is not None:
+def _stored_hashes(existing: Store, parts: list[ScopedShard], workers: int | None) -> Iterator[tuple[Hashes, Ints]]:
+    """Batches of these rows' hashes and ids. A bank stores only half of each hash, so their text is read."""
 
-        def hash_stored_rows(ids: Ints) -> tuple[Hashes, Ints]:
-            return spacing_hashes(pa.array(existing.texts(ids))), ids
+    def hash_rows(ids: Ints) -> tuple[Hashes, Ints]:
+        return spacing_hashes(pa.array(existing.texts(ids))), ids
 
-        yield from in_parallel(hash_stored_rows, Scope(existing).batches(), workers)
-        position = existing.manifest.next_id
+    return in_parallel(hash_rows, (ids for part in parts for ids in part.batches()), workers)
+
+
+def _spooled_hashes(spools: list[Spool], first_position: int) -> Iterator[tuple[Hashes, Ints]]:
+    """Yield batches of the spooled rows' hashes and positions."""
+    position = first_position
     for spool in spools:
-        for hashes in _read_chunks(spool.hashes, np.dtype(np.uint64)):
+        for hashes in spool.hashes():
             yield hashes, np.arange(position, position + len(hashes))
             position += len(hashes)
 
@@ -124,7 +130,7 @@ def _find_repeats(partition: Path) -> Iterator[tuple[Ints, Ints]]:
     The file is read in chunks and only distinct hashes are kept, so a text that comes a billion times takes no room.
     """
     distinct = np.empty(0, _HASHED_ROW)
-    for chunk in _read_chunks(partition, _HASHED_ROW):
+    for chunk in _read_chunks(partition):
         rows = np.concatenate([distinct, chunk])
         order = np.argsort(rows["hash"])
         hashes = rows["hash"][order]
@@ -157,8 +163,8 @@ def _assign_ids(numbers: Ints, first_id: int) -> None:
         batch_numbers[repeats[is_spooled]] = ~original_ids
 
 
-def _read_chunks(path: Path, dtype: np.dtype[Any]) -> Iterator[NDArray[Any]]:
-    """Yield a file's array in chunks, which are large enough that an ordinary partition is only one."""
-    with path.open("rb") as file:
-        while data := file.read(2 * PARTITION_ROWS * dtype.itemsize):
-            yield np.frombuffer(data, dtype)
+def _read_chunks(partition: Path) -> Iterator[HashedRows]:
+    """Yield a partition's rows in chunks, which are large enough that an ordinary partition is only one."""
+    with partition.open("rb") as file:
+        while data := file.read(2 * PARTITION_ROWS * _HASHED_ROW.itemsize):
+            yield np.frombuffer(data, _HASHED_ROW)

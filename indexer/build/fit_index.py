@@ -1,5 +1,6 @@
 """Letting a kind of index learn from its bank: from a sample before the shards are built, and from searches after."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +24,8 @@ from sentsift.indexer.storage.workspace import scratch_folder
 from sentsift.progress import progress, showing_progress
 
 TRIAL_QUERIES = 300
+RETUNING_RATIO = 1.05
+"""The index is tuned again whenever the number of rows passes a power of this, so that small changes add up."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,15 @@ def fit_index(name: str, code_bytes: int | None, sample: BankSample) -> IndexSpe
     coder = Coder.with_code_bytes(sample.encoder_entry.dimensions, code_bytes)
     unfitted = INDEX_KINDS[name](sample.bank, IndexSpec(name, coder.dimensions, coder.halved))
     return unfitted.fitted(sample)
+
+
+def needs_tuning(rows_before: int, rows_after: int) -> bool:
+    """Whether a bank has grown or shrunk enough to tune its index again, which searches all of it."""
+    return _size_class(rows_before) != _size_class(rows_after)
+
+
+def _size_class(rows: int) -> int:
+    return int(math.log(rows + 1, RETUNING_RATIO))
 
 
 def with_tuned_index(bank: Path, manifest: Manifest, scheduler: str | None = None) -> Manifest:

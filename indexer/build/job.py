@@ -1,7 +1,7 @@
 """What an `index` command has to do, given what its folder already holds."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from sentsift.corpus.io.source import Source
 from sentsift.corpus.where import Condition
 from sentsift.errors import BankError, listed
 from sentsift.files import write_whole
+from sentsift.indexer.bank_files import FileEntry
 from sentsift.indexer.build.append import append_warnings, inherited_options, new_sources
 from sentsift.indexer.build.repair import repair
 from sentsift.indexer.cluster import Cluster
@@ -62,6 +63,12 @@ class BuildJob:
         """Answer a job that `is_finished`."""
         assert self.existing is not None
         return repair(self.existing, self.sources, self.options).with_warnings(list(self.warnings))
+
+    def with_hash_files(self, files: Mapping[int, FileEntry]) -> "BuildJob":
+        """The same job, on a bank whose shards have been given these hash files."""
+        if self.existing is None or not files:
+            return self
+        return replace(self, existing=Store(self.bank, self.existing.manifest.with_hash_files(files), STREAMED))
 
     def claim_folder(self) -> list[str]:
         """Record that the folder's unfinished work is this job's, and return all the job's warnings so far.

@@ -19,6 +19,7 @@ from sentsift.indexer.build.job import BuildJob, check_options
 from sentsift.indexer.build.plan import BuildPlan
 from sentsift.indexer.build.read_inputs import group_bytes, group_sources, is_spooled, spool_groups
 from sentsift.indexer.build.repair import check_same_command
+from sentsift.indexer.build.text_shards import has_written_texts
 from sentsift.indexer.layout import MANIFEST, WORK
 from sentsift.indexer.options import BuildOptions, StepOptions
 from sentsift.indexer.storage.manifest import Manifest
@@ -101,9 +102,10 @@ def _stage(job: BuildJob, step: StepOptions) -> StepSummary:
 
 def _plan(job: BuildJob, step: StepOptions) -> BuildPlan:
     warnings = job.claim_folder()
-    groups = group_sources(job.sources)
-    is_done = [is_spooled(job.bank, group, job.options) for group in groups]
-    _require_finished(job.bank, "stage", [group_bytes(group) for group in groups], is_done, step)
+    if not has_written_texts(job):  # or the spools are gone, and are no longer needed
+        groups = group_sources(job.sources)
+        is_done = [is_spooled(job.bank, group, job.options) for group in groups]
+        _require_finished(job.bank, "stage", [group_bytes(group) for group in groups], is_done, step)
     try:
         plan = BuildPlan.make(job)
     except SentsiftError:

@@ -11,16 +11,15 @@ from sentsift.corpus.io.source import Source
 from sentsift.encoders.default import FIT_ROWS
 from sentsift.encoders.static.table import DIMENSIONS
 from sentsift.errors import InputError, listed
-from sentsift.indexer.bank_files import checked_path
+from sentsift.indexer.bank_files import FileEntry, checked_path
 from sentsift.indexer.build.choose_encoder import check_encoder, multilingual_flag, save_default_encoder
+from sentsift.indexer.build.earlier_rows import write_missing_hash_files
 from sentsift.indexer.build.encode_shards import EncodingPlan
-from sentsift.indexer.build.fit_index import BankSample, fit_index, with_tuned_index
+from sentsift.indexer.build.fit_index import BankSample, fit_index, needs_tuning, with_tuned_index
 from sentsift.indexer.build.job import BuildJob
-from sentsift.indexer.build.stage import ShardRows, StagedRows, write_text_shard
-from sentsift.indexer.build.tally import summarise
+from sentsift.indexer.build.text_shards import job_folder, write_texts
 from sentsift.indexer.index.kinds import DEFAULT_INDEX
 from sentsift.indexer.index.quantizer import Coder
-from sentsift.indexer.markers import once
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.search.scope import sample_positions
 from sentsift.indexer.storage.bank_encoder import NamedEncoder, load_bank_encoder, named_encoder, save_bank_encoder
@@ -28,8 +27,6 @@ from sentsift.indexer.storage.manifest import BuildEntry, TextShard
 from sentsift.indexer.storage.summaries import BuildSummary
 from sentsift.indexer.storage.textfile import TextFile
 from sentsift.indexer.storage.workspace import commit
-from sentsift.parallel import in_parallel
-from sentsift.progress import progress
 
 DOCUMENT_CHARACTERS = 600
 """If the median row is this long, the user is advised to split."""
@@ -43,6 +40,8 @@ class BuildPlan(BaseModel):
     record: BuildEntry
     """What the manifest will say about this build."""
     summary: BuildSummary
+    hash_files: dict[int, FileEntry] = {}
+    """Those that an append made for the bank's earlier shards, by the shards' first ids."""
 
     @classmethod
     def make(cls, job: BuildJob) -> "BuildPlan":
@@ -52,11 +51,13 @@ class BuildPlan(BaseModel):
         existing = job.existing
         chosen_encoder = None if existing else _load_chosen_encoder(options)
 
-        staged = StagedRows(bank, job.sources, options, existing)
-        summary = summarise([spool.tally for spool in staged.spools], staged.rows)
-        if not staged.rows and not existing:
+        hash_files = write_missing_hash_files(bank, existing.manifest, options.workers) if existing else {}
+        written = write_texts(job.with_hash_files(hash_files))
+        texts = written.shards
+        summary = written.summary
+        if not texts and not existing:
             raise _no_rows_error(job.sources, summary)
-        texts = _write_text_shards(bank, staged, options.workers)
+        markers = job_folder(job)
 
         sample_texts = partial(_sample_texts, bank, texts)
         sample = sample_texts(FIT_ROWS)
@@ -65,31 +66,34 @@ class BuildPlan(BaseModel):
         elif chosen_encoder:
             encoder_entry = save_bank_encoder(bank, chosen_encoder, sample)
         else:
-            encoder_entry = save_default_encoder(bank, sample, options, staged.folder)
+            encoder_entry = save_default_encoder(bank, sample, options, markers)
         encoder = load_bank_encoder(bank, encoder_entry, options.device)
         summary.warnings += check_encoder(encoder, sample) + _advice_on_splitting(sample, options)
 
-        job_name = staged.folder.name
+        job_name = markers.name
         if existing:
             index = existing.manifest.index_spec
         else:
-            bank_sample = BankSample(bank, staged.rows, sample_texts, encoder, encoder_entry, job_name)
+            bank_sample = BankSample(bank, summary.kept, sample_texts, encoder, encoder_entry, job_name)
             index = fit_index(options.index or DEFAULT_INDEX, options.code_bytes, bank_sample)
         coding = EncodingPlan.of(bank, encoder_entry, index, job_name)
         record = BuildEntry(
             options=options.recipe(),
-            sources=staged.sources,
+            sources=written.sources,
             removals_before=len(existing.manifest.removals) if existing else 0,
             multilingual=multilingual_flag(encoder, sample),
         )
-        return cls(coding=coding, texts=texts, record=record, summary=summary)
+        return cls(coding=coding, texts=texts, record=record, summary=summary, hash_files=hash_files)
 
     def encode_and_commit(self, job: BuildJob) -> None:
         """Encode the shards that are not yet done, and add them all to the bank."""
         shards = self.coding.encode(job.bank, self.texts, job.options)
-        before = job.existing.manifest if job.existing else self.coding.blank
+        before = job.existing.manifest.with_hash_files(self.hash_files) if job.existing else self.coding.blank
         after = before.next_generation(builds=[*before.builds, self.record], shards=[*before.shards, *shards])
-        commit(job.bank, with_tuned_index(job.bank, after, job.options.scheduler))
+        rows_before = job.existing.rows if job.existing else 0
+        if needs_tuning(rows_before, rows_before + self.summary.kept):
+            after = with_tuned_index(job.bank, after, job.options.scheduler)
+        commit(job.bank, after)
 
 
 def _load_chosen_encoder(options: BuildOptions) -> NamedEncoder | None:
@@ -104,17 +108,6 @@ def _no_rows_error(sources: Sequence[Source], summary: BuildSummary) -> InputErr
     names = listed((source.name for source in sources), 5)
     causes = ", ".join(f"{reason}: {count:,}" for reason, count in summary.dropped.items())
     return InputError(" ".join([f"No row is left of {names} ({causes or 'no text'}).", *summary.warnings]))
-
-
-def _write_text_shards(bank: Path, staged: StagedRows, workers: int | None) -> list[TextShard]:
-    def write(shard: ShardRows) -> TextShard:
-        marker = staged.folder / f"text-{shard.first_id}.json"
-        written = once(marker, TextShard, lambda: write_text_shard(bank, shard.first_id, shard.rows))
-        advance(written.rows)
-        return written
-
-    with progress("Compressing", staged.rows) as advance:
-        return list(in_parallel(write, staged.shards(), workers))
 
 
 def _sample_texts(bank: Path, shards: Sequence[TextShard], count: int) -> list[str]:

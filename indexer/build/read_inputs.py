@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
+from sentsift.arrays import Hashes
 from sentsift.corpus.io.read import read
 from sentsift.corpus.io.reading import NOTED_PLACES, NotTextError, Reading
 from sentsift.corpus.io.source import Source
@@ -26,6 +28,8 @@ from sentsift.progress import Advance, progress
 GROUP_BYTES = 2 << 20
 """Small files are read in groups of about this size, which share a spool."""
 MAX_GROUP_FILES = 1000
+SPOOL_COMPRESSION_LEVEL = 1
+HASHES_AT_ONCE = 1 << 21
 
 _ROWS = "rows.arrows"
 _HASHES = "hashes.u64"
@@ -46,15 +50,17 @@ class Spool:
     def rows(self) -> int:
         return sum(self.tally.rows)
 
-    @property
-    def hashes(self) -> Path:
-        """A file of one uint64 for each row."""
-        return self.folder / _HASHES
+    def hashes(self) -> Iterator[Hashes]:
+        """Yield the rows' hashes in order, many at a time."""
+        with (self.folder / _HASHES).open("rb") as file:
+            while len(hashes := np.fromfile(file, np.uint64, HASHES_AT_ONCE)):
+                yield hashes
 
-    def batches(self) -> Iterator[pa.RecordBatch]:
-        """Yield the rows in order. A record's sentences are all in one batch, and a batch is from one source."""
-        with pa.OSFile(str(self.folder / _ROWS)) as file:
-            yield from pa.ipc.open_stream(file)
+    def batches(self) -> Iterator[tuple[pa.RecordBatch, Hashes]]:
+        """Yield the rows and their hashes in order. A batch is from one source, and has all of a record's sentences."""
+        with pa.OSFile(str(self.folder / _ROWS)) as rows_file, (self.folder / _HASHES).open("rb") as hashes_file:
+            for batch in pa.ipc.open_stream(rows_file):
+                yield batch, np.fromfile(hashes_file, np.uint64, len(batch))
 
 
 def group_sources(sources: Sequence[Source]) -> list[SourceGroup]:
@@ -96,14 +102,21 @@ def spool_groups(bank: Path, groups: Sequence[SourceGroup], options: BuildOption
 
 
 def is_spooled(bank: Path, group: SourceGroup, options: BuildOptions) -> bool:
-    return (_spool_folder(bank, group, options) / _TALLY).exists()
+    return (spool_folder(bank, group, options) / _TALLY).exists()
 
 
 def has_any_spool(bank: Path) -> bool:
     return any(bank.glob(f"{WORK}/*/{_TALLY}"))
 
 
-def _spool_folder(bank: Path, group: SourceGroup, options: BuildOptions) -> Path:
+def discard_spools(bank: Path, groups: Sequence[SourceGroup], options: BuildOptions) -> None:
+    for group in groups:
+        folder = spool_folder(bank, group, options)
+        (folder / _TALLY).unlink(missing_ok=True)  # first, so that it does not outlive the files that it vouches for
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def spool_folder(bank: Path, group: SourceGroup, options: BuildOptions) -> Path:
     # A spool depends on neither the encoder nor the shards' size, so a change of those does not read the inputs again.
     recipe = options.model_copy(update={"encoder": None, "shard_rows": 1}).recipe()
     inputs = [(source.name, source.path, source.stamp) for source in group]
@@ -111,7 +124,7 @@ def _spool_folder(bank: Path, group: SourceGroup, options: BuildOptions) -> Path
 
 
 def _spool_group(bank: Path, options: BuildOptions, group: SourceGroup, advance: Advance) -> Spool:
-    folder = _spool_folder(bank, group, options)
+    folder = spool_folder(bank, group, options)
     bytes_read = 0
 
     def advance_and_count(amount: int) -> None:
@@ -132,10 +145,12 @@ def _spool_group(bank: Path, options: BuildOptions, group: SourceGroup, advance:
 def _write_spool(folder: Path, group: SourceGroup, options: BuildOptions, advance: Advance) -> ReadTally:
     tally = ReadTally()
     cleaner = RowCleaner(options, tally)
+    codec = pa.Codec("zstd", SPOOL_COMPRESSION_LEVEL)
+    compressed = pa.ipc.IpcWriteOptions(compression=codec, use_threads=False)
     with (
         replacing(folder / _ROWS) as rows_file,
         replacing(folder / _HASHES) as hashes_file,
-        pa.ipc.new_stream(rows_file, cleaner.schema) as writer,
+        pa.ipc.new_stream(rows_file, cleaner.schema, options=compressed) as writer,
     ):
         for source in group:
             reading = Reading(

@@ -11,6 +11,7 @@ from sentsift.indexer.build.shard_builder import ShardBuilder
 from sentsift.indexer.build.stage import StagedRows, rows_digest, with_rows_erased, write_text_shard
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.storage.faults import file_faults
+from sentsift.indexer.storage.hashfile import hash_file_from_text
 from sentsift.indexer.storage.manifest import BuildEntry, Manifest, ShardEntry, TextShard, removed_ids
 from sentsift.indexer.storage.shard import Shard
 from sentsift.indexer.storage.store import Store
@@ -25,7 +26,7 @@ _BUILD_ELSEWHERE = "Name a new folder for --out, or add to this bank with --appe
 def repair(store: Store, sources: Sequence[Source], options: BuildOptions) -> BuildSummary:
     """Mend what these inputs allow, and raise if any damage is left.
 
-    A text file is made again from the inputs of the build that added it, and an index file from its shard's text.
+    A text file is made again from the inputs of the build that added it, and any other from its shard's text.
     """
     bank = store.folder
     manifest = store.manifest
@@ -43,6 +44,10 @@ def repair(store: Store, sources: Sequence[Source], options: BuildOptions) -> Bu
         for text in _restage(bank, mended_so_far, build, inputs, lost_texts):
             shards[text.first_id] = shards[text.first_id].model_copy(update={"text": text.text})
             lost_texts.remove(text.first_id)
+
+    for shard in list(shards.values()):
+        if shard.hashes in faults and shard.first_id not in lost_texts:
+            shards[shard.first_id] = shard.model_copy(update={"hashes": hash_file_from_text(bank, shard)})
 
     shared_files_are_sound = not any(file in faults for file in manifest.index_spec.shared_files)
     if shared_files_are_sound:
@@ -131,7 +136,7 @@ def _restage(
     staged = StagedRows(bank, inputs, BuildOptions.from_keywords(build.options), _bank_before(bank, manifest, build))
     purged = removed_ids([removal for removal in manifest.removals if removal.purged])
     texts = []
-    for first_id, rows in staged.shards():
+    for first_id, rows, _hashes in staged.shards():
         if first_id in wanted_digests and rows_digest(rows) == wanted_digests[first_id]:
             texts.append(write_text_shard(bank, first_id, with_rows_erased(rows, purged.mask(first_id, len(rows)))))
     if len(texts) < len(wanted_digests):

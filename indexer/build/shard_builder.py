@@ -68,6 +68,7 @@ class ShardBuilder:
             rows=shard.rows,
             digest=shard.digest,
             text=shard.text,
+            hashes=shard.hashes,
             index=index_file,
             vectors=vectors_file,
             vector_sum=vector_sum.tolist(),

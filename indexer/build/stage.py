@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
-from sentsift.arrays import NO_IDS, Ints, Mask, run_starts
+from sentsift.arrays import NO_IDS, Hashes, Ints, Mask, run_starts
 from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.corpus.io.lines import joined_bytes
 from sentsift.corpus.io.source import Source
 from sentsift.indexer.bank_files import write_shard_file
-from sentsift.indexer.build.deduplicate import number_rows
-from sentsift.indexer.build.read_inputs import group_sources, spool_groups
+from sentsift.indexer.build.deduplicate import NUMBERS_FILE, number_rows
+from sentsift.indexer.build.read_inputs import group_sources, spool_folder, spool_groups
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.storage.documents import REPEATS
 from sentsift.indexer.storage.manifest import SourceEntry, TextShard
@@ -30,6 +30,15 @@ SHARD_BYTES = 128 << 20
 class ShardRows(NamedTuple):
     first_id: int
     rows: pa.Table
+    hashes: Hashes
+    """The rows' `spacing_hashes`."""
+
+
+def staging_folder(bank: Path, sources: Sequence[Source], options: BuildOptions, existing: Store | None) -> Path:
+    """The scratch folder for the steps that follow reading. The text shards are the same with any encoder."""
+    generation = existing.manifest.generation if existing else 0
+    spool_names = [spool_folder(bank, group, options).name for group in group_sources(sources)]
+    return scratch_folder(bank, generation, options.recipe() | {"encoder": None}, spool_names)
 
 
 class StagedRows:
@@ -39,10 +48,7 @@ class StagedRows:
         self._options = options
         self._first_id = existing.manifest.next_id if existing else 0
         self.spools = spool_groups(bank, group_sources(sources), options)
-        generation = existing.manifest.generation if existing else 0
-        spool_names = [spool.folder.name for spool in self.spools]
-        self.folder = scratch_folder(bank, generation, options.recipe(), spool_names)
-        """For the markers of the steps that follow."""
+        self.folder = staging_folder(bank, sources, options, existing)
         self._numbers = NO_IDS
         """For each spooled row its id, or a negative number if it is a repeat: see `deduplicate`."""
         if any(spool.rows for spool in self.spools):
@@ -56,24 +62,33 @@ class StagedRows:
         shard_rows = self._options.shard_rows
         first_id = self._first_id
         pieces = []
+        hash_pieces = []
         held_rows = 0
         held_bytes = 0
-        for batch in self._kept_batches():
+        for batch, hashes in self._kept_batches():
             while len(batch):
                 piece_rows = _rows_to_take(batch, shard_rows - held_rows)
                 piece = batch[:piece_rows]
                 batch = batch[piece_rows:]
                 pieces.append(piece)
+                hash_pieces.append(hashes[:piece_rows])
+                hashes = hashes[piece_rows:]
                 held_rows += piece_rows
                 held_bytes += pc.sum(pc.binary_length(piece["text"])).as_py()
                 if held_rows >= shard_rows or held_bytes >= SHARD_BYTES:
-                    yield ShardRows(first_id, pa.Table.from_batches(pieces))
+                    yield ShardRows(first_id, pa.Table.from_batches(pieces), np.concatenate(hash_pieces))
                     first_id += held_rows
                     pieces = []
+                    hash_pieces = []
                     held_rows = 0
                     held_bytes = 0
         if pieces:
-            yield ShardRows(first_id, pa.Table.from_batches(pieces))
+            yield ShardRows(first_id, pa.Table.from_batches(pieces), np.concatenate(hash_pieces))
+
+    def close(self) -> None:
+        """Free the disk space that the rows' numbers take. After this, `shards` cannot be used."""
+        self._numbers = NO_IDS  # unmaps the file
+        (self.folder / NUMBERS_FILE).unlink(missing_ok=True)
 
     def _source_entries(self, sources: Sequence[Source]) -> list[SourceEntry]:
         spooled_counts = [count for spool in self.spools for count in spool.tally.rows]
@@ -91,17 +106,17 @@ class StagedRows:
             first_id += rows
         return entries
 
-    def _kept_batches(self) -> Iterator[pa.RecordBatch]:
+    def _kept_batches(self) -> Iterator[tuple[pa.RecordBatch, Hashes]]:
         position = 0
         for spool in self.spools:
-            for batch in spool.batches():
+            for batch, hashes in spool.batches():
                 numbers = np.asarray(self._numbers[position : position + len(batch)])
                 position += len(batch)
                 is_kept = numbers >= 0
                 kept = batch if is_kept.all() else batch.filter(is_kept)
                 if self._options.split:
                     kept = kept.append_column("repeats", _repeats_column(batch, numbers))
-                yield kept
+                yield kept, hashes[is_kept]
 
 
 def write_text_shard(bank: Path, first_id: int, rows: pa.Table) -> TextShard:

@@ -86,7 +86,9 @@ def _reusable_part(bank: Path, shard: ShardEntry, keeps_encoder: bool) -> TextSh
     """The whole shard if its stored vectors still hold and are sound, and otherwise only its text."""
     if keeps_encoder and shard.vectors and not file_problem(bank, shard.vectors):
         return shard
-    return TextShard(first_id=shard.first_id, rows=shard.rows, digest=shard.digest, text=shard.text)
+    return TextShard(
+        first_id=shard.first_id, rows=shard.rows, digest=shard.digest, text=shard.text, hashes=shard.hashes
+    )
 
 
 def _with_new_removal_sums(bank: Path, manifest: Manifest) -> Manifest:

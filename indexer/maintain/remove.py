@@ -1,6 +1,5 @@
 """Taking rows out of a bank, and purging them from its files."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,11 +9,12 @@ import pyarrow as pa
 from sentsift.arrays import NO_IDS, Ints, KeySet
 from sentsift.corpus.text.copies import copy_keys
 from sentsift.errors import InputError
-from sentsift.indexer.build.fit_index import with_tuned_index
+from sentsift.indexer.build.fit_index import needs_tuning, with_tuned_index
 from sentsift.indexer.build.shard_builder import ShardBuilder
 from sentsift.indexer.build.stage import with_rows_erased, write_text_shard
 from sentsift.indexer.placement import STREAMED
 from sentsift.indexer.search.scope import Scope, source_ids
+from sentsift.indexer.storage.hashfile import hash_file_from_text
 from sentsift.indexer.storage.idset import IdSet
 from sentsift.indexer.storage.manifest import Manifest, Removal, ShardEntry, removed_ids
 from sentsift.indexer.storage.shard import Shard
@@ -22,9 +22,6 @@ from sentsift.indexer.storage.store import Store
 from sentsift.indexer.storage.workspace import check_no_append, commit, writing
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
-
-RETUNING_RATIO = 1.05
-"""The index is tuned again whenever the bank's rows fall past a power of this, so that small removals add up."""
 
 
 def remove(bank: Path, ids: Sequence[int], texts: Sequence[str], sources: Sequence[str], purge: bool) -> int:
@@ -46,7 +43,7 @@ def remove(bank: Path, ids: Sequence[int], texts: Sequence[str], sources: Sequen
         after = before.next_generation(removals=removals)
         if purge and not all(removal.purged for removal in removals):
             after = _purge(store, after)
-        if _size_class(store.rows) != _size_class(store.rows - len(newly_removed)):
+        if needs_tuning(store.rows, store.rows - len(newly_removed)):
             after = with_tuned_index(bank, after)
 
         # With nothing to change there is still a commit, which sweeps away the files that a killed purge left.
@@ -91,10 +88,6 @@ def _find_copies(store: Store, texts: Sequence[str]) -> Ints:
         return np.concatenate([NO_IDS, *in_parallel(copies_among, scope.batches())])
 
 
-def _size_class(rows: int) -> int:
-    return int(math.log(rows + 1, RETUNING_RATIO))
-
-
 def _purge(store: Store, manifest: Manifest) -> Manifest:
     """Write anew each shard that holds removed text. Its dictionary is trained again, as it may quote that text."""
     to_erase = removed_ids([removal for removal in manifest.removals if not removal.purged])
@@ -106,8 +99,9 @@ def _purge(store: Store, manifest: Manifest) -> Manifest:
         all_texts = pa.array(shard.text.texts(slice(None)))
         rows = pa.table(shard.text.columns).set_column(0, "text", all_texts)
         text_shard = write_text_shard(store.folder, shard.first_id, with_rows_erased(rows, is_erased))
+        hash_file = hash_file_from_text(store.folder, text_shard)
         # The digest stays that of the rows as they were staged, since a repair compares it with the inputs.
-        text_shard = text_shard.model_copy(update={"digest": shard.entry.digest})
+        text_shard = text_shard.model_copy(update={"digest": shard.entry.digest, "hashes": hash_file})
         stored_vectors = None
         if shard.vectors is not None:
             stored_vectors = np.array(shard.vectors)

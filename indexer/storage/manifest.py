@@ -1,7 +1,7 @@
 """The manifest, which says what a bank holds. docs/format.md describes it field by field."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,8 @@ class TextShard(Entry):
     digest: str
     """A hash of the rows as they were first staged. A repair checks with it that the inputs still give the same."""
     text: FileEntry
+    hashes: FileEntry | None = None
+    """Only an append reads it. Release 0.1 wrote none, so an append makes it for a shard that lacks it."""
 
 
 class ShardEntry(TextShard):
@@ -47,6 +49,7 @@ class ShardEntry(TextShard):
 
     @property
     def files(self) -> list[FileEntry]:
+        """The files that a search needs."""
         if self.vectors is None:
             return [self.text, self.index]
         return [self.text, self.index, self.vectors]
@@ -145,6 +148,11 @@ class Manifest(Entry):
     def with_index(self, index: IndexSpec) -> "Manifest":
         return self.model_copy(update={"halved": index.halved or None, "lists": index.lists})
 
+    def with_hash_files(self, files: Mapping[int, FileEntry]) -> "Manifest":
+        """A copy in which the shards that have these first ids have these hash files."""
+        shards = [shard.model_copy(update={"hashes": files.get(shard.first_id, shard.hashes)}) for shard in self.shards]
+        return self.model_copy(update={"shards": shards})
+
     @property
     def version(self) -> int:
         """The oldest version of the format that can hold this bank, so that as many releases as possible open it."""
@@ -159,7 +167,8 @@ class Manifest(Entry):
     @property
     def files(self) -> list[FileEntry]:
         """Every file of the bank but the encoder's and the manifest itself."""
-        return self.shard_files + self.index_spec.shared_files
+        hash_files = [shard.hashes for shard in self.shards if shard.hashes]
+        return self.shard_files + hash_files + self.index_spec.shared_files
 
     @property
     def next_id(self) -> int:

@@ -23,6 +23,7 @@ _DISCARDED_WORK = ".discarded"
 _OUR_FILES = (
     f"{SHARDS}/[0-9]*-*.arrow",
     f"{SHARDS}/[0-9]*-*.faiss",
+    f"{SHARDS}/[0-9]*-*.hashes",
     f"{SHARDS}/[0-9]*-*.npy",
     f"{SHARDS}/lists-*.npy",
     ".*.tmp",

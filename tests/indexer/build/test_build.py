@@ -8,8 +8,8 @@ import pytest
 import toys
 from toys import everything, sentences, write_jsonl, write_lines
 
-from sentsift import Bank, BankError, InputError, SentsiftWarning
-from sentsift.indexer.build import deduplicate, stage
+from sentsift import Bank, BankError, EncoderError, InputError, SentsiftWarning
+from sentsift.indexer.build import deduplicate, read_inputs, stage
 from sentsift.indexer.storage.workspace import writing
 
 
@@ -115,3 +115,11 @@ def test_a_newer_format_is_refused(tmp_path, bank_of):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 4}))
     with pytest.raises(BankError, match="format version 4, which is newer.*Upgrade"):
         Bank.open(path.parent)
+
+
+def test_a_build_with_the_wrong_encoder_keeps_its_text_for_the_right_one(tmp_path, encoder, byte_encoder, monkeypatch):
+    path = write_lines(tmp_path / "a.txt", ["送餐很快", "房间很干净"])
+    with pytest.raises(EncoderError, match="cannot read"):
+        Bank.build(path, tmp_path / "bank", encoder=encoder)
+    monkeypatch.delattr(read_inputs, "read")
+    assert len(Bank.build(path, tmp_path / "bank", encoder=byte_encoder)) == 2

@@ -71,6 +71,20 @@ def test_a_later_step_names_the_missing_ranks_which_can_be_rerun_alone(step, tmp
     assert toys.contents(tmp_path / "bank") == toys.contents(bank_path)
 
 
+def test_the_plan_deletes_the_spools_and_can_be_made_again(step, tmp_path, bank_path):
+    def scratch_bytes():
+        return sum(map(len, toys.contents(tmp_path / "bank/.work").values()))
+
+    step("stage")
+    assert scratch_bytes() > 24_000 * 8
+    for _ in range(2):
+        assert "Planned 24,000 rows in 5 shards" in step("plan")
+        assert scratch_bytes() < 24_000
+    step("encode")
+    step("commit")
+    assert toys.contents(tmp_path / "bank") == toys.contents(bank_path)
+
+
 def test_encoding_needs_no_inputs_but_the_commit_notices_other_ones(step, corpus, tmp_path):
     inputs = shutil.copytree(corpus, tmp_path / "inputs")
     step("stage", inputs=inputs)

@@ -59,6 +59,20 @@ def test_a_damaged_shard_is_named_and_mended_alone(folder, commands, suffix, how
     assert {path: path.stat().st_mtime_ns for path in others} == others
 
 
+@pytest.mark.parametrize("with_text", [False, True])
+def test_a_lost_hash_file_stops_no_search_and_is_mended(folder, commands, with_text):
+    Bank.open(folder).remove(ids=[150], purge=True)
+    before = toys.contents(folder / "shards")
+    victim = next(folder.glob("shards/000000000100-*.hashes"))
+    victim.unlink()
+    assert Bank.verify(folder) == [f"{victim} is missing"]
+    assert len(everything(Bank.open(folder))) == 399
+    if with_text:
+        next(folder.glob("shards/000000000100-*.arrow")).unlink()
+    assert f"shards/{victim.name}" in commands.build().build_summary.mended
+    assert toys.contents(folder / "shards") == before
+
+
 def test_an_appended_shard_is_mended_by_its_own_command_and_stays_purged(folder, commands):
     Bank.open(folder).remove(ids=[310], purge=True)
     Bank.open(folder).remove(ids=[5])

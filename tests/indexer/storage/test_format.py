@@ -8,6 +8,7 @@ import toys
 from toys import ROOT
 
 from sentsift import Bank, Selection
+from sentsift.corpus.text.words import word_counts
 from sentsift.indexer.index.rotation import rotate
 from sentsift.indexer.storage.store import Store
 
@@ -64,3 +65,15 @@ def test_a_version_3_bank_opens_whole(tmp_path):
     found = bank.select(["a good film"], 3, mode="per-sentence")
     assert toys.texts(found) == ["two film one good", "it film good the", "a was the film"]
     assert len(Bank.from_texts(["Ten films."], folder, name="more", append=True)) == 331
+
+
+def test_a_bank_with_hashes_and_word_counts_opens_whole(tmp_path):
+    """Its third row was purged. This fails if words come to be counted, or texts hashed, in another way."""
+    folder = shutil.copytree(SAMPLES.with_name("v1-hashes") / "bank", tmp_path / "bank")
+    assert Bank.verify(folder) == []
+    text = Store.open(folder).shards[0].text
+    texts = text.texts(slice(None))
+    assert texts == ["The film is good.", "It's not  bad.", "", "The film 好看 ½"]
+    assert text.word_counts().tolist() == word_counts(texts).tolist() == [4, 4, 0, 6]
+    summary = Bank.from_texts(["It's not bad.", "Do not do it."], folder, name="more", append=True).build_summary
+    assert (summary.kept, summary.dropped) == (1, {"repeat": 1})
