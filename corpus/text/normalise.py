@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 import xxhash
 
 from sentsift.arrays import Hashes, Mask
+from sentsift.corpus.text.text_bytes import is_plain_ascii
 
 # What Python calls white space, the last of which is U+3000, with the byte-order mark that is left by joining files
 # and DOS's end-of-file mark.
@@ -25,10 +26,10 @@ def as_mask(flags: pa.Array) -> Mask:
 
 def spacing_hashes(texts: pa.Array) -> Hashes:
     """Hash trimmed texts so that runs of white space of any kind and length are alike."""
-    is_irregular = pc.match_substring_regex(texts, f"  |{_ODD_SPACE}")
-    regularised = pc.replace_substring_regex(texts.filter(is_irregular), f"[{SPACES}]+", " ")
+    suspects = np.flatnonzero(~is_plain_ascii(texts))
+    irregular = suspects[as_mask(pc.match_substring_regex(texts.take(suspects), f"  |{_ODD_SPACE}"))]
     hashes = _hashes(texts)
-    hashes[as_mask(is_irregular)] = _hashes(regularised)
+    hashes[irregular] = _hashes(pc.replace_substring_regex(texts.take(irregular), f"[{SPACES}]+", " "))
     return hashes
 
 

@@ -28,7 +28,7 @@ class RowCleaner:
         """Of the rows that `clean` returns."""
 
     def clean(self, records: pa.Table) -> pa.Table:
-        """The rows that these records give. It may be a table with no rows, which then need not have the `schema`."""
+        """The rows that these records give, in one chunk. A table with no rows need not have the `schema`."""
         options = self._options
         self._tally.records += len(records)
         rows = self._without_blanks(records)

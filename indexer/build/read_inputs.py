@@ -166,7 +166,7 @@ def _write_spool(folder: Path, group: SourceGroup, options: BuildOptions, advanc
                     rows = cleaner.clean(records)
                     if len(rows):
                         writer.write_table(rows)
-                        hashes_file.write(spacing_hashes(rows["text"]).tobytes())
+                        hashes_file.write(spacing_hashes(rows["text"].chunk(0)).tobytes())
                         source_rows += len(rows)
             except NotTextError as error:
                 # A folder may hold pictures and the like, but a file that the user named must be text.
