@@ -22,7 +22,7 @@ def save_default_encoder(
     """Fit the default encoder to the sample and save it in the bank, unless an interrupted command has done so."""
 
     def fit_and_save() -> EncoderEntry:
-        encoder, name = default_table(sample, options.device, options.workers)
+        encoder, name = default_table(sample, options.device, options.workers, quick=True)
         return save_bank_encoder(bank, NamedEncoder(encoder, name), sample, folder)
 
     marker = markers / "encoder.json"

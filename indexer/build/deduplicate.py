@@ -17,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sentsift.arrays import Hashes, Ints, run_starts, slices
+from sentsift.arrays import Hashes, Ints, KeySet, Mask, run_starts, slices
 from sentsift.corpus.text.normalise import spacing_hashes
 from sentsift.indexer.build.earlier_rows import possible_originals
 from sentsift.indexer.build.read_inputs import Spool
@@ -132,16 +132,24 @@ def _find_repeats(partition: Path) -> Iterator[tuple[Ints, Ints]]:
     distinct = np.empty(0, _HASHED_ROW)
     for chunk in _read_chunks(partition):
         rows = np.concatenate([distinct, chunk])
-        order = np.argsort(rows["hash"])
-        hashes = rows["hash"][order]
-        positions = rows["position"][order]
+        is_shared = _comes_twice(np.ascontiguousarray(rows["hash"]))
+        shared = rows[is_shared]
+        order = np.argsort(shared["hash"])
+        hashes = shared["hash"][order]
+        positions = shared["position"][order]
         starts = np.flatnonzero(run_starts(hashes))
         earliest = np.minimum.reduceat(positions, starts)
-        run_lengths = np.diff(starts, append=len(rows))
+        run_lengths = np.diff(starts, append=len(shared))
         originals = np.repeat(earliest, run_lengths)
         is_repeat = positions != originals
         yield positions[is_repeat], originals[is_repeat]
-        distinct = _hashed_rows(hashes[starts], earliest)
+        distinct = np.concatenate([rows.compress(~is_shared), _hashed_rows(hashes[starts], earliest)])
+
+
+def _comes_twice(hashes: Hashes) -> Mask:
+    """Whether each hash has an equal. Few do, and sorting values is several times as fast as `argsort`."""
+    ascending = np.sort(hashes)
+    return KeySet(ascending[~run_starts(ascending)], in_place=True).contains(hashes)
 
 
 def _assign_ids(numbers: Ints, first_id: int) -> None:

@@ -129,7 +129,8 @@ def _compress(texts: pa.ChunkedArray, compressor: zstandard.ZstdCompressor) -> p
     present = np.flatnonzero(pc.binary_length(texts))
     frames = []
     if len(present):
-        segments = _as_segments(texts.take(present).combine_chunks())
+        filled = texts if len(present) == len(texts) else texts.take(present)
+        segments = _as_segments(filled.combine_chunks())
         frames = list(compressor.multi_compress_to_buffer(segments, threads=0))  # type: ignore[call-overload]
     lengths = np.zeros(len(texts), np.int32)
     lengths[present] = list(map(len, frames))
@@ -140,9 +141,9 @@ def _compress(texts: pa.ChunkedArray, compressor: zstandard.ZstdCompressor) -> p
 
 
 def _as_segments(values: pa.Array) -> zstandard.BufferWithSegments:
-    """Show zstandard a whole binary array without copying it. The array must not be a slice of another."""
+    """Show zstandard a whole binary array without copying it."""
     _, offset_buffer, data = values.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int32, len(values) + 1).astype(np.uint64)
+    offsets = np.frombuffer(offset_buffer, np.int32)[values.offset :][: len(values) + 1].astype(np.uint64)
     starts_and_lengths = np.stack([offsets[:-1], np.diff(offsets)], axis=1)
     return zstandard.BufferWithSegments(data, starts_and_lengths.tobytes())
 
