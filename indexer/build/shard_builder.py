@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sentsift.arrays import Floats, slices, slices_by_weight, unit
+from sentsift.arrays import Floats, slices, unit
 from sentsift.encoders.protocol import Encoder
 from sentsift.encoders.static.table import TokenTable
 from sentsift.files import write_whole
@@ -125,11 +125,11 @@ class ShardBuilder:
 
 def _encoded(encoder: Encoder, text: TextFile, batch: slice) -> Floats:
     """The vectors of some rows, whose texts are read a part at a time if they are long."""
-    rows = np.arange(batch.start, batch.stop)
-    parts = slices_by_weight(text.sizes(rows), ENCODED_BYTES)
-    if len(parts) == 1:
-        return encoder.encode(text.texts(batch))
-    return np.concatenate([encoder.encode(text.texts(rows[part])) for part in parts])
+    parts = [
+        encoder.encode(texts.to_numpy(zero_copy_only=False).tolist())
+        for texts in text.text_batches(batch, ENCODED_BYTES)
+    ]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _unit_rows(stored: StoredVectors, batch: slice) -> Floats:

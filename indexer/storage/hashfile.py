@@ -6,13 +6,12 @@ Four bytes cannot tell all texts apart. They rule out nearly every row, and the 
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
-from sentsift.arrays import Hashes, bounded_slices
+from sentsift.arrays import Hashes
 from sentsift.corpus.text.normalise import spacing_hashes
 from sentsift.indexer.bank_files import FileEntry, checked_path, file_problem, write_shard_file
 from sentsift.indexer.storage.manifest import TextShard
-from sentsift.indexer.storage.shard import BATCH_BYTES, ENCODE_ROWS
+from sentsift.indexer.storage.shard import BATCH_BYTES
 from sentsift.indexer.storage.textfile import TextFile
 from sentsift.parallel import with_checkpoints
 
@@ -34,11 +33,8 @@ def write_hash_file(bank: Path, first_id: int, hashes: Hashes) -> FileEntry:
 def hash_file_from_text(bank: Path, shard: TextShard) -> FileEntry:
     """Write a shard's hash file from its text file. A purged row gets the hash of an empty text."""
     text = TextFile(checked_path(bank, shard.text))
-    rows = np.arange(shard.rows)
-    hashes = np.empty(shard.rows, np.uint64)
-    batches = bounded_slices(shard.rows, ENCODE_ROWS, lambda batch: text.sizes(rows[batch]), BATCH_BYTES)
-    for batch in with_checkpoints(batches):
-        hashes[batch] = spacing_hashes(pa.array(text.texts(batch), pa.string()))
+    batches = text.text_batches(slice(0, shard.rows), BATCH_BYTES)
+    hashes = np.concatenate([spacing_hashes(texts) for texts in with_checkpoints(batches)])
     return write_hash_file(bank, shard.first_id, hashes)
 
 

@@ -4,6 +4,7 @@ So any row can be read without decompressing another. Sentences compress badly a
 whole shard shares makes up for.
 """
 
+from collections.abc import Iterator
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,9 @@ import pyarrow.compute as pc
 import zstandard
 from numpy.typing import NDArray
 
-from sentsift.arrays import Ints, slices
+from sentsift.arrays import Ints, slices, slices_by_weight
 from sentsift.corpus.io.columns import FIELD_PREFIX
+from sentsift.corpus.io.lines import joined_bytes
 from sentsift.corpus.text.bulk_counts import bulk_word_counts
 from sentsift.parallel import checkpoint
 
@@ -65,6 +67,17 @@ class TextFile:
         texts[present] = self._decompress(frames.take(present))
         return list(texts)
 
+    def text_batches(self, rows: slice, batch_bytes: int) -> Iterator[pa.Array]:
+        """The texts of consecutive rows, about `batch_bytes` at a time. For many rows it is faster than `texts`."""
+        all_sizes = self.sizes(np.arange(rows.start, rows.stop))
+        all_frames = self.columns["text"][rows]
+        for batch in slices_by_weight(all_sizes, batch_bytes):
+            sizes = all_sizes[batch]
+            frames = all_frames[batch] if sizes.all() else all_frames[batch].filter(sizes > 0)
+            offsets = np.append(0, np.cumsum(sizes)).astype(np.int32)
+            data = self._decompress_joined(frames, int(offsets[-1]))
+            yield pa.StringArray.from_buffers(len(sizes), pa.py_buffer(offsets), pa.py_buffer(data))
+
     def sizes(self, rows: Ints) -> Ints:
         """The bytes of the texts at these positions, read from their frames' headers (RFC 8878, 3.1.1.1)."""
         _, offset_buffer, data_buffer = self.columns["text"].buffers()
@@ -92,12 +105,19 @@ class TextFile:
             return None
         return np.asarray(self.columns[WORDS])
 
+    def _decompress_joined(self, frames: pa.Array, size: int) -> bytes:
+        """The frames' texts end to end, which have `size` bytes."""
+        if not len(frames):
+            return b""
+        stream = joined_bytes(_with_magic(frames))
+        decompressor = zstandard.ZstdDecompressor(self._dictionary)
+        return decompressor.stream_reader(stream, read_size=len(stream), read_across_frames=True).read(size)
+
     def _decompress(self, frames: pa.Array) -> list[str]:
         if not len(frames):
             return []
-        whole_frames = pc.binary_replace_slice(frames, start=0, stop=0, replacement=FRAME_MAGIC)
         decompressor = zstandard.ZstdDecompressor(self._dictionary)
-        buffers = decompressor.multi_decompress_to_buffer(_as_segments(whole_frames))
+        buffers = decompressor.multi_decompress_to_buffer(_as_segments(_with_magic(frames)))
         return list(map(str, buffers, repeat("utf-8")))  # type: ignore[call-overload]
 
 
@@ -138,6 +158,10 @@ def _compress(texts: pa.ChunkedArray, compressor: zstandard.ZstdCompressor) -> p
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(frames))]
     whole_frames = pa.Array.from_buffers(pa.binary(), len(texts), buffers)
     return pc.binary_replace_slice(whole_frames, start=0, stop=len(FRAME_MAGIC), replacement=b"")
+
+
+def _with_magic(frames: pa.Array) -> pa.Array:
+    return pc.binary_replace_slice(frames, start=0, stop=0, replacement=FRAME_MAGIC)
 
 
 def _as_segments(values: pa.Array) -> zstandard.BufferWithSegments:
