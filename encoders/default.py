@@ -12,6 +12,8 @@ FIT_ROWS = 20_000
 """The size of the sample that the default table is fitted on."""
 MULTILINGUAL_FIT_ROWS = 10_000
 """The multilingual model is twice as deep, so its table is fitted on half as many rows."""
+QUICK_FIT_ROWS = 12_000
+"""How many rows a quick fit takes an excerpt of."""
 
 
 def default_transformer(sample: Sequence[str]) -> str:
@@ -22,11 +24,12 @@ def default_transformer(sample: Sequence[str]) -> str:
 
 
 def default_table(
-    sample: Sequence[str], device: Device, workers: int | None = None, fitted: bool = True
+    sample: Sequence[str], device: Device, workers: int | None = None, fitted: bool = True, quick: bool = False
 ) -> tuple[TokenTable, str]:
     """Distil the default transformer into a token table. Returns the table, and a name that describes it.
 
-    The table is fitted on the sample, unless that is too small or `fitted` is false.
+    The table is fitted on the sample, unless that is too small or `fitted` is false. A `quick` fit of the English
+    table reads only excerpts, and takes a third of the time.
     """
     # These import SciPy, which is slow to import and not needed with a named encoder.
     from sentsift.encoders.distil.source_models import load_source_model
@@ -42,4 +45,7 @@ def default_table(
     check_readable(general, sample)  # so that a refusal comes before the slow part
     if len(sample) < MIN_FIT_ROWS or not fitted:
         return general, name
-    return fitted_table(source, sample), f"{name}, fitted on {len(sample):,} rows"
+    is_quick = quick and model_name == options.MINILM
+    if is_quick:
+        sample = sample[:QUICK_FIT_ROWS]
+    return fitted_table(source, sample, quick=is_quick), f"{name}, fitted on {len(sample):,} rows"

@@ -8,6 +8,7 @@ from scipy import sparse
 from tokenizers import Tokenizer
 
 from sentsift.arrays import Floats, slices, unit
+from sentsift.encoders.distil.excerpts import excerpts
 from sentsift.encoders.distil.frequencies import guess_frequencies, is_english_bert
 from sentsift.encoders.distil.ridge import ridge
 from sentsift.encoders.distil.source_models import SourceModel
@@ -21,6 +22,7 @@ SMOOTHING = 1e-3
 """A token of frequency p has the weight SMOOTHING / (SMOOTHING + p)."""
 MINILM_SPREAD = 0.8
 """About how far MiniLM's sentence vectors lie from their mean."""
+SHARED_PENALTY = 1.0
 RIDGE_PENALTY = 0.3
 RIDGE_STEPS = 25
 RIDGE_COLUMNS = 32
@@ -38,8 +40,14 @@ def general_table(source: SourceModel, dimensions: int = DIMENSIONS) -> TokenTab
     return _reduced_table(vectors, typical_vectors, source.tokenizer, dimensions)
 
 
-def fitted_table(source: SourceModel, sample: Sequence[str], dimensions: int = DIMENSIONS) -> TokenTable:
-    """Make a table, and correct it so that the sample's sentences land on the source model's centred vectors."""
+def fitted_table(
+    source: SourceModel, sample: Sequence[str], dimensions: int = DIMENSIONS, *, quick: bool = False
+) -> TokenTable:
+    """Make a table, and correct it so that the sample's sentences land on the source model's centred vectors.
+
+    A `quick` fit has the model encode only an excerpt of each text. It sees fewer tokens, and makes up for that with
+    one linear map that first corrects all tokens together.
+    """
     vectors = source.token_vectors()
     vocabulary_size = len(vectors)
     tokenizer = model2vec_rs.Tokenizer.from_str(source.tokenizer.to_str())
@@ -47,14 +55,21 @@ def fitted_table(source: SourceModel, sample: Sequence[str], dimensions: int = D
     frequencies = np.bincount(tokens, minlength=vocabulary_size) / max(len(tokens), 1)
     vectors = (vectors - vectors.mean(axis=0)) * _token_weights(frequencies)[:, None]
 
+    if quick:  # only now, since excerpts would overstate the frequencies of the tokens of short texts
+        sample = excerpts(sample)
+        tokens, offsets = tokenizer.tokenize(sample, minilm.MAX_TOKENS)
+
     # Each row is scaled so that `bags @ vectors` has length one, which makes the sentence vectors linear in the table.
     bags = bags_of(tokens, offsets, vocabulary_size)
     bags.sum_duplicates()
     lengths = np.linalg.norm(bags @ vectors, axis=1).clip(1e-6)
     bags = sparse.diags_array(1 / lengths) @ bags
 
-    errors = _centred_and_spread(source.encode(sample)) - bags @ vectors
-    seen_tokens = np.flatnonzero(frequencies)
+    targets = _centred_and_spread(source.encode(sample))
+    if quick:
+        vectors += vectors @ _shared_correction(bags @ vectors, targets)
+    errors = targets - bags @ vectors
+    seen_tokens = np.unique(tokens)
     vectors[seen_tokens] += _corrections(bags[:, seen_tokens], errors)
     return _reduced_table(vectors, unit(bags @ vectors), source.tokenizer, dimensions)
 
@@ -68,6 +83,12 @@ def _centred_and_spread(vectors: Floats) -> Floats:
     """Centre sentence vectors. Some models put all texts close together, and those are spread as far as MiniLM's."""
     spread = float(np.sqrt(vectors.var(axis=0).sum()) + 1e-6)
     return np.asarray((vectors - vectors.mean(axis=0)) * max(1, MINILM_SPREAD / spread))
+
+
+def _shared_correction(sentences: Floats, targets: Floats) -> Floats:
+    """(dimensions, dimensions): the linear map from a sentence's vector to its error, by ridge regression."""
+    penalty = SHARED_PENALTY * np.eye(sentences.shape[1], dtype=np.float32)
+    return np.linalg.solve(sentences.T @ sentences + penalty, sentences.T @ (targets - sentences))
 
 
 def _corrections(bags: sparse.csr_array, errors: Floats) -> Floats:

@@ -51,6 +51,7 @@ def test_fitting_brings_unseen_text_closer_to_the_source_model(minilm, general):
         return np.corrcoef((vectors @ vectors.T)[pairs], (truth @ truth.T)[pairs])[0, 1]
 
     assert agreement(fitted_table(minilm, sample)) > agreement(general) + 0.05
+    assert agreement(fitted_table(minilm, sample[:1000], quick=True)) > agreement(general) + 0.05
 
 
 def test_a_table_distilled_on_a_corpus_is_nearer_its_model(command, sentence_model, corpus, tmp_path, monkeypatch):
