@@ -12,7 +12,7 @@ FIT_ROWS = 20_000
 """The size of the sample that the default table is fitted on."""
 MULTILINGUAL_FIT_ROWS = 10_000
 """The multilingual model is twice as deep, so its table is fitted on half as many rows."""
-QUICK_FIT_ROWS = 12_000
+QUICK_FIT_ROWS = 10_000
 """How many rows a quick fit takes an excerpt of."""
 
 
