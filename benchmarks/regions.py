@@ -1,6 +1,6 @@
 """The default mode beside an earlier release, as the bank grows, and with a length filter or many labels.
 
-EARLIER_RELEASE names a virtual environment that has that release. --growth and --large need 45 GB of free disk.
+Set PEER to the `sentsift` program in that release's virtual environment. --growth and --large need 45 GB of free disk.
 """
 
 import json
@@ -29,9 +29,9 @@ HERE = Path(__file__).parent
 
 def environments() -> dict[str, Path]:
     """The folder of programs of each release."""
-    if "EARLIER_RELEASE" not in os.environ:
-        sys.exit("Set EARLIER_RELEASE to a virtual environment in which the release to compare with is installed.")
-    return {"Earlier": Path(os.environ["EARLIER_RELEASE"], "bin"), "This": Path(sys.executable).parent}
+    if "PEER" not in os.environ:
+        sys.exit("Set PEER to the sentsift program of the release to compare with.")
+    return {"Earlier": Path(os.environ["PEER"]).parent, "This": Path(sys.executable).parent}
 
 
 def warm_seconds(programs: Path, bank: Path, requests: list[dict]) -> list[float]:
