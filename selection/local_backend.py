@@ -37,7 +37,8 @@ class LocalBackend:
         return self.store.info()
 
     def identity(self) -> str:
-        return self.store.manifest.model_dump_json()
+        # Hash files change no row, and the keys of release 0.1's unfinished runs were made without them.
+        return self.store.manifest.model_dump_json(exclude={"shards": {"__all__": {"hashes"}}})
 
     def check_scope(self, request: Request) -> None:
         Scope(self.store, request.source, request.skip_source, request.where)
