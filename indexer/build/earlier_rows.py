@@ -33,8 +33,7 @@ def possible_originals(existing: Store, spools: list[Spool], workers: int | None
         advance(part.rows)
         if stored_hashes is None:
             return part
-        matches = wanted.contains(stored_hashes) & part.mask()
-        return ScopedShard(part.shard, int(np.count_nonzero(matches)), np.packbits(matches, bitorder="little"))
+        return ScopedShard.of(part.shard, wanted.contains(stored_hashes) & part.mask())
 
     with progress("Looking for repeats in the bank", existing.rows) as advance:
         return [part for part in in_parallel(matching, live_parts, workers) if part.rows]
