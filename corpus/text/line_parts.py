@@ -52,14 +52,14 @@ def part_of(lines: pa.Array, pattern: str, group: str) -> pa.Array:
 def possible_texts(lines: pa.Array, are_from_file: bool) -> Iterator[pa.Array]:
     """What is left of trimmed lines in each way in which they may hold a label.
 
-    A first or last word that comes again and again is a weak sign of one, and counts only in a file.
+    A first or last word that comes again and again is a weak sign of one. Texts in memory are seldom lines with a
+    label, so there only the first word of the shortest counts.
     """
     for pattern in label_patterns(lines):
         yield part_of(lines, pattern, "text")
-    if not are_from_file:
-        return
-    short_lines = lines.filter(pc.less_equal(pc.count_substring(lines, " "), SHORT_LINE_SPACES))
-    for pattern in _FIRST_OR_LAST_TOKEN:
+    most_spaces = SHORT_LINE_SPACES if are_from_file else NEAR_COPY_WORDS - 1
+    short_lines = lines.filter(pc.less_equal(pc.count_substring(lines, " "), most_spaces))
+    for pattern in _FIRST_OR_LAST_TOKEN if are_from_file else [FIRST_WORD]:
         tokens = part_of(lines, pattern, "label").drop_null()
         if 0 < 2 * len(tokens.unique()) <= len(tokens):
             yield part_of(short_lines, pattern, "text")

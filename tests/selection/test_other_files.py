@@ -284,3 +284,8 @@ def test_every_split_of_a_folder_is_barred(bank, tmp_path, command):
         out,
     )
     assert set(pq.read_table(out)["text"].to_pylist()) == allowed
+
+
+def test_lines_in_a_list_may_start_with_their_label(bank):
+    lines = [f"{row['label']} {row['text']}" for row in 2 * SHORT]
+    assert left(bank, exclude=lines) == {*OTHERS, *(row["text"] for row in CLEAN)}
