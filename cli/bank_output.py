@@ -35,7 +35,8 @@ def print_build(summary: BuildSummary, info: BankInfo, bank: Path, seconds: floa
             read += f", from {counted(summary.records, 'record')}"
         dropped = [(count, f"dropped: {DROP_REASONS[reason]}") for reason, count in summary.dropped.items()]
         print_counts([(summary.read, read), *dropped, (summary.kept, "kept")])
-    say(f"The bank has {counted(info.rows, 'row')}. Next: sentsift select {bank} EXAMPLES --size N --out FILE")
+    size = "--size N --records" if info.records else "--size N"
+    say(f"The bank has {counted(info.rows, 'row')}. Next: sentsift select {bank} EXAMPLES {size} --out FILE")
 
 
 def print_step(summary: StepSummary, seconds: float) -> None:
@@ -56,7 +57,12 @@ def print_info(info: BankInfo, bank: str) -> None:
     """Describe a bank, leaving out the lines that do not apply to it."""
     say(f"{bank}: {counted(info.rows, 'row')} in {counted(info.shards, 'shard')}", bold=True)
     disk_bytes = info.index_bytes + info.text_bytes + info.vector_bytes
-    text_traits = {"split into sentences": info.split, "redacted": info.redacted, "multilingual": info.multilingual}
+    text_traits = {
+        "split into sentences": info.split,
+        "with whole records": info.records,
+        "redacted": info.redacted,
+        "multilingual": info.multilingual,
+    }
     recalls = [
         f"{measured.recall:.3f} of {measured.neighbours} neighbours in {counted(measured.probes, 'list')}"
         for measured in info.tuning

@@ -143,7 +143,7 @@ def remove(
     say(f"Removed {counted(count, 'row')}. {bank} has {len(opened_bank):,} left.", bold=True)
     if names_rows and not count:
         complain("warning", "Nothing that was named is in the bank. It may have been removed before.")
-    if count and ids and opened_bank.info().split:
+    if count and ids and opened_bank.info().split and not opened_bank.info().records:
         complain("warning", "An id is one sentence. To remove a whole document, give its text.")
     if purge:
         say("The text of every removed row is erased.")

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from sentsift.cli import banks, encoders, pretraining, reports, scoring, selections, training
+from sentsift.cli.decontamination import decontaminate
 from sentsift.cli.demo import demo
 from sentsift.cli.output import complain
 from sentsift.cli.serve import serve
@@ -21,7 +22,17 @@ from sentsift.version import VERSION
 ERROR_STATUS = 2
 INTERRUPTED_STATUS = 130
 
-RESUMABLE_COMMANDS = {"index", "reindex", "demo", "train", "self-train", "compare", "encoder", "pretrain"}
+RESUMABLE_COMMANDS = {
+    "index",
+    "reindex",
+    "demo",
+    "train",
+    "self-train",
+    "compare",
+    "encoder",
+    "pretrain",
+    "decontaminate",
+}
 """These go on from where they were interrupted."""
 
 _DISK_FULL = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
@@ -82,6 +93,7 @@ def _end_interrupted(command: str | None) -> NoReturn:
         selections.select,
         reports.report,
         selections.replay,
+        decontaminate,
         training.train,
         training.compare,
         training.self_train,

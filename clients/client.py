@@ -14,9 +14,10 @@ from sentsift.clients.exports import run_export
 from sentsift.clients.jobs import check_done, delete_job, job_route, wait_for_job
 from sentsift.clients.remote_backend import RemoteBackend
 from sentsift.clients.wire import Export, ExportsAnswer, SentenceAnswer, Texts, Wire
-from sentsift.corpus.io.write import check_destination
+from sentsift.corpus.io.write_records import RECORD_SUFFIXES, record_suffix
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath
+from sentsift.selection.export import check_export_destination
 from sentsift.selection.selector import ExportKeywords, Selector, request_of
 
 LISTED_JOBS = 1000
@@ -148,8 +149,8 @@ class Client(Selector):
         """
         if not isinstance(teacher, str | None):
             raise InputError("An export runs on the service. Name one of its teachers, or use select(...).write(...).")
-        check_destination(Path(out))
         request = request_of(examples, size, exclude, teacher, options)
+        check_export_destination(Path(out), request.records)
         job = run_export(self._connection, request, Path(out))
         if job.summary:
             warn(job.summary.notices())
@@ -184,7 +185,7 @@ class Client(Selector):
             ...     client.download(started["id"], "selected.csv").state
             'done'
         """
-        check_destination(Path(out))
+        check_export_destination(Path(out), records=record_suffix(Path(out)) in RECORD_SUFFIXES)
         job = wait_for_job(self._connection, id)
         check_done(job)
         download_job(self._connection, job, Path(out))

@@ -11,11 +11,13 @@ import xxhash
 from sentsift.clients.connection import Connection
 from sentsift.clients.jobs import job_route
 from sentsift.clients.wire import Export
-from sentsift.corpus.io.write import write_rows
 from sentsift.errors import ServiceError
 from sentsift.files import checksum
 from sentsift.progress import progress
+from sentsift.selection.export import write_table
 from sentsift.selection.record import Record
+
+RECORDS_AT_ONCE = 1000
 
 
 class ChecksumError(ServiceError):
@@ -28,11 +30,13 @@ def download_job(connection: Connection, job: Export, out: Path) -> None:
     _fetch_checked(connection, job, download)
     record = connection.read(Record, "GET", f"{job_route(job.id)}/manifest")
     record.bank.path = connection.url
-    if out.suffix.lower() == ".parquet":
+    records = record.request.records
+    if out.suffix.lower() == ".parquet" and not records:
         download.replace(out)
     else:
         with pq.ParquetFile(download) as parquet:
-            write_rows(out, parquet.schema_arrow, (pa.table(batch) for batch in parquet.iter_batches()))
+            batches = map(pa.table, parquet.iter_batches(RECORDS_AT_ONCE) if records else parquet.iter_batches())
+            write_table(out, parquet.schema_arrow, batches, as_records=records)
         download.unlink()
     record.write(out)
 

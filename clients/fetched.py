@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from sentsift.arrays import Ints, Mask
 from sentsift.clients.wire import SelectionMetadata
+from sentsift.corpus.io.records import RECORD
 from sentsift.indexer.storage.row_cache import RowPositions
 from sentsift.indexer.storage.summaries import BankStamp
 from sentsift.selection.contents import SelectionContents
@@ -29,7 +30,9 @@ class FetchedRows:
         self._positions = RowPositions(table["id"].to_numpy())
         self._types = {field.name: field.type for field in table.schema if field.name not in _SELECTION_COLUMNS}
         self._columns = {name: _in_one_chunk(table[name]) for name in self._types}
-        self._sizes = np.asarray(pc.binary_length(self._columns["text"]), np.int64)
+        long_columns = [self._columns[name] for name in ("text", RECORD) if name in self._columns]
+        sizes = np.array([pc.binary_length(column).fill_null(0) for column in long_columns], np.int64)
+        self._sizes: Ints = sizes.sum(axis=0)
 
     def stamp(self) -> BankStamp:
         return self._stamp
@@ -75,7 +78,7 @@ def contents_of(url: str, request: Request, about: SelectionMetadata, table: pa.
         pseudo_labels = PseudoLabels(teacher_labels, np.column_stack(probabilities.flatten()))
 
     return SelectionContents(
-        origin=FetchedRows(url, about.bank, rows, request.documents),
+        origin=FetchedRows(url, about.bank, rows, request.documents and not request.records),
         request=request,
         summary=about.summary,
         picks=picks,

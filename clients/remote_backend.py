@@ -87,17 +87,18 @@ class RemoteBackend:
 
     def origin(self, record: Record) -> FetchedRows:
         documents = record.request.documents
+        records = record.request.records
         # An empty selection makes one call too, for the bank's stamp and its columns.
         parts = slices(max(1, len(record.ids)), MAX_IDS)
         tables = []
         with progress("Fetching", len(record.ids)) as advance:
             for part in parts:
-                about, table = self._sentences(Ids(ids=record.ids[part], documents=documents))
+                about, table = self._sentences(Ids(ids=record.ids[part], documents=documents, records=records))
                 tables.append(table)
                 advance(len(table))
         # An append between two calls may have given the bank more columns.
         rows = pa.concat_tables(tables, promote_options="default")
-        return FetchedRows(self._connection.url, about.bank, rows, documents)
+        return FetchedRows(self._connection.url, about.bank, rows, documents and not records)
 
     def report(self, subject: Subject) -> Report:
         headers = {"Content-Type": JSON}
@@ -140,4 +141,4 @@ class RemoteBackend:
 
 
 def _is_large(request: Request) -> bool:
-    return request.size is not None and request.size > MAX_DIRECT_ROWS
+    return (request.expected_rows or 0) > MAX_DIRECT_ROWS

@@ -63,6 +63,8 @@ class Ids(Options):
     ids: list[Annotated[int, Field(ge=0, le=MAX_ID, strict=True)]] = Field(max_length=MAX_IDS)
     documents: bool = False
     """Give the whole document of each id."""
+    records: bool = Field(default=False, exclude_if=lambda records: not records)
+    """Also give the `record` of each id."""
 
 
 class SentencesAnswer(Wire):
@@ -74,7 +76,7 @@ class SentencesAnswer(Wire):
 
 
 class Row(Wire):
-    """A selected row. It may also have `start` (in a split bank), any kept fields, and a teacher's three columns."""
+    """A selected row. It may also have `start` (in a split bank), kept fields, `record` and a teacher's columns."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -220,6 +222,7 @@ class ServiceInfo(Wire):
     teachers: list[str]
     """The names that a request may give as its teacher."""
     rerankers: list[str] = []
+    tokenizers: list[str] = []
     models: list[str] = []
     """The trained models that /v1/predict offers."""
     modes: list[ModeInfo] = []

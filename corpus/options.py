@@ -2,12 +2,13 @@
 
 import codecs
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
-from pydantic import field_validator
+from pydantic import BeforeValidator, field_validator
 
 from sentsift.corpus.io.formats.table import FormatName
-from sentsift.options import Names, Options
+from sentsift.corpus.io.turns import Role
+from sentsift.options import Names, Options, one_or_many
 
 
 class ReadOptions(Options):
@@ -21,6 +22,9 @@ class ReadOptions(Options):
     """The character encoding of files that are not Unicode, such as windows-1252 or gb18030."""
     no_header: bool = False
     """Tables have no header, so their columns are named by numbers from 1."""
+    turns: Annotated[tuple[Role, ...], BeforeValidator(one_or_many)] = ()
+    """Whose turns make the text of a chat, or of a prompt with its answer. Repeat it for several.
+    [default: user and assistant]"""
 
     @field_validator("encoding")
     @classmethod
@@ -45,7 +49,7 @@ class ExclusionOptions(ExampleOptions):
     """How to read examples, and exclusions that may have other columns."""
 
     exclude_text_field: Names = ()
-    """The column that holds the text in --exclude, if it is not that of the examples. Repeat it to bar several."""
+    """The column that holds the text in the files to exclude, if it is another one. Repeat it to bar several."""
 
 
 class SplitOptions(ExclusionOptions):
@@ -64,6 +68,7 @@ class ReadKeywords(TypedDict, total=False):
     format: str | None
     encoding: str | None
     no_header: bool
+    turns: str | Sequence[str] | None
 
 
 class ExampleKeywords(ReadKeywords, total=False):

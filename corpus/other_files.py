@@ -6,11 +6,13 @@ from pathlib import PurePath
 
 import pyarrow as pa
 
+from sentsift.corpus.excluded_turns import turns_to_exclude
 from sentsift.corpus.io.class_folders import folder_label
-from sentsift.corpus.io.columns import FIELD_PREFIX, MissingColumnError
+from sentsift.corpus.io.columns import FIELD_PREFIX, TURNS, MissingColumnError
 from sentsift.corpus.io.read import read
 from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.io.source import Source, rereadable
+from sentsift.corpus.io.turns import Turn
 from sentsift.corpus.options import ExampleOptions, ExclusionOptions, SplitOptions
 from sentsift.corpus.text.line_parts import possible_texts
 from sentsift.corpus.text.normalise import trim
@@ -21,8 +23,10 @@ Reader = Callable[[Source, ExampleOptions], Iterator[pa.Table]]
 BY_NAME_OR_NUMBER = "the column's name, or its number if there is no header"
 
 
-def read_texts_only(source: Source, options: ExampleOptions, with_whole_lines: bool = False) -> Iterator[pa.Table]:
-    return read(source, Reading(source.name, options, with_whole_lines=with_whole_lines))
+def read_texts_only(
+    source: Source, options: ExampleOptions, with_whole_lines: bool = False, with_turns: bool = False
+) -> Iterator[pa.Table]:
+    return read(source, Reading(source.name, options, with_whole_lines=with_whole_lines, with_turns=with_turns))
 
 
 def read_leniently(reader: Reader, source: Source, options: ExampleOptions) -> Iterator[pa.Table]:
@@ -57,9 +61,10 @@ def read_test_rows(reader: Reader, source: Source, options: SplitOptions) -> Ite
         raise MissingColumnError(error.problem, f"Pass {option} with {BY_NAME_OR_NUMBER}") from None
 
 
-def read_excluded_texts(source: Source, options: ExclusionOptions, found_fields: set[str]) -> Iterator[pa.Array]:
-    """Whatever in a source may be a text to exclude, trimmed. Where that is in doubt, each way of reading it counts.
+def read_excluded_texts(source: Source, options: ExclusionOptions, found_fields: set[str]) -> Iterator[pa.Table]:
+    """Whatever in a source may be a text to exclude, trimmed, as tables of `text` and its record's `line`.
 
+    Where that is in doubt, each way of reading it counts. A text may be empty or null.
     Those of --exclude-text-field that the source has are added to `found_fields`.
     """
     ways = _ways_to_read_exclusions(source, options)
@@ -82,7 +87,7 @@ def _ways_to_read_exclusions(
 ) -> list[tuple[str, Callable[[Source], Iterator[pa.Table]]]]:
     """Each way, after the --exclude-text-field that it reads, or else an empty name."""
     shared = _for_other_file(source, options).model_copy(update={"no_header": False})
-    read_lines_too = partial(read_texts_only, with_whole_lines=True)
+    read_lines_too = partial(read_texts_only, with_whole_lines=True, with_turns=True)
 
     ways: list[tuple[str, Callable[[Source], Iterator[pa.Table]]]] = []
     for name in options.exclude_text_field:
@@ -99,13 +104,17 @@ def _ways_to_read_exclusions(
     return ways
 
 
-def _texts_in(batch: pa.Table, is_from_file: bool) -> Iterator[pa.Array]:
+def _texts_in(batch: pa.Table, is_from_file: bool) -> Iterator[pa.Table]:
+    if TURNS in batch.schema.names:
+        with_turns = batch.filter(batch[TURNS].is_valid())
+        turns, places = turns_to_exclude([[Turn(**turn) for turn in row] for row in with_turns[TURNS].to_pylist()])
+        yield pa.table({"text": trim(pa.array(turns, pa.string())), "line": with_turns["line"].take(places)})
+        batch = batch.filter(batch[TURNS].is_null())
     cells = [name for name in batch.schema.names if name.startswith(FIELD_PREFIX)]
     for name in cells or ["text"]:
         texts = trim(batch[name])
-        yield texts
-        if not cells:
-            yield from possible_texts(texts, is_from_file)
+        for form in [texts] if cells else [texts, *possible_texts(texts, is_from_file)]:
+            yield pa.table({"text": form, "line": batch["line"]})
 
 
 def _for_other_file(source: Source, options: ExampleOptions) -> ExampleOptions:

@@ -25,6 +25,7 @@ from sentsift.version import VERSION
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Shared = TypeVar("Shared")
 DaskFuture: TypeAlias = Any
 
 CONNECT_SECONDS = 10
@@ -85,7 +86,7 @@ class Cluster:
             checkpoint()
             time.sleep(POLL_SECONDS)
 
-    def submit(self, bank: Path, work: Callable[[], Any], worker: str | None = None) -> DaskFuture:
+    def submit(self, bank: Path | None, work: Callable[[], Any], worker: str | None = None) -> DaskFuture:
         """Start a task. If its worker is lost Dask runs it again on another, unless it is bound to one `worker`."""
         with self._explaining_errors():
             return self._client.submit(_run, VERSION, bank, pickle.dumps(work), pure=False, workers=worker)
@@ -109,6 +110,22 @@ class Cluster:
             present = self.workers()  # raises if the cluster stays without workers
             if worker is not None and worker not in present:
                 raise WorkerLostError(f"The workers of {self._address} keep leaving. Look at their logs.")
+
+    def map_with(
+        self, make_shared: Callable[[], Shared], function: Callable[[Shared, Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        """Like `map`, on workers that need see no files. What all calls share is made once, and stays on them."""
+        shared = self.submit(None, make_shared)
+        self.result(self._client.submit(bool, shared))  # Another release is refused before any item is sent.
+        most_pending = 2 * sum(self._client.nthreads().values())
+        pending: deque[DaskFuture] = deque()
+        for item in items:
+            with self._explaining_errors():
+                pending.append(self._client.submit(_call, function, shared, pickle.dumps(item), pure=False))
+            if len(pending) >= most_pending:
+                yield self.result(pending.popleft())
+        while pending:
+            yield self.result(pending.popleft())
 
     @contextmanager
     def _explaining_errors(self) -> Iterator[None]:
@@ -169,7 +186,7 @@ def disconnect() -> None:
         cluster.close()
 
 
-def _run(version: str, bank: Path, work: bytes) -> Any:
+def _run(version: str, bank: Path | None, work: bytes) -> Any:
     """Run a task on a worker, if the client that sent it has the worker's release.
 
     Dask sends this function by name, and the worker runs its own copy. So its module, its name and its arguments
@@ -178,10 +195,14 @@ def _run(version: str, bank: Path, work: bytes) -> Any:
     """
     if version != VERSION:
         raise ServiceError(f"A worker has sentsift {VERSION}, and this is {version}. Install the same everywhere.")
-    if not ((bank / BANK_MARKER).exists() or (bank / MANIFEST).exists()):
+    if bank is not None and not ((bank / BANK_MARKER).exists() or (bank / MANIFEST).exists()):
         raise ServiceError(f"A worker cannot see {bank}. Put the bank on a file system that all mount at that path.")
     with showing_progress(False):
         return pickle.loads(work)()
+
+
+def _call(function: Callable[[Any, Any], Any], shared: Any, item: bytes) -> Any:
+    return function(shared, pickle.loads(item))
 
 
 def _cause_of(error: Exception) -> str:

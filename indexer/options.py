@@ -11,6 +11,9 @@ from sentsift.devices import Device
 from sentsift.indexer.index.kinds import IndexName
 from sentsift.options import Names, Options
 
+LATER_OPTIONS = ("no_header", "turns", "records")
+"""A recipe has these only if they are set, so that it is that of a bank which was built before there were such."""
+
 
 class IndexOptions(Options):
     """How text becomes codes, and where that work runs. Building and reindexing share these."""
@@ -69,6 +72,8 @@ class BuildOptions(IndexOptions, ReadOptions):
 
     split: bool = False
     """Cut each record into sentences."""
+    records: bool = False
+    """Keep each input record whole, so that select --records can write it as it came."""
     append: bool = False
     """Add the inputs to an existing bank."""
     keep_field: Names = ()
@@ -94,8 +99,7 @@ class BuildOptions(IndexOptions, ReadOptions):
         """The options that decide the bank's rows and its encoder, as the manifest stores them."""
         left_out = {"append", "strict", *IndexOptions.model_fields}
         left_out.remove("encoder")
-        if not self.no_header:  # Banks that were built before there was such an option have the same recipe.
-            left_out.add("no_header")
+        left_out.update(name for name in LATER_OPTIONS if not getattr(self, name))
         return self.model_dump(mode="json", exclude=left_out)
 
 
@@ -103,6 +107,7 @@ class BuildKeywords(IndexKeywords, ReadKeywords, total=False):
     """The fields of `BuildOptions`, as a public function takes them."""
 
     split: bool
+    records: bool
     append: bool
     keep_field: str | Sequence[str] | None
     where: str | Sequence[str] | None

@@ -61,8 +61,8 @@ class Backend(Protocol):
         """Return all the text of these sources, or of the bank if none is named, as tables of one column, `text`."""
 
 
-def warn_and_write(selection: Selection, out: Path) -> Summary:
+def warn_and_write(selection: Selection, out: Path, shard_rows: int | None = None) -> Summary:
     """Finish `select_into_file` for a selection that is on this machine."""
     warn(selection.summary.notices())
-    selection.write(out)
+    selection.write(out, shard_rows=shard_rows)
     return selection.summary

@@ -181,7 +181,8 @@ class Bank(Selector):
         store = self.backend.store
         # A bank that was built with --format text, or before that made a difference, has its lines' labels too.
         wanted = read_texts(texts, ExampleOptions(), "remove", with_whole_lines=True)
-        forms = stored_forms(wanted, store.manifest)
+        # A record goes whole, so its sentences must not name the other records that have one of them.
+        forms = stored_forms(wanted, store.manifest, with_sentences=not store.manifest.records)
         sources = [source] if isinstance(source, str) else source
         removed = remove(store.folder, list(ids), forms, sources, purge)
         self.backend.store = Store.open(store.folder, store.placement)

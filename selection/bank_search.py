@@ -5,15 +5,17 @@ import pyarrow as pa
 
 from sentsift.corpus.text.copies import copy_keys
 from sentsift.corpus.text.split import split_sentences
+from sentsift.encoders.neural.trainer_tokens import TrainerTokenizer
 from sentsift.encoders.protocol import Encoder
 from sentsift.selection.contents import SelectionContents
+from sentsift.selection.mixture.mixer import Mixer
 from sentsift.selection.picks import Picks
 from sentsift.selection.request import Request
 from sentsift.selection.retrieval.auto import choose_mode
 from sentsift.selection.retrieval.filters import Filters
 from sentsift.selection.retrieval.retrieval import Candidates, Retrieval
-from sentsift.selection.rows import Rows
-from sentsift.selection.shortfall import used_up
+from sentsift.selection.rows import Rows, RowTexts
+from sentsift.selection.shortfall import mixture_short, used_up
 from sentsift.selection.summary import Summary
 
 
@@ -36,26 +38,39 @@ class BankSearch:
     def find(self, size: int | None) -> SelectionContents:
         """Select so many rows, or with no size the union of the examples' neighbours."""
         candidates = self._retrieval.find(size)
+        shortfall = None
+        if size is not None and len(candidates.picks) < size:
+            shortfall = used_up(len(candidates.picks), size, self._rows.store.rows, candidates.removed)
+        return self._contents(candidates, self._summary(candidates, size, shortfall))
+
+    def mix(self, tokenizer: TrainerTokenizer | None) -> SelectionContents:
+        """Select the request's mixture."""
+        size = self._request.size
+        mixed = Mixer(self._rows, self._request, self._retrieval, tokenizer).mix()
+        candidates = mixed.candidates
+        shortfall = None
+        if not mixed.is_full:
+            shortfall = mixture_short(mixed.mixture, size, self._rows.store.rows, candidates.removed, mixed.is_used_up)
+        summary = self._summary(candidates, size, shortfall).model_copy(update={"mixture": mixed.mixture})
+        return self._contents(candidates, summary)
+
+    def _contents(self, candidates: Candidates, summary: Summary) -> SelectionContents:
         return SelectionContents(
             origin=self._rows,
             request=self._request,
-            summary=self._summary(candidates, size),
+            summary=summary,
             picks=candidates.picks,
             query_labels=self._retrieval.task.labels,
             added_examples=self._added_examples,
         )
 
-    def _summary(self, candidates: Candidates, size: int | None) -> Summary:
+    def _summary(self, candidates: Candidates, size: int | None, shortfall: str | None) -> Summary:
         task = self._retrieval.task
-        found = len(candidates.picks)
-        shortfall = None
-        if size is not None and found < size:
-            shortfall = used_up(found, size, self._rows.store.rows, candidates.removed)
         return Summary(
             mode=self._mode,
             auto=self._choice,
             requested=size,
-            rows=found,
+            rows=len(candidates.picks),
             added_examples=len(self._added_examples),
             examples=task.examples,
             examples_left_out=task.left_out,
@@ -83,8 +98,8 @@ def _examples_to_add(request: Request, filters: Filters) -> list[int]:
         return []
     texts = [example.text for example in request.examples]
     sentences = split_sentences(pa.array(texts, pa.large_string()))
-    excluded_texts = filters.excluded.blocks(copy_keys(texts))
-    excluded_sentences = filters.excluded.blocks(copy_keys(sentences.text.to_pylist()))
+    excluded_texts = filters.excluded.blocks(RowTexts.without_parts(texts), copy_keys(texts))
+    excluded_sentences = filters.excluded.copies.blocks(copy_keys(sentences.text.to_pylist()))
 
     allowed = np.zeros(len(texts), bool)
     allowed[sentences.record] = True  # a blank example has no sentence

@@ -10,7 +10,8 @@ from sentsift.indexer.placement import MIN_PROCESS_BYTES
 from sentsift.indexer.storage.budget import OPEN_TEXT_BYTES, WORKING_BYTES
 from sentsift.indexer.storage.manifest import Manifest
 from sentsift.indexer.storage.store import Store
-from sentsift.selection.retrieval.blocklist import Blocklist
+from sentsift.selection.request import Request
+from sentsift.selection.retrieval.blocklist import RowBlocklist
 
 FEW_CHARACTERS = 1_000_000
 """No more than this is never refused. It is within what any process needs."""
@@ -22,12 +23,14 @@ STEP_BYTES = 100_000_000
 """What is needed is rounded up to this."""
 
 
-def with_room_for(excluded: Sequence[str], store: Store) -> Store:
+def with_room_for(request: Request, store: Store) -> Store:
     """The store, or if the exclusions need part of its codes' memory, one that streams more of its shards."""
+    excluded = request.exclude
     placement = store.placement
     if not placement.memory or lengths(excluded).sum() <= FEW_CHARACTERS:  # a budget of 0 only says to hold no codes
         return store
-    excluded_bytes = _bytes_to_exclude(excluded, store.manifest)
+    has_parts = request.documents or request.records
+    excluded_bytes = _bytes_to_exclude(excluded, store.manifest, has_parts)
     working_bytes = MIN_PROCESS_BYTES + excluded_bytes
     needed = working_bytes + OPEN_TEXT_BYTES * len(store.shards)
     held = sum(shard.entry.index.bytes for shard in store.shards if shard.holds_index)
@@ -44,11 +47,11 @@ def with_room_for(excluded: Sequence[str], store: Store) -> Store:
     return store.with_memory(placement.memory - (working_bytes - WORKING_BYTES))
 
 
-def _bytes_to_exclude(texts: Sequence[str], manifest: Manifest) -> int:
+def _bytes_to_exclude(texts: Sequence[str], manifest: Manifest, has_parts: bool) -> int:
     """Estimate what the texts and their keys take. That depends on their script, so a sample of them is hashed."""
     sample = [text[:SAMPLED_CHARACTERS] for text in texts[:: math.ceil(len(texts) / SAMPLED_TEXTS)]]
     scale = int(lengths(texts).sum()) / max(1, int(lengths(sample).sum()))
-    key_bytes = scale * Blocklist(sample, manifest).key_bytes
+    key_bytes = scale * RowBlocklist((), sample, manifest, has_parts).key_bytes
     # The keys are gone by the time the manifest is written, which holds the texts twice more.
     manifest_bytes = 2 * scale * len("".join(sample).encode())
     text_bytes = sum(map(sys.getsizeof, texts)) + REFERENCE_BYTES * len(texts)

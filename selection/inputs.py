@@ -93,10 +93,19 @@ def read_texts(given: object, options: ExampleOptions, name: str, with_whole_lin
 def read_exclusions(given: object, options: ExclusionOptions) -> list[str]:
     """Like `read_texts`, but where it is in doubt which part of a row is the text, all that may be are given."""
     found_fields: set[str] = set()
-    texts = _as_texts(given, "exclude", lambda source: read_excluded_texts(source, options, found_fields))
-    if texts and (missing := [name for name in options.exclude_text_field if name not in found_fields]):
-        raise InputError(f'No file to exclude has the column "{missing[0]}". Check --exclude-text-field.')
+
+    def texts_of(source: Source) -> Iterator[pa.Array]:
+        return (batch["text"] for batch in read_excluded_texts(source, options, found_fields))
+
+    texts = _as_texts(given, "exclude", texts_of)
+    if texts:
+        check_fields_were_found(options, found_fields)
     return texts
+
+
+def check_fields_were_found(options: ExclusionOptions, found_fields: set[str]) -> None:
+    if missing := [name for name in options.exclude_text_field if name not in found_fields]:
+        raise InputError(f'No file to exclude has the column "{missing[0]}". Check --exclude-text-field.')
 
 
 def example_batches(given: object, options: ExampleOptions, name: str, tell: Tell = warn) -> Iterator[pa.Table]:
@@ -121,9 +130,14 @@ def text_batches(given: object, options: ExampleOptions, name: str, strict: bool
 
     A file that holds no text is skipped if it was found in a folder. A damaged record is skipped unless `strict`.
     """
+    return batches_from(given, name, lambda source: read(source, Reading(source.name, options, strict=strict)))
+
+
+def batches_from(given: object, name: str, reader: Callable[[Source], Iterator[pa.Table]]) -> Iterator[pa.Table]:
+    """Read each source, but for those in a folder that hold no text."""
     for source in sources_of(given, name):
         try:
-            yield from read(source, Reading(source.name, options, strict=strict))
+            yield from reader(source)
         except NotTextError:
             if not source.in_folder:
                 raise

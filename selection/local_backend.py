@@ -7,6 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from sentsift.devices import Device
+from sentsift.encoders.neural.trainer_tokens import TrainerTokenizer
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.bank_encoder import load_encoder
 from sentsift.indexer.storage.store import Store
@@ -15,11 +16,12 @@ from sentsift.selection.backend import SAMPLE_BYTES, TeacherLoader, warn_and_wri
 from sentsift.selection.inputs import stored_batches
 from sentsift.selection.origin import Origin, leading_ids
 from sentsift.selection.record import Record
+from sentsift.selection.record_rows import rows_of
 from sentsift.selection.report.make import make_report
 from sentsift.selection.report.model import Report, Subject
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
-from sentsift.selection.rows import Rows, rows_of
+from sentsift.selection.rows import Rows
 from sentsift.selection.select import select
 from sentsift.selection.summary import Summary
 
@@ -32,6 +34,7 @@ class LocalBackend:
         self.device: Device = device
         # A reranker is large and slow to load, so the latest is kept for the next request.
         self._load_reranker = lru_cache(maxsize=1)(partial(load_encoder, device=device))
+        self._load_tokenizer = lru_cache(maxsize=1)(TrainerTokenizer.load)
 
     def info(self) -> BankInfo:
         return self.store.info()
@@ -48,13 +51,14 @@ class LocalBackend:
 
     def select(self, request: Request, get_teacher: TeacherLoader | None) -> Selection:
         reranker = self._load_reranker(request.rerank) if request.rerank else None
-        return select(self.store, request, get_teacher, reranker)
+        tokenizer = self._load_tokenizer(request.tokenizer) if request.tokenizer else None
+        return select(self.store, request, get_teacher, reranker, tokenizer)
 
     def select_into_file(self, request: Request, get_teacher: TeacherLoader | None, out: Path) -> Summary:
         return warn_and_write(self.select(request, get_teacher), out)
 
     def origin(self, record: Record) -> Origin:
-        return rows_of(self.store, record.request.documents)
+        return rows_of(self.store, record.request.documents, record.request.records)
 
     def report(self, subject: Subject) -> Report:
         return make_report(self.store, subject)

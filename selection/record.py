@@ -18,8 +18,8 @@ from sentsift.selection.request import Request
 from sentsift.selection.summary import Summary
 
 SUFFIX = ".manifest.json"
-VERSION = 3
-"""Version 1 had no teacher, and 2 no feedback, reranking or mode auto. Both are read as they are."""
+VERSION = 4
+"""Version 1 had no teacher, 2 no feedback, reranking or auto, and 3 no records or mixtures. All are still read."""
 MAX_ID = (1 << 53) - 1
 """The largest whole number that every reader of JSON holds exactly."""
 
@@ -27,6 +27,11 @@ MAX_ID = (1 << 53) - 1
 def manifest_beside(export: Path) -> Path:
     """Return the path of an export's manifest."""
     return export.with_name(export.name + SUFFIX)
+
+
+def version_for(request: Request) -> int:
+    """The oldest version that can hold a request's selection, so that as many releases as possible read it."""
+    return VERSION if request.records or request.share or request.is_mixture else 3
 
 
 def text_checksums(texts: Iterable[str]) -> Iterator[int]:
@@ -87,7 +92,7 @@ class Record(BaseModel):
     groups: list[int]
     """Each row's place in `labels`, or -1."""
     checksums: list[int]
-    """The XXH32 of each row's text. They tell a replay that it has the right bank."""
+    """The XXH32 of each row's text, or else of its record. They tell a replay that it has the right bank."""
     teacher_labels: list[str] = []
     probabilities: list[float] = []
     """The probability of each of `teacher_labels`, row after row."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sentsift.arrays import Ints, Mask
+from sentsift.corpus.io.records import RECORD
 from sentsift.errors import BankError, counted, warn
 from sentsift.selection.contents import SelectionContents
 from sentsift.selection.origin import Origin, batches_of
@@ -59,7 +60,11 @@ def _removed_since(record: Record, origin: Origin, ids: Ints) -> Mask:
     """Mark the rows that have lost their text to a removal. Any other difference means that this is another bank."""
     if not origin.has(ids):
         raise wrong_bank(origin.bank)
-    batches = (text_checksums(origin.texts(ids[part])) for part in batches_of(origin, ids))
+
+    def checked_texts(batch: Ints) -> list[str]:
+        return origin.provenance(batch)[RECORD].to_pylist() if record.request.records else origin.texts(batch)
+
+    batches = (text_checksums(checked_texts(ids[part])) for part in batches_of(origin, ids))
     checksums = np.fromiter(chain.from_iterable(batches), np.int64)
     changed: Mask = checksums != record.checksums
     if not origin.lost_text(ids[changed]).all():
@@ -77,5 +82,6 @@ def _narrowed(contents: SelectionContents, kept: Ints, shortfall: str) -> Select
     else:
         pseudo_labels = contents.pseudo_labels[kept]
         rows_by_label = pseudo_labels.counts()
-    summary = contents.summary.model_copy(update={"rows": len(picks), "labels": rows_by_label, "shortfall": shortfall})
+    changes = {"rows": len(picks), "labels": rows_by_label, "shortfall": shortfall, "mixture": None}
+    summary = contents.summary.model_copy(update=changes)
     return replace(contents, picks=picks, pseudo_labels=pseudo_labels, summary=summary)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypedDict, Unpa
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from sentsift.corpus.io.turns import SPOKEN_ROLES, spoken_text, turns_of
 from sentsift.corpus.labels import WHOLE_NUMBER
 from sentsift.options import Names, Options, one_or_many
 from sentsift.selection.keep.table import DEFAULT_KEEP, KEEP_RULES, KeepRuleName
@@ -20,6 +21,7 @@ from sentsift.selection.modes.table import (
     alternatives,
     chooses_another,
 )
+from sentsift.selection.shares import as_statements, stated_shares
 
 MAX_EXAMPLES = 1_000_000
 MAX_EXCLUDED = 5_000_000
@@ -28,6 +30,9 @@ MAX_LABELS = 10_000
 MAX_CHARACTERS = 1 << 24
 MAX_SIZE = 20_000_000
 MAX_MODEL_NAME = 4096
+MAX_TOKENS = 100_000_000_000
+TOKENS_A_ROW = 20
+"""About a sentence's. It stands in until the rows have been counted."""
 
 
 def _not_a_truth_value(value: Any) -> Any:
@@ -42,8 +47,16 @@ Probability = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_truth_v
 Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
 Marks = Annotated[tuple[Text, ...], BeforeValidator(one_or_many)]
 """Sentences that the user has marked as good, or as bad."""
+Fraction = Annotated[float, Field(gt=0, le=1), BeforeValidator(_not_a_truth_value)]
+TokenCount = Annotated[int, Field(ge=1, le=MAX_TOKENS), BeforeValidator(_not_a_truth_value)]
+StatedShares = Annotated[tuple[str, ...], BeforeValidator(as_statements)]
 Shares = Literal["examples", "equal"]
 Dedupe = Literal["near-copies", "copies", "off"]
+
+
+def _later(default: Any, **constraints: Any) -> Any:
+    """A field that release 0.1 lacks. Unless it is set, it is left out of JSON, which so keeps its digest."""
+    return Field(default=default, exclude_if=lambda value: value == default, **constraints)
 
 
 def spelled(label: Any) -> Any:
@@ -66,11 +79,13 @@ class Example(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _from_text_or_row(cls, value: Any) -> Any:
-        """Take a bare text, or a row whose keys are spelt like " Text". A key that is spelt exactly wins."""
+        """Take a bare text, a conversation, or a row with keys like " Text". A key that is spelt exactly wins."""
         if isinstance(value, str):
             return {"text": value}
         if isinstance(value, dict):
             with_plain_keys = {str(key).strip().lower(): item for key, item in value.items()}
+            if "text" not in with_plain_keys and (turns := turns_of(value)):
+                with_plain_keys["text"] = spoken_text(turns, SPOKEN_ROLES)
             return with_plain_keys | value
         return value
 
@@ -86,9 +101,15 @@ class RequestKeywords(TypedDict, total=False):
     Functions that select take those four as parameters of their own, in more forms than a `Request` does.
     """
 
+    tokens: int | None
+    tokenizer: str | os.PathLike[str] | None
     neighbours: int | None
     mode: str
     shares: Shares
+    share: str | Sequence[str] | Mapping[str, float]
+    random_share: float | None
+    max_source_share: float | None
+    max_per_document: int | None
     like: str | Sequence[str | Mapping[str, Any]]
     unlike: str | Sequence[str | Mapping[str, Any]]
     exclude_examples: bool
@@ -99,6 +120,7 @@ class RequestKeywords(TypedDict, total=False):
     skip_source: str | Sequence[str]
     where: str | Sequence[str]
     documents: bool
+    records: bool
     with_examples: bool
     center: bool
     exact: bool
@@ -124,8 +146,8 @@ class Request(Options):
 
     Args:
         examples: Texts, or dicts with a "text" and perhaps a "label".
-        size: How many rows to return. Give either this or `neighbours`.
-        exclude: Texts whose copies and near-copies must not be returned.
+        size: How many rows to return. Give either this, `tokens` or `neighbours`.
+        exclude: Texts that no row may copy or quote.
         teacher: The name of what labels the rows.
         **options: Any other field. Each is described below, and has the name of its flag in `sentsift select`.
 
@@ -145,6 +167,10 @@ class Request(Options):
     """Texts of the task, with or without labels."""
     size: Count | None = None
     """How many rows to return."""
+    tokens: TokenCount | None = _later(None)
+    """In place of a size: rows with this many tokens in all, as a trainer counts them. Shares are then of tokens."""
+    tokenizer: str | None = _later(None, min_length=1, max_length=MAX_MODEL_NAME)
+    """The model that is to be trained, by its hub name or folder. Its tokenizer and chat template count the tokens."""
     neighbours: Count | None = None
     """In place of a size: the union of this many nearest rows for each example, as in kNN-TAPT."""
     mode: ModeName = DEFAULT_MODE
@@ -153,12 +179,20 @@ class Request(Options):
     mode is given."""
     shares: Shares = "examples"
     """Give each label its share of the examples, or an equal share."""
+    share: StatedShares = _later(())
+    """A label's own share, as in math=30%. The name of a file of examples stands for a label."""
+    random_share: Fraction | None = _later(None)
+    """Fill this share, such as 0.1, with random rows, so that a model does not forget general text."""
+    max_source_share: Fraction | None = _later(None)
+    """Give no source more than this share, such as 0.5."""
+    max_per_document: Count | None = _later(None)
+    """Take at most so many sentences from one document of a split bank."""
     like: Marks = Field(default=(), max_length=MAX_MARKS, repr=False)
     """A sentence to move the search towards, such as a good row of an earlier selection."""
     unlike: Marks = Field(default=(), max_length=MAX_MARKS, repr=False)
     """A sentence to move the search away from. It is also excluded."""
     exclude: tuple[Text, ...] = Field(default=(), max_length=MAX_EXCLUDED, repr=False, fail_fast=True)
-    """Texts, such as the test set, whose copies and near-copies must not be returned."""
+    """Texts, such as the test set. No row is returned that is a copy or near-copy of one, or that quotes one."""
     exclude_examples: bool = True
     """Leave out copies and near-copies of the examples."""
     dedupe: Dedupe = "near-copies"
@@ -175,6 +209,8 @@ class Request(Options):
     """Search only rows whose kept field meets a condition, such as licence=mit or "year>=2020"."""
     documents: bool = False
     """Return whole documents. The bank must have been built with --split."""
+    records: bool = _later(False)
+    """Write the input's own records, as they came. The bank must have been built with --records."""
     with_examples: bool = False
     """Put the examples themselves before the selected rows."""
     center: bool = True
@@ -223,6 +259,20 @@ class Request(Options):
         """Whether the mode is still to be chosen, by trying the others."""
         return chooses_another(self.mode)
 
+    @property
+    def is_mixture(self) -> bool:
+        """Whether how many rows must be searched for shows only as they are found."""
+        return any([self.tokens, self.random_share, self.max_source_share, self.max_per_document])
+
+    @property
+    def sets_shares(self) -> bool:
+        return self.shares == "equal" or bool(self.share)
+
+    @property
+    def expected_rows(self) -> int | None:
+        """The size, or a guess at it from the tokens. None for neighbours."""
+        return self.size if self.tokens is None else min(MAX_SIZE, math.ceil(self.tokens / TOKENS_A_ROW))
+
     def without_teacher(self) -> Self:
         """The request that finds the candidates for this one's teacher."""
         changes: dict[str, object] = {
@@ -235,6 +285,8 @@ class Request(Options):
         # In a mode whose queries have no labels, equal shares are of the teacher's labels alone.
         if not MODES[self.mode].has_label_shares:
             changes["shares"] = "examples"
+        if self.share and not (MODES[self.mode].has_label_shares and any(example.label for example in self.examples)):
+            changes["share"] = ()
         return self.model_copy(update=changes)
 
     @model_validator(mode="before")
@@ -248,7 +300,26 @@ class Request(Options):
             given.setdefault("mode", DEFAULT_NEIGHBOURS_MODE)
         return given
 
-    @field_validator("exclude", "like", "unlike", mode="before")
+    @field_validator("exclude", mode="before")
+    @classmethod
+    def _texts_of_test_rows(cls, rows: Any) -> Any:
+        """Of a test set's conversations, the same turns are excluded as if they were in a file."""
+        if not isinstance(rows, list) or not any(isinstance(row, dict) for row in rows):
+            return rows
+        from sentsift.corpus.excluded_turns import turns_to_exclude  # It needs NumPy, which --help must not load.
+
+        all_turns = [turns_of(row) if isinstance(row, dict) and "text" not in row else None for row in rows]
+        texts, _ = turns_to_exclude([turns for turns in all_turns if turns])
+        others = [row for row, turns in zip(rows, all_turns, strict=True) if not turns]
+        return [*cls._texts_of_rows(others), *texts]
+
+    @field_validator("share")
+    @classmethod
+    def _check_statements(cls, statements: tuple[str, ...]) -> tuple[str, ...]:
+        stated_shares(statements)
+        return statements
+
+    @field_validator("like", "unlike", mode="before")
     @classmethod
     def _texts_of_rows(cls, rows: Any) -> Any:
         """A test set's rows, or a selection's, may be given as they are."""
@@ -256,7 +327,7 @@ class Request(Options):
             return rows
         return [row.get("text") if isinstance(row, dict) else row for row in rows]
 
-    @field_validator("rerank", mode="before")
+    @field_validator("rerank", "tokenizer", mode="before")
     @classmethod
     def _from_path(cls, value: Any) -> Any:
         return os.fspath(value) if isinstance(value, os.PathLike) else value
@@ -265,13 +336,16 @@ class Request(Options):
     def _consistent(self) -> Self:
         self._check_search()
         self._check_filters()
+        self._check_mixture()
         self._check_shares()
         self._check_teacher()
         return self
 
     def _check_search(self) -> None:
-        if (self.size is None) == (self.neighbours is None):
-            raise ValueError("Give either a size (--size N) or neighbours for each example (--neighbours K).")
+        if [self.size, self.tokens, self.neighbours].count(None) != 2:
+            raise ValueError(
+                "Give either a size (--size N), a budget (--tokens N) or neighbours for each example (--neighbours K)."
+            )
         if self.chooses_mode and self.neighbours:
             raise ValueError("--mode auto compares selections of one size. Pass --size in place of --neighbours.")
         if self.rerank and (self.neighbours or not MODES[self.mode].ranks_rows):
@@ -286,14 +360,26 @@ class Request(Options):
         if self.min_words and self.max_words and self.min_words > self.max_words:
             raise ValueError("--min-words is above --max-words, so no row could pass. Swap them.")
 
+    def _check_mixture(self) -> None:
+        if (self.tokens is None) != (self.tokenizer is None):
+            raise ValueError("--tokens N and --tokenizer MODEL go together. Pass both, or --size.")
+        if self.is_mixture and (self.neighbours or self.teacher):
+            raise ValueError(
+                "--tokens, --random-share and the caps cannot go with --neighbours or --teacher. Leave one out."
+            )
+        if self.with_examples and (self.records or self.tokens):
+            raise ValueError("The examples are no part of the bank's --records or of --tokens. Leave one out.")
+
     def _check_shares(self) -> None:
-        """Equal shares need something that chooses rows label by label: the mode, or else a teacher."""
-        if self.shares != "equal":
+        """Shares need something that chooses rows label by label: the mode, or else a teacher."""
+        if not self.sets_shares:
             return
         teacher_shares_out = self.teacher is not None and KEEP_RULES[self.keep].chooses
         if self.searches_neighbours or not (MODES[self.mode].has_label_shares or teacher_shares_out):
             able = [name for name in SEARCHING_MODES if MODES[name].has_label_shares]
-            raise ValueError(f"Equal shares need --size, and the mode {alternatives(able)}.")
+            raise ValueError(
+                f"{'Stated' if self.share else 'Equal'} shares need --size, and the mode {alternatives(able)}."
+            )
 
     def _check_teacher(self) -> None:
         shapes_pool = self.pool is not None or self.min_confidence is not None

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
-from sentsift.errors import counted
+from sentsift.corpus.io.records import RECORD, parsed_records
+from sentsift.errors import InputError, counted
 from sentsift.files import StrPath
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.contents import SelectionContents
 from sentsift.selection.export import write_export
 from sentsift.selection.record import Record
+from sentsift.selection.record_rows import rows_of
 from sentsift.selection.replay import replay_record
-from sentsift.selection.rows import rows_of
 
 
 class Selection:
@@ -64,7 +66,7 @@ class Selection:
         """
         record = Record.read(Path(manifest))
         folder = Path(bank) if bank else record.bank.find(Path(manifest))
-        origin = rows_of(Store.open(folder), record.request.documents)
+        origin = rows_of(Store.open(folder), record.request.documents, record.request.records)
         return cls(replay_record(record, origin, skip_removed))
 
     def __len__(self) -> int:
@@ -78,7 +80,7 @@ class Selection:
         """All the rows in memory, as a `pyarrow.Table`.
 
         Its columns are id, text, score, query_label, source and line, then start in a split bank, then any kept
-        fields. A teacher adds label, confidence and probabilities.
+        fields. Records add record, as JSON. A teacher adds label, confidence and probabilities.
 
         Example:
             >>> selection = sentsift.Bank.open("bank").select("train.jsonl", size=10)
@@ -100,11 +102,29 @@ class Selection:
         """
         return self.contents.batches()
 
-    def write(self, path: StrPath) -> Path:
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Read the input's own records, if they were selected with `records=True`.
+
+        Returns:
+            An iterator of dicts, in the order of `table`.
+
+        Example:
+            >>> chats = [{"id": 7, "messages": [{"role": "user", "content": "Cookba cookde."}]}]
+            >>> bank = sentsift.Bank.from_texts(chats, "chats", records=True, encoder="encoder")
+            >>> list(bank.select(["Cookfi."], size=1, records=True).records()) == chats
+            True
+        """
+        if not self.request.records:
+            raise InputError("This selection has no records. Select with records=True.")
+        return (record for batch in self.batches() for record in parsed_records(batch[RECORD]))
+
+    def write(self, path: StrPath, *, shard_rows: int | None = None) -> Path:
         """Stream the rows to a file, and write a manifest beside it.
 
         Args:
-            path: A name that ends in .parquet, .jsonl, .csv or .txt. A .txt file holds only the texts.
+            path: A name that ends in .parquet, .jsonl, .csv or .txt. A .txt file holds only the texts. Records go
+                to .jsonl, .jsonl.gz, .jsonl.zst or .parquet, which then holds nothing else.
+            shard_rows: Write files of at most so many rows, named as in selected-00000-of-00003.jsonl.
 
         Returns:
             The path of the manifest, from which `replay` fetches the same rows.
@@ -114,4 +134,4 @@ class Selection:
             >>> selection.write("selected.parquet").name
             'selected.parquet.manifest.json'
         """
-        return write_export(self.contents, Path(path), self.contents.origin.bank)
+        return write_export(self.contents, Path(path), self.contents.origin.bank, shard_rows)

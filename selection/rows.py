@@ -1,5 +1,6 @@
 """What a selection takes from a bank: single sentences, or whole documents."""
 
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -32,12 +33,22 @@ class Ranking(Protocol):
         """Return a cheap estimate of what `best` would give. Its scores are not to be relied on."""
 
 
-class InnerTexts(NamedTuple):
-    """The sentences inside some rows."""
+class RowTexts(NamedTuple):
+    """What the filters read of some rows."""
 
     texts: list[str]
-    owners: Ints
-    """For each text, the position of its row among those that were asked about."""
+    wholes: list[str]
+    """All the text that each row would bring. In a record, that is every field."""
+    bodies: list[str]
+    """What near-duplicates are told by. In a conversation, that is the answers, since many share a long prompt."""
+    parts: list[str]
+    """The sentences of documents, and the turns and fields of records."""
+    part_rows: Ints
+    """For each part, the position of its row among those that were asked about."""
+
+    @classmethod
+    def without_parts(cls, texts: list[str]) -> "RowTexts":
+        return cls(texts, texts, texts, [], NO_IDS)
 
 
 class Rows:
@@ -46,6 +57,9 @@ class Rows:
     batch = 2000
     searched_sentences = 1
     """How many sentences are searched for each row that is wanted."""
+    are_documents = False
+    has_parts = False
+    reserved: AbstractSet[str] = RESERVED
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -66,9 +80,8 @@ class Rows:
         """Return the distinct rows that these sentences belong to, in order. Here each sentence is its own row."""
         return ids
 
-    def inner_texts(self, ids: Ints) -> InnerTexts:
-        """Return the parts of the rows that must not be excluded texts either. A sentence has no such parts."""
-        return InnerTexts([], NO_IDS)
+    def read(self, ids: Ints) -> RowTexts:
+        return RowTexts.without_parts(self.texts(ids))
 
     # `Origin` says what the remaining methods do.
 
@@ -103,7 +116,7 @@ class Rows:
             columns["start"] = store.column("start", ids, pa.int64()).fill_null(0)
         for field in store.manifest.fields:
             name = field
-            while name in RESERVED or name in columns:
+            while name in self.reserved or name in columns:
                 name = f"input_{name}"
             columns[name] = store.column(FIELD_PREFIX + field, ids, pa.string())
         return columns
@@ -114,6 +127,8 @@ class DocumentRows(Rows):
 
     batch = 100
     searched_sentences = SENTENCES_A_DOCUMENT
+    are_documents = True
+    has_parts = True
 
     def __init__(self, store: Store) -> None:
         if not store.manifest.split:
@@ -131,9 +146,9 @@ class DocumentRows(Rows):
         document_ids, _ = self.documents.spans(ids)
         return document_ids[first_positions(document_ids)]
 
-    def inner_texts(self, ids: Ints) -> InnerTexts:
+    def read(self, ids: Ints) -> RowTexts:
         owners, sentence_ids, _ = self.documents.sentences(ids)
-        return InnerTexts(self.store.texts(sentence_ids), owners)
+        return super().read(ids)._replace(parts=self.store.texts(sentence_ids), part_rows=owners)
 
     def texts(self, ids: Ints) -> list[str]:
         return self.documents.texts(ids)
@@ -171,8 +186,3 @@ class _DocumentRanking:
 
     def _documents_of(self, sentence_hits: list[Hits]) -> list[Ints]:
         return [self.rows.containing(hits.ids) for hits in with_checkpoints(sentence_hits)]
-
-
-def rows_of(store: Store, documents: bool) -> Rows:
-    """Return a bank's rows as whole documents, or as the sentences that it stores."""
-    return DocumentRows(store) if documents else Rows(store)

@@ -57,9 +57,8 @@ class Selector:
         Args:
             examples: A path, a table, or a list of texts, of (text, label) pairs or of dicts. It may also be a whole
                 `Request`, beside which only `teacher` may be given.
-            size: How many rows to select. Leave it out if you give `neighbours`.
-            exclude: Texts whose copies and near-copies must not be selected, such as the test set. They are given
-                like the examples.
+            size: How many rows to select. Leave it out if you give `tokens` or `neighbours`.
+            exclude: Texts that no row may copy or quote, such as the test set. They are given like the examples.
             teacher: What labels the rows. It is any name that `--teacher` takes, such as "head", "ngram" or a saved
                 model's folder; or a `Teacher`, a fitted scikit-learn pipeline, or a function from a list of texts to
                 their probabilities. A teacher that a client's service lists runs there, and any other runs here.

@@ -3,16 +3,32 @@
 from collections.abc import Mapping
 
 from sentsift.errors import counted
-from sentsift.selection.summary import FILTERS
+from sentsift.selection.summary import FILTERS, Mixture
 
 
 def used_up(rows: int, size: int, bank_rows: int, removed: Mapping[str, int]) -> str:
     """Say that no more of the bank's rows pass the filters. `removed` is how many each filter took."""
-    opening = f"{_only(rows, size)}: the bank is used up. It has {counted(bank_rows, 'row')}"
+    return _used_up(_only(rows, size), bank_rows, removed)
+
+
+def _used_up(got: str, bank_rows: int, removed: Mapping[str, int]) -> str:
+    opening = f"{got}: the bank is used up. It has {counted(bank_rows, 'row')}"
     causes = ", ".join(f"{count:,} {FILTERS[name]}" for name, count in removed.items() if count)
     if not causes:
         return f"{opening}. Index more text, or ask for fewer."
     return f"{opening}, and the filters removed {causes}. Loosen a filter, index more text, or ask for fewer."
+
+
+def mixture_short(
+    mixture: Mixture, size: int | None, bank_rows: int, removed: Mapping[str, int], is_used_up: bool
+) -> str:
+    """Say why a mixture is not full."""
+    if size is not None:
+        return used_up(mixture.total.rows, size, bank_rows, removed)
+    got = f"Only {mixture.total.tokens:,} of {counted(mixture.budget or 0, 'token')}"
+    if is_used_up:
+        return _used_up(got, bank_rows, removed)
+    return f"{got}: no further candidate is short enough to fit, and no row is cut. Ask for more tokens."
 
 
 def too_few_confident(rows: int, size: int, pool_size: int) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from sentsift.selection.modes.table import ModeName
 
@@ -10,10 +10,12 @@ FILTERS = {
     "source": "in other sources",
     "where": "failing --where",
     "length": "too short or too long",
-    "excluded": "copies or near-copies of excluded texts",
+    "excluded": "copies or near-copies of excluded texts, or quoting them",
     "examples": "copies or near-copies of the examples",
     "copies": "copies of a better row",
     "near_copies": "near-copies of a better row",
+    "source_cap": "over --max-source-share",
+    "document_cap": "over --max-per-document",
     "abstained": "given no label by the teacher",
     "unconfident": "below --min-confidence",
 }
@@ -42,13 +44,31 @@ class Finder(BaseModel):
     averaged example that is nearest to the row."""
 
 
+class Amount(BaseModel):
+    rows: int
+    tokens: int | None
+    """None unless tokens were asked for."""
+
+
+class Mixture(BaseModel):
+    """How much each part of a selection got."""
+
+    budget: int | None
+    """The tokens that were asked for."""
+    total: Amount
+    labels: dict[str, Amount]
+    random: Amount | None
+    sources: dict[str, Amount]
+    """Random rows count here too."""
+
+
 class Summary(BaseModel):
     """The counts and warnings of a selection."""
 
     mode: ModeName
     """The mode that was used. Where auto was asked for, this is the one that it chose."""
     requested: int | None
-    """The size asked for. None for a union of neighbours."""
+    """The size asked for. None for a union of neighbours, or a budget of tokens."""
     rows: int
     """Rows taken from the bank."""
     added_examples: int
@@ -72,6 +92,8 @@ class Summary(BaseModel):
     """How many rows each label lacks of its share, if the teacher gave it to too few."""
     auto: Choice | None = None
     """How the mode was chosen, if auto was asked for."""
+    mixture: Mixture | None = Field(default=None, exclude_if=lambda mixture: mixture is None)
+    """Only if there was a budget of tokens, a random share or a cap."""
 
     def notices(self) -> list[str]:
         """Return everything that the user should be told: the warnings, and then any shortfall."""

@@ -93,12 +93,12 @@ def redacted(request: Request) -> Request:
     )
 
 
-def stored_forms(texts: Sequence[str], manifest: Manifest) -> list[str]:
+def stored_forms(texts: Sequence[str], manifest: Manifest, with_sentences: bool) -> list[str]:
     """The texts and each form in which the bank might hold them, without repeats and blanks."""
     forms = list(texts)
     if manifest.redacted:
         forms += _redact(forms)
-    if manifest.split and forms:
+    if with_sentences and manifest.split and forms:
         sentences, _ = sentences_of(forms)
         forms += sentences
     return list(dict.fromkeys(filter(str.strip, forms)))

@@ -18,6 +18,7 @@ from sentsift.selection.keep.protocol import Goal, KeptRows, Pool
 from sentsift.selection.keep.table import KEEP_RULES
 from sentsift.selection.origin import batches_of, leading_ids
 from sentsift.selection.request import MAX_SIZE, Request
+from sentsift.selection.retrieval.retrieval import label_shares
 from sentsift.selection.shortfall import too_few_confident, too_few_labelled, used_up
 from sentsift.selection.teachers.matching import MatchedTeacher, for_pool, studies_pools
 from sentsift.selection.teachers.protocol import Teacher
@@ -94,9 +95,10 @@ class _Labeller:
 def _label_shares(request: Request, labels: Sequence[str]) -> Ints:
     """Return the proportions that the labels should have, as (labels,). They are equal if no example has a label."""
     examples = with_labels(request.examples)
-    if examples and request.shares == "examples":
-        return np.bincount(places_of(examples, labels), minlength=len(labels))
-    return np.ones(len(labels), np.int64)
+    counts = (
+        np.bincount(places_of(examples, labels), minlength=len(labels)) if examples else np.ones(len(labels), np.int64)
+    )
+    return label_shares(request, labels, counts)
 
 
 def _kept_contents(labeller: _Labeller, kept: KeptRows, size: int | None, request: Request) -> SelectionContents:

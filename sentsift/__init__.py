@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sentsift.encoders.protocol import Encoder
     from sentsift.indexer.storage.bank_encoder import load_encoder
     from sentsift.selection.bank import Bank
+    from sentsift.selection.decontamination.run import decontaminate
     from sentsift.selection.overlap import overlap
     from sentsift.selection.request import Request
     from sentsift.selection.result import Selection
@@ -41,6 +42,7 @@ __all__ = [
     "ServiceError",
     "Teacher",
     "compare",
+    "decontaminate",
     "load_encoder",
     "load_teacher",
     "overlap",
@@ -60,6 +62,7 @@ _LAZY = {
     "Selection": "sentsift.selection.result",
     "Teacher": "sentsift.selection.teachers.protocol",
     "compare": "sentsift.training.compare",
+    "decontaminate": "sentsift.selection.decontamination.run",
     "load_encoder": "sentsift.indexer.storage.bank_encoder",
     "load_teacher": "sentsift.selection.teachers.specs",
     "overlap": "sentsift.selection.overlap",

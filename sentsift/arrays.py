@@ -120,14 +120,58 @@ class KeySet:
 
     def contains(self, keys: Hashes) -> Mask:
         """Whether each key is in the set."""
-        places, bits = self._slots(keys)
-        found: Mask = (self._used_slots.take(places) & bits) > 0
+        found = self._may_contain(keys)
         possible = keys[found]
         nearest = self._sorted_keys.take(np.searchsorted(self._sorted_keys, possible), mode="clip")
         found[found] = nearest == possible
         return found
 
+    def starting_like(self, keys: Hashes, low_bits: np.uint64) -> tuple[Ints, Hashes]:
+        """The set's distinct keys that differ from one of these only in some low bits, which are zero in these.
+
+        Returns the place in `keys` for each, and the keys that were found.
+        """
+        possible = np.flatnonzero(self._may_contain(keys))
+        firsts = np.searchsorted(self._sorted_keys, keys[possible])
+        all_places = [NO_IDS]
+        all_found = [NO_HASHES]
+        while len(possible):
+            found = self._sorted_keys.take(firsts, mode="clip")
+            is_alike = (found & ~low_bits == keys[possible]) & (firsts < len(self))
+            possible = possible[is_alike]
+            all_places.append(possible)
+            all_found.append(found[is_alike])
+            firsts = np.searchsorted(self._sorted_keys, found[is_alike], "right")
+        places = np.concatenate(all_places)
+        in_order = np.argsort(places, kind="stable")
+        return places[in_order], np.concatenate(all_found)[in_order]
+
+    def _may_contain(self, keys: Hashes) -> Mask:
+        places, bits = self._slots(keys)
+        may_contain: Mask = (self._used_slots.take(places) & bits) > 0
+        return may_contain
+
     def _slots(self, keys: Hashes) -> tuple[Ints, NDArray[np.uint8]]:
         """Each key's byte in the table, and its bit in that byte."""
         slots = (keys >> self._shift).view(np.int64)
         return slots >> 3, np.left_shift(1, slots.astype(np.uint8) & 7, dtype=np.uint8)
+
+
+class KeyOwners:
+    """Says to whom hashes belong. A hash may have several owners, which are numbers."""
+
+    def __init__(self, keys: Hashes, owners: Ints) -> None:
+        order = np.argsort(keys, kind="stable")
+        self._owners = owners[order]
+        self._sorted_keys = keys[order]
+        self._known = KeySet(self._sorted_keys, in_place=True)
+
+    def __len__(self) -> int:
+        return len(self._owners)
+
+    def of(self, keys: Hashes) -> tuple[Ints, Ints]:
+        """Every pair of a key and an owner: the key's place in `keys`, in rising order, and the owner."""
+        places = np.flatnonzero(self._known.contains(keys))
+        firsts = np.searchsorted(self._sorted_keys, keys[places])
+        counts = np.searchsorted(self._sorted_keys, keys[places], "right") - firsts
+        return np.repeat(places, counts), self._owners[ranges(firsts, counts)]

@@ -1,4 +1,4 @@
-"""The teachers, rerankers and trained models that the operator offers.
+"""The teachers, rerankers, tokenizers and trained models that the operator offers.
 
 A request knows them only by name. It can never give a spec of its own, which could read a folder on this machine or
 download a model.
@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from functools import partial
 
+from sentsift.encoders.neural.trainer_tokens import TrainerTokenizer
 from sentsift.errors import InputError, counted, listed
 from sentsift.indexer.storage.bank_encoder import load_encoder
 from sentsift.indexer.storage.store import Store
@@ -70,6 +71,7 @@ class OfferedModels:
         self.classifiers = ModelMenu("model", "--model", options.model)
         self.teachers = ModelMenu("teacher", "--teacher", options.teacher)
         self.rerankers = ModelMenu("reranker", "--rerank", options.rerank)
+        self.tokenizers = ModelMenu("tokenizer", "--tokenizer", options.tokenizer)
 
         self._shared_teachers: dict[str, Teacher] = {}  # by spec, so that two names for one model load it once
         context = TeacherContext(device=self.device, multilingual=multilingual, llm=self.llm)
@@ -83,11 +85,13 @@ class OfferedModels:
             name: load_teacher(spec, device=self.device) for name, spec in self.classifiers.specs.items()
         }
         self._encoders = {name: load_encoder(spec, device=self.device) for name, spec in self.rerankers.specs.items()}
+        self._tokenizers = {name: TrainerTokenizer.load(spec) for name, spec in self.tokenizers.specs.items()}
 
     def check(self, request: Request) -> None:
         """Refuse a request that names a model which is not offered."""
         self.teachers.check(request.teacher)
         self.rerankers.check(request.rerank)
+        self.tokenizers.check(request.tokenizer)
 
     def classifier(self, name: str | None) -> Teacher:
         """The model that a prediction names. It need name none if only one is offered."""
@@ -103,7 +107,8 @@ class OfferedModels:
         teacher_spec = self.teachers.spec_of(request.teacher)
         get_teacher = partial(self._teacher, teacher_spec, request, store) if teacher_spec else None
         reranker = self._encoders[request.rerank] if request.rerank else None
-        return select(store, request, get_teacher, reranker)
+        tokenizer = self._tokenizers[request.tokenizer] if request.tokenizer else None
+        return select(store, request, get_teacher, reranker, tokenizer)
 
     def _teacher(self, spec: str, request: Request, store: Store) -> Teacher:
         if spec in self._shared_teachers:

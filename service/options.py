@@ -69,6 +69,8 @@ class ServingOptions(LlmOptions):
     """A trained model that /v1/predict offers: DIR or NAME=DIR, where DIR is what predict takes."""
     rerank: Names = ()
     """An encoder that requests may rerank with: SPEC or NAME=SPEC, where SPEC is what select --rerank takes."""
+    tokenizer: Names = ()
+    """A model whose tokens requests may ask for: MODEL or NAME=MODEL, where MODEL is what select --tokenizer takes."""
     device: Device = Field("auto", description=DEVICE_HELP)
     memory: str | None = Field(None, description=MEMORY_HELP)
     scheduler: str | None = Field(None, description=SCHEDULER_HELP)

@@ -24,7 +24,7 @@ def is_large(request: Request) -> bool:
     """
     if request.teacher or request.rerank or request.exact or has_many_queries(request):
         return True
-    return sentences_in(most_rows(request), request.documents) > SMALL_ROWS
+    return sentences_in(most_rows(request), request.documents or request.records) > SMALL_ROWS
 
 
 def has_many_queries(request: Request) -> bool:
@@ -41,9 +41,12 @@ def sentences_in(rows: int, documents: bool) -> int:
 
 
 def most_rows(request: Request, bank_is_split: bool = False) -> int:
-    """Count the rows that a request gives at most. In a split bank, each sentence of an example has neighbours."""
+    """Count the rows that a request gives at most, or guess them from its tokens.
+
+    In a split bank, each sentence of an example has neighbours.
+    """
     if request.neighbours is None:
-        return request.size or 0
+        return request.expected_rows or 0
     queries = len(request.examples)
     if bank_is_split and request.searches_neighbours:
         texts = pa.array([example.text for example in request.examples], pa.large_string())

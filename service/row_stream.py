@@ -17,3 +17,5 @@ class RowStream:
     """How many rows there are, or for documents an estimate of their sentences. It decides whether to stream them."""
     other_fields: Mapping[str, object]
     """What stands beside "rows" in the answer."""
+    has_records: bool = False
+    """Whether the column `record` holds JSON, which an answer in JSON then has as an object."""

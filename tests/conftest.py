@@ -144,6 +144,11 @@ def causal_model(tmp_path_factory, masked_model):
     return str(folder)
 
 
+@pytest.fixture(scope="session")
+def chat_model(tmp_path_factory):
+    return toys.save_chat_model(tmp_path_factory.mktemp("chat-model"))
+
+
 def pytest_configure():
     """Two workers share the cores, and the threads of PyTorch and BLAS would spin while they wait for each other."""
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

@@ -172,6 +172,47 @@ def save_transformer(folder, labels=None, topics=WORDS, kind="BertModel", **conf
     return str(folder)
 
 
+CHAT_TEMPLATE = (
+    "{% for message in messages %}{{ '<|turn|>' + message['role'] + ' ' + message['content'] + '<|end|>' }}{% endfor %}"
+    "{% if add_generation_prompt %}<|turn|>assistant {% endif %}"
+)
+
+
+def save_chat_model(folder):
+    """A tiny random GPT-2 whose tokenizer has a chat template, which takes no content in parts."""
+    from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
+
+    words = ["[UNK]", "<|end|>", "<|turn|>", "user", "assistant", *PLAIN_WORDS.split()]
+    words += [word for own in WORDS.values() for word in own]
+    backend = Tokenizer(models.WordLevel({word: place for place, word in enumerate(words)}, unk_token="[UNK]"))
+    backend.normalizer = normalizers.Lowercase()
+    backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    special = {"unk_token": "[UNK]", "eos_token": "<|end|>", "pad_token": "<|end|>", "bos_token": "<|turn|>"}
+    PreTrainedTokenizerFast(tokenizer_object=backend, chat_template=CHAT_TEMPLATE, **special).save_pretrained(folder)
+    shape = {"n_positions": 128, "n_embd": 32, "n_layer": 1, "n_head": 2, "bos_token_id": 2, "eos_token_id": 1}
+    GPT2LMHeadModel(GPT2Config(vocab_size=len(words), **shape)).save_pretrained(folder)
+    return str(folder)
+
+
+def chat(question, answer, **fields):
+    return {**fields, "messages": [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]}
+
+
+def chats(topic, count, seed=0):
+    """Each has an id of its own, and fields that are no strings."""
+    said = sentences(topic, 3 * count, seed)
+    return [
+        chat(
+            said[at], " ".join(said[at + 1 : at + 2 + at % 2]), id=f"{topic}-{at}", meta={"stars": at / 2, "tags": [at]}
+        )
+        for at in range(0, 3 * count, 3)
+    ]
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_bytes().split(b"\n") if line]
+
+
 def save_sentence_model(folder, transformer, **options):
     from sentence_transformers import SentenceTransformer
 

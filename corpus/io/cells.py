@@ -49,6 +49,10 @@ def as_typed(column: Cells) -> pa.Array:
         return as_strings(column)
 
 
+def as_list(column: Cells) -> list[Any]:
+    return column if isinstance(column, list) else list(column.to_pylist())
+
+
 def as_field(column: Cells) -> pa.Array:
     """Trimmed strings, of which an empty one is missing."""
     values = trim(as_strings(column))

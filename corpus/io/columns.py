@@ -1,22 +1,29 @@
 """Finding the text and label columns, and giving every format's rows one shape."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentsift.arrays import Ints
-from sentsift.corpus.io.cells import Cells, as_field, as_strings, as_typed, is_nested
-from sentsift.corpus.io.header import LABEL_NAMES, TEXT_NAMES, folded
+from sentsift.corpus.io.cells import Cells, as_field, as_list, as_string, as_strings, as_typed, is_nested
+from sentsift.corpus.io.header import LABEL_NAMES, QUESTION_NAMES, TEXT_NAMES, folded
 from sentsift.corpus.io.label_cells import as_labels
 from sentsift.corpus.io.reading import Reading
+from sentsift.corpus.io.records import RECORD, as_json
+from sentsift.corpus.io.turns import Turn, conversation_columns, is_chat, spoken_text, turns_in, turns_of
 from sentsift.errors import InputError, listed
 
 RECORDS_REMEDY = 'Give each record one string as its text (in pandas, save with orient="records")'
 FIELD_PREFIX = "field:"
 """Marks a user's own column, which may have any name, among the columns of a batch or a shard."""
+TURNS = "turns"
+_TURNS_TYPE = pa.list_(pa.struct({"role": pa.string(), "text": pa.string()}))
+
+RowText = str | list[Turn]
+"""What a row's text is made from."""
 
 
 class MissingColumnError(InputError):
@@ -44,22 +51,37 @@ class Columns:
     """For each field, from the name that the caller used to the source's name, which may differ in case."""
     others: Sequence[str] = ()
     """The columns that are passed on as they are."""
+    is_conversation: bool = False
+    """Whether the `text` columns hold conversations, and are not simply joined."""
+    whole: Sequence[str] = ()
+    """If the records are wanted whole, all their columns."""
+    has_line_ends: bool = False
+    """Whether a text may still have the end of its line, which is no part of the record."""
 
     @classmethod
     def find(cls, found: Iterable[str], reading: Reading) -> "Columns":
         """Pick what the reading wants from the names that a source has, or raise `MissingColumnError`."""
         names = list(found)
-        wanted_text = reading.options.text_field or [_first_match(TEXT_NAMES, names, reading) or "text"]
+        wanted_text = reading.options.text_field
+        if not wanted_text:
+            if not reading.needs_text:
+                return cls._beside([], names, reading)
+            usual = _first_match(TEXT_NAMES, names, reading)
+            if usual is None and (columns := conversation_columns(names)):
+                return cls._beside(columns, names, reading, is_conversation=True)
+            if usual is None and reading.with_turns:
+                usual = _first_match(QUESTION_NAMES, names, reading)
+            wanted_text = (usual or "text",)
         text_remedy = "Pass --text-field with the column that holds the text"
         return cls._beside([_require(name, names, reading, text_remedy) for name in wanted_text], names, reading)
 
     @classmethod
     def fixed(cls, names: list[str], reading: Reading) -> "Columns":
         """Like `find`, for a format whose text is always the column "text", whatever --text-field says."""
-        return cls._beside(["text"], names, reading)
+        return replace(cls._beside(["text"], names, reading), has_line_ends=True)
 
     @classmethod
-    def _beside(cls, text: list[str], names: list[str], reading: Reading) -> "Columns":
+    def _beside(cls, text: list[str], names: list[str], reading: Reading, is_conversation: bool = False) -> "Columns":
         label: str | None = None
         if isinstance(reading.labels, str):
             label = _first_match([reading.labels], names, reading)
@@ -74,30 +96,38 @@ class Columns:
             fields = {name: name for name in names if name}
         others = []
         if reading.keeps_others:
-            taken = [label, *text] if len(text) == 1 else [label]
+            taken = [label, *text] if len(text) == 1 and not is_conversation else [label]
             others = [name for name in dict.fromkeys(names) if name not in taken and not _is_inner(name, names)]
-        return cls(reading, text, label, fields, others)
+        whole = _whole_columns(names, reading) if reading.with_records else []
+        return cls(reading, text, label, fields, others, is_conversation, whole)
+
+    @property
+    def beside_text(self) -> list[str]:
+        """The label, the fields and the others, each once."""
+        label = [] if self.label is None else [self.label]
+        return list(dict.fromkeys([*label, *self.fields.values(), *self.others]))
 
     @property
     def names(self) -> list[str]:
         """Every column that must be read, each once."""
-        label = [] if self.label is None else [self.label]
-        return list(dict.fromkeys([*self.text, *label, *self.fields.values(), *self.others]))
+        return list(dict.fromkeys([*self.whole, *self.text, *self.beside_text]))
 
-    def batch(self, values: Mapping[str, Cells], lines: Ints) -> pa.Table:
+    def batch(
+        self,
+        values: Mapping[str, Cells],
+        lines: Ints,
+        texts: Sequence[RowText] | None = None,
+        records: pa.Array | None = None,
+    ) -> pa.Table:
         """Shape rows as every reader gives them, from the `values` of each of `names` and the rows' line numbers.
 
-        The columns are `text`, `line`, `label` if there is one, and each field behind `FIELD_PREFIX`. All but `line`
-        and `others` hold strings.
+        The columns are `text`, `line`, `label` if there is one, each field behind `FIELD_PREFIX`, and `turns` and
+        `record` if the reading asks for them. The first three but `line`, and the fields, hold strings. A reader
+        that has the `texts` or the `records` already gives them, and need not give the values that they come from.
         """
-        for name in self.text:
-            if is_nested(values[name]):
-                raise InputError(
-                    f'The column "{name}" of {self.reading.name} holds lists or objects. {RECORDS_REMEDY}.'
-                )
-        parts = [pc.fill_null(as_strings(values[name]), "") for name in self.text]
-        text = parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, "\n")
-        batch = {"text": text, "line": lines}
+        if texts is None and (self.is_conversation or any(is_nested(values[name]) for name in self.text)):
+            texts = self._conversations(values)
+        batch = {"text": self._joined(values, len(lines)) if texts is None else self._spoken(texts), "line": lines}
         if self.label is not None:
             batch["label"] = as_labels(values[self.label], self.reading)
         elif self.reading.folder_label is not None:
@@ -106,17 +136,63 @@ class Columns:
             batch[FIELD_PREFIX + name] = as_field(values[column])
         for name in self.others:
             batch[FIELD_PREFIX + name] = as_typed(values[name])
+        if self.reading.with_turns and texts is not None:
+            batch[TURNS] = pa.array([None if isinstance(text, str) else text for text in texts], _TURNS_TYPE)
+        if self.reading.with_records:
+            batch[RECORD] = self._records(values) if records is None else records
         return pa.table(batch)
 
     def batch_of_records(self, records: Sequence[Mapping[str, Any]], lines: Ints) -> pa.Table:
         """Like `batch`, from a mapping for each row. A key that a row lacks is a missing value."""
         values = {name: [record.get(name) for record in records] for name in self.names}
-        return self.batch(values, lines)
+        whole = pa.array(list(map(as_json, records)), pa.string()) if self.reading.with_records else None
+        return self.batch(values, lines, records=whole)
+
+    def text_of(self, cells: Mapping[str, Any]) -> RowText | None:
+        """What one row's text is made from, given those of the `text` columns that it has. None if they hold none."""
+        if self.is_conversation:
+            return turns_of(cells)
+        values = [cells.get(name) for name in self.text]
+        if any(isinstance(value, list | dict) and not is_chat(value) for value in values):
+            return None
+        if any(map(is_chat, values)):
+            return [turn for value in values for turn in turns_in(value)]
+        return "\n".join(as_string(value) or "" for value in values)
+
+    def _conversations(self, values: Mapping[str, Cells]) -> list[RowText]:
+        columns = [as_list(values[name]) for name in self.text]
+        texts = [self.text_of(dict(zip(self.text, row, strict=True))) for row in zip(*columns, strict=True)]
+        if None in texts and not self.is_conversation:
+            nested = next(name for name in self.text if is_nested(values[name]))
+            raise InputError(f'The column "{nested}" of {self.reading.name} holds lists or objects. {RECORDS_REMEDY}.')
+        return [text or "" for text in texts]
+
+    def _joined(self, values: Mapping[str, Cells], rows: int) -> pa.Array:
+        parts = [pc.fill_null(as_strings(values[name]), "") for name in self.text] or [pa.repeat("", rows)]
+        return parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, "\n")
+
+    def _spoken(self, texts: Sequence[RowText]) -> pa.Array:
+        roles = self.reading.options.turns
+        return pa.array([text if isinstance(text, str) else spoken_text(text, roles) for text in texts], pa.string())
+
+    def _records(self, values: Mapping[str, Cells]) -> pa.Array:
+        columns = {name: as_typed(values[name]) for name in self.whole if name in values}
+        if self.has_line_ends:
+            columns["text"] = pc.utf8_rtrim(columns["text"], "\n")
+        return pa.table(columns).to_struct_array()
 
 
 def lacks_column(name: str, names: Sequence[str], reading: Reading) -> str:
     """The `problem` of a `MissingColumnError`."""
     return f'{reading.name} has no column "{name}" (found: {listed(names) or "none"})'
+
+
+def _whole_columns(names: list[str], reading: Reading) -> list[str]:
+    columns = [name for name in names if not _is_inner(name, names)]
+    for name in columns:
+        if name and columns.count(name) > 1 and not reading.with_turns:  # With turns, only they are used.
+            raise InputError(f'{reading.name} has several columns named "{name}". Rename all but one.')
+    return list(dict.fromkeys(columns))
 
 
 def _is_inner(name: str, names: list[str]) -> bool:

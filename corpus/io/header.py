@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from sentsift.corpus.io.reading import Reading
+from sentsift.corpus.io.turns import conversation_columns
 
 TEXT_NAMES = ("text", "sentence", "content", "body", "document", "utterance", "文本", "句子", "内容")
 LABEL_NAMES = ("label", "labels", "class", "category", "target", "intent", "标签", "类别")
+QUESTION_NAMES = ("question", "prompt", "problem", "instruction")
+"""A test set may have nothing but one of these."""
 HEADER_ROWS = 20
 """How far down a sheet or a CSV file the header may be."""
 MAX_WORDS_IN_NAME = 2
@@ -13,8 +16,10 @@ MAX_CHARACTERS_IN_NAME = 24
 
 
 def has_text_column(names: Sequence[str], reading: Reading) -> bool:
-    """Whether one of the names is a --text-field or, without that option, a usual name for the text."""
-    wanted = reading.options.text_field or TEXT_NAMES
+    """Whether one of the names is a --text-field or, without that option, usual for a text or a conversation."""
+    if not reading.options.text_field and len(conversation_columns(names)) > 1:
+        return True
+    wanted = reading.options.text_field or (TEXT_NAMES + QUESTION_NAMES if reading.with_turns else TEXT_NAMES)
     if any(_is_place_among(names, name) for name in wanted) and not _has_numbers_as_names(names):
         return False  # The user counts columns, and a cell of data happens to hold that number.
     return _has_any(names, wanted)
@@ -41,7 +46,10 @@ def find_header_row(rows: Sequence[Sequence[str]], reading: Reading) -> int | No
         widest_above = max(widths[:place], default=0)
         if widest_above <= 1 or widest_above < widths[place]:
             return place
-    return None
+
+    # One column of chats may be named like any cell, so only the first row counts. So it does if no text is needed.
+    has_chats = bool(rows) and not reading.options.text_field and bool(conversation_columns(rows[0]))
+    return 0 if has_chats or (any(widths[:1]) and not reading.needs_text) else None
 
 
 def is_usual_header(cells: Sequence[str]) -> bool:
@@ -65,7 +73,9 @@ def folded(name: str) -> str:
 
 def _is_row_of_a_class(row: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
     """Whether a row's "text" or "content" is a label, in a file that has no header."""
-    column = next(place for place, cell in enumerate(row) if folded(cell) in TEXT_NAMES)
+    column = next((place for place, cell in enumerate(row) if folded(cell) in TEXT_NAMES), None)
+    if column is None:
+        return False
     cells = [other[column] for other in rows if len(other) == len(row) and other != row]
     if len(row) == 1 or not cells or _has_any(row, LABEL_NAMES):
         return False

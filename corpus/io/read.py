@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from sentsift.corpus.io.in_memory import read_data
 from sentsift.corpus.io.reading import MAX_RECORD_BYTES, NotTextError, Reading
 from sentsift.corpus.io.recognise import choose_format, formats_by_suffix
+from sentsift.corpus.io.records import RECORD
 from sentsift.corpus.io.source import Opener, Source
 from sentsift.corpus.io.streams import STREAM_ERRORS, decompressed
 from sentsift.corpus.text.normalise import as_mask
@@ -51,6 +52,8 @@ def _read_file(open_file: Opener, reading: Reading, advance: Advance) -> Iterato
 
 def _without_oversized(batch: pa.Table, reading: Reading) -> pa.Table:
     is_oversized = as_mask(pc.greater(pc.binary_length(batch["text"]), MAX_RECORD_BYTES))
+    if RECORD in batch.schema.names and batch[RECORD].type == pa.string():
+        is_oversized |= as_mask(pc.greater(pc.binary_length(batch[RECORD]), MAX_RECORD_BYTES))
     if not is_oversized.any():
         return batch
     for line in batch["line"].filter(is_oversized).to_pylist():

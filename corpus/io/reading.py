@@ -32,6 +32,8 @@ class ReadSettings(Protocol):
     def encoding(self) -> str | None: ...
     @property
     def no_header(self) -> bool: ...
+    @property
+    def turns(self) -> tuple[str, ...]: ...
 
 
 @dataclass
@@ -55,10 +57,18 @@ class Reading:
     """Whether the columns other than the text and the label are wanted, with their own types and spacing."""
     with_whole_lines: bool = False
     """Whether a format that takes labels off its lines also gives the lines as they stand, as records of their own."""
+    with_turns: bool = False
+    """Whether conversations are also wanted turn by turn, in the column `turns`. A question may then stand alone."""
+    with_records: bool = False
+    """Whether each record is also wanted whole, in the column `record`."""
+    needs_text: bool = True
+    """If not, no column need hold a text, and `text` may be empty. Lines of JSON are then given unchecked."""
     folder_label: str | None = None
     """The label of the rows if the source has no column of the name in `labels`. It is empty for no label."""
     class_names: Sequence[str] = ()
     """If the source stores its labels as numbers and names them, the name for each number."""
+    features: bytes | None = None
+    """If the source is a table that `datasets` wrote, that library's description of its columns."""
     unlabelled: Counter[str] = field(default_factory=Counter)
     """How many rows lost their labels for each of the reasons above."""
     doubts: list[str] = field(default_factory=list)

@@ -1,8 +1,10 @@
 """Texts and tokens of any amount, in nameless temporary files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -13,23 +15,47 @@ from sentsift.scratch import nameless_file
 
 SPOOLED_BATCH_ROWS = 1 << 13
 
-_SCHEMA = pa.schema({"text": pa.large_string()})
-
 
 class SpooledTexts:
-    """The `text` of batches that were read once, to be gone through again and again, by one reader at a time."""
+    """Columns of text that were read once, to be gone through again and again, by one reader at a time."""
 
-    def __init__(self, batches: Iterable[pa.Table]) -> None:
+    def __init__(self, batches: Iterable[pa.Table], columns: Sequence[str] = ("text",)) -> None:
+        schema = pa.schema(dict.fromkeys(columns, pa.large_string()))
         self.rows = 0
         self._file = nameless_file(self)
-        with pa.ipc.new_stream(self._file, _SCHEMA, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
+        with pa.ipc.new_stream(self._file, schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
             for batch in batches:
-                writer.write_table(batch.select(["text"]).cast(_SCHEMA), max_chunksize=SPOOLED_BATCH_ROWS)
+                writer.write_table(batch.select(columns).cast(schema), max_chunksize=SPOOLED_BATCH_ROWS)
                 self.rows += len(batch)
 
     def __iter__(self) -> Iterator[pa.Table]:
         self._file.seek(0)
         return map(pa.table, pa.ipc.open_stream(self._file))
+
+
+class SpooledArrays:
+    """Arrow arrays of any types, which are added and then gone through once. Use it in a `with` block."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = TemporaryFile(dir=folder)  # noqa: SIM115
+        self._count = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def add(self, array: pa.Array) -> None:
+        batch = pa.record_batch({"values": array})
+        with pa.ipc.new_stream(self._file, batch.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as stream:
+            stream.write_batch(batch)
+        self._count += 1
+
+    def __iter__(self) -> Iterator[pa.Array]:
+        self._file.seek(0)
+        for _ in range(self._count):
+            yield pa.ipc.open_stream(self._file).read_all()["values"].combine_chunks()
 
 
 class RaggedRows:

@@ -13,11 +13,14 @@ from sentsift.corpus.io.reading import Reading
 
 BATCH_ROWS = 1 << 15
 """The most rows in a batch that is cut from a table or a list."""
+FEATURES = b"huggingface"
+"""The key in a schema's metadata under which `datasets` describes the columns."""
 
 
 def table_columns(schema: pa.Schema, reading: Reading) -> Columns:
     """Find the wanted columns of a table, and note in the reading what its classes are called."""
     columns = Columns.find(_nested_names(schema), reading)
+    reading.features = (schema.metadata or {}).get(FEATURES)
     if columns.label is not None:
         reading.class_names = _class_names(schema, columns.label)
     return columns
@@ -55,7 +58,7 @@ def _nested_names(schema: pa.Schema) -> list[str]:
 def _class_names(schema: pa.Schema, column: str) -> list[str]:
     """The names of a ClassLabel, or of a list of them, from the metadata that `datasets` writes."""
     try:
-        feature = json.loads((schema.metadata or {})[b"huggingface"])["info"]["features"]
+        feature = json.loads((schema.metadata or {})[FEATURES])["info"]["features"]
         for key in [column] if column in feature else column.split("."):
             feature = feature[key]
     except (ValueError, LookupError, TypeError):

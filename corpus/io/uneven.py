@@ -1,12 +1,12 @@
 """Putting together tables whose columns differ, as those of several files or of JSON records may."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryFile
 
 import pyarrow as pa
 
 from sentsift.corpus.io.cells import as_strings
+from sentsift.corpus.io.spooled import SpooledArrays
 from sentsift.corpus.io.write import needs_schema, write_rows
 
 
@@ -24,21 +24,12 @@ def write_uneven_rows(path: Path, tables: Iterable[pa.Table]) -> None:
         write_rows(path, pa.schema([]), tables)
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryFile(dir=path.parent) as scratch:
+    with SpooledArrays(path.parent) as spooled:
         schema = pa.schema([])
-        count = 0
         for table in tables:
             schema = _widened(schema, table.schema)
-            with pa.ipc.new_stream(scratch, table.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as stream:
-                stream.write_table(table)
-            count += 1
-
-        def read_again() -> Iterator[pa.Table]:
-            scratch.seek(0)
-            for _ in range(count):
-                yield _conformed(pa.ipc.open_stream(scratch).read_all(), schema)
-
-        write_rows(path, schema, read_again())
+            spooled.add(table.to_struct_array().combine_chunks())
+        write_rows(path, schema, (_conformed(pa.Table.from_struct_array(rows), schema) for rows in spooled))
 
 
 def _widened(schema: pa.Schema, other: pa.Schema) -> pa.Schema:

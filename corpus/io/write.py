@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
-from pydantic_core import to_json, to_jsonable_python
+from pydantic_core import to_jsonable_python
 
 from sentsift.corpus.io.cells import as_strings
+from sentsift.corpus.io.records import as_json
+from sentsift.corpus.io.shards import Sharding, write_in_shards
 from sentsift.errors import InputError
-from sentsift.files import replacing
 
 Writer = Callable[[BinaryIO, pa.Schema, Iterable[pa.Table]], None]
 
@@ -22,8 +22,6 @@ _LINE_BREAKS = "[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+"
 _LINE_BREAKS_ALLOWED_IN_JSON = "\x85\u2028\u2029"
 _FORMULA_START = r"^('*[=+\-@\t\r])"
 _NEGATIVE_NUMBER = r"^-[0-9]+(\.[0-9]+)?$"
-
-_as_json = partial(to_json, bytes_mode="base64", inf_nan_mode="null", fallback=str)
 
 
 def check_destination(path: Path) -> None:
@@ -52,12 +50,11 @@ def needs_schema(path: Path) -> bool:
     return _WRITERS.get(path.suffix.lower()) in (_write_parquet, _write_csv)
 
 
-def write_rows(path: Path, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:
+def write_rows(path: Path, schema: pa.Schema, batches: Iterable[pa.Table], sharding: Sharding | None = None) -> None:
     """Write the batches to a file, which appears only once it is whole."""
     check_destination(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
-        _WRITERS[path.suffix.lower()](file, schema, batches)
+    write = _WRITERS[path.suffix.lower()]
+    write_in_shards(path, batches, sharding, lambda file, part: write(file, schema, part))
 
 
 def _write_parquet(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:
@@ -69,10 +66,14 @@ def _write_parquet(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table
 def write_json_lines(file: BinaryIO, schema: pa.Schema | None, batches: Iterable[pa.Table]) -> None:
     """Write one object for each row to an open file. It needs no schema."""
     for batch in batches:
-        data = b"\n".join([*map(_as_json, batch.to_pylist()), b""])
-        for character in _LINE_BREAKS_ALLOWED_IN_JSON:  # escaped, since some readers end a line at them
-            data = data.replace(character.encode(), b"\\u%04x" % ord(character))
-        file.write(data)
+        file.write(as_lines(map(as_json, batch.to_pylist())))
+
+
+def as_lines(json_values: Iterable[bytes]) -> bytes:
+    data = b"\n".join([*json_values, b""])
+    for character in _LINE_BREAKS_ALLOWED_IN_JSON:  # escaped, since some readers end a line at them
+        data = data.replace(character.encode(), b"\\u%04x" % ord(character))
+    return data
 
 
 def _write_csv(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:

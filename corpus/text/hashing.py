@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sentsift.arrays import Hashes, Ints
+from sentsift.arrays import NO_HASHES, Hashes, Ints
 
 BASE = 0x9E3779B97F4A7C15
 """2**64 divided by the golden ratio. Saved models are indexed by these hashes, so it must not change."""
@@ -27,7 +27,7 @@ class WordSums:
         word_starts: (words,) Where each word starts among those characters. No word may be empty.
     """
 
-    def __init__(self, code_points: NDArray[np.uint32], word_starts: Ints) -> None:
+    def __init__(self, code_points: NDArray[np.uint32] | NDArray[np.uint8], word_starts: Ints) -> None:
         powers = _powers_for(len(code_points))
         word_sums = np.add.reduceat(code_points * powers.of_base[: len(code_points)], word_starts)
         self._inverse_powers = powers.of_inverse
@@ -63,6 +63,17 @@ def part_hashes(code_points: NDArray[np.uint32], starts: Ints) -> Hashes:
     powers = _powers_for(len(code_points))
     sums: Hashes = np.add.reduceat(code_points * powers.of_base[: len(code_points)], starts)
     return sums * powers.of_inverse[starts]
+
+
+def span_hashes(characters: NDArray[np.uint8], starts: Ints, stops: Ints) -> Hashes:
+    """The hashes of any parts of a string, which may overlap."""
+    if len(starts) == 0:
+        return NO_HASHES
+    powers = _powers_for(len(characters))
+    sums = np.zeros(len(characters) + 1, np.uint64)
+    np.cumsum(characters * powers.of_base[: len(characters)], out=sums[1:])
+    hashes: Hashes = (sums[stops] - sums[starts]) * powers.of_inverse[starts]
+    return hashes
 
 
 def mix(hashes: Hashes) -> Hashes:

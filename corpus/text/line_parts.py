@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.corpus.text.normalise import trim
+from sentsift.arrays import Ints
+from sentsift.corpus.text.normalise import as_mask, trim
 from sentsift.corpus.text.words import NEAR_COPY_WORDS
 
 _BETWEEN_CELLS = r'\t|"[,;]"| \|+ |\|\|\||_!_'
@@ -29,10 +31,13 @@ SHORT_LINE_SPACES = NEAR_COPY_WORDS + 2
 """A line with more is a near-copy of its text, if its label is one word and perhaps a sign."""
 
 
-def cells_of(texts: pa.Array) -> pa.Array:
-    """The cells of those texts that are rows of a table."""
-    rows = _matching(texts, _BETWEEN_CELLS)
-    return trim(pc.list_flatten(pc.split_pattern_regex(rows, _BETWEEN_CELLS)))
+def cells_of(texts: pa.Array) -> tuple[list[str], Ints]:
+    """The cells of those texts that are rows of a table, and the place of the text that each is from."""
+    rows = np.flatnonzero(as_mask(pc.match_substring_regex(texts, _BETWEEN_CELLS)))
+    lists = pc.split_pattern_regex(texts.take(rows), _BETWEEN_CELLS)
+    cells = trim(pc.list_flatten(lists))
+    is_filled = as_mask(pc.not_equal(cells, ""))
+    return cells.filter(is_filled).to_pylist(), rows[np.asarray(pc.list_parent_indices(lists))[is_filled]]
 
 
 def label_patterns(lines: pa.Array) -> list[str]:
@@ -50,7 +55,7 @@ def part_of(lines: pa.Array, pattern: str, group: str) -> pa.Array:
 
 
 def possible_texts(lines: pa.Array, are_from_file: bool) -> Iterator[pa.Array]:
-    """What is left of trimmed lines in each way in which they may hold a label.
+    """What is left of trimmed lines in each way in which they may hold a label. Any other line gives a null.
 
     A first or last word that comes again and again is a weak sign of one. Texts in memory are seldom lines with a
     label, so there only the first word of the shortest counts.
@@ -58,7 +63,7 @@ def possible_texts(lines: pa.Array, are_from_file: bool) -> Iterator[pa.Array]:
     for pattern in label_patterns(lines):
         yield part_of(lines, pattern, "text")
     most_spaces = SHORT_LINE_SPACES if are_from_file else NEAR_COPY_WORDS - 1
-    short_lines = lines.filter(pc.less_equal(pc.count_substring(lines, " "), most_spaces))
+    short_lines = pc.if_else(pc.less_equal(pc.count_substring(lines, " "), most_spaces), lines, None)
     for pattern in _FIRST_OR_LAST_TOKEN if are_from_file else [FIRST_WORD]:
         tokens = part_of(lines, pattern, "label").drop_null()
         if 0 < 2 * len(tokens.unique()) <= len(tokens):

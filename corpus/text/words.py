@@ -14,7 +14,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from sentsift.arrays import NO_IDS, Hashes, Ints, Mask, narrowed, run_starts, slices_by_weight
+from sentsift.arrays import NO_IDS, Hashes, Ints, Mask, narrowed, ranges, run_starts, slices_by_weight
 from sentsift.corpus.text.characters import IDEOGRAPH, LETTER, SIGN, SPACE, character_kinds
 from sentsift.corpus.text.hashing import WordSums, leading_bits, mix, part_hashes
 from sentsift.corpus.text.pieces import HashedPiece, pieces_of
@@ -29,7 +29,7 @@ NEAR_COPY_CLUSTERS = 12
 """...if this many are left."""
 NGRAM_BITS = 20
 
-_BATCH_CHARACTERS = 200_000  # small enough for the processor's cache
+BATCH_CHARACTERS = 200_000  # small enough for the processor's cache
 
 
 class CopyKeys(NamedTuple):
@@ -94,6 +94,15 @@ class FoldedTexts:
         long_texts = np.flatnonzero(words >= NEAR_COPY_WORDS)
         near = np.concatenate([whole[long_texts], shortened])
         return CopyKeys(words, whole, near, near_text=np.concatenate([long_texts, gap_texts]))
+
+    def shingles(self, words: int) -> tuple[Hashes, Ints]:
+        """The hash of each run of so many words, and the place of the text that it is in."""
+        in_word = self._kinds >= LETTER
+        sums = WordSums(self._code_points[in_word], np.flatnonzero(self._starts_word[in_word]))
+        counts = self.word_counts()
+        runs = np.maximum(counts - words + 1, 0)
+        starts = ranges(np.cumsum(counts) - counts, runs)
+        return mix(sums.hashes(starts, starts + words)), np.repeat(np.arange(len(counts)), runs)
 
     def as_piece(self, text_words: int) -> HashedPiece:
         """The hashes of this batch as a piece of one text, which has so many words in all."""
@@ -210,13 +219,13 @@ def words_of_long_text(text: str) -> int:
 
 
 def folded_pieces(text: str) -> Iterator[FoldedTexts]:
-    return (FoldedTexts([piece]) for piece in pieces_of(text, _BATCH_CHARACTERS))
+    return (FoldedTexts([piece]) for piece in pieces_of(text, BATCH_CHARACTERS))
 
 
 def batches_and_long_texts(texts: Sequence[str]) -> Iterator[tuple[Sequence[str], str | None]]:
     """Each batch, and apart from it any text that is longer than a batch should be. Such a text ends its batch."""
     for batch in with_checkpoints(in_batches(texts)):
-        if len(batch[-1]) > _BATCH_CHARACTERS:
+        if len(batch[-1]) > BATCH_CHARACTERS:
             yield batch[:-1], batch[-1]
         else:
             yield batch, None
@@ -224,7 +233,7 @@ def batches_and_long_texts(texts: Sequence[str]) -> Iterator[tuple[Sequence[str]
 
 def in_batches(texts: Sequence[str]) -> list[Sequence[str]]:
     """Cut texts into batches of the size that `FoldedTexts` is fastest on."""
-    return [texts[part] for part in slices_by_weight(lengths(texts) + 1, _BATCH_CHARACTERS)]
+    return [texts[part] for part in slices_by_weight(lengths(texts) + 1, BATCH_CHARACTERS)]
 
 
 def lengths(texts: Sequence[str]) -> Ints:

@@ -8,11 +8,11 @@ from sentsift.errors import EncoderError, InputError, listed
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.storage.store import Store
 
-_OPTIONS_THAT_CHOOSE_ROWS = ("text_field", "where", "min_words", "max_words", "drop_non_words")
+_OPTIONS_THAT_CHOOSE_ROWS = ("text_field", "turns", "where", "min_words", "max_words", "drop_non_words")
 
 
 def inherited_options(options: BuildOptions, store: Store) -> BuildOptions:
-    """The options that an append really uses: the bank's encoder, and splitting and redaction if the bank has them."""
+    """The options that an append really uses: the bank's encoder, and any splitting, redaction, records and turns."""
     manifest = store.manifest
     if options.encoder not in (None, manifest.builds[0].options["encoder"]):
         raise EncoderError(f"{store.folder} keeps its encoder ({manifest.encoder.name}). Leave out --encoder.")
@@ -21,7 +21,15 @@ def inherited_options(options: BuildOptions, store: Store) -> BuildOptions:
         raise InputError(f"{store.folder} has {conflict}, and an append keeps that. Change it with sentsift reindex.")
     if options.redact and not manifest.redacted:
         raise InputError(f"{store.folder} holds text that is not redacted. Build a new bank with --redact.")
-    inherited = {"encoder": None, "split": options.split or manifest.split, "redact": manifest.redacted}
+    if options.records and not manifest.records:
+        raise InputError(f"{store.folder} has not kept its records. Build a new bank with --records.")
+    inherited = {
+        "encoder": None,
+        "split": options.split or manifest.split,
+        "redact": manifest.redacted,
+        "records": manifest.records,
+        "turns": options.turns or tuple(manifest.builds[0].options.get("turns", ())),
+    }
     return options.model_copy(update=inherited)
 
 
@@ -64,7 +72,7 @@ def append_warnings(store: Store, sources: Sequence[Source], options: BuildOptio
             adds_sources = True
             if source.path in known_paths and source.size is not None:  # a stream is new each time
                 edited.append(source.name)
-        elif any(earlier_recipe[name] != recipe[name] for name in _OPTIONS_THAT_CHOOSE_ROWS):
+        elif any(earlier_recipe.get(name) != recipe.get(name) for name in _OPTIONS_THAT_CHOOSE_ROWS):
             skipped.append(source.name)
     missing_fields = [field for field in store.manifest.fields if field not in options.keep_field]
 

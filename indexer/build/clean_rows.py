@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.arrays import Mask
+from sentsift.arrays import Ints, Mask, run_starts
 from sentsift.corpus.io.columns import FIELD_PREFIX
+from sentsift.corpus.io.records import RECORD, json_records, redact_records
 from sentsift.corpus.text.clean import mostly_words, redact
 from sentsift.corpus.text.normalise import as_mask, trim
 from sentsift.corpus.text.split import split_sentences
@@ -31,7 +32,7 @@ class RowCleaner:
         """The rows that these records give, in one chunk. A table with no rows need not have the `schema`."""
         options = self._options
         self._tally.records += len(records)
-        rows = self._without_blanks(records)
+        rows = self._without_blanks(records.drop_columns(RECORD) if options.records else records)
         if self._conditions:
             rows = self._meeting_conditions(rows)
         if options.split and len(rows):
@@ -46,6 +47,10 @@ class RowCleaner:
             rows = self._keep(rows, mostly_words(rows["text"]), "non_words")
         if not len(rows):
             return rows
+        if options.records:
+            whole = json_records(records[RECORD].combine_chunks())
+            whole = on_first_rows(whole, records["line"].to_numpy(), rows["line"].to_numpy())
+            rows = rows.append_column(RECORD, redact_records(whole) if options.redact else whole)
         return rows.select(self.schema.names).cast(self.schema).combine_chunks()
 
     def _without_blanks(self, records: pa.Table) -> pa.Table:
@@ -62,11 +67,22 @@ class RowCleaner:
         return rows if passed.all() else rows.filter(passed)
 
 
+def on_first_rows(records: pa.Array, lines: Ints, kept_lines: Ints) -> pa.Array:
+    """For each row that is kept, its record if it is the first of its line, and otherwise an empty text.
+
+    `records` and `lines` are of the rows before some were dropped. There too, a record is on the first of its line.
+    """
+    firsts = pa.array(np.searchsorted(lines, kept_lines), mask=~run_starts(kept_lines))
+    return records.take(firsts).fill_null("")
+
+
 def _row_schema(options: BuildOptions) -> pa.Schema:
     columns = {"text": pa.string(), "line": pa.int64()}
     if options.split:
         columns |= {"start": pa.int32(), "gap": pa.int8()}
     columns |= {FIELD_PREFIX + name: pa.string() for name in options.keep_field}
+    if options.records:
+        columns[RECORD] = pa.string()
     return pa.schema(columns)
 
 

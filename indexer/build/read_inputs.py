@@ -159,6 +159,7 @@ def _write_spool(folder: Path, group: SourceGroup, options: BuildOptions, advanc
                 cleaner.needed_fields,
                 strict=options.strict,
                 skip_oversized=options.skip_oversized,
+                with_records=options.records,
             )
             source_rows = 0
             try:

@@ -9,7 +9,7 @@ from sentsift.indexer.bank_files import Fault, FileEntry
 from sentsift.indexer.build.append import conflicting_index_option
 from sentsift.indexer.build.shard_builder import ShardBuilder
 from sentsift.indexer.build.stage import StagedRows, rows_digest, with_rows_erased, write_text_shard
-from sentsift.indexer.options import BuildOptions
+from sentsift.indexer.options import LATER_OPTIONS, BuildOptions
 from sentsift.indexer.storage.faults import file_faults
 from sentsift.indexer.storage.hashfile import hash_file_from_text
 from sentsift.indexer.storage.manifest import BuildEntry, Manifest, ShardEntry, TextShard, removed_ids
@@ -102,8 +102,9 @@ def _difference(store: Store, sources: Sequence[Source], options: BuildOptions) 
     if conflict:
         return f"{already}, with {conflict}, which sentsift reindex can change"
 
-    recipe = {"no_header": False} | options.recipe()
-    first_recipe = {"no_header": False} | first_build.options
+    unset = dict.fromkeys(LATER_OPTIONS, False)
+    recipe = unset | options.recipe()
+    first_recipe = unset | first_build.options
     other_options = [f"{name}={value}" for name, value in first_recipe.items() if recipe[name] != value]
     if other_options:
         return f"{already}, built with other options ({listed(other_options)})"

@@ -12,15 +12,17 @@ import xxhash
 from sentsift.arrays import NO_IDS, Hashes, Ints, Mask, run_starts
 from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.corpus.io.lines import joined_bytes
+from sentsift.corpus.io.records import RECORD
 from sentsift.corpus.io.source import Source
 from sentsift.indexer.bank_files import write_shard_file
+from sentsift.indexer.build.clean_rows import on_first_rows
 from sentsift.indexer.build.deduplicate import NUMBERS_FILE, number_rows
 from sentsift.indexer.build.read_inputs import group_sources, spool_folder, spool_groups
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.storage.documents import REPEATS
 from sentsift.indexer.storage.manifest import SourceEntry, TextShard
 from sentsift.indexer.storage.store import Store
-from sentsift.indexer.storage.textfile import serialise_text
+from sentsift.indexer.storage.textfile import DICTIONARIES, serialise_text
 from sentsift.indexer.storage.workspace import scratch_folder
 
 SHARD_BYTES = 128 << 20
@@ -74,7 +76,7 @@ class StagedRows:
                 hash_pieces.append(hashes[:piece_rows])
                 hashes = hashes[piece_rows:]
                 held_rows += piece_rows
-                held_bytes += pc.sum(pc.binary_length(piece["text"])).as_py()
+                held_bytes += _text_bytes(piece)
                 if held_rows >= shard_rows or held_bytes >= SHARD_BYTES:
                     yield ShardRows(first_id, pa.Table.from_batches(pieces), np.concatenate(hash_pieces))
                     first_id += held_rows
@@ -114,6 +116,9 @@ class StagedRows:
                 position += len(batch)
                 is_kept = numbers >= 0
                 kept = batch if is_kept.all() else batch.filter(is_kept)
+                if self._options.split and self._options.records and not is_kept.all():
+                    records = on_first_rows(batch[RECORD], batch["line"].to_numpy(), kept["line"].to_numpy())
+                    kept = kept.set_column(kept.schema.get_field_index(RECORD), RECORD, records)
                 if self._options.split:
                     kept = kept.append_column("repeats", _repeats_column(batch, numbers))
                 yield kept, hashes[is_kept]
@@ -144,12 +149,16 @@ def rows_digest(rows: pa.Table) -> str:
 
 
 def with_rows_erased(rows: pa.Table, is_erased: Mask) -> pa.Table:
-    """The rows as a purge leaves them: those in the mask have an empty text and null fields."""
+    """The rows as a purge leaves them: those in the mask have an empty text and record, and null fields."""
     for position, name in enumerate(rows.schema.names):
-        if name == "text" or name.startswith(FIELD_PREFIX):
-            blank = pa.scalar("" if name == "text" else None, pa.string())
+        if name in DICTIONARIES or name.startswith(FIELD_PREFIX):
+            blank = pa.scalar("" if name in DICTIONARIES else None, pa.string())
             rows = rows.set_column(position, name, pc.if_else(is_erased, blank, rows[name].cast(pa.string())))
     return rows
+
+
+def _text_bytes(rows: pa.RecordBatch) -> int:
+    return sum(pc.sum(pc.binary_length(rows[name])).as_py() for name in DICTIONARIES if name in rows.schema.names)
 
 
 def _rows_to_take(batch: pa.RecordBatch, room: int) -> int:

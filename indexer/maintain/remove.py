@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
-from sentsift.arrays import NO_IDS, Ints, KeySet
-from sentsift.corpus.text.copies import copy_keys
 from sentsift.errors import InputError
 from sentsift.indexer.build.fit_index import needs_tuning, with_tuned_index
 from sentsift.indexer.build.shard_builder import ShardBuilder
 from sentsift.indexer.build.stage import with_rows_erased, write_text_shard
+from sentsift.indexer.maintain.find_copies import find_copies, rows_of_whole_records
 from sentsift.indexer.placement import STREAMED
 from sentsift.indexer.search.scope import Scope, source_ids
 from sentsift.indexer.storage.hashfile import hash_file_from_text
@@ -68,24 +66,9 @@ def _named_rows(store: Store, ids: Sequence[int], texts: Sequence[str], sources:
     for row_id in ids:
         if not 0 <= row_id < next_id:
             raise InputError(f"The bank has no id {row_id}. Its ids run from 0 to {next_id - 1}.")
-    single_rows = IdSet.from_ids(np.concatenate([np.array(ids, np.int64), _find_copies(store, texts)]))
+    named = np.concatenate([np.array(ids, np.int64), find_copies(store, texts)])
+    single_rows = IdSet.from_ids(rows_of_whole_records(store, named))
     return IdSet.from_ranges(single_rows.ranges() + source_ids(store, sources).ranges())
-
-
-def _find_copies(store: Store, texts: Sequence[str]) -> Ints:
-    """The ids of the rows that are copies of these texts. This reads the whole bank."""
-    if not texts:
-        return NO_IDS
-    wanted = KeySet(copy_keys(texts).whole)
-
-    def copies_among(ids: Ints) -> Ints:
-        is_copy = wanted.contains(copy_keys(store.texts(ids)).whole)
-        advance(len(ids))
-        return ids[is_copy]
-
-    scope = Scope(store)
-    with progress("Looking for the texts", scope.rows) as advance:
-        return np.concatenate([NO_IDS, *in_parallel(copies_among, scope.batches())])
 
 
 def _purge(store: Store, manifest: Manifest) -> Manifest:
@@ -96,8 +79,7 @@ def _purge(store: Store, manifest: Manifest) -> Manifest:
 
     def rewrite(shard: Shard) -> ShardEntry:
         is_erased = to_erase.mask(shard.first_id, shard.rows)
-        all_texts = pa.array(shard.text.texts(slice(None)))
-        rows = pa.table(shard.text.columns).set_column(0, "text", all_texts)
+        rows = shard.text.as_staged()
         text_shard = write_text_shard(store.folder, shard.first_id, with_rows_erased(rows, is_erased))
         hash_file = hash_file_from_text(store.folder, text_shard)
         # The digest stays that of the rows as they were staged, since a repair compares it with the inputs.

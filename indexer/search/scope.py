@@ -1,6 +1,7 @@
 """The rows that a search may return. They are ruled in or out before the scan, so a narrow scope costs no depth."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
@@ -136,6 +137,19 @@ class Scope:
             self.ruled_out["length"] = self.rows - rows
             self.parts = parts
             self.rows = rows
+
+    def without_sources(self, store: Store, sources: Ints) -> "Scope":
+        """A narrower scope, which lacks the sources at these places among the bank's."""
+        if len(sources) == 0:
+            return self
+        entries = [store.sources[source] for source in sources]
+        barred = IdSet.from_ranges((entry.first_id, entry.first_id + entry.rows) for entry in entries)
+        masks = (part.mask() & ~barred.mask(part.shard.first_id, part.shard.rows) for part in self.parts)
+        parts = map(ScopedShard.of, (part.shard for part in self.parts), masks)
+        narrower = copy(self)
+        narrower.parts = [part for part in parts if part.rows]
+        narrower.rows = sum(part.rows for part in narrower.parts)
+        return narrower
 
     def ids(self) -> Ints:
         """All its ids, ascending."""

@@ -21,8 +21,11 @@ from sentsift.indexer.layout import MANIFEST as MANIFEST
 from sentsift.indexer.storage.idset import IdSet
 
 FORMAT = "sentsift-bank"
-NEWEST_FORMAT_VERSION = 3
-"""Version 2 added encoders other than token tables. 3 added halved codes, lists, and an encoder's own folder."""
+NEWEST_FORMAT_VERSION = 4
+"""Version 2 added encoders other than token tables. 3 added halved codes, lists, and an encoder's own folder.
+
+4 added records. An earlier release must not open such a bank, since its purge would leave them on disk.
+"""
 MULTILINGUAL = "multilingual"
 """An encoder that knows other languages than English has this word in its name. It is added if need be."""
 
@@ -156,6 +159,8 @@ class Manifest(Entry):
     @property
     def version(self) -> int:
         """The oldest version of the format that can hold this bank, so that as many releases as possible open it."""
+        if self.records:
+            return 4
         if self.halved or self.lists or self.encoder.folder:
             return 3
         return KINDS[self.encoder.kind].first_bank_version
@@ -193,6 +198,10 @@ class Manifest(Entry):
     @property
     def redacted(self) -> bool:
         return any(build.options.get("redact") for build in self.builds)
+
+    @property
+    def records(self) -> bool:
+        return any(build.options.get("records") for build in self.builds)
 
     @property
     def fields(self) -> list[str]:

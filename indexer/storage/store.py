@@ -116,6 +116,22 @@ class Store:
             sizes[positions] = shard.text.sizes(ids[positions] - shard.first_id)
         return sizes
 
+    def records(self, ids: Ints) -> pa.Array:
+        """The records that start at these rows, as JSON. That of any other row, or of a removed one, is empty."""
+        records = np.full(len(ids), "", object)
+        for shard, positions in self.by_shard(ids):
+            if shard.text.records is not None:
+                records[positions] = shard.text.records.texts(ids[positions] - shard.first_id)
+        records[self.removed.contains(ids)] = ""
+        return pa.array(records, pa.string())
+
+    def record_sizes(self, ids: Ints) -> Ints:
+        sizes = np.zeros(len(ids), np.int64)
+        for shard, positions in self.by_shard(ids):
+            if shard.text.records is not None:
+                sizes[positions] = shard.text.records.sizes(ids[positions] - shard.first_id)
+        return sizes
+
     def vectors(self, ids: Ints) -> Floats:
         """The rows' unit vectors, as (rows, dimensions). They are encoded again, unless the bank stores them."""
         vectors = np.empty((len(ids), self.manifest.encoder.dimensions), np.float32)
@@ -194,6 +210,7 @@ class Store:
             fingerprint=manifest.encoder.fingerprint,
             split=manifest.split,
             redacted=manifest.redacted,
+            records=manifest.records,
             multilingual=manifest.multilingual,
             vector_bytes=sum(shard.vectors.bytes for shard in manifest.shards if shard.vectors),
             fields=manifest.fields,

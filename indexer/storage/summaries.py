@@ -73,6 +73,8 @@ class BankInfo(BaseModel):
     """A transformer's bank keeps its vectors on disk."""
     multilingual: bool = False
     """Whether much of it is in Chinese or other scripts, which the default models then follow."""
+    records: bool = False
+    """Whether it keeps each input record whole."""
     index: IndexName = DEFAULT_INDEX
     code_bytes: int | None = None
     lists: int | None = None

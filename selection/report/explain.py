@@ -12,10 +12,10 @@ from sentsift.parallel import with_checkpoints
 from sentsift.selection.modes.base import Mode
 from sentsift.selection.modes.queries import NO_TEXT, Queries
 from sentsift.selection.quotas import NO_LABEL
+from sentsift.selection.record_rows import rows_of
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
 from sentsift.selection.retrieval.retrieval import make_mode
-from sentsift.selection.rows import rows_of
 from sentsift.selection.summary import Finder
 from sentsift.selection.task import Task
 
@@ -25,7 +25,7 @@ COSINES_AT_ONCE = 1 << 22
 def finders(store: Store, selection: Selection) -> list[Finder]:
     """For each row that came from the bank, the kind of query that found it and the example that is behind that."""
     request = selection.request.model_copy(update={"mode": selection.summary.mode})
-    rows = rows_of(store, request.documents)
+    rows = rows_of(store, request.documents, request.records)
     task = Task.from_request(request, store)
     mode = make_mode(request, task, rows)
     queries = _all_queries(mode, request)

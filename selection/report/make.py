@@ -12,13 +12,14 @@ from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.exclusion_room import with_room_for
 from sentsift.selection.modes.table import BASELINE_MODE
+from sentsift.selection.record_rows import rows_of
 from sentsift.selection.report import counts
 from sentsift.selection.report.figures import fit_to_held_back, fit_to_test, relevance_figures, variety_figures
 from sentsift.selection.report.findings import findings_of, warnings_of
 from sentsift.selection.report.model import LabelSamples, Report, SelectedRow, Subject
 from sentsift.selection.report.relevance import RelevanceScale
 from sentsift.selection.report.sides import Side, readable_places, select_again
-from sentsift.selection.rows import Rows, rows_of
+from sentsift.selection.rows import Rows
 from sentsift.selection.summary import Summary
 from sentsift.selection.task import Task, redacted
 
@@ -32,9 +33,9 @@ def make_report(store: Store, subject: Subject) -> Report:
     assert subject.rows is not None
     assert subject.summary is not None
     summary = subject.summary
-    store = with_room_for(subject.exclude, store)
+    store = with_room_for(subject, store)
     request = redacted(subject) if store.manifest.redacted else subject
-    rows = rows_of(store, subject.documents)
+    rows = rows_of(store, subject.documents, subject.records)
 
     selected = _rows_to_read(rows, subject.rows, subject.documents)
     chosen = Side.read(rows, np.array([row.id for row in selected]), np.array([row.score for row in selected]))

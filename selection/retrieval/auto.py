@@ -48,12 +48,12 @@ def _suits(name: str, request: Request, task: Task) -> bool:
     mode = MODES[name]
     if mode.needs_labels and len(task.labels) < 2:
         return False
-    return mode.has_label_shares or request.shares == "examples"
+    return mode.has_label_shares or not request.sets_shares
 
 
 def _select_with_each(names: list[str], rows: Rows, request: Request) -> list[list[str]]:
     """A sample of the texts that each of the modes selects."""
-    size = min(request.size or 0, TRIAL_ROWS)
+    size = min(request.expected_rows or 0, TRIAL_ROWS)
     selections = []
     with progress("Trying modes", len(names), " modes") as advance:
         for name in names:

@@ -1,22 +1,20 @@
 """Texts that must not be returned, in every form that a row of the bank might have them in."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 import numpy as np
 import pyarrow as pa
 
-from sentsift.arrays import Ints, Mask
+from sentsift.arrays import Mask
+from sentsift.corpus.text.containment import Containment
 from sentsift.corpus.text.copies import Copies, copy_keys
-from sentsift.corpus.text.escapes import bare_forms
 from sentsift.corpus.text.line_parts import cells_of
-from sentsift.corpus.text.split import sentences_of
-from sentsift.corpus.text.words import word_counts
+from sentsift.corpus.text.words import CopyKeys, in_batches
 from sentsift.indexer.storage.manifest import Manifest
+from sentsift.parallel import with_checkpoints
+from sentsift.selection.retrieval.forms import MIN_SENTENCE_WORDS, Forms, TracedCopies
+from sentsift.selection.rows import RowTexts
 from sentsift.selection.task import stored_forms
-
-MIN_SENTENCE_WORDS = 4
-"""On a bank that is not split, a shorter sentence of a longer text, such as "Thanks.", blocks nothing."""
 
 
 class Blocklist(Copies):
@@ -31,30 +29,49 @@ class Blocklist(Copies):
 
     def _forms(self, texts: Sequence[str]) -> list[str]:
         manifest = self._manifest
-        bare, _ = bare_forms(texts)  # Escapes change where sentences end, and what is redacted.
-        cells = cells_of(pa.array(texts, pa.large_string())).unique().to_pylist()
-        forms = [*texts, *bare, *filter(None, cells)]
-        if manifest is not None:
-            forms = stored_forms(forms, manifest)
-        if manifest is None or not manifest.split:
-            # The rows may have been cut into sentences by other means, before they were indexed.
-            sentences, _ = _long_sentences(forms)
-            forms += sentences
-        return forms
+        forms = Forms.of(texts)
+        # Even on a bank that is not split, the rows may have been cut into sentences before they were indexed.
+        sentences = forms.sentences(0 if manifest and manifest.split else MIN_SENTENCE_WORDS)
+        all_forms = forms.texts + sentences.texts
+        return all_forms if manifest is None else stored_forms(all_forms, manifest, with_sentences=False)
 
     def touches(self, texts: list[str]) -> Mask:
         """Whether each text, or a sentence of it, is blocked."""
         touched = self.blocks(copy_keys(texts))
-        sentences, owners = _long_sentences(texts)
-        touched[owners[self.blocks(copy_keys(sentences))]] = True
+        sentences = Forms(texts, np.arange(len(texts))).all_sentences(MIN_SENTENCE_WORDS)
+        touched[sentences.items[self.blocks(copy_keys(sentences.texts))]] = True
         return touched
 
 
-def _long_sentences(texts: Sequence[str]) -> tuple[list[str], Ints]:
-    """The longer sentences of those texts that have several, and the place of the text that each is from."""
-    sentences, owners = sentences_of(texts)
-    has_siblings = np.bincount(owners)[owners] > 1
-    sentences = list(compress(sentences, has_siblings))
-    owners = owners[has_siblings]
-    is_long = word_counts(sentences) >= MIN_SENTENCE_WORDS
-    return list(compress(sentences, is_long)), owners[is_long]
+class RowBlocklist:
+    """Blocks a row that is a copy of one of some texts, or has one as a part, or quotes one that is a test item.
+
+    Args:
+        texts: Those whose copies are blocked.
+        test_items: Those whose passages are blocked too.
+        manifest: That of the rows' bank.
+        has_parts: Whether the rows are documents or records.
+    """
+
+    def __init__(self, texts: Sequence[str], test_items: Sequence[str], manifest: Manifest, has_parts: bool) -> None:
+        all_texts = [*test_items, *texts]
+        self._quotes = Containment(_with_cells(test_items))
+        self.copies = Blocklist(all_texts, manifest)
+        self._parts = TracedCopies.for_parts(Forms.of(all_texts)) if has_parts else None
+
+    @property
+    def key_bytes(self) -> int:
+        return sum(keys.key_bytes for keys in (self.copies, self._parts, self._quotes) if keys is not None)
+
+    def blocks(self, rows: RowTexts, keys: CopyKeys) -> Mask:
+        """Whether each row is blocked. The keys are those of the rows' texts."""
+        blocked = self.copies.blocks(keys) | self._quotes.is_quoted_in(rows.wholes)
+        if self._parts is not None:
+            copied_parts, _ = self._parts.of(rows.parts)
+            blocked[rows.part_rows[copied_parts]] = True
+        return blocked
+
+
+def _with_cells(texts: Sequence[str]) -> list[str]:
+    batches = with_checkpoints(in_batches(texts))
+    return [*texts, *(cell for batch in batches for cell in cells_of(pa.array(batch, pa.large_string()))[0])]

@@ -39,18 +39,29 @@ class Collector:
 
     def __init__(self, scope: Scope, filters: Filters) -> None:
         self._scope = scope
+        self._ruled_out = scope.ruled_out
         self._filters = filters
+        self._earlier_ids = NO_IDS
         self.picks = Picks()
         self.scope_is_used_up = False
         """Whether a search went through every row in the scope and still fell short."""
         self._judged_ids: list[Ints] = [NO_IDS]
         self._filter_results: list[FilterResults] = [np.empty(0, np.int8)]
 
+    def start_over(self, scope: Scope, earlier_ids: Ints) -> None:
+        """Drop the picks, and from now on take neither these rows nor their near-copies. The counts go on."""
+        self._scope = scope
+        self._earlier_ids = earlier_ids
+        self.picks = Picks()
+        self.scope_is_used_up = False
+
     def fill(self, ranking: Ranking, queries: Queries, quotas: Ints) -> None:
         """Search ever deeper until the quotas are met, the queries reach their limits or the scope is used up."""
         turns = self._estimate_turns(ranking, queries, quotas)
         while True:
-            merged = MergedHits.merge(ranking.best(self._depths(queries, turns)), queries, quotas, self.picks.ids)
+            merged = MergedHits.merge(
+                ranking.best(self._depths(queries, turns)), queries, quotas, self._unavailable_ids
+            )
             results = self._filters.judge(merged.distinct_ids)
             allocation = merged.allocate(quotas, allowed=results == FilterResult.PASSED)
             if not self._can_deepen(queries, turns, allocation.is_short):
@@ -87,8 +98,12 @@ class Collector:
         results = np.concatenate(self._filter_results)
         counts = np.bincount(results[first_positions(ids)], minlength=len(FilterResult)).tolist()
         by_filter = {result.name.lower(): counts[result] for result in FilterResult if result != FilterResult.PASSED}
-        by_filter["length"] += self._scope.ruled_out.get("length", 0)
-        return self._scope.ruled_out | by_filter
+        by_filter["length"] += self._ruled_out.get("length", 0)
+        return self._ruled_out | by_filter
+
+    @property
+    def _unavailable_ids(self) -> Ints:
+        return np.concatenate([self._earlier_ids, self.picks.ids])
 
     def _estimate_turns(self, ranking: Ranking, queries: Queries, quotas: Ints) -> Floats:
         """Estimate from the approximate scores how many turns each label needs, given how the queries' lists overlap.
@@ -97,7 +112,9 @@ class Collector:
         """
         turns = np.where(quotas > 0, FIRST_ESTIMATE_FACTOR * (SLACK * quotas + SPARE_TURNS), 0)
         while True:
-            merged = MergedHits.merge(ranking.roughly(self._depths(queries, turns)), queries, quotas, self.picks.ids)
+            merged = MergedHits.merge(
+                ranking.roughly(self._depths(queries, turns)), queries, quotas, self._unavailable_ids
+            )
             allocation = merged.allocate(quotas)
             if not self._can_deepen(queries, turns, allocation.is_short):
                 return np.where(allocation.is_short | (quotas == 0), turns, SLACK * allocation.full_at + SPARE_TURNS)

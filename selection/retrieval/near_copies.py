@@ -7,6 +7,7 @@ near-copies of each other.
 import numpy as np
 
 from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, KeySet, Mask, run_starts
+from sentsift.corpus.text.near_duplicates import Sketches, near_duplicate_pairs
 from sentsift.parallel import checkpoint, with_checkpoints
 from sentsift.scratch import HELD_BYTES, Scratch
 
@@ -57,6 +58,13 @@ def _in_partition(keys: Hashes, partition: int, bits: int) -> Hashes:
     if bits == 0:
         return keys
     return np.asarray(keys[keys >> (64 - bits) == partition])
+
+
+def later_near_duplicates(sketches: Sketches) -> Ints:
+    """The places of the sketches that a walk from the first would drop, for being too like one that it has kept."""
+    earlier, later = near_duplicate_pairs(sketches)
+    pair_keys = np.arange(len(earlier), dtype=np.uint64)
+    return later_near_copies(np.tile(pair_keys, 2), np.concatenate([earlier, later]))
 
 
 def later_near_copies(keys: Hashes, rows: Ints) -> Ints:

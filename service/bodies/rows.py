@@ -10,6 +10,7 @@ from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 
 from sentsift.clients.wire import ARROW, ARROW_METADATA, JSON
+from sentsift.corpus.io.records import RECORD, parsed_records
 from sentsift.service.row_stream import RowStream
 
 MAX_UNSTREAMED_ROWS = 10_000
@@ -44,7 +45,11 @@ def _json_chunks(rows: RowStream) -> Iterator[bytes]:
     yield b'{"rows":['
     separator = b""
     for batch in _batches(rows):
-        without_brackets = to_json(batch.to_pylist())[1:-1]
+        objects = batch.to_pylist()
+        if rows.has_records:
+            for row, record in zip(objects, parsed_records(batch[RECORD]), strict=True):
+                row[RECORD] = record
+        without_brackets = to_json(objects, inf_nan_mode="null")[1:-1]
         yield separator + without_brackets
         separator = b","
     yield b"]," + to_json(rows.other_fields).removeprefix(b"{")

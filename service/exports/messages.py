@@ -13,6 +13,7 @@ class WorkerSettings(BaseModel):
     teacher: str | None
     """The spec behind the name that the request gave."""
     reranker: str | None
+    tokenizer: str | None
     llm: LlmOptions
     device: Device
     scheduler: str | None

@@ -50,6 +50,7 @@ class _RequestedModels(BaseModel):
 
     teacher: str | None = None
     rerank: str | None = None
+    tokenizer: str | None = None
 
 
 class JobRunner:
@@ -156,6 +157,7 @@ class JobRunner:
         settings = WorkerSettings(
             teacher=self._models.teachers.spec_of(requested.teacher),
             reranker=self._models.rerankers.spec_of(requested.rerank),
+            tokenizer=self._models.tokenizers.spec_of(requested.tokenizer),
             llm=self._models.llm,
             device=self._models.device,
             scheduler=self._scheduler,

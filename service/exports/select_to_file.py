@@ -7,6 +7,7 @@ from importlib.abc import MetaPathFinder
 from pathlib import Path
 
 from sentsift.clients.wire import SelectionMetadata
+from sentsift.encoders.neural.trainer_tokens import TrainerTokenizer
 from sentsift.indexer.placement import Placement
 from sentsift.indexer.storage.bank_encoder import load_encoder
 from sentsift.indexer.storage.store import Store
@@ -29,8 +30,10 @@ def select_to_file(bank_folder: Path, request: Request, rows_path: Path, setting
 
     get_teacher = _teacher_loader(store, request, settings)
     reranker = load_encoder(settings.reranker, device=settings.device) if settings.reranker else None
-    selection = select(store, request, get_teacher, reranker)
-    write_export(selection.contents, rows_path, bank="")  # the manifest must not give away the service's paths
+    tokenizer = TrainerTokenizer.load(settings.tokenizer) if settings.tokenizer else None
+    selection = select(store, request, get_teacher, reranker, tokenizer)
+    # The manifest must not give away the service's paths.
+    write_export(selection.contents, rows_path, bank="", as_table=True)
     return SelectionMetadata(summary=selection.summary, bank=store.stamp())
 
 
@@ -47,7 +50,7 @@ def _teacher_loader(store: Store, request: Request, settings: WorkerSettings) ->
 
 def _may_need_pandas(store: Store, settings: WorkerSettings) -> bool:
     """sentsift itself never does, but the libraries behind a model or a cluster may."""
-    if settings.teacher or settings.reranker or settings.scheduler:
+    if settings.teacher or settings.reranker or settings.tokenizer or settings.scheduler:
         return True
     return store.manifest.encoder.keeps_vectors  # which only an encoder that runs a neural model does
 

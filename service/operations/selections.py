@@ -30,10 +30,11 @@ def select_rows(service: ServiceContext, store: Store, request: Request, explain
         raise InputError(f"explain is for up to {READ_ROWS:,} rows. Ask for fewer, or leave it out.")
 
     selection = service.models.select(store, request)
+    check_answer_size(request, len(selection.contents.picks), service.limits)  # Tokens gave only a guess.
     other_fields: dict[str, object] = {"summary": selection.summary, "bank": store.stamp()}
     if explain:
         other_fields["finders"] = finders(store, selection)
-    return RowStream(selection.schema, selection.batches(), len(selection), other_fields)
+    return RowStream(selection.schema, selection.batches(), len(selection), other_fields, request.records)
 
 
 def report(service: ServiceContext, store: Store, subject: Subject) -> Report:
@@ -60,5 +61,5 @@ def _check_and_submit(service: ServiceContext, request: Request, idempotency_key
     check_export_size(request, most_rows(request, store.manifest.split), service.limits)
     service.exporter.check_room(needed_bytes=0)
     check(store, request)
-    expected_rows = min(request.size or 0, store.rows)  # how many rows neighbours will give is not known
+    expected_rows = min(request.expected_rows or 0, store.rows)  # how many rows neighbours will give is not known
     return service.exporter.submit(request, idempotency_key, expected_rows)

@@ -1,5 +1,7 @@
 """Reading a bank's rows by id, or at random."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
@@ -9,7 +11,8 @@ from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.documents import around
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.origin import batches_of
-from sentsift.selection.rows import Rows, rows_of
+from sentsift.selection.record_rows import rows_of
+from sentsift.selection.rows import Rows
 from sentsift.service.errors import NotFoundError
 from sentsift.service.request_limits import sentences_in
 from sentsift.service.row_stream import RowStream
@@ -22,11 +25,12 @@ def random_sample(store: Store, size: int, source: str | None, seed: int) -> Row
 
 def rows_by_id(store: Store, wanted: Ids) -> RowStream:
     """Give rows in the order of their ids in the request. The text of a row that was removed is empty."""
-    rows = rows_of(store, wanted.documents)
+    rows = rows_of(store, wanted.documents, wanted.records)
     ids = np.array(wanted.ids, np.int64)
     if not rows.has(ids):
         raise NotFoundError(f"The bank has no sentence {ids.max()}. Take the ids from a selection of this bank.")
-    return _stream(rows, ids, sentences_in(len(ids), wanted.documents))
+    stream = _stream(rows, ids, sentences_in(len(ids), wanted.documents or wanted.records))
+    return replace(stream, has_records=wanted.records)
 
 
 def sentence_in_context(store: Store, row_id: int, context: int) -> SentenceAnswer:

@@ -71,5 +71,5 @@ async def read_sentences(service: Service, place: Place, accept: Accept = "") ->
     def answer(store: Store) -> Response:
         return rows_response(sentences.rows_by_id(store, wanted), accept)
 
-    large = sentences_in(len(wanted.ids), wanted.documents) > SMALL_ROWS
+    large = sentences_in(len(wanted.ids), wanted.documents or wanted.records) > SMALL_ROWS
     return await place.run(lambda: service.bank.use(answer), large=large)

@@ -22,6 +22,7 @@ async def describe_service(service: Service) -> ServiceInfo:
         version=VERSION,
         teachers=service.models.teachers.names,
         rerankers=service.models.rerankers.names,
+        tokenizers=service.models.tokenizers.names,
         models=service.models.classifiers.names,
         modes=describe_modes(),
         default_mode=DEFAULT_MODE,

@@ -36,7 +36,7 @@ def test_replay_knows_its_bank(tmp_path, bank_of):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"version": 4}, "newer"), ({"ids": [1]}, "damaged"), ({"format": "x"}, "not a selection")]
+    ("change", "message"), [({"version": 5}, "newer"), ({"ids": [1]}, "damaged"), ({"format": "x"}, "not a selection")]
 )
 def test_a_manifest_that_cannot_be_used(tmp_path, bank, change, message):
     manifest = bank.select(TASK, 5).write(tmp_path / "out.txt")

@@ -12,6 +12,7 @@ from sentsift.files import StrPath
 from sentsift.progress import showing_progress
 from sentsift.selection.bank import Bank
 from sentsift.selection.selector import Selector
+from sentsift.training.pretraining.conversations import ConversationReader
 from sentsift.training.pretraining.options import PretrainingKeywords, PretrainingOptions
 from sentsift.training.pretraining.reports import PretrainingReport
 from sentsift.training.pretraining.texts import TextArguments, gather_texts
@@ -35,7 +36,7 @@ def pretrain(
     Each argument that holds text is given like the examples of `Bank.select`: a path, a table or a list.
 
     Args:
-        files: The text to train on, such as an export or a task's training set. It may be None if the recipe is
+        files: The text to train on, such as an export, chats or a training set. It may be None if the recipe is
             "dapt" and the text comes from `domain` or `bank`.
         model: A language model, by its name on the Hugging Face hub or its folder.
         out: A new folder for the adapted model, its report and a plot of its losses.
@@ -43,7 +44,7 @@ def pretrain(
         domain: The domain's text, for the recipes "dapt" and "dapt-tapt".
         eval: The text to measure the loss on. By default 5% of the text is held out for that.
         with_test: Test text to train on as well. The report says that it was seen.
-        exclude: Text, such as the test set, whose copies and near-copies must not be trained on.
+        exclude: Text, such as the test set, that no row that is trained on may copy or quote.
         **options: The options of `sentsift pretrain`, such as `recipe`, `objective`, `max_steps` and `batch_size`.
 
     Returns:
@@ -71,12 +72,13 @@ def pretrain(
     from sentsift.training.pretraining.models import choose_objective
     from sentsift.training.pretraining.run import run_pretraining
 
-    choose_objective(model_name, pretraining.objective)  # refuses an unsuitable model before any text is read
+    objective = choose_objective(model_name, pretraining.objective)  # refuses an unsuitable model before any reading
+    conversations = ConversationReader(model_name) if objective.name == "clm" else None
     with nullcontext() if is_first_process() else showing_progress(False):
         if bank is not None and not isinstance(bank, Selector):
             bank = Bank.open(bank)
         given = TextArguments(files, domain=domain, held_out=eval, with_test=with_test, exclude=exclude)
-        texts = gather_texts(given, bank, pretraining, reading)
+        texts = gather_texts(given, bank, pretraining, reading, conversations)
         report = run_pretraining(model_name, texts, folder, pretraining, saw_test=with_test is not None)
     if is_first_process():
         warn(report.warnings)

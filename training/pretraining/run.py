@@ -58,6 +58,7 @@ class _PretrainingRun:
         process = training_arguments(out, options, device)
         self._writes_results: bool = process.should_save
         self._model = PretrainingModel.load(model_name, options, str(process.device))
+        self._model.vocabulary.tokenizer.encode_special_tokens = not texts.has_conversations
         self._plans = [plan_stage(stage, self._model, options, process.world_size) for stage in texts.stages]
         self._held_out = HeldOutSet(texts.held_out, self._model)
 

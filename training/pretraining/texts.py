@@ -3,23 +3,30 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, compress
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from sentsift.arrays import Mask
 from sentsift.corpus.io.spooled import SpooledTexts
 from sentsift.corpus.options import ExclusionOptions
-from sentsift.corpus.text.normalise import trim
+from sentsift.corpus.other_files import read_leniently
+from sentsift.corpus.text.containment import Containment
+from sentsift.corpus.text.copies import copy_keys
+from sentsift.corpus.text.normalise import as_mask, trim
 from sentsift.corpus.text.sample import sampled
 from sentsift.errors import InputError, counted
-from sentsift.selection.inputs import read_exclusions, read_texts, text_batches
+from sentsift.selection.inputs import batches_from, read_exclusions, read_texts, text_batches
 from sentsift.selection.modes.table import BASELINE_MODE
 from sentsift.selection.request import MAX_EXAMPLES, Request
 from sentsift.selection.result import Selection
 from sentsift.selection.retrieval.blocklist import Blocklist
 from sentsift.selection.selector import Selector
+from sentsift.training.pretraining.conversations import RENDERED, ConversationReader
 from sentsift.training.pretraining.options import PretrainingOptions
 from sentsift.training.pretraining.recipes import DEFAULT_NEIGHBOURS, RECIPES, StageSettings
 
@@ -41,12 +48,30 @@ class TextArguments:
     exclude: Any = None
 
 
+class Barrier:
+    """Keeps held-out and excluded text out of training.
+
+    No row may be a copy of such a text, or quote an excluded one. Plain text may not share a sentence with one either.
+    Conversations often do by chance, so they may not quote a held-out one instead.
+    """
+
+    def __init__(self, held_out: list[str], excluded: list[str], has_conversations: bool) -> None:
+        self._copies = Blocklist([*held_out, *excluded])
+        self._quotes = Containment([*held_out, *excluded] if has_conversations else excluded)
+
+    def bars(self, batch: pa.Table) -> Mask:
+        texts = batch["text"].to_pylist()
+        is_barred = self._copies.touches(texts)
+        if RENDERED in batch.schema.names and batch[RENDERED].null_count < len(batch):
+            is_barred = np.where(as_mask(batch[RENDERED].is_valid()), self._copies.blocks(copy_keys(texts)), is_barred)
+        return is_barred | self._quotes.is_quoted_in(texts)
+
+
 @dataclass(frozen=True)
 class PretrainingStage:
     settings: StageSettings
     texts: list[SpooledTexts]
-    blocklist: Blocklist
-    """The held-out and excluded texts. No row is trained on that copies one, or shares a sentence with one."""
+    barrier: Barrier
 
     @property
     def given_rows(self) -> int:
@@ -56,7 +81,7 @@ class PretrainingStage:
     def training_texts(self) -> Iterator[list[str]]:
         """The rows that may be trained on, a batch at a time."""
         for batch in chain.from_iterable(self.texts):
-            yield _unblocked(batch["text"].to_pylist(), self.blocklist)
+            yield _as_trained(batch.filter(~self.barrier.bars(batch))).to_pylist()
 
     def steps(self, rows: int, batch_size: int) -> int:
         """How many steps the stage takes with this many rows of tokens."""
@@ -74,29 +99,45 @@ class PretrainingTexts:
     held_out: list[str]
     """In random order, so that the first few are a fair sample."""
     warnings: list[str]
+    has_conversations: bool
+    """If so, the special tokens that stand in the texts are to be read as such."""
 
 
 def gather_texts(
-    given: TextArguments, bank: Selector | None, options: PretrainingOptions, reading: ExclusionOptions
+    given: TextArguments,
+    bank: Selector | None,
+    options: PretrainingOptions,
+    reading: ExclusionOptions,
+    conversations: ConversationReader | None = None,
 ) -> PretrainingTexts:
-    """Read the files, take rows from the bank, and share the text out among the recipe's stages."""
+    """Read the files, take rows from the bank, and share the text out among the recipe's stages.
+
+    `conversations` is for a causal model. To any other, a conversation is the text of its turns.
+    """
     _check_arguments(given, bank, options)
     recipe = RECIPES[options.recipe]
-    task = _spool(given.files, reading)
-    domain = _spool(given.domain, reading)
-    test = _spool(given.with_test, reading)
+    task = _spool(given.files, reading, conversations)
+    domain = _spool(given.domain, reading, conversations)
+    test = _spool(given.with_test, reading, conversations)
     if recipe.domain_stage and bank:
         domain = SpooledTexts(bank.backend.source_batches(options.source))
     if not recipe.task_stage and not domain.rows:  # with no other domain, the files are the domain
         domain = task
 
-    candidates = _held_out_candidates(given, task if task.rows else domain, reading, options.seed)
+    held_out_from = task if task.rows else domain
+    if given.held_out is None:
+        candidates = _sample_to_hold_out(held_out_from, options.seed)
+    elif conversations is None:
+        candidates = _in_fixed_order(read_texts(given.held_out, reading, "evaluate"))
+    else:
+        held_out_from = _spool(given.held_out, reading, conversations, leniently=True)
+        candidates = _in_fixed_order([text for batch in held_out_from for text in trim(batch["text"]).to_pylist()])
     held_out, warnings = _without_test_text(candidates, test)
     excluded = read_exclusions(given.exclude, reading)
     if test.rows and Blocklist(excluded).touches(_as_list(test)).all():
         raise InputError("All of --with-test is also in --exclude. Leave one of them out.")
-    blocked = [*held_out, *excluded]
-    blocklist = Blocklist(blocked)
+    has_conversations = conversations is not None and conversations.has_read_any
+    barrier = Barrier(held_out, excluded, has_conversations)
 
     stages = []
     if recipe.domain_stage:
@@ -104,15 +145,19 @@ def gather_texts(
         if options.domain_steps:
             settings = replace(settings, max_steps=options.domain_steps, epochs=None)
         texts = [domain] if recipe.task_stage else [domain, test]  # test text joins the last stage
-        stages.append(PretrainingStage(settings, texts, blocklist))
+        stages.append(PretrainingStage(settings, texts, barrier))
     if recipe.task_stage:
         texts = [task, test]
         if recipe.added_rows and bank:
-            selection = _select_added_rows(bank, _unblocked(_as_list(task), blocklist), blocked, options)
+            examples = pa.table({"text": pa.array(_as_list(task), pa.large_string())})
+            allowed = examples.filter(~barrier.bars(examples))["text"].to_pylist()
+            selection = _select_added_rows(bank, allowed, [*held_out, *excluded], options)
             warnings += selection.summary.notices()
             texts.append(SpooledTexts(selection.batches()))
-        stages.append(PretrainingStage(_with_user_settings(recipe.task_stage, options), texts, blocklist))
-    return PretrainingTexts(stages, held_out, warnings)
+        stages.append(PretrainingStage(_with_user_settings(recipe.task_stage, options), texts, barrier))
+    if has_conversations:
+        held_out = _trained_forms(held_out, held_out_from)
+    return PretrainingTexts(stages, held_out, warnings, has_conversations)
 
 
 def _check_arguments(given: TextArguments, bank: Selector | None, options: PretrainingOptions) -> None:
@@ -146,12 +191,19 @@ def _with_user_settings(settings: StageSettings, options: PretrainingOptions) ->
     return settings
 
 
-def _spool(given: Any, reading: ExclusionOptions) -> SpooledTexts:
-    """Copy the rows that are not blank into a temporary file."""
+def _spool(
+    given: Any, reading: ExclusionOptions, conversations: ConversationReader | None, leniently: bool = False
+) -> SpooledTexts:
+    """Copy the rows that are not blank into a temporary file. Read `leniently`, they may have other columns."""
     if given is None:
         return SpooledTexts([])
-    batches = text_batches(given, reading, "the text", strict=True)
-    texts = SpooledTexts(batch.filter(pc.not_equal(trim(batch["text"]), "")) for batch in batches)
+    if conversations is None:
+        batches = text_batches(given, reading, "the text", strict=True)
+    else:
+        reader = partial(read_leniently, conversations.read) if leniently else conversations.read
+        batches = batches_from(given, "the text", partial(reader, options=reading))
+    filled = (batch.filter(pc.not_equal(trim(batch["text"]), "")) for batch in batches)
+    texts = SpooledTexts(filled, ["text"] if conversations is None else ["text", RENDERED])
     if not texts.rows:
         raise InputError("One of the inputs holds no text. Check that it is the right file.")
     return texts
@@ -167,12 +219,27 @@ def _unblocked(texts: list[str], blocklist: Blocklist) -> list[str]:
     return list(compress(texts, ~blocklist.touches(texts)))
 
 
-def _held_out_candidates(given: TextArguments, texts: SpooledTexts, reading: ExclusionOptions, seed: int) -> list[str]:
-    """The text of --eval, or else a sample of `texts`, in random order."""
-    if given.held_out is not None:
-        rows = read_texts(given.held_out, reading, "evaluate")
-        # The order does not follow the run's seed, so that any two runs measure the same rows.
-        return [rows[row] for row in np.random.default_rng(0).permutation(len(rows))]
+def _as_trained(batch: pa.Table) -> pa.ChunkedArray:
+    return pc.coalesce(batch[RENDERED], batch["text"]) if RENDERED in batch.schema.names else batch["text"]
+
+
+def _trained_forms(wanted: list[str], texts: SpooledTexts) -> list[str]:
+    """Some of the texts, as they would be trained on."""
+    trimmed = trim(pa.array(wanted, pa.large_string()))
+    forms: dict[str, str] = {}
+    for batch in texts:
+        if RENDERED in batch.schema.names:
+            found = batch.filter(pc.and_(pc.is_in(trim(batch["text"]), trimmed), batch[RENDERED].is_valid()))
+            forms.update(zip(trim(found["text"]).to_pylist(), found[RENDERED].to_pylist(), strict=True))
+    return [forms.get(key, text) for key, text in zip(trimmed.to_pylist(), wanted, strict=True)]
+
+
+def _in_fixed_order(rows: list[str]) -> list[str]:
+    """A random order that does not follow the run's seed, so that any two runs measure the same rows."""
+    return [rows[row] for row in np.random.default_rng(0).permutation(len(rows))]
+
+
+def _sample_to_hold_out(texts: SpooledTexts, seed: int) -> list[str]:
     if texts.rows < 2:
         raise InputError("One row cannot be both trained on and held out. Pass more text, or --eval FILE.")
     size = min(MAX_HELD_OUT_ROWS, math.ceil(HELD_OUT_SHARE * texts.rows))

@@ -13,7 +13,7 @@ from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.inputs import is_bank, whole_row_batches
 from sentsift.selection.local_backend import LocalBackend
-from sentsift.selection.rows import rows_of
+from sentsift.selection.record_rows import rows_of
 from sentsift.selection.selector import Selector
 
 

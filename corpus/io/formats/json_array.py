@@ -22,6 +22,7 @@ from sentsift.corpus.io.formats.json_records import (
 )
 from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.io.tables import BATCH_ROWS
+from sentsift.corpus.io.turns import turns_of
 from sentsift.errors import InputError
 
 MAX_ARRAY_BYTES = 256 << 20
@@ -83,6 +84,6 @@ def _array_in(document: Any, reading: Reading) -> list[Any]:
     if not isinstance(document, dict):
         raise InputError(f"{reading.name} holds no JSON array. Save the records as one, or as JSON Lines.")
     arrays = [value for value in document.values() if isinstance(value, list)]
-    if len(arrays) == 1 and any(isinstance(item, dict) for item in arrays[0]):
+    if len(arrays) == 1 and any(isinstance(item, dict) for item in arrays[0]) and turns_of(document) is None:
         return arrays[0]
     return [document]

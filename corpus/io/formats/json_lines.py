@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from sentsift.arrays import Ints, slices
+from sentsift.corpus.io.cells import is_nested
 from sentsift.corpus.io.columns import Columns, MissingColumnError
 from sentsift.corpus.io.formats.base import Preview
 from sentsift.corpus.io.formats.json_records import (
@@ -23,8 +24,9 @@ from sentsift.corpus.io.formats.json_records import (
 )
 from sentsift.corpus.io.lines import joined_bytes, read_lines
 from sentsift.corpus.io.reading import Reading
+from sentsift.corpus.io.records import RECORD, is_strict_json
 from sentsift.corpus.io.tables import nested_column
-from sentsift.corpus.text.normalise import SPACES, as_mask
+from sentsift.corpus.text.normalise import SPACES, as_mask, trim
 from sentsift.errors import InputError
 
 SAMPLED_LINES = 100
@@ -52,9 +54,12 @@ class JsonLines(JsonFormat):
     def read(cls, stream: BinaryIO, reading: Reading) -> Iterator[pa.Table]:
         shape = None
         for lines, line_numbers in filled_lines(stream, reading):
+            if not reading.needs_text:
+                yield pa.table({"text": pa.repeat("", len(lines)), "line": line_numbers, RECORD: trim(lines)})
+                continue
             if shape is None or reading.all_fields or reading.keeps_others:  # later records may have other keys
                 shape = _learn_shape(lines, line_numbers[0], reading)
-            yield pa.concat_tables(_parse(lines, line_numbers, shape, reading))
+            yield pa.concat_tables(_parse(lines, line_numbers, shape, reading), promote_options="default")
 
 
 def filled_lines(stream: BinaryIO, reading: Reading) -> Iterator[tuple[pa.Array, Ints]]:
@@ -73,6 +78,12 @@ class _RecordShape(NamedTuple):
     columns: Columns
     schema: pa.Schema
     """The top-level keys that hold the wanted columns, with the types that Arrow is to expect."""
+
+    @property
+    def needs_python(self) -> bool:
+        """Arrow would drop the keys of an inner object that the schema lacks."""
+        has_list_as_text = any(pa.types.is_list(field.type) for field in self.schema if field.name in self.columns.text)
+        return bool(self.columns.others) or self.columns.is_conversation or has_list_as_text
 
 
 def _learn_shape(lines: pa.Array, first_line: int, reading: Reading) -> _RecordShape:
@@ -100,7 +111,7 @@ def _schema(records: list[JsonObject | None], columns: Columns) -> pa.Schema:
     for record in filter(None, records):
         last_values.update({key: value for key, value in record.items() if value is not None})
     types = {}
-    for name in columns.names:
+    for name in [*columns.text, *columns.beside_text]:
         key = name if name in last_values else name.partition(".")[0]
         types[key] = _arrow_type(last_values.get(key))
     return pa.schema(types)
@@ -121,8 +132,8 @@ def _parse(lines: pa.Array, line_numbers: Ints, shape: _RecordShape, reading: Re
         batch = None
     if batch is not None:
         yield batch
-    elif len(lines) <= MAX_PYTHON_LINES or shape.columns.others:
-        yield record_batch(load_records(lines), line_numbers, shape.columns, reading)
+    elif len(lines) <= MAX_PYTHON_LINES or shape.needs_python:
+        yield record_batch(load_records(lines), line_numbers, shape.columns, reading, lines)
     else:
         for part in slices(len(lines), len(lines) // RETRY_PIECES + 1):
             yield from _parse(lines[part], line_numbers[part], shape, reading)
@@ -130,9 +141,7 @@ def _parse(lines: pa.Array, line_numbers: Ints, shape: _RecordShape, reading: Re
 
 def _parse_with_arrow(lines: pa.Array, line_numbers: Ints, shape: _RecordShape) -> pa.Table | None:
     """The lines as a batch, or None if Arrow might misread one of them."""
-    if shape.columns.others:  # Arrow would drop the keys of an inner object that the schema lacks
-        return None
-    if not pc.all(pc.starts_with(lines, "{")).as_py():
+    if shape.needs_python or not pc.all(pc.starts_with(lines, "{")).as_py():
         return None
     data = joined_bytes(lines)
     table = pyarrow.json.read_json(
@@ -143,19 +152,26 @@ def _parse_with_arrow(lines: pa.Array, line_numbers: Ints, shape: _RecordShape) 
     table.validate(full=True)  # an escape can spell half a surrogate pair
     if len(table) != len(lines):  # Arrow also takes two objects on one line, and one object on two
         return None
-    values = {name: nested_column(table, name) for name in shape.columns.names}
+    values = {name: nested_column(table, name) for name in [*shape.columns.text, *shape.columns.beside_text]}
     # Arrow cannot tell a null text, which is blank, from a record that lacks the key, which is damaged.
     has_no_text = np.all([as_mask(values[name].is_null()) for name in shape.columns.text], axis=0)
     if has_no_text.any():
         return None
-    return shape.columns.batch(values, line_numbers)
+    if any(is_nested(values[name]) for name in shape.columns.text):
+        return None
+    if not shape.columns.reading.with_records:
+        return shape.columns.batch(values, line_numbers)
+    # Arrow has not looked closely at the keys that it passed over.
+    if not all(map(is_strict_json, lines.to_pylist())):
+        return None
+    return shape.columns.batch(values, line_numbers, records=trim(lines))
 
 
 def load_records(lines: pa.Array) -> list[JsonObject | None]:
-    return [_load_record(line) for line in lines.to_pylist()]
+    return [load_record(line) for line in lines.to_pylist()]
 
 
-def _load_record(line: str) -> JsonObject | None:
+def load_record(line: str) -> JsonObject | None:
     try:
         return as_record(json.loads(line.strip(SPACES), strict=False))
     except (ValueError, RecursionError):

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from sentsift.arrays import Ints
 from sentsift.corpus.io.cells import as_string
-from sentsift.corpus.io.columns import RECORDS_REMEDY, Columns
+from sentsift.corpus.io.columns import RECORDS_REMEDY, Columns, RowText
 from sentsift.corpus.io.formats.base import Format, Preview
+from sentsift.corpus.io.header import TEXT_NAMES
 from sentsift.corpus.io.reading import Reading
+from sentsift.corpus.io.records import record_as_json
+from sentsift.corpus.io.turns import turns_of
+from sentsift.corpus.text.normalise import trim
 
 JsonObject = dict[str, Any]
 
@@ -56,32 +60,69 @@ def record_keys(records: Sequence[JsonObject | None]) -> list[str]:
     return list(keys)
 
 
-def record_batch(records: Sequence[JsonObject | None], lines: Ints, columns: Columns, reading: Reading) -> pa.Table:
-    """A batch of the records that have a text. The others are reported as damaged."""
-    rows = [_wanted_values(record, columns) for record in records]
+def record_batch(
+    records: Sequence[JsonObject | None], lines: Ints, columns: Columns, reading: Reading, raw: pa.Array | None = None
+) -> pa.Table:
+    """A batch of the records that have a text. The others are reported as damaged. `raw` has the records' lines."""
+    raw_lines = [None] * len(records) if raw is None or not reading.with_records else trim(raw).to_pylist()
+    rows = [_row_of(record, line, columns) for record, line in zip(records, raw_lines, strict=True)]
     is_sound = np.array([row is not None for row in rows])
-    cause = f'is not a JSON object with a string "{columns.text[0]}"'
-    reading.damaged(lines[~is_sound].tolist(), cause, RECORDS_REMEDY)
-    return columns.batch_of_records([row for row in rows if row is not None], lines[is_sound])
+    reading.damaged(lines[~is_sound].tolist(), _cause_of_damage(columns), RECORDS_REMEDY)
+
+    sound = [row for row in rows if row is not None]
+    values = {name: [row.values.get(name) for row in sound] for name in columns.beside_text}
+    whole = pa.array([row.record for row in sound], pa.string())
+    return columns.batch(values, lines[is_sound], [row.text for row in sound], whole)
 
 
-def _wanted_values(record: JsonObject | None, columns: Columns) -> JsonObject | None:
-    """A record's wanted values, or None if it has no text key, or one that holds no valid text."""
-    if record is None:
+class _Row(NamedTuple):
+    text: RowText
+    values: JsonObject
+    """Those of `Columns.beside_text`."""
+    record: str | None
+
+
+def _cause_of_damage(columns: Columns) -> str:
+    if columns.is_conversation:
+        return "is not a JSON object with a conversation or a text"
+    return f'is not a JSON object with a string "{columns.text[0]}"' if columns.text else "is not a JSON object"
+
+
+def _row_of(record: JsonObject | None, line: str | None, columns: Columns) -> _Row | None:
+    """What is wanted of a record, or None if it has no text key, or one that holds no valid text."""
+    if record is None or (text := _text_of(record, columns)) is None:
         return None
+    found = _values_at(columns.beside_text, record)
+    values = {name: as_string(value) for name, value in found.items() if name not in columns.others}
+    texts = [text] if isinstance(text, str) else [turn.text for turn in text]
+    try:
+        "".join(filter(None, [*texts, *values.values()])).encode()
+    except UnicodeEncodeError:  # an escape can spell half a surrogate pair
+        return None
+    whole = None
+    if columns.reading.with_records and (whole := record_as_json(record, line)) is None:
+        return None
+    return _Row(text, values | {name: found[name] for name in columns.others if name in found}, whole)
+
+
+def _text_of(record: JsonObject, columns: Columns) -> RowText | None:
+    """One file may hold records of several shapes, so without --text-field each is read by its own."""
+    if not columns.text:
+        return ""
+    if columns.is_conversation:
+        usual = (record[name] for name in TEXT_NAMES if isinstance(record.get(name), str))
+        return turns_of(record) or next(usual, None)
+    if cells := _values_at(columns.text, record):
+        return columns.text_of(cells)
+    return None if columns.reading.options.text_field else turns_of(record)
+
+
+def _values_at(names: Sequence[str], record: JsonObject) -> JsonObject:
     found = {}
-    for name in columns.names:
+    for name in names:
         outer, _, inner = name.partition(".")
         if name in record:
             found[name] = record[name]
         elif isinstance(record.get(outer), dict) and inner in record[outer]:
             found[name] = record[outer][inner]
-    texts = [found[name] for name in columns.text if name in found]
-    if not texts or any(isinstance(text, list | dict) for text in texts):
-        return None
-    values = {name: as_string(value) for name, value in found.items() if name not in columns.others}
-    try:
-        "".join(filter(None, values.values())).encode()
-    except UnicodeEncodeError:  # an escape can spell half a surrogate pair
-        return None
-    return values | {name: found[name] for name in columns.others if name in found}
+    return found

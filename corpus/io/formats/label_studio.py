@@ -29,6 +29,8 @@ class LabelStudio(Format):
 
     @classmethod
     def recognises(cls, preview: Preview) -> bool:
+        if preview.reading.with_records:  # Its records are not as they came.
+            return False
         if preview.reading.options.format not in (None, "json", "jsonl") or not _TASK_LIST.match(preview.start):
             return False
         return bool(_DATA.search(preview.start) and _RESULTS.search(preview.start))

@@ -112,8 +112,8 @@ def test_a_refused_build_does_not_block_the_corrected_one(tmp_path, encoder):
 def test_a_newer_format_is_refused(tmp_path, bank_of):
     bank_of(["the film"])
     path = tmp_path / "bank-0/manifest.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 4}))
-    with pytest.raises(BankError, match="format version 4, which is newer.*Upgrade"):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 5}))
+    with pytest.raises(BankError, match="format version 5, which is newer.*Upgrade"):
         Bank.open(path.parent)
 
 

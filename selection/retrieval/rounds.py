@@ -1,0 +1,96 @@
+"""A mode's search for each label's quota of rows, which can go on from where it stopped."""
+
+import numpy as np
+
+from sentsift.arrays import NO_IDS, Ints
+from sentsift.errors import counted
+from sentsift.indexer.search.scope import Scope
+from sentsift.selection.modes.base import Mode
+from sentsift.selection.modes.queries import Queries
+from sentsift.selection.picks import Picks
+from sentsift.selection.quotas import apportion
+from sentsift.selection.retrieval.collector import Collector
+from sentsift.selection.retrieval.rerank import Reranker
+from sentsift.selection.retrieval.staging import stage_for
+
+
+class Rounds:
+    """Most selections take one round. A mixture takes as many as it needs.
+
+    Attributes:
+        shares: The proportions of the parts that `next` takes quotas for. Those are the labels, or if the mode's
+            queries have none, one part for all.
+    """
+
+    def __init__(
+        self, mode: Mode, scope: Scope, collector: Collector, label_shares: Ints, reranker: Reranker | None
+    ) -> None:
+        self._mode = mode
+        self._scope = scope
+        self._collector = collector
+        self._label_shares = label_shares
+        self._reranker = reranker
+        self._fallback_rows = {True: 0, False: 0}
+        """By whether the queries that found them have labels."""
+        self.shares = label_shares if mode.has_label_shares else np.ones(1, np.int64)
+
+    def next(self, quotas: Ints, earlier_ids: Ints = NO_IDS, barred_sources: Ints = NO_IDS) -> Picks:
+        """Each part's quota of rows, or all that are left, in the order in which the mode prefers them.
+
+        None is one of the earlier rows, or a near-copy of one.
+        """
+        mode = self._mode
+        if not mode.has_label_shares:
+            quotas = apportion(int(quotas.sum()), self._label_shares)
+        rerank_quotas = quotas * self._reranker.pool_factor if self._reranker else quotas
+        search_quotas = rerank_quotas * mode.pool_factor
+
+        scope = self._scope.without_sources(mode.rows.store, barred_sources)
+        self._collector.start_over(scope, earlier_ids)
+        self._search(scope, search_quotas, depths=search_quotas + apportion(len(earlier_ids), self._label_shares))
+        picks = mode.second_look(self._collector.picks, rerank_quotas)
+        return self._reranker.best(picks, quotas) if self._reranker else picks
+
+    def in_final_order(self, picks: Picks) -> Picks:
+        return picks.best_first() if self._mode.ranks_rows else picks
+
+    def removed(self) -> dict[str, int]:
+        """How many rows each filter has removed."""
+        return self._collector.removed()
+
+    def notes(self) -> list[str]:
+        """Warnings for the user."""
+        notes = self._mode.warnings()
+        for have_labels, rows in self._fallback_rows.items():
+            if rows:
+                average = "each label's average" if have_labels else "the average of all examples"
+                notes.append(f"The search reached its bound, so {counted(rows, 'candidate')} came from {average}.")
+        return notes
+
+    def _search(self, scope: Scope, quotas: Ints, depths: Ints) -> None:
+        """Search a region first, then the whole scope for what is missing, and then with the mode's fallbacks.
+
+        `depths` are the quotas with the rows of earlier rounds, which the queries must pass.
+        """
+        mode = self._mode
+        queries = mode.queries(depths)
+        guides = mode.guides()
+        if guides is not None and (stage := stage_for(mode.rows, scope, guides, depths, mode.options.exact)):
+            self._collect(stage.region, stage.confined(queries), quotas)
+        self._collect(scope, queries, quotas)
+        for fallback in mode.fallback_queries():
+            self._fallback_rows[fallback.have_labels] += self._collect(scope, fallback, quotas)
+
+    def _collect(self, scope: Scope, queries: Queries, quotas: Ints) -> int:
+        """Let these queries fill what is still missing from the quotas, and say how many rows they added."""
+        collector = self._collector
+        if collector.scope_is_used_up:
+            return 0
+        count_before = len(collector.picks)
+        if queries.have_labels:
+            missing = quotas - np.bincount(collector.picks.groups, minlength=len(quotas))
+        else:
+            missing = np.array([quotas.sum() - count_before])
+        if missing.any():
+            collector.fill(self._mode.ranking(scope, queries), queries, missing)
+        return len(collector.picks) - count_before
