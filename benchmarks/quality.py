@@ -1,13 +1,11 @@
 """In-domain share and perplexity ratio of every mode, beside random rows and DSIR, on the yardstick's six tasks."""
 
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 
 import numpy as np
 from data_folder import Rows, texts_of
-from scipy import sparse
+from dsir import Dsir
 from workbench import Workbench, header, holds_bank, row, selected_texts
 from yardstick import SELECTED_ROWS, TASK_DOMAINS, mean_over_tasks
 
@@ -16,46 +14,13 @@ from sentsift import Bank
 MODES = ["blend", "per-sentence", "label-average", "all-average", "random"]
 STARTING_ROWS = 15
 """A bank that starts with so few rows has too little text to fit the encoder on."""
-DSIR_BATCH_ROWS = 1000
-DSIR_SMOOTHING = 1e-8
 
 SelectionMethod = Callable[[Rows], list[str]]
 """From a task's examples to the selected sentences."""
 
 
-class Dsir:
-    """DSIR's own features and estimator. The bank's features are made once, where its package would for each task."""
-
-    def __init__(self, sentences: list[str]) -> None:
-        self._sentences = sentences
-        batches = (sentences[start : start + DSIR_BATCH_ROWS] for start in range(0, len(sentences), DSIR_BATCH_ROWS))
-        with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-            batch_features = list(pool.map(dsir_features, batches))
-        self._features = sparse.vstack(batch_features).astype(np.float32)
-
-    def select(self, examples: Rows, *, resample: bool) -> list[str]:
-        """Draw sentences in proportion to their importance weights. Without `resample`, take the heaviest."""
-        log_ratios = log_shares(dsir_features(texts_of(examples))) - log_shares(self._features)
-        log_weights = self._features @ log_ratios
-        if resample:
-            # Taking the largest after adding Gumbel noise is the same as sampling without replacement.
-            log_weights += np.random.default_rng(0).gumbel(size=len(log_weights))
-        heaviest = np.argsort(-log_weights)[:SELECTED_ROWS]
-        return [self._sentences[position] for position in heaviest]
-
-
-def dsir_features(texts: list[str]) -> sparse.csr_array:
-    """The counts of each text's hashed n-grams, as (texts, buckets)."""
-    from data_selection.hashed_ngram_dsir import get_ngram_counts
-
-    counts = [get_ngram_counts(text) for text in texts]
-    return sparse.csr_array(np.array(counts, np.int16))
-
-
-def log_shares(features: sparse.csr_array) -> np.ndarray:
-    """The logarithm of each bucket's share of all the n-grams, as (buckets,)."""
-    totals = features.sum(axis=0, dtype=np.float64)
-    return np.log(totals / totals.sum() + DSIR_SMOOTHING)
+def chosen_by_dsir(dsir: Dsir, sentences: list[str], examples: Rows, *, resample: bool) -> list[str]:
+    return [sentences[place] for place in dsir.ranking(texts_of(examples), resample=resample)[:SELECTED_ROWS]]
 
 
 def grown_bank(bench: Workbench) -> Bank:
@@ -84,8 +49,8 @@ def methods_to_judge(bench: Workbench) -> dict[str, SelectionMethod]:
     methods = {mode: sentsift_method(bank, mode) for mode in MODES}
     methods[f"blend, bank grown from {STARTING_ROWS} rows"] = sentsift_method(grown_bank(bench), "blend")
     dsir = Dsir(bench.sentences)
-    methods["DSIR"] = partial(dsir.select, resample=True)
-    methods["DSIR, top-k"] = partial(dsir.select, resample=False)
+    methods["DSIR"] = partial(chosen_by_dsir, dsir, bench.sentences, resample=True)
+    methods["DSIR, top-k"] = partial(chosen_by_dsir, dsir, bench.sentences, resample=False)
     return methods
 
 

@@ -55,7 +55,7 @@ class RowBlocklist:
 
     def __init__(self, texts: Sequence[str], test_items: Sequence[str], manifest: Manifest, has_parts: bool) -> None:
         all_texts = [*test_items, *texts]
-        self._quotes = Containment(_with_cells(test_items))
+        self._quotes = passages_to_block(test_items)
         self.copies = Blocklist(all_texts, manifest)
         self._parts = TracedCopies.for_parts(Forms.of(all_texts)) if has_parts else None
 
@@ -72,6 +72,8 @@ class RowBlocklist:
         return blocked
 
 
-def _with_cells(texts: Sequence[str]) -> list[str]:
-    batches = with_checkpoints(in_batches(texts))
-    return [*texts, *(cell for batch in batches for cell in cells_of(pa.array(batch, pa.large_string()))[0])]
+def passages_to_block(items: Sequence[str]) -> Containment:
+    """Those of the items, and of the cells of any that are rows of a table."""
+    batches = with_checkpoints(in_batches(items))
+    cells = [cell for batch in batches for cell in cells_of(pa.array(batch, pa.large_string()))[0]]
+    return Containment([*items, *cells])
