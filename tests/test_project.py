@@ -78,7 +78,9 @@ def test_the_docs_name_every_option():
 def test_the_readmes_examples_run(tmp_path, command, tiny_models, monkeypatch):
     """With the real default encoder. The commands that install are what CI itself runs."""
     section = (ROOT / "README.md").read_text(encoding="utf-8").split("## Use")[1].split("\n## ")[0]
-    shell, training, python, service = (code for _, code in re.findall(r"```(sh|python)\n(.*?)```", section, re.DOTALL))
+    shell, training, python, records, service = (
+        code for _, code in re.findall(r"```(sh|python)\n(.*?)```", section, re.DOTALL)
+    )
     (tmp_path / "corpus").mkdir()
     for topic in toys.TOPICS:
         toys.write_lines(tmp_path / "corpus" / f"{topic}.txt", toys.sentences(topic, 300))
@@ -96,6 +98,9 @@ def test_the_readmes_examples_run(tmp_path, command, tiny_models, monkeypatch):
     printed = "".join(command(*shlex.split(line)[1:]).stdout for line in training.splitlines())
     assert all(part in printed for part in ("Trained compact", "shipped model", "Labelled 2 rows"))
     assert "confidence" in subprocess.check_output([sys.executable, "-c", python], **options)
+    toys.write_jsonl(tmp_path / "chats.jsonl", toys.chats("cook", 150))
+    printed = "".join(command(*shlex.split(line)[1:]).stdout for line in records.splitlines())
+    assert all(part in printed for part in ("Wrote 100 rows to mix.jsonl", "Wrote 150 of 150 records"))
     start, request = service.split("\n", 1)
     with toys.serving(*start.rstrip(" &").split()[2:], cwd=tmp_path) as server:
         answer = subprocess.check_output(["sh", "-ec", request.replace("http://127.0.0.1:8000", server.url)], **options)
