@@ -165,7 +165,10 @@ def _parse_block(block: Block, header: _Header, columns: Columns, reading: Readi
     if header.line == 0:
         is_header[:] = False
     reading.dropped["header"] += int((is_header & is_sound).sum())
-    return columns.batch(values, lines).filter(is_sound & ~is_header)
+    is_record = is_sound & ~is_header
+    if not reading.needs_text:  # Otherwise, whoever wants the text drops the rows that have none.
+        is_record &= np.any([as_mask(pc.not_equal(cells, "")) for cells in values.values()], axis=0)
+    return columns.batch(values, lines).filter(is_record)
 
 
 def _parse_records(block: Block, header: _Header) -> _ParsedRecords:

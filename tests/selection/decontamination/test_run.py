@@ -91,6 +91,11 @@ def test_a_table_or_a_text_file_keeps_its_lines(tmp_path, test_set, name, header
     assert out.read_text() == header + row.format(CLEAN[0]) + row.format(CLEAN[1])
 
 
+def test_a_blank_row_of_a_table_is_no_record(tmp_path, test_set):
+    source = toys.write_lines(tmp_path / "in.csv", ["a,b", "1,2", ",", ""])
+    assert decontaminate(source, test_set, tmp_path / "out.jsonl").records == 1
+
+
 def test_copies_and_near_copies_of_short_items_go_too(tmp_path):
     source = toys.write_lines(tmp_path / "in.txt", ["great film", "It was not a bad film.", "It is a great film."])
     decontaminate(source, ["Great film!", "It was not a good film."], tmp_path / "out.jsonl.gz")
