@@ -19,13 +19,19 @@ class Dsir:
             batch_features = list(pool.map(_features, batches))
         self._features = sparse.vstack(batch_features).astype(np.float32)
 
-    def ranking(self, examples: list[str], *, resample: bool, seed: int = 0) -> np.ndarray:
-        """The texts' places, drawn in proportion to their importance weights. Without `resample`, heaviest first."""
-        log_ratios = _log_shares(_features(examples)) - _log_shares(self._features)
+    def ranking(self, examples: list[str], *, resample: bool, seed: int = 0, shortest: float = 0) -> np.ndarray:
+        """The texts' places, drawn in proportion to their importance weights. Without `resample`, heaviest first.
+
+        The weights favour very short texts. Like the package's `min_example_length`, `shortest` puts those last. It is
+        a share of the examples' median length.
+        """
+        example_features = _features(examples)
+        log_ratios = _log_shares(example_features) - _log_shares(self._features)
         log_weights = self._features @ log_ratios
         if resample:
             # Taking the largest after adding Gumbel noise is the same as sampling without replacement.
             log_weights += np.random.default_rng(seed).gumbel(size=len(log_weights))
+        log_weights[self._features.sum(axis=1) < shortest * np.median(example_features.sum(axis=1))] = -np.inf
         return np.argsort(-log_weights)
 
 

@@ -10,7 +10,7 @@ import random
 import shutil
 import warnings
 from contextlib import suppress
-from itertools import pairwise
+from itertools import compress, pairwise, product
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
@@ -23,6 +23,7 @@ from workbench import Workbench, header, holds_bank, row
 from yardstick import EXAMPLES, BigramModel
 
 import sentsift
+from sentsift.corpus.text.containment import Containment
 from sentsift.encoders.neural.trainer_tokens import TrainerTokenizer
 
 MODEL = "distilbert/distilgpt2"
@@ -34,7 +35,7 @@ MORE_RANDOM_TOKENS = [4, 16]
 TRAINING = {"layout": "blocks", "max_tokens": 128, "batch_size": 2, "epochs": 1, "learning_rate": 1e-4}
 SCORED_TOKENS = 8000
 JUDGING_ROWS = 300
-"""Training rows that are no examples. The better of DSIR's two ways is chosen on them."""
+"""Training rows that are no examples. DSIR's settings are chosen on them."""
 UNRELATED = ["Nothing in the pool says this, so no row is held out of training for it."]
 
 
@@ -75,16 +76,15 @@ def first_within(texts: list[str], tokens: int, tokenizer: TrainerTokenizer) -> 
 
 
 def chosen_by_dsir(bench: Workbench, dsir: Dsir, pool: list[str], target: str, seed: int) -> list[str]:
-    """By sampling or by the top weights, whichever gives a bigram model the better fit. Test text is kept out."""
+    """With whichever of six settings gives a bigram model the best fit. Test text is kept out."""
     tokenizer = TrainerTokenizer.load(MODEL)
+    test = Containment(texts_of_target(bench, target, "test"))
     choices = []
-    for resample in True, False:
-        ranking = dsir.ranking(examples_of(bench, target, seed), resample=resample, seed=seed)
-        with TemporaryDirectory() as scratch:
-            candidates, clean = Path(scratch, "candidates.jsonl"), Path(scratch, "clean.jsonl")
-            write_rows(candidates, ({"text": pool[place]} for place in ranking[:TOKENS]))
-            sentsift.decontaminate(candidates, texts_of_target(bench, target, "test"), clean)
-            choices.append(first_within(texts_of(read_rows(clean)), TOKENS, tokenizer))
+    for resample, shortest in product([True, False], [0, 0.5, 1]):
+        ranking = dsir.ranking(examples_of(bench, target, seed), resample=resample, seed=seed, shortest=shortest)
+        candidates = [pool[place] for place in ranking[: TOKENS // 4]]
+        clean = list(compress(candidates, ~test.is_quoted_in(candidates)))
+        choices.append(first_within(clean, TOKENS, tokenizer))
     judging = texts_of_target(bench, target, "train")[len(SEEDS) * EXAMPLES :][:JUDGING_ROWS]
     return min(choices, key=lambda texts: BigramModel(texts).perplexity(judging))
 
