@@ -7,8 +7,14 @@ import numpy as np
 
 from sentsift.arrays import Ints
 from sentsift.corpus.io.turns import SPOKEN_ROLES, Turn, spoken_text
-from sentsift.corpus.text.passages import RUN_WORDS, many_of
+from sentsift.corpus.text.passages import MANY_ITEMS, RUN_WORDS, many_of
 from sentsift.corpus.text.words import word_counts
+
+
+def asks_the_same(conversations: Sequence[Sequence[Turn]]) -> bool:
+    """Whether many conversations have only a few different user's turns among them, which may all be instructions."""
+    asked = {turn.text for turns in conversations for turn in turns if turn.role == "user"}
+    return len(asked) < MANY_ITEMS and len(conversations) >= MANY_ITEMS * max(len(asked), 1)
 
 
 def turns_to_exclude(conversations: Sequence[Sequence[Turn]]) -> tuple[list[str], Ints]:
@@ -26,7 +32,7 @@ def turns_to_exclude(conversations: Sequence[Sequence[Turn]]) -> tuple[list[str]
         own = [text for text in user_texts if counts[text] < many]
         excluded += [(text, place) for text in own or user_texts]
         answers += [(turn.text, place) for turn in turns if turn.role == "assistant"]
-    wholes = [(spoken_text(turns, SPOKEN_ROLES), place) for place, turns in enumerate(conversations)]
+    wholes = [(spoken_text(turns, SPOKEN_ROLES), place) for place, turns in enumerate(conversations) if len(turns) > 1]
 
     answer_counts = Counter(text for text, _ in answers)
     answers = [(text, place) for text, place in answers if answer_counts[text] < many]  # as a stock refusal is not

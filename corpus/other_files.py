@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import pyarrow as pa
 
-from sentsift.corpus.excluded_turns import turns_to_exclude
+from sentsift.corpus.excluded_turns import asks_the_same, turns_to_exclude
 from sentsift.corpus.io.class_folders import folder_label
 from sentsift.corpus.io.columns import FIELD_PREFIX, TURNS, MissingColumnError
 from sentsift.corpus.io.read import read
@@ -16,6 +16,7 @@ from sentsift.corpus.io.turns import Turn
 from sentsift.corpus.options import ExampleOptions, ExclusionOptions, SplitOptions
 from sentsift.corpus.text.line_parts import possible_texts
 from sentsift.corpus.text.normalise import trim
+from sentsift.errors import warn
 
 Reader = Callable[[Source, ExampleOptions], Iterator[pa.Table]]
 """It raises `MissingColumnError` before its first batch, or not at all."""
@@ -23,10 +24,8 @@ Reader = Callable[[Source, ExampleOptions], Iterator[pa.Table]]
 BY_NAME_OR_NUMBER = "the column's name, or its number if there is no header"
 
 
-def read_texts_only(
-    source: Source, options: ExampleOptions, with_whole_lines: bool = False, with_turns: bool = False
-) -> Iterator[pa.Table]:
-    return read(source, Reading(source.name, options, with_whole_lines=with_whole_lines, with_turns=with_turns))
+def read_texts_only(source: Source, options: ExampleOptions, with_whole_lines: bool = False) -> Iterator[pa.Table]:
+    return read(source, Reading(source.name, options, with_whole_lines=with_whole_lines))
 
 
 def read_leniently(reader: Reader, source: Source, options: ExampleOptions) -> Iterator[pa.Table]:
@@ -87,12 +86,11 @@ def _ways_to_read_exclusions(
 ) -> list[tuple[str, Callable[[Source], Iterator[pa.Table]]]]:
     """Each way, after the --exclude-text-field that it reads, or else an empty name."""
     shared = _for_other_file(source, options).model_copy(update={"no_header": False})
-    read_lines_too = partial(read_texts_only, with_whole_lines=True, with_turns=True)
 
     ways: list[tuple[str, Callable[[Source], Iterator[pa.Table]]]] = []
     for name in options.exclude_text_field:
         own = shared.model_copy(update={"text_field": (name,), "no_header": name.isdecimal()})
-        ways.append((name, partial(read_lines_too, options=own)))
+        ways.append((name, partial(_read_items, options=own)))
     if options.no_header:
         every_cell = shared.model_copy(update={"text_field": ("1",), "no_header": True})
         # The lines of a .txt file are barred below in any case, so here they need not be rows of a table.
@@ -100,14 +98,29 @@ def _ways_to_read_exclusions(
         ways.append(("", partial(read, reading=reading)))
     if (label := folder_label(source, options.label_field)) is not None:
         ways.append(("", partial(read, reading=Reading(source.name, shared, folder_label=label))))
-    ways.append(("", partial(read_leniently, read_lines_too, options=shared)))
+    by_usual_names = partial(_read_items, is_only_way=not options.exclude_text_field)
+    ways.append(("", partial(read_leniently, by_usual_names, options=shared)))
     return ways
+
+
+def _read_items(source: Source, options: ExampleOptions, is_only_way: bool = False) -> Iterator[pa.Table]:
+    reading = Reading(source.name, options, with_whole_lines=True, with_turns=True, as_items=True)
+    for number, batch in enumerate(read(source, reading)):
+        is_first_of_items = number == 0 and TURNS in batch.schema.names and batch[TURNS].null_count == 0
+        if is_only_way and is_first_of_items and asks_the_same(_conversations_in(batch)):
+            problem = f"The items of {source.name} all ask much the same, so their own texts may be in another column."
+            warn([f"{problem} If so, pass --exclude-text-field with its name."])
+        yield batch
+
+
+def _conversations_in(batch: pa.Table) -> list[list[Turn]]:
+    return [[Turn(**turn) for turn in row] for row in batch[TURNS].drop_null().to_pylist()]
 
 
 def _texts_in(batch: pa.Table, is_from_file: bool) -> Iterator[pa.Table]:
     if TURNS in batch.schema.names:
         with_turns = batch.filter(batch[TURNS].is_valid())
-        turns, places = turns_to_exclude([[Turn(**turn) for turn in row] for row in with_turns[TURNS].to_pylist()])
+        turns, places = turns_to_exclude(_conversations_in(batch))
         yield pa.table({"text": trim(pa.array(turns, pa.string())), "line": with_turns["line"].take(places)})
         batch = batch.filter(batch[TURNS].is_null())
     cells = [name for name in batch.schema.names if name.startswith(FIELD_PREFIX)]

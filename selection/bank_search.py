@@ -15,7 +15,7 @@ from sentsift.selection.retrieval.auto import choose_mode
 from sentsift.selection.retrieval.filters import Filters
 from sentsift.selection.retrieval.retrieval import Candidates, Retrieval
 from sentsift.selection.rows import Rows, RowTexts
-from sentsift.selection.shortfall import mixture_short, used_up
+from sentsift.selection.shortfall import mixture_short, sources_full, used_up
 from sentsift.selection.summary import Summary
 
 
@@ -49,7 +49,9 @@ class BankSearch:
         mixed = Mixer(self._rows, self._request, self._retrieval, tokenizer).mix()
         candidates = mixed.candidates
         shortfall = None
-        if not mixed.is_full:
+        if not mixed.is_full and mixed.full_sources:
+            shortfall = sources_full(mixed.mixture, size, mixed.full_sources)
+        elif not mixed.is_full:
             shortfall = mixture_short(mixed.mixture, size, self._rows.store.rows, candidates.removed, mixed.is_used_up)
         summary = self._summary(candidates, size, shortfall).model_copy(update={"mixture": mixed.mixture})
         return self._contents(candidates, summary)

@@ -10,6 +10,7 @@ import xxhash
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from sentsift.corpus.io.source import MANIFEST_SUFFIX
 from sentsift.errors import BankError, InputError, SentsiftError
 from sentsift.files import printable, write_whole
 from sentsift.indexer.storage.manifest import MANIFEST
@@ -17,7 +18,6 @@ from sentsift.indexer.storage.summaries import BankStamp
 from sentsift.selection.request import Request
 from sentsift.selection.summary import Summary
 
-SUFFIX = ".manifest.json"
 VERSION = 4
 """Version 1 had no teacher, 2 no feedback, reranking or auto, and 3 no records or mixtures. All are still read."""
 MAX_ID = (1 << 53) - 1
@@ -26,7 +26,7 @@ MAX_ID = (1 << 53) - 1
 
 def manifest_beside(export: Path) -> Path:
     """Return the path of an export's manifest."""
-    return export.with_name(export.name + SUFFIX)
+    return export.with_name(export.name + MANIFEST_SUFFIX)
 
 
 def version_for(request: Request) -> int:
@@ -103,7 +103,9 @@ class Record(BaseModel):
         if manifest_beside(path).is_file():
             path = manifest_beside(path)
         if not path.is_file():
-            raise InputError(f"{path} does not exist. Name the {SUFFIX} file that was written beside an export.")
+            raise InputError(
+                f"{path} does not exist. Name the {MANIFEST_SUFFIX} file that was written beside an export."
+            )
         try:
             content = json.loads(path.read_bytes())
             is_newer = content["format"] == "sentsift-selection" and content["version"] > VERSION
@@ -143,6 +145,6 @@ def _relative_path(folder: Path, start: Path) -> str:
 
 def _unusable(path: Path) -> InputError:
     return InputError(
-        f"{path} is not a selection's manifest, or is damaged, and has none beside it. Name the {SUFFIX} file "
+        f"{path} is not a selection's manifest, or is damaged, and has none beside it. Name the {MANIFEST_SUFFIX} file "
         "that was written with the export, or download it from the service."
     )

@@ -377,9 +377,8 @@ class Request(Options):
         teacher_shares_out = self.teacher is not None and KEEP_RULES[self.keep].chooses
         if self.searches_neighbours or not (MODES[self.mode].has_label_shares or teacher_shares_out):
             able = [name for name in SEARCHING_MODES if MODES[name].has_label_shares]
-            raise ValueError(
-                f"{'Stated' if self.share else 'Equal'} shares need --size, and the mode {alternatives(able)}."
-            )
+            kind = "Stated" if self.share else "Equal"
+            raise ValueError(f"{kind} shares need --size or --tokens, and the mode {alternatives(able)}.")
 
     def _check_teacher(self) -> None:
         shapes_pool = self.pool is not None or self.min_confidence is not None

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sentsift.errors import counted
+from sentsift.errors import counted, listed
 from sentsift.selection.summary import FILTERS, Mixture
 
 
@@ -25,10 +25,16 @@ def mixture_short(
     """Say why a mixture is not full."""
     if size is not None:
         return used_up(mixture.total.rows, size, bank_rows, removed)
-    got = f"Only {mixture.total.tokens:,} of {counted(mixture.budget or 0, 'token')}"
+    got = _only_tokens(mixture)
     if is_used_up:
         return _used_up(got, bank_rows, removed)
     return f"{got}: no further candidate is short enough to fit, and no row is cut. Ask for more tokens."
+
+
+def sources_full(mixture: Mixture, size: int | None, sources: list[str]) -> str:
+    """Say that the cap on sources is why a mixture is not full."""
+    got = _only_tokens(mixture) if size is None else _only(mixture.total.rows, size)
+    return f"{got}: all the rows that are left are over --max-source-share, in {listed(sources)}. Raise it."
 
 
 def too_few_confident(rows: int, size: int, pool_size: int) -> str:
@@ -45,6 +51,10 @@ def too_few_labelled(rows: int, size: int, pool_size: int) -> str:
         f"{_only(rows, size)}: the teacher gave no label to the other candidates among {pool_size:,}. "
         "Try another teacher, or ask for fewer."
     )
+
+
+def _only_tokens(mixture: Mixture) -> str:
+    return f"Only {mixture.total.tokens:,} of {counted(mixture.budget or 0, 'token')}"
 
 
 def _only(rows: int, size: int) -> str:

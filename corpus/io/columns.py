@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from sentsift.arrays import Ints
 from sentsift.corpus.io.cells import Cells, as_field, as_list, as_string, as_strings, as_typed, is_nested
-from sentsift.corpus.io.header import LABEL_NAMES, QUESTION_NAMES, TEXT_NAMES, folded
+from sentsift.corpus.io.header import LABEL_NAMES, TEXT_NAMES, folded
+from sentsift.corpus.io.items import item_columns, turns_in_field, turns_of_item
 from sentsift.corpus.io.label_cells import as_labels
 from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.io.records import RECORD, as_json
@@ -24,6 +25,19 @@ _TURNS_TYPE = pa.list_(pa.struct({"role": pa.string(), "text": pa.string()}))
 
 RowText = str | list[Turn]
 """What a row's text is made from."""
+
+
+class InnerName(str):
+    """A name such as "meta.url" that stands for a part of another column. A column's own name may have a dot too."""
+
+    __slots__ = ()
+
+
+def with_inner_names(names: Iterable[str], inner_names: Iterable[str]) -> list[str]:
+    """The names of a source's columns, and then those of their parts that no column has."""
+    names = list(names)
+    taken = set(names)
+    return names + [InnerName(name) for name in dict.fromkeys(inner_names) if name not in taken]
 
 
 class MissingColumnError(InputError):
@@ -66,11 +80,11 @@ class Columns:
         if not wanted_text:
             if not reading.needs_text:
                 return cls._beside([], names, reading)
+            if reading.as_items and (columns := item_columns(names)):
+                return cls._beside(columns, names, reading, is_conversation=True)
             usual = _first_match(TEXT_NAMES, names, reading)
             if usual is None and (columns := conversation_columns(names)):
                 return cls._beside(columns, names, reading, is_conversation=True)
-            if usual is None and reading.with_turns:
-                usual = _first_match(QUESTION_NAMES, names, reading)
             wanted_text = (usual or "text",)
         text_remedy = "Pass --text-field with the column that holds the text"
         return cls._beside([_require(name, names, reading, text_remedy) for name in wanted_text], names, reading)
@@ -97,7 +111,7 @@ class Columns:
         others = []
         if reading.keeps_others:
             taken = [label, *text] if len(text) == 1 and not is_conversation else [label]
-            others = [name for name in dict.fromkeys(names) if name not in taken and not _is_inner(name, names)]
+            others = [name for name in dict.fromkeys(names) if name not in taken and not isinstance(name, InnerName)]
         whole = _whole_columns(names, reading) if reading.with_records else []
         return cls(reading, text, label, fields, others, is_conversation, whole)
 
@@ -151,13 +165,18 @@ class Columns:
     def text_of(self, cells: Mapping[str, Any]) -> RowText | None:
         """What one row's text is made from, given those of the `text` columns that it has. None if they hold none."""
         if self.is_conversation:
-            return turns_of(cells)
+            return self.conversation_in(cells)
         values = [cells.get(name) for name in self.text]
+        if self.reading.as_items and any(isinstance(value, list | dict) for value in values):
+            return [turn for value in values for turn in turns_in_field(value)]
         if any(isinstance(value, list | dict) and not is_chat(value) for value in values):
             return None
         if any(map(is_chat, values)):
             return [turn for value in values for turn in turns_in(value)]
         return "\n".join(as_string(value) or "" for value in values)
+
+    def conversation_in(self, record: Mapping[str, Any]) -> list[Turn] | None:
+        return turns_of_item(record) if self.reading.as_items else turns_of(record)
 
     def _conversations(self, values: Mapping[str, Cells]) -> list[RowText]:
         columns = [as_list(values[name]) for name in self.text]
@@ -188,16 +207,11 @@ def lacks_column(name: str, names: Sequence[str], reading: Reading) -> str:
 
 
 def _whole_columns(names: list[str], reading: Reading) -> list[str]:
-    columns = [name for name in names if not _is_inner(name, names)]
+    columns = [name for name in names if not isinstance(name, InnerName)]
     for name in columns:
         if name and columns.count(name) > 1 and not reading.with_turns:  # With turns, only they are used.
             raise InputError(f'{reading.name} has several columns named "{name}". Rename all but one.')
     return list(dict.fromkeys(columns))
-
-
-def _is_inner(name: str, names: list[str]) -> bool:
-    """Whether a name such as "meta.url" stands for a part of another column."""
-    return "." in name and name.partition(".")[0] in names
 
 
 def _require(name: str, names: list[str], reading: Reading, remedy: str) -> str:

@@ -68,6 +68,11 @@ def data_files(folder: str, names: Sequence[str], peek: Peek) -> DataFiles:
     return DataFiles(data, several_splits=next(filter(None, messages), None))
 
 
+def is_about_data(name: str) -> bool:
+    """Whether a file is one that comes with a data set, as its README does."""
+    return _NOT_DATA.fullmatch(PurePosixPath(name).name) is not None
+
+
 def _starting_with(prefix: str, sorted_names: list[str]) -> list[str]:
     return sorted_names[bisect_left(sorted_names, prefix) : bisect_left(sorted_names, prefix + "\U0010ffff")]
 

@@ -1,5 +1,6 @@
 """The names of a table's columns: the usual ones, which row holds them, and numbers where no row does."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from sentsift.corpus.io.reading import Reading
@@ -7,19 +8,26 @@ from sentsift.corpus.io.turns import conversation_columns
 
 TEXT_NAMES = ("text", "sentence", "content", "body", "document", "utterance", "文本", "句子", "内容")
 LABEL_NAMES = ("label", "labels", "class", "category", "target", "intent", "标签", "类别")
-QUESTION_NAMES = ("question", "prompt", "problem", "instruction")
-"""A test set may have nothing but one of these."""
+ASKING_NAMES = (
+    *("question", "prompt", "problem", "instruction", "input", "inputs", "query", "turns", "stem", "问题", "题目"),
+    *("premise", "hypothesis", "ctx", "goal", "sentence1", "sentence2", "question1", "question2"),
+)
+"""A test set may have these in place of a text, or beside one."""
 HEADER_ROWS = 20
 """How far down a sheet or a CSV file the header may be."""
 MAX_WORDS_IN_NAME = 2
 MAX_CHARACTERS_IN_NAME = 24
+
+_PROSE = re.compile(r"(?:\s\S++){5}|\s\S++\s\S*[.?!]$|[\u3040-\u9fff]{10}|[，。？！]")
+"""Six words, a sentence of three, or as much in Chinese."""
 
 
 def has_text_column(names: Sequence[str], reading: Reading) -> bool:
     """Whether one of the names is a --text-field or, without that option, usual for a text or a conversation."""
     if not reading.options.text_field and len(conversation_columns(names)) > 1:
         return True
-    wanted = reading.options.text_field or (TEXT_NAMES + QUESTION_NAMES if reading.with_turns else TEXT_NAMES)
+    may_ask = reading.as_items and not any(map(_is_prose, names))  # "question" is also a common label
+    wanted = reading.options.text_field or (TEXT_NAMES + ASKING_NAMES if may_ask else TEXT_NAMES)
     if any(_is_place_among(names, name) for name in wanted) and not _has_numbers_as_names(names):
         return False  # The user counts columns, and a cell of data happens to hold that number.
     return _has_any(names, wanted)
@@ -49,7 +57,8 @@ def find_header_row(rows: Sequence[Sequence[str]], reading: Reading) -> int | No
 
     # One column of chats may be named like any cell, so only the first row counts. So it does if no text is needed.
     has_chats = bool(rows) and not reading.options.text_field and bool(conversation_columns(rows[0]))
-    return 0 if has_chats or (any(widths[:1]) and not reading.needs_text) else None
+    could_be_names = any(widths[:1]) and not any(map(_is_prose, rows[0]))
+    return 0 if has_chats or (could_be_names and not reading.needs_text) else None
 
 
 def is_usual_header(cells: Sequence[str]) -> bool:
@@ -69,6 +78,11 @@ def numbered_names(count: int) -> list[str]:
 
 def folded(name: str) -> str:
     return name.strip().casefold()
+
+
+def _is_prose(cell: str) -> bool:
+    """Whether a cell is plainly no name of a column."""
+    return _PROSE.search(cell.strip()) is not None
 
 
 def _is_row_of_a_class(row: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:

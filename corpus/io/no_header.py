@@ -12,6 +12,8 @@ NO_HEADER_REMEDY = "If it has no header, pass --no-header, and give --text-field
 
 def missing_header(top_row: Sequence[str], reading: Reading) -> MissingColumnError:
     """The error for a table in which no row names the text column."""
+    if not reading.needs_text:
+        return MissingColumnError(f"The first row of {reading.name} looks like data, not a header", "Pass --no-header")
     wanted = reading.options.text_field or ["text"]
     name = next((name for name in wanted if name not in top_row), wanted[0])
     remedy = "Pass --text-field with the column that holds the text"
@@ -26,7 +28,7 @@ def numbered_columns(top_row: Sequence[str], width: int, reading: Reading) -> Co
     """The columns of a table that is read with --no-header."""
     if is_usual_header(top_row):
         raise MissingColumnError(f"{reading.name} has a header ({listed(top_row)})", "Leave out --no-header")
-    if not reading.options.text_field:
+    if not reading.options.text_field and reading.needs_text:
         problem = f"{reading.name} has no names for its columns (its first row is: {listed(top_row)})"
         raise MissingColumnError(problem, f"Pass --text-field with the text's number, from 1 to {width}")
     return Columns.find(numbered_names(width), reading)

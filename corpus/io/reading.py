@@ -58,7 +58,9 @@ class Reading:
     with_whole_lines: bool = False
     """Whether a format that takes labels off its lines also gives the lines as they stand, as records of their own."""
     with_turns: bool = False
-    """Whether conversations are also wanted turn by turn, in the column `turns`. A question may then stand alone."""
+    """Whether conversations are also wanted turn by turn, in the column `turns`."""
+    as_items: bool = False
+    """Whether the rows are a test set's, of which every field that asks something gives turns (see items.py)."""
     with_records: bool = False
     """Whether each record is also wanted whole, in the column `record`."""
     needs_text: bool = True

@@ -4,20 +4,19 @@ That column holds each record as JSON, or as a struct if the source is a table, 
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pydantic_core import from_json, to_json
 
-from sentsift.corpus.text.clean import redact
-
 RECORD = "record"
+LONGEST_PLAIN_NAME = 16
 
 as_json = partial(to_json, bytes_mode="base64", inf_nan_mode="null", fallback=str)
-"""One value as JSON in UTF-8. Bytes become base64, and dates ISO 8601."""
+"""One value as JSON in UTF-8. Bytes become URL-safe base64, and dates ISO 8601."""
 
 
 def json_records(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -46,40 +45,28 @@ def record_as_json(record: dict[str, Any], line: str | None = None) -> str | Non
 
 
 def strings_in(value: Any) -> Iterator[str]:
-    """Every text in a record, at any depth, but for the names of its fields."""
+    """Every text in a record, at any depth, even within a text that holds JSON. A long name of a field is one too."""
     waiting = [value]
     while waiting:
         value = waiting.pop()
         if isinstance(value, str):
             yield value
+            if value.startswith(("{", "[")):
+                waiting.append(parsed_if_json(value))
         elif isinstance(value, dict):
             waiting += reversed(value.values())
+            waiting += [name for name in value if len(name) > LONGEST_PLAIN_NAME]
         elif isinstance(value, list | tuple):
             waiting += reversed(value)
 
 
-def redact_records(records: pa.Array) -> pa.Array:
-    """Records in JSON with each of their texts redacted. One with nothing to redact stays as it was written."""
-    parsed = parsed_records(records)
-    texts = pa.array([text for record in parsed for text in strings_in(record)], pa.string()).unique()
-    redacted = redact(texts)
-    has_changed = pc.not_equal(texts, redacted)
-    changes = dict(zip(texts.filter(has_changed).to_pylist(), redacted.filter(has_changed).to_pylist(), strict=True))
-    written = records.to_pylist()
-    for place, record in enumerate(parsed):
-        if not changes.keys().isdisjoint(strings_in(record)):
-            written[place] = json.dumps(_with_changes(record, changes), ensure_ascii=False)
-    return pa.array(written, pa.string())
-
-
-def _with_changes(value: Any, changes: Mapping[str, str]) -> Any:
-    if isinstance(value, str):
-        return changes.get(value, value)
-    if isinstance(value, dict):
-        return {name: _with_changes(inner, changes) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_with_changes(inner, changes) for inner in value]
-    return value
+def parsed_if_json(text: str) -> dict[str, Any] | list[Any] | None:
+    """The object or the list that a text spells, if it does."""
+    if text.startswith(("{", "[")):
+        with suppress(ValueError):
+            parsed: dict[str, Any] | list[Any] = from_json(text)
+            return parsed
+    return None
 
 
 def is_strict_json(line: str) -> bool:

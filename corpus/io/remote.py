@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, cast
 
 from sentsift.corpus.io.dataset_folders import CARD_BYTES, data_files
 from sentsift.corpus.io.http_status import status_behind
-from sentsift.corpus.io.source import Source, is_hidden
+from sentsift.corpus.io.source import Source, is_passed_over
 from sentsift.corpus.io.urls import is_web_url, source_name, without_secrets
 from sentsift.errors import InputError, cut
 
@@ -70,7 +70,7 @@ def _folder_sources(store: Any, folder: str) -> Iterator[Source]:
     for path in sorted(found):
         name = path.removeprefix(folder).lstrip("/")
         is_folder_marker = path.endswith("/")  # S3's console makes a folder as an empty object
-        if not is_folder_marker and not any(map(is_hidden, name.split("/"))):
+        if not is_folder_marker and not any(map(is_passed_over, name.split("/"))):
             paths[name] = path
 
     def start_of(name: str) -> bytes:

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 Opener = Callable[[], AbstractContextManager[BinaryIO]]
 
+MANIFEST_SUFFIX = ".manifest.json"
 # Dot files, the markers of Spark and Hadoop, and the lock files of office programs.
 _HIDDEN_PREFIXES = (".", "_SUCCESS", "_temporary", "_metadata", "_common_metadata", "~$")
 
@@ -59,8 +60,9 @@ def rereadable(source: Source) -> Source:
     return replace(source, size=len(content), open=lambda: BytesIO(content))
 
 
-def is_hidden(name: str) -> bool:
-    return name.startswith(_HIDDEN_PREFIXES)
+def is_passed_over(name: str) -> bool:
+    """Whether a file of this name in a folder is no data. A selection's manifest holds its test set."""
+    return name.startswith(_HIDDEN_PREFIXES) or name.endswith(MANIFEST_SUFFIX)
 
 
 def random_stamp() -> str:

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from sentsift.corpus.io.dataset_folders import CARD_BYTES, data_files
 from sentsift.corpus.io.remote import remote_sources
-from sentsift.corpus.io.source import Source, is_hidden, random_stamp
+from sentsift.corpus.io.source import MANIFEST_SUFFIX, Source, is_passed_over, random_stamp
 from sentsift.errors import InputError
 from sentsift.files import StrPath, printable
 
@@ -53,7 +53,7 @@ def _expand(given: StrPath) -> list[Source]:
 
 
 def _local_sources(name: str) -> Iterator[Source]:
-    """The files of a path, or else of a pattern. A pattern passes over banks and the files in them."""
+    """The files of a path, or else of a pattern. A pattern passes over banks, the files in them and manifests."""
     name = os.path.expanduser(name)  # noqa: PTH111 (Path would also rewrite the name)
     if os.path.exists(name):  # noqa: PTH110 (Path raises on a name that is too long)
         if _is_bank(Path(name)):
@@ -63,7 +63,7 @@ def _local_sources(name: str) -> Iterator[Source]:
     for match in sorted(glob.glob(name, recursive=True)):  # noqa: PTH207
         path = Path(match)
         is_banks_file = not path.is_dir() and any(map(_is_bank, path.absolute().parents))
-        if not _is_bank(path) and not is_banks_file:
+        if not _is_bank(path) and not is_banks_file and not match.endswith(MANIFEST_SUFFIX):
             yield from _file_or_folder(path)
 
 
@@ -83,7 +83,7 @@ def _start_of(path: Path) -> bytes:
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
     """The files in a folder and below it. `visited` keeps links from leading round in a circle."""
     for path in sorted(folder.iterdir()):
-        if is_hidden(path.name):
+        if is_passed_over(path.name):
             continue
         if path.is_file() or not path.exists():  # a broken link is reported, and not passed over
             yield path

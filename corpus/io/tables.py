@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentsift.corpus.io.columns import Columns
+from sentsift.corpus.io.columns import Columns, with_inner_names
 from sentsift.corpus.io.encoding import BLOCK_BYTES
 from sentsift.corpus.io.reading import Reading
 
@@ -48,11 +48,8 @@ def rows_per_batch(rows: int, total_bytes: int) -> int:
 
 def _nested_names(schema: pa.Schema) -> list[str]:
     """A table's columns, and those one level down as "meta.url"."""
-    names = list(schema.names)
-    for outer in schema:
-        if pa.types.is_struct(outer.type):
-            names += [f"{outer.name}.{inner.name}" for inner in outer.type]
-    return names
+    structs = [field for field in schema if pa.types.is_struct(field.type)]
+    return with_inner_names(schema.names, (f"{outer.name}.{inner.name}" for outer in structs for inner in outer.type))
 
 
 def _class_names(schema: pa.Schema, column: str) -> list[str]:

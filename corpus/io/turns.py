@@ -1,9 +1,9 @@
 """Records that are conversations: chats, and pairs such as a prompt with its completion."""
 
-import json
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from typing import Any, Literal, NamedTuple, get_args
+
+from sentsift.corpus.io.records import parsed_if_json
 
 Role = Literal["system", "user", "assistant", "tool"]
 ALL_ROLES: tuple[Role, ...] = get_args(Role)
@@ -53,17 +53,17 @@ _ROLES: dict[str, Role] = {
 
 def conversation_columns(names: Iterable[str]) -> list[str]:
     """Those of a source's columns that hold conversations, whatever their case. None do unless a shape is complete."""
-    by_plain_name = {_plain(name): name for name in names}
+    by_name = {plain_name(name): name for name in names}
     wanted = []
     for shape in SHAPES:
-        if all(name in by_plain_name for name in shape.required):
+        if all(name in by_name for name in shape.required):
             wanted += [*shape.required, *shape.context, SYSTEM_FIELD]
-    return [by_plain_name[name] for name in dict.fromkeys(wanted) if name in by_plain_name]
+    return [by_name[name] for name in dict.fromkeys(wanted) if name in by_name]
 
 
 def turns_of(record: Mapping[str, Any]) -> list[Turn] | None:
     """A record's turns, by the first shape that it has. None if it has none."""
-    fields = {_plain(name): value for name, value in record.items()}
+    fields = {plain_name(name): value for name, value in record.items()}
     for shape in SHAPES:
         if fields.get(shape.asking) is not None and all(name in fields for name in shape.required):
             is_for_another_shape = shape.answering is not None and fields[shape.answering] is None
@@ -90,7 +90,7 @@ def role_of(message: Mapping[str, Any]) -> Role:
 
 def content_of(message: Mapping[str, Any]) -> str:
     """A message's text. Of content in parts, pictures and the like are left out."""
-    return _text_in(message.get("content") or message.get("value") or message.get("text"))
+    return _text_in(message.get("content") or message.get("value") or message.get("text") or message.get("parts"))
 
 
 def spoken_text(turns: Iterable[Turn], roles: Collection[str]) -> str:
@@ -98,33 +98,36 @@ def spoken_text(turns: Iterable[Turn], roles: Collection[str]) -> str:
     return "\n".join(turn.text for turn in turns if turn.role in (roles or SPOKEN_ROLES) and turn.text)
 
 
+def parsed_chat(cell: str) -> Any:
+    """A spreadsheet's cell holds a chat as JSON. Any other text is returned as it is."""
+    return chat if is_chat(chat := parsed_if_json(cell.lstrip())) else cell
+
+
+def plain_name(name: object) -> str:
+    return str(name).strip().casefold()
+
+
 def _turns_in_shape(fields: Mapping[str, Any], shape: Shape) -> list[Turn]:
     asked = fields[shape.asking]
     if shape.answering is None and isinstance(asked, str):
-        asked = _parsed_chat(asked)
+        asked = parsed_chat(asked)
     context = list(filter(None, (_text_in(fields.get(name)) for name in shape.context)))
     if context and not is_chat(asked):
         asked = "\n\n".join([_text_in(asked), *context])
 
     turns = turns_in(asked)
+    if shape.answering is not None:
+        answer = turns_in(fields[shape.answering], "assistant")
+        is_whole_chat = all(turn in answer for turn in turns)  # `chosen` often repeats the prompt
+        turns = answer if is_whole_chat else turns + answer
     if isinstance(fields.get(SYSTEM_FIELD), str) and fields[SYSTEM_FIELD]:
         turns.insert(0, Turn("system", fields[SYSTEM_FIELD]))
-    if shape.answering is not None:
-        turns += turns_in(fields[shape.answering], "assistant")
     return turns
 
 
 def _has_answer(fields: Mapping[str, Any]) -> bool:
     """In a table of several shapes, every row has all their columns, and nulls in those of the others."""
     return any(all(fields.get(name) is not None for name in shape.required) for shape in SHAPES)
-
-
-def _parsed_chat(cell: str) -> Any:
-    """A spreadsheet's cell holds a chat as JSON."""
-    with suppress(ValueError, RecursionError):
-        if is_chat(chat := json.loads(cell)):
-            return chat
-    return cell
 
 
 def _is_message(item: Any) -> bool:
@@ -139,7 +142,3 @@ def _text_in(value: Any) -> str:
     if isinstance(value, list):
         return "\n".join(filter(None, map(_text_in, value)))
     return str(value)
-
-
-def _plain(name: object) -> str:
-    return str(name).strip().casefold()

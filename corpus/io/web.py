@@ -14,7 +14,7 @@ from fsspec.utils import glob_translate
 
 from sentsift.corpus.io.dataset_folders import CARD_BYTES, data_files
 from sentsift.corpus.io.download import Download, NoSuchPageError
-from sentsift.corpus.io.source import Source, is_hidden
+from sentsift.corpus.io.source import Source, is_passed_over
 from sentsift.corpus.io.urls import source_name, without_secrets
 from sentsift.parallel import in_parallel
 from sentsift.progress import progress
@@ -128,7 +128,7 @@ def _listed_names(url: str, download: Download) -> list[str]:
         # An index page's links with a query only sort it another way.
         if target.netloc == host and target.path.startswith(folder_path) and not target.query:
             names.add(target.path.removeprefix(folder_path))
-    return [name for name in names if name and not any(map(is_hidden, unquote(name).split("/")))]
+    return [name for name in names if name and not any(map(is_passed_over, unquote(name).split("/")))]
 
 
 class _LinkParser(HTMLParser):

@@ -45,7 +45,11 @@ def check_record_destination(path: Path) -> None:
 
 
 def write_records(
-    path: Path, batches: Iterable[Records], sharding: Sharding | None = None, features: dict[bytes, bytes] | None = None
+    path: Path,
+    batches: Iterable[Records],
+    sharding: Sharding | None = None,
+    features: dict[bytes, bytes] | None = None,
+    with_header: bool = True,
 ) -> None:
     """Write records in the format that the suffix names. A Parquet file's metadata is `features`, once all is read."""
     suffix = record_suffix(path)
@@ -53,7 +57,9 @@ def write_records(
         _write_parquet(path, batches, sharding, features)
     elif suffix in (".csv", ".tsv"):
         delimiter = "," if suffix == ".csv" else "\t"
-        write_in_shards(path, batches, sharding, lambda file, part: _write_delimited(file, part, delimiter))
+        write_in_shards(
+            path, batches, sharding, partial(_write_delimited, delimiter=delimiter, with_header=with_header)
+        )
     elif suffix == ".txt":
         write_in_shards(path, batches, sharding, _write_texts)
     else:
@@ -79,7 +85,7 @@ def _write_texts(file: BinaryIO, batches: Iterable[Records]) -> None:
         file.write("\n".join([*records.field("text").to_pylist(), ""]).encode())
 
 
-def _write_delimited(file: BinaryIO, batches: Iterable[Records], delimiter: str) -> None:
+def _write_delimited(file: BinaryIO, batches: Iterable[Records], delimiter: str, with_header: bool) -> None:
     """The cells are written as they were read, so none is escaped for a spreadsheet."""
     header: list[str] = []
     for records in batches:
@@ -88,7 +94,7 @@ def _write_delimited(file: BinaryIO, batches: Iterable[Records], delimiter: str)
         names = [field.name for field in records.type]
         if not header:
             header = names
-            writer.writerow(header)
+            writer.writerows([header] if with_header else [])
         if set(names) != set(header):
             raise InputError(f"The inputs' columns differ ({listed(header)}; {listed(names)}). Write .jsonl instead.")
         writer.writerows([as_string(record[name]) for name in header] for record in records.to_pylist())

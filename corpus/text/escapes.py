@@ -28,7 +28,8 @@ _FILLER = "|".join(
         r"^[A-Za-z0-9_./-]{1,40}\t|\t[A-Za-z0-9_./-]{1,40}$",  # a label or an id, and its tab
     ]
 )
-_ADDITION = re.compile(f"(?P<entity>{_ENTITY})|{_FILLER}", re.ASCII)
+_CODES = r"(?:\\u[0-9A-Fa-f]{4})+"  # as JSON may write any character
+_ADDITION = re.compile(f"(?P<entity>{_ENTITY})|(?P<codes>{_CODES})|{_FILLER}", re.ASCII)
 
 
 def bare_forms(texts: Sequence[str]) -> tuple[list[str], Ints]:
@@ -41,6 +42,8 @@ def bare_forms(texts: Sequence[str]) -> tuple[list[str], Ints]:
 
 
 def _replacement(addition: re.Match[str]) -> str:
+    if addition["codes"] is not None:
+        return bytes.fromhex(addition[0].replace("\\u", "")).decode("utf-16-be", errors="replace")
     if addition["entity"] is None:
         return " "
     entity = "&" + addition[0].replace(" ", "").removeprefix("&")

@@ -7,7 +7,7 @@ three of them. All that stands between two words as numbers and signs alone beco
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from sentsift.corpus.text.text_bytes import Bytes
 END = 0xFF
 """Follows each text. UTF-8 has no such byte."""
 NUMBER = ord("0")
+_KEPT_SPELLINGS = 2048
 
 _NUMBER_WORDS = (
     r"\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
@@ -85,20 +86,26 @@ def words_of(texts: Sequence[str]) -> Words:
 
 def shared_words(text: str, letters: bytes, shortest: int) -> str:
     """The words of a text, as written, that spell the longest start of these letters. It has the first `shortest`."""
+    words, own_letters, word_of_letter = _spelling(text)
+    start = own_letters.find(letters[:shortest])
+    if start < 0:  # A word that is folded alone can come out differently.
+        return text
+    length = min(len(own_letters) - start, len(letters))
+    is_alike = np.frombuffer(own_letters, np.uint8, length, start) == np.frombuffer(letters, np.uint8, length)
+    length = int(np.argmin(np.append(is_alike, False)))
+    return "".join(words[word_of_letter[start] : word_of_letter[start + length - 1] + 1]).strip()
+
+
+@lru_cache(_KEPT_SPELLINGS)
+def _spelling(text: str) -> tuple[list[str], bytes, Ints]:
+    """A text's words as written, its letters, and the word that each letter is from."""
     (bare,) = _bare([text])
     words = _SHOWN_WORD.findall(bare)
     data = _as_bytes(_folded(words))
     mapped = _LETTER_OF_BYTE.take(data)
     mapped[data == END] = 0
     positions = _positions_of_letters(mapped)
-    start = mapped[positions].tobytes().find(letters[:shortest])
-    if start < 0:  # A word that is folded alone can come out differently.
-        return text
-    length = min(len(positions) - start, len(letters))
-    is_alike = mapped[positions[start : start + length]] == np.frombuffer(letters, np.uint8, length)
-    length = int(np.argmin(np.append(is_alike, False)))
-    first, last = np.searchsorted(np.flatnonzero(data == END), positions[[start, start + length - 1]])
-    return "".join(words[first : last + 1]).strip()
+    return words, mapped[positions].tobytes(), np.searchsorted(np.flatnonzero(data == END), positions)
 
 
 def _are_working(data: Bytes, word_positions: Ints) -> Mask:

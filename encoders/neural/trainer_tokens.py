@@ -11,7 +11,7 @@ import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from sentsift.arrays import Ints
-from sentsift.corpus.io.turns import ALL_ROLES, Turn, is_chat, spoken_text, turns_of
+from sentsift.corpus.io.turns import ALL_ROLES, Turn, is_chat, role_of, spoken_text, turns_of
 from sentsift.devices import INSTALL
 from sentsift.errors import InputError, cut
 
@@ -59,11 +59,16 @@ class TrainerTokenizer:
         rendered = map(self._ended, texts) if records is None else map(self.training_text, records, texts)
         return np.fromiter(map(len, self._encode(rendered)), np.int64, len(texts))
 
-    def training_text(self, record: Record, text: str) -> TrainingText:
-        """A conversation in the chat template if there is one, and anything else with the end-of-text token."""
+    def training_text(self, record: Record, text: str, renames_roles: bool = False) -> TrainingText:
+        """A conversation in the chat template if there is one, and anything else with the end-of-text token.
+
+        TRL leaves ShareGPT's "human" and "gpt" as they are. `renames_roles` makes them those that a model will meet.
+        """
         prompt = record.get("prompt")
         completion = record.get("completion")
         messages = _messages_of(record)
+        if renames_roles:
+            messages = [{**message, "role": role_of(message)} for message in messages]
         if not messages and isinstance(prompt, str) and isinstance(completion, str):
             return self._ended(prompt + completion)
         if not messages and isinstance(record.get("text"), str):
@@ -97,9 +102,8 @@ class TrainerTokenizer:
             ) from None
 
     def _rendered(self, record: Record, messages: Sequence[Record]) -> str:
-        tools = record.get("tools")
-        tools = json.loads(tools) if isinstance(tools, str) and tools else tools
-        options = record.get("chat_template_kwargs") or {}
+        tools = _parsed(record.get("tools"))
+        options = _parsed(record.get("chat_template_kwargs")) or {}
         # These would let a record choose the template's program, or what comes back.
         if not options.keys().isdisjoint({"chat_template", "tokenize"}):
             raise ValueError("its chat_template_kwargs name a template of their own")
@@ -117,6 +121,11 @@ class TrainerTokenizer:
             encoded = self._backend.encode_batch_fast(batch, add_special_tokens=not is_templated)
             encodings.update(zip(places, encoded, strict=True))
         return [encodings[place] for place in range(len(strings))]
+
+
+def _parsed(value: Any) -> Any:
+    """A table often holds a list or an object as JSON."""
+    return json.loads(value) if isinstance(value, str) and value else value
 
 
 def _messages_of(record: Record) -> list[Record]:

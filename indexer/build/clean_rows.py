@@ -6,7 +6,8 @@ import pyarrow.compute as pc
 
 from sentsift.arrays import Ints, Mask, run_starts
 from sentsift.corpus.io.columns import FIELD_PREFIX
-from sentsift.corpus.io.records import RECORD, json_records, redact_records
+from sentsift.corpus.io.records import RECORD, json_records
+from sentsift.corpus.io.redact_records import redact_records
 from sentsift.corpus.text.clean import mostly_words, redact
 from sentsift.corpus.text.normalise import as_mask, trim
 from sentsift.corpus.text.split import split_sentences

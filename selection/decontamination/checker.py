@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from pydantic_core import from_json
 
-from sentsift.arrays import Ints, run_starts
+from sentsift.arrays import Ints
+from sentsift.corpus.io.header import TEXT_NAMES
 from sentsift.corpus.io.records import strings_in
 from sentsift.corpus.text.containment import Containment
 from sentsift.corpus.text.letters import shared_words
 from sentsift.corpus.text.passages import WORKING_RUN_WORDS
-from sentsift.corpus.text.words import lengths, word_counts
+from sentsift.corpus.text.words import word_counts
 from sentsift.errors import cut
 from sentsift.selection.retrieval.forms import Forms, TracedCopies
 
@@ -36,7 +38,7 @@ class Verdict(NamedTuple):
 
 
 class Checker:
-    """Applies the rules of `select --records --exclude`, with a record's longest text in the place of a row's.
+    """Applies the rules of `select --records --exclude`, with a record's main text in the place of a row's.
 
     Args:
         texts: The texts of the items.
@@ -68,27 +70,35 @@ class Checker:
             if pair not in shared:
                 text = self._texts[quotation.item]
                 shared[pair] = shared_words(text, quotation.letters, quotation.length) if self._shows_words else ""
-        for pair, text in self._copies(strings).items():
+        for pair, text in self._copies(strings, list(map(_main_text, parsed, strings))).items():
             shared.setdefault(pair, text if self._shows_words else "")
 
         matches = [Match(*pair, cut(words, SHOWN_CHARACTERS)) for pair, words in sorted(shared.items())]
         return Verdict(matches, damaged=[place for place, record in enumerate(parsed) if record is None])
 
-    def _copies(self, strings: list[list[str]]) -> dict[tuple[int, int], str]:
+    def _copies(self, strings: list[list[str]], main_texts: list[str]) -> dict[tuple[int, int], str]:
         """For each pair of a record and an item, the record's text that is a copy."""
-        texts = [text for own in strings for text in own]
-        records = np.repeat(np.arange(len(strings)), list(map(len, strings)))
-        longest_first = np.lexsort((-lengths(texts), records))
-        is_longest = np.zeros(len(texts), bool)
-        is_longest[longest_first[run_starts(records)]] = True
-
+        parts = [[text for text in own if text is not main] for own, main in zip(strings, main_texts, strict=True)]
+        places = np.arange(len(strings))
+        kinds = [
+            (self._row_copies, main_texts, places),
+            (self._part_copies, list(chain.from_iterable(parts)), np.repeat(places, list(map(len, parts)))),
+        ]
         copies = {}
-        for traced, is_its_kind in (self._row_copies, is_longest), (self._part_copies, ~is_longest):
-            places = np.flatnonzero(is_its_kind)
-            found, found_texts = traced.of([texts[place] for place in places])
-            for place, item in zip(places[found].tolist(), self._text_items[found_texts].tolist(), strict=True):
+        for traced, texts, records in kinds:
+            found, found_texts = traced.of(texts)
+            for place, item in zip(found.tolist(), self._text_items[found_texts].tolist(), strict=True):
                 copies[int(records[place]), item] = texts[place]
         return copies
+
+
+def _main_text(record: Any, strings: list[str]) -> str:
+    """That of a usual name. Or else the longest, though one of several words outranks an id or an address."""
+    if isinstance(record, dict):
+        for name in TEXT_NAMES:
+            if isinstance(text := record.get(name), str):
+                return text
+    return max([text for text in strings if " " in text or not text.isascii()] or strings, key=len, default="")
 
 
 def _parsed(line: str) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from sentsift.arrays import Ints
+from sentsift.corpus.io.dataset_folders import is_about_data
 from sentsift.corpus.io.read import read
 from sentsift.corpus.io.reading import NOTED_PLACES, NotTextError, Reading
 from sentsift.corpus.io.records import RECORD
@@ -85,7 +86,7 @@ def decontaminate(
     out.parent.mkdir(parents=True, exist_ok=True)
     try:
         with SpooledArrays(out.parent) as spooled_matches, closing(run.clean_records(spooled_matches)) as clean:
-            write_records(out, clean, features=run.features)
+            write_records(out, clean, features=run.features, with_header=not settings.no_header)
             if matches_path is not None:
                 write_rows(matches_path, MATCH_COLUMNS, map(pa.Table.from_struct_array, spooled_matches))
     except InputError:
@@ -210,6 +211,9 @@ class _Run:
                 reading = Reading(
                     source.name, self._options, strict=self._options.strict, with_records=True, needs_text=False
                 )
+                if source.in_folder and is_about_data(source.name):
+                    self._skipped.append(f"{source.name} seems to describe the data. To have it checked, name it.")
+                    continue
                 try:
                     for batch in read(source, reading, advance):
                         yield _Batch(reading, batch["line"].combine_chunks(), batch[RECORD].combine_chunks())

@@ -43,6 +43,8 @@ class Mixed:
     """Whether no more is left than the tolerance, or than the shortest candidate would take."""
     is_used_up: bool
     """Whether a search ran out of rows."""
+    full_sources: list[str]
+    """Those that have all that their cap allows."""
 
 
 class Mixer:
@@ -84,6 +86,7 @@ class Mixer:
             mixture=self._amounts(at_random),
             is_full=self._is_met(left_over) or (left_over < self._lightest and len(picks) > 0),
             is_used_up=self._is_used_up,
+            full_sources=self._source_names[self._ledger.full_sources].tolist(),
         )
 
     def _fill(self, rounds: Rounds, total: int) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Query, Response
 
 from sentsift.clients.wire import JSON, MAX_ID, PARQUET, Export, ExportsAnswer, PartAnswer
-from sentsift.selection.record import SUFFIX as MANIFEST_SUFFIX
+from sentsift.corpus.io.source import MANIFEST_SUFFIX
 from sentsift.selection.request import Request
 from sentsift.service.bodies.downloads import DownloadResponse
 from sentsift.service.bodies.requests import read_body

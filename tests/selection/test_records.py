@@ -176,6 +176,17 @@ def test_redaction_reaches_every_text_of_a_record(bank_of):
     assert all_records(bank_of([record], records=True, redact=True, turns="user")) == [redacted]
 
 
+def test_a_redacted_tool_call_is_still_json(bank_of):
+    arguments = json.dumps({"body": "Regards\nbob@example.com", "to": {"ann@example.org": 4155552671}, "n": -1.5e3})
+    (record,) = all_records(bank_of([{"text": "Cookba", "arguments": arguments}], records=True, redact=True))
+    assert json.loads(record["arguments"]) == {"body": "Regards\n[EMAIL]", "to": {"[EMAIL]": "[PHONE]"}, "n": -1500}
+
+
+def test_an_answer_that_repeats_its_prompt_is_read_once(bank_of):
+    bank = bank_of([{"prompt": "Cookba", "chosen": chat("Cookba", "Cookde")["messages"]}], records=True)
+    assert bank.select(["Cookba"], 1, **EVERY_ROW).table["text"].to_pylist() == ["Cookba\nCookde"]
+
+
 def test_a_service_gives_what_the_bank_does(records_path, chat_model, tmp_path):
     examples = chats("cook", 5, "examples")
     budget = {"tokens": 1500, "records": True}

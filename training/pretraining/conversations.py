@@ -38,6 +38,8 @@ class ConversationReader:
         tokenizer = self._tokenizer = self._tokenizer or TrainerTokenizer.load(self._model_name)
         rows = zip(parsed_records(batch[RECORD]), batch["text"].to_pylist(), batch[TURNS].is_valid(), strict=True)
         return [
-            tokenizer.without_opening(tokenizer.training_text(record, text)) if has_turns.as_py() else None
+            tokenizer.without_opening(tokenizer.training_text(record, text, renames_roles=True))
+            if has_turns.as_py()
+            else None
             for record, text, has_turns in rows
         ]

@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
+from sentsift.corpus.io.source import MANIFEST_SUFFIX
 from sentsift.errors import warn
 from sentsift.files import StrPath, write_whole
-from sentsift.selection.record import SUFFIX
 from sentsift.selection.result import Selection
 from sentsift.selection.selector import Selector
 from sentsift.selection.summary import Summary
@@ -121,7 +121,7 @@ class _Rounds:
 
     def _selection(self, teacher: Teacher, number: int) -> Selection:
         path = self._folder / f"round-{number}.parquet"
-        manifest = path.with_name(path.name + SUFFIX)
+        manifest = path.with_name(path.name + MANIFEST_SUFFIX)
         if manifest.exists():
             return self._experiment.bank.replay(path)
         selection = self._trial.select(teacher, self._options.mode, number)

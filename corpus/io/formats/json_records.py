@@ -9,12 +9,11 @@ import pyarrow as pa
 
 from sentsift.arrays import Ints
 from sentsift.corpus.io.cells import as_string
-from sentsift.corpus.io.columns import RECORDS_REMEDY, Columns, RowText
+from sentsift.corpus.io.columns import RECORDS_REMEDY, Columns, RowText, with_inner_names
 from sentsift.corpus.io.formats.base import Format, Preview
 from sentsift.corpus.io.header import TEXT_NAMES
 from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.io.records import record_as_json
-from sentsift.corpus.io.turns import turns_of
 from sentsift.corpus.text.normalise import trim
 
 JsonObject = dict[str, Any]
@@ -50,14 +49,15 @@ def as_record(item: Any) -> JsonObject | None:
 
 
 def record_keys(records: Sequence[JsonObject | None]) -> list[str]:
-    """The records' keys in order of first appearance, with those one level down as "meta.url"."""
+    """The records' keys in order of first appearance, and then those one level down as "meta.url"."""
     keys: dict[str, None] = {}
+    inner_keys: dict[str, None] = {}
     for record in filter(None, records):
         for key, value in record.items():
             keys[key] = None
             if isinstance(value, dict):
-                keys.update(dict.fromkeys(f"{key}.{inner}" for inner in value))
-    return list(keys)
+                inner_keys.update(dict.fromkeys(f"{key}.{inner}" for inner in value))
+    return with_inner_names(keys, inner_keys)
 
 
 def record_batch(
@@ -111,10 +111,13 @@ def _text_of(record: JsonObject, columns: Columns) -> RowText | None:
         return ""
     if columns.is_conversation:
         usual = (record[name] for name in TEXT_NAMES if isinstance(record.get(name), str))
-        return turns_of(record) or next(usual, None)
-    if cells := _values_at(columns.text, record):
-        return columns.text_of(cells)
-    return None if columns.reading.options.text_field else turns_of(record)
+        turns = columns.conversation_in(record)
+        return turns or next(usual, turns)
+    cells = _values_at(columns.text, record)
+    has_no_text = all(value is None for value in cells.values())
+    if has_no_text and not columns.reading.options.text_field and (turns := columns.conversation_in(record)):
+        return turns
+    return columns.text_of(cells) if cells else None
 
 
 def _values_at(names: Sequence[str], record: JsonObject) -> JsonObject:

@@ -9,6 +9,7 @@ import toys
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import sentsift
+from sentsift.encoders.neural.trainer_tokens import TrainerTokenizer
 
 SHORT_RUN = {"max_steps": 8, "batch_size": 8, "learning_rate": 0.01}
 
@@ -50,3 +51,11 @@ def test_a_masked_model_gets_the_text_of_the_turns(masked_model, tmp_path):
     path = toys.write_lines(tmp_path / "chats.jsonl", map(json.dumps, chats))
     report = sentsift.pretrain(path, masked_model, tmp_path / "out", eval=toys.sentences("farm", 9), dry_run=True)
     assert report.stages[0].tokens == 5
+
+
+def test_sharegpt_s_speakers_are_learnt_as_the_roles_that_the_model_will_meet(chat_model):
+    tokenizer = TrainerTokenizer.load(chat_model)
+    sharegpt = {"conversations": [{"from": "human", "value": "Cookba"}, {"from": "gpt", "value": "Cookde"}]}
+    messages = toys.chat("Cookba", "Cookde")["messages"]
+    expected = AutoTokenizer.from_pretrained(chat_model).apply_chat_template(messages, tokenize=False)
+    assert tokenizer.training_text(sharegpt | {"chat_template_kwargs": "{}"}, "", renames_roles=True).text == expected
