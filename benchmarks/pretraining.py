@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,8 @@ BATCH_SIZE = 16
 SCORED_ROWS = 400
 """How many of a task's test rows a loss is measured on."""
 RECIPE_STEPS = 60
-FEW_NEIGHBOURS = 4
+RECIPE_SEEDS = [0, 1, 2]
+STEP_TOKENS = 400
 FINE_TUNING_BATCH_SIZE = 8
 
 OBJECTIVE_ROWS = 2000
@@ -54,35 +56,27 @@ def scored_texts(bench: Workbench, task: str) -> list[str]:
     return texts_of(bench.task(task, "test")[:SCORED_ROWS])
 
 
-def run_recipe(bench: Workbench, task: str, recipe: str, **options: Any) -> PretrainingReport:
-    """Pretrain briefly on a task's examples and whatever the recipe adds, and score on the task's test text."""
-    return pretrain_and_discard(
-        texts_of(bench.examples(task)),
-        recipe=recipe,
-        eval=scored_texts(bench, task),
-        max_steps=RECIPE_STEPS,
-        batch_size=BATCH_SIZE,
-        **options,
-    )
+def run_recipe(bench: Workbench, task: str, recipe: str, seed: int) -> PretrainingReport:
+    """Pretrain briefly on a task's examples and whatever the recipe adds, and score on the task's test text.
+
+    The recipes' rows differ in length, so each gets the batch size that gives it the same tokens in a step.
+    """
+    examples = texts_of(bench.task(task)[seed * EXAMPLES :][:EXAMPLES])
+    options = {"recipe": recipe, "eval": scored_texts(bench, task), "max_steps": RECIPE_STEPS, "seed": seed}
+    if recipe != "tapt":
+        options["bank"] = bench.bank(1)
+    (stage,) = pretrain_and_discard(examples, dry_run=True, **options).stages
+    return pretrain_and_discard(examples, batch_size=round(STEP_TOKENS * stage.rows / stage.tokens), **options)
 
 
 def losses(bench: Workbench) -> None:
-    """The loss on a task's test text after the same number of steps of each recipe."""
-    header("Masked-LM loss on test text", "base", "tapt", "rand-tapt", "knn-tapt")
-    for task in "chemprot", "sst2":
-        tapt = run_recipe(bench, task, "tapt")
-        rand_tapt = run_recipe(bench, task, "rand-tapt", bank=bench.bank(1))
-        knn_tapt = run_recipe(bench, task, "knn-tapt", bank=bench.bank(1))
-        scores = [tapt.before, tapt.after, rand_tapt.after, knn_tapt.after]
-        row(task, *[f"{score.loss:.3f}" for score in scores])
-
-
-def one_epoch(bench: Workbench) -> None:
-    """With four neighbours a text, the same steps see all of the task's own text too, as the paper's runs do."""
-    recipes = ["rand-tapt", "knn-tapt"]
-    header(f"The same, with {FEW_NEIGHBOURS} neighbours", *recipes)
-    reports = [run_recipe(bench, "sst2", recipe, bank=bench.bank(1), neighbours=FEW_NEIGHBOURS) for recipe in recipes]
-    row("sst2", *[f"{report.after.loss:.3f}" for report in reports])
+    """The loss on a task's test text after the same steps and tokens of each recipe, for each seed."""
+    recipes = ["tapt", "rand-tapt", "knn-tapt"]
+    header("Masked-LM loss on test text", "base", *recipes)
+    for task, seed in product(["sst2", "chemprot"], RECIPE_SEEDS):
+        reports = [run_recipe(bench, task, recipe, seed) for recipe in recipes]
+        scores = [reports[0].before, *(report.after for report in reports)]
+        row(f"{task}, seed {seed}", *[f"{score.loss:.3f}" for score in scores])
 
 
 def downstream(bench: Workbench) -> None:
@@ -246,4 +240,4 @@ def speed(bench: Workbench) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, losses, one_epoch, downstream, objectives, elsewhere, speed)
+    run_parts(__doc__, losses, downstream, objectives, elsewhere, speed)
