@@ -1,7 +1,7 @@
 """What `--exclude` and `decontaminate` catch and lose, what they cost, and how exactly a budget of tokens is met.
 
 datatrove is run by the Python that the variable DATATROVE_PYTHON names, or else by this one. It needs
-`pip install "datatrove[io]" regex spacy`.
+`pip install "datatrove[io]" regex spacy "xxhash<4"`.
 """
 
 import json
@@ -30,6 +30,8 @@ PAGE_SENTENCES = 20
 PAGES_A_LEAK = 1000
 EXCLUDED_TEXTS = 10_000
 SELECTED_ROWS = 10_000
+PEER_FILES = int(os.environ.get("DATATROVE_FILES", "2"))
+"""Of the ten. All would take datatrove half an hour."""
 TIMINGS = 7
 BUDGET = 1_000_000
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -166,13 +168,22 @@ def speed(bench: Workbench) -> None:
             run = measure_command("decontaminate", *inputs, "--against", test, "--out", Path(scratch, "clean.jsonl"))
             row(name, f"{run.seconds:.1f}", f"{run.peak_bytes / 1e6:.0f} MB", run.summary["removed"])
 
+        # datatrove takes each page by itself, so its time is in proportion to their number.
+        part = Path(scratch, "part")
+        part.mkdir()
+        files = sorted(corpus.glob("*.jsonl"))
+        for file in files[:PEER_FILES]:
+            (part / file.name).symlink_to(file.absolute())
         python = os.environ.get("DATATROVE_PYTHON", sys.executable)
-        command = [python, Path(__file__).with_name("datatrove_filter.py"), corpus, test, Path(scratch, "peer")]
+        command = [python, Path(__file__).with_name("datatrove_filter.py"), part, test, Path(scratch, "peer")]
         started = time.perf_counter()
         subprocess.run(command, check=True, capture_output=True)
         seconds = time.perf_counter() - started
+        own = measure_command("decontaminate", part, "--against", test, "--out", Path(scratch, "clean.jsonl"))
         kept = sum(path.read_bytes().count(b"\n") for path in Path(scratch, "peer/clean").iterdir())
-        row("datatrove, 1 GB", f"{seconds:.0f}: {seconds / run.seconds:.1f}×", "", run.summary["records"] - kept)
+        size = f"{PEER_FILES / len(files):g} GB"
+        row(f"`decontaminate`, {size}", f"{own.seconds:.1f}", f"{own.peak_bytes / 1e6:.0f} MB", own.summary["removed"])
+        row(f"datatrove, {size}", f"{seconds:.0f}: {seconds / own.seconds:.1f}×", "", own.summary["records"] - kept)
 
 
 def select_cost(bench: Workbench) -> None:

@@ -1,6 +1,8 @@
 """Texts that must not be returned, in every form that a row of the bank might have them in."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import call
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,9 +11,10 @@ from sentsift.arrays import Mask
 from sentsift.corpus.text.containment import Containment
 from sentsift.corpus.text.copies import Copies, copy_keys
 from sentsift.corpus.text.line_parts import cells_of
+from sentsift.corpus.text.passages import HELD_CHARACTERS
 from sentsift.corpus.text.words import CopyKeys, in_batches
 from sentsift.indexer.storage.manifest import Manifest
-from sentsift.parallel import with_checkpoints
+from sentsift.parallel import in_parallel, with_checkpoints
 from sentsift.selection.retrieval.forms import MIN_SENTENCE_WORDS, Forms, TracedCopies
 from sentsift.selection.rows import RowTexts
 from sentsift.selection.task import stored_forms
@@ -55,8 +58,15 @@ class RowBlocklist:
 
     def __init__(self, texts: Sequence[str], test_items: Sequence[str], manifest: Manifest, has_parts: bool) -> None:
         all_texts = [*test_items, *texts]
-        self._quotes = passages_to_block(test_items)
-        self.copies = Blocklist(all_texts, manifest)
+        # The two are made side by side, unless they are so large that the memory for that would matter.
+        workers = None if sum(map(len, all_texts)) <= HELD_CHARACTERS else 1
+        makers: list[Callable[[], Any]] = [
+            lambda: passages_to_block(test_items),
+            lambda: Blocklist(all_texts, manifest),
+        ]
+        quotes, copies = in_parallel(call, makers, workers) if test_items else map(call, makers)
+        self._quotes: Containment = quotes
+        self.copies: Blocklist = copies
         self._parts = TracedCopies.for_parts(Forms.of(all_texts)) if has_parts else None
 
     @property
