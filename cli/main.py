@@ -13,6 +13,7 @@ import click
 from sentsift.cli import banks, encoders, pretraining, reports, scoring, selections, training
 from sentsift.cli.decontamination import decontaminate
 from sentsift.cli.demo import demo
+from sentsift.cli.labelling import label
 from sentsift.cli.output import complain
 from sentsift.cli.serve import serve
 from sentsift.errors import SentsiftError, SentsiftWarning
@@ -94,6 +95,7 @@ def _end_interrupted(command: str | None) -> NoReturn:
         reports.report,
         selections.replay,
         decontaminate,
+        label,
         training.train,
         training.compare,
         training.self_train,

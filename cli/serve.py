@@ -18,8 +18,9 @@ from sentsift.service.options import Limits, ServingOptions
 @click.option(
     "--exports", type=PATH, metavar="DIR", help="Where export jobs are kept. By default, in the cache folder."
 )
+@click.option("--projects", type=PATH, metavar="DIR", help="Where labelling projects are kept. Without it, none are.")
 @options_of(Limits)
-def serve(bank: Path, exports: Path | None, **flags: Any) -> None:
+def serve(bank: Path, exports: Path | None, projects: Path | None, **flags: Any) -> None:
     """Serve a bank over HTTP."""
     if flags["api_key"] is None:
         flags["api_key"] = os.environ.get(KEY_VARIABLE) or None
@@ -31,4 +32,4 @@ def serve(bank: Path, exports: Path | None, **flags: Any) -> None:
     def announce(url: str) -> None:
         say(f"Serving {bank} at {url} (Ctrl-C stops). Open it in a browser.")
 
-    server.serve(bank, exports, options, limits, announce)
+    server.serve(bank, exports, projects, options, limits, announce)

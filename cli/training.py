@@ -1,5 +1,6 @@
 """The commands that train on a selection, and use what was trained."""
 
+import os
 import shlex
 import sys
 import time
@@ -75,6 +76,14 @@ def _client_or_path(bank: str) -> "sentsift.Bank | sentsift.Client | str":
     return opened(bank) if is_url(bank) else bank
 
 
+def _rows_or_path(train: str | None) -> object:
+    """A labelling project stands for its examples and answers."""
+    from sentsift.labelling.database import DATABASE_FILE
+
+    is_project = train is not None and os.path.isfile(Path(train, DATABASE_FILE))  # noqa: PTH113 (a name may be too long)
+    return sentsift.Labelling.open(train).training_rows() if train and is_project else train
+
+
 def _keywords(options: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, as Python takes them. There, a list of strings would be texts and not files."""
     from sentsift.corpus.io.sources import find_sources
@@ -90,11 +99,11 @@ def _keywords(options: dict[str, Any]) -> dict[str, Any]:
 def train(bank: str, train: str | None, out: Path, as_json: bool, **options: Any) -> None:
     """Make the best small classifier that your examples and the BANK allow.
 
-    TRAIN is a file of labelled examples, and may be left out if there are --label-names. BANK is a folder, or the URL
-    of a service. The same command resumes an interrupted run.
+    TRAIN is a file of labelled examples or a labelling project, and may be left out if there are --label-names. BANK
+    is a folder, or the URL of a service. The same command resumes an interrupted run.
     """
     started = time.perf_counter()
-    report = sentsift.train(_client_or_path(bank), train, out, **_keywords(options))
+    report = sentsift.train(_client_or_path(bank), _rows_or_path(train), out, **_keywords(options))
     if as_json:
         print_json(report)
     else:

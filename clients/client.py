@@ -13,10 +13,14 @@ from sentsift.clients.downloads import download_job
 from sentsift.clients.exports import run_export
 from sentsift.clients.jobs import check_done, delete_job, job_route, wait_for_job
 from sentsift.clients.remote_backend import RemoteBackend
-from sentsift.clients.wire import Export, ExportsAnswer, SentenceAnswer, Texts, Wire
+from sentsift.clients.remote_project import RemoteProject
+from sentsift.clients.wire import Export, ExportsAnswer, ProjectsAnswer, SentenceAnswer, Texts, Wire
 from sentsift.corpus.io.write_records import RECORD_SUFFIXES, record_suffix
+from sentsift.corpus.options import ExclusionKeywords
 from sentsift.errors import InputError, warn
 from sentsift.files import StrPath
+from sentsift.labelling.labelling import Labelling
+from sentsift.labelling.plans import read_plan
 from sentsift.selection.export import check_export_destination
 from sentsift.selection.selector import ExportKeywords, Selector, request_of
 
@@ -225,3 +229,68 @@ class Client(Selector):
             False
         """
         delete_job(self._connection, id)
+
+    def start_labelling(
+        self,
+        name: str,
+        examples: object,
+        *,
+        exclude: object = None,
+        label_names: object = None,
+        seed: int = 0,
+        **options: Unpack[ExclusionKeywords],
+    ) -> Labelling:
+        """Start a labelling project on the service. The same call opens it again.
+
+        Args:
+            name: Up to 64 Latin letters, digits, - and _.
+            examples: As for `Labelling.start`.
+            exclude: As for `Labelling.start`.
+            label_names: As for `Labelling.start`.
+            seed: As for `Labelling.start`.
+            **options: As for `Labelling.start`.
+
+        Returns:
+            The project. Its files are read and written on this machine.
+
+        Example:
+            >>> with sentsift.Client(url) as client:
+            ...     len(client.start_labelling("topics", "train.jsonl").next(5))
+            5
+        """
+        project = RemoteProject(self._connection, self, name)
+        project.start(read_plan(examples, exclude, label_names, seed, options))
+        return Labelling(project)
+
+    def labelling(self, name: str) -> Labelling:
+        """Open a labelling project on the service.
+
+        Args:
+            name: One that `labellings` lists.
+
+        Returns:
+            The project.
+
+        Example:
+            >>> with sentsift.Client(url) as client:
+            ...     _ = client.start_labelling("topics", "train.jsonl")
+            ...     client.labelling("topics").labels
+            ['cook', 'sail']
+        """
+        project = RemoteProject(self._connection, self, name)
+        project.outline()  # This refuses a name that the service lacks.
+        return Labelling(project)
+
+    def labellings(self) -> list[str]:
+        """Name the labelling projects that are on the service, whoever started them.
+
+        Returns:
+            The names, in order.
+
+        Example:
+            >>> with sentsift.Client(url) as client:
+            ...     _ = client.start_labelling("topics", "train.jsonl")
+            ...     "topics" in client.labellings()
+            True
+        """
+        return self._connection.read(ProjectsAnswer, "GET", "/v1/labelling").projects

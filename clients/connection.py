@@ -48,7 +48,7 @@ def body_of(request: Request) -> bytes:
 
 
 class Connection:
-    """The way to one service. Every call may be repeated: the only one that starts something has an idempotency key."""
+    """The way to one service. Every call may be repeated: those that start something carry a key or a name."""
 
     def __init__(self, url: str, api_key: str | None, timeout: float | None, retries: int) -> None:
         base_url = _checked_url(url)

@@ -22,6 +22,9 @@ MAX_ID = (1 << 53) - 1
 MAX_IDS = 10_000
 """The most rows that one call may ask for by id."""
 
+PROJECT_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
+"""A labelling project's name is also that of its folder."""
+
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
 
@@ -235,3 +238,26 @@ class Health(Wire):
     """The answer of a service that is up."""
 
     status: Literal["ok"] = "ok"
+
+
+class ProjectsAnswer(Wire):
+    """The labelling projects that the service keeps."""
+
+    projects: list[str]
+
+
+class FoundRow(Sentence):
+    label: str
+    confidence: float
+    answered: bool
+
+
+class FoundCounts(Wire):
+    counts: dict[str, int]
+    """The rows of each label."""
+
+
+class FoundAnswer(FoundCounts):
+    """The rows that a labelling project has found."""
+
+    rows: list[FoundRow]

@@ -39,7 +39,7 @@ class BankSearch:
         """Select so many rows, or with no size the union of the examples' neighbours."""
         candidates = self._retrieval.find(size)
         shortfall = None
-        if size is not None and len(candidates.picks) < size:
+        if size is not None and len(candidates.picks) < size and self._request.min_score is None:
             shortfall = used_up(len(candidates.picks), size, self._rows.store.rows, candidates.removed)
         return self._contents(candidates, self._summary(candidates, size, shortfall))
 

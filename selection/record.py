@@ -31,7 +31,8 @@ def manifest_beside(export: Path) -> Path:
 
 def version_for(request: Request) -> int:
     """The oldest version that can hold a request's selection, so that as many releases as possible read it."""
-    return VERSION if request.records or request.share or request.is_mixture else 3
+    chooses_anew = request.min_score is not None or request.keep_label or request.keep == "uncertain"
+    return VERSION if request.records or request.share or request.is_mixture or chooses_anew else 3
 
 
 def text_checksums(texts: Iterable[str]) -> Iterator[int]:

@@ -31,6 +31,7 @@ MAX_CHARACTERS = 1 << 24
 MAX_SIZE = 20_000_000
 MAX_MODEL_NAME = 4096
 MAX_TOKENS = 100_000_000_000
+SIZE_WITH_MIN_SCORE = 100_000
 TOKENS_A_ROW = 20
 """About a sentence's. It stands in until the rows have been counted."""
 
@@ -114,6 +115,7 @@ class RequestKeywords(TypedDict, total=False):
     unlike: str | Sequence[str | Mapping[str, Any]]
     exclude_examples: bool
     dedupe: Dedupe
+    min_score: float | None
     min_words: int | None
     max_words: int | None
     source: str | Sequence[str]
@@ -129,6 +131,7 @@ class RequestKeywords(TypedDict, total=False):
     rerank_pool: int | None
     teacher_label: str | Sequence[str]
     keep: str
+    keep_label: str | Sequence[str]
     pool: int | None
     min_confidence: float | None
 
@@ -197,6 +200,8 @@ class Request(Options):
     """Leave out copies and near-copies of the examples."""
     dedupe: Dedupe = "near-copies"
     """What may not appear twice among the rows."""
+    min_score: float | None = _later(None, allow_inf_nan=False)
+    """Leave out rows that score lower. The size is then the most that are returned.  [default size: 100000]"""
     min_words: Count | None = None
     """Leave out rows with fewer words. A Chinese character counts as a word."""
     max_words: Count | None = None
@@ -230,8 +235,10 @@ class Request(Options):
     teacher_label: Names = ()
     """The task's name for a label of the teacher. Repeat it for each, in the teacher's order."""
     keep: KeepRuleName = DEFAULT_KEEP
-    """Keep the teacher's most confident rows of each label from a larger pool, or label the nearest rows and keep
-    them all."""
+    """Keep the teacher's most confident rows of each label from a larger pool, or its least confident, or label the
+    nearest rows and keep them all."""
+    keep_label: Names = _later(())
+    """Keep only rows of this label: the teacher's, or without a teacher that of the examples which found them."""
     pool: Count | None = None
     """How many candidates the teacher labels for each row that is kept.  [default: 4]"""
     min_confidence: Probability | None = None
@@ -287,7 +294,13 @@ class Request(Options):
             changes["shares"] = "examples"
         if self.share and not (MODES[self.mode].has_label_shares and any(example.label for example in self.examples)):
             changes["share"] = ()
+        if not (self._searches_by_label and any(example.label for example in self.examples)):
+            changes["keep_label"] = ()
         return self.model_copy(update=changes)
+
+    @property
+    def _searches_by_label(self) -> bool:
+        return MODES[self.mode].has_label_shares and not self.searches_neighbours
 
     @model_validator(mode="before")
     @classmethod
@@ -298,6 +311,8 @@ class Request(Options):
         given = {name: value for name, value in values.items() if value is not None}
         if "neighbours" in given:
             given.setdefault("mode", DEFAULT_NEIGHBOURS_MODE)
+        elif "min_score" in given and "tokens" not in given:
+            given.setdefault("size", SIZE_WITH_MIN_SCORE)
         return given
 
     @field_validator("exclude", mode="before")
@@ -359,6 +374,10 @@ class Request(Options):
             raise ValueError("A sentence is in both --like and --unlike. Take it out of one.")
         if self.min_words and self.max_words and self.min_words > self.max_words:
             raise ValueError("--min-words is above --max-words, so no row could pass. Swap them.")
+        if self.min_score is not None and (self.is_mixture or not MODES[self.mode].ranks_rows):
+            raise ValueError("--min-score cannot go with random rows, --tokens or the caps. Leave one out.")
+        if self.keep_label and not (self.teacher or self._searches_by_label):
+            raise ValueError("--keep-label needs --teacher, or else a mode that searches label by label.")
 
     def _check_mixture(self) -> None:
         if (self.tokens is None) != (self.tokenizer is None):

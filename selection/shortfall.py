@@ -45,6 +45,13 @@ def too_few_confident(rows: int, size: int, pool_size: int) -> str:
     )
 
 
+def too_few_of_label(rows: int, size: int, pool_size: int) -> str:
+    """Say that there were candidates enough, but that the teacher gave too few the label that is kept."""
+    return (
+        f"{_only(rows, size)}: no more of {pool_size:,} candidates are of --keep-label. Raise --pool, or ask for fewer."
+    )
+
+
 def too_few_labelled(rows: int, size: int, pool_size: int) -> str:
     """Say that there were candidates enough, but that the teacher abstained on too many."""
     return (

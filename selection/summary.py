@@ -14,9 +14,11 @@ FILTERS = {
     "examples": "copies or near-copies of the examples",
     "copies": "copies of a better row",
     "near_copies": "near-copies of a better row",
+    "low_score": "below --min-score",
     "source_cap": "over --max-source-share",
     "document_cap": "over --max-per-document",
     "abstained": "given no label by the teacher",
+    "other_label": "given another label than --keep-label",
     "unconfident": "below --min-confidence",
 }
 """For each key of `Summary.removed`, the words that describe those rows to a user."""

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sentsift.arrays import Floats, Ints
+from sentsift.arrays import Floats, Ints, Mask
 from sentsift.errors import counted, listed
 from sentsift.indexer.storage.row_cache import RowCache
 from sentsift.selection.contents import SelectionContents
@@ -18,8 +18,8 @@ from sentsift.selection.keep.protocol import Goal, KeptRows, Pool
 from sentsift.selection.keep.table import KEEP_RULES
 from sentsift.selection.origin import batches_of, leading_ids
 from sentsift.selection.request import MAX_SIZE, Request
-from sentsift.selection.retrieval.retrieval import label_shares
-from sentsift.selection.shortfall import too_few_confident, too_few_labelled, used_up
+from sentsift.selection.retrieval.retrieval import kept_labels, label_shares
+from sentsift.selection.shortfall import too_few_confident, too_few_labelled, too_few_of_label, used_up
 from sentsift.selection.teachers.matching import MatchedTeacher, for_pool, studies_pools
 from sentsift.selection.teachers.protocol import Teacher
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
@@ -40,7 +40,7 @@ FindCandidates = Callable[[int | None], SelectionContents]
 def select_with_teacher(find: FindCandidates, size: int | None, request: Request, teacher: object) -> SelectionContents:
     """Select `size` labelled rows. With no size, all the examples' neighbours are labelled, and no rule chooses."""
     matched = MatchedTeacher.of(teacher, labels_of(request.examples), request.teacher_label)
-    labeller = _Labeller(find, matched, size, request.min_confidence or 0)
+    labeller = _Labeller(find, matched, size, request.min_confidence or 0, kept_labels(request, matched.labels))
     shares = _label_shares(request, matched.labels)
     if size is None:
         kept = whole_pool(labeller.find_pool(None), shares)
@@ -61,13 +61,19 @@ class _Labeller:
     pool: Pool
 
     def __init__(
-        self, find: FindCandidates, teacher: MatchedTeacher, wanted: int | None, min_confidence: float
+        self,
+        find: FindCandidates,
+        teacher: MatchedTeacher,
+        wanted: int | None,
+        min_confidence: float,
+        is_label_kept: Mask,
     ) -> None:
         self._find = find
         self._teacher: Teacher = teacher
         self._wanted = wanted
         self._must_study_pool = studies_pools(teacher)
         self._min_confidence = min_confidence
+        self._is_label_kept = is_label_kept
         self._answers = RowCache(self._ask_teacher, np.empty((0, len(teacher.labels))), FETCHED_ROWS)
 
     def find_pool(self, size: int | None) -> Pool:
@@ -76,7 +82,8 @@ class _Labeller:
             self._study_first_pool()
         probabilities = self._answers.get(self.candidates.picks.ids)
         self.pseudo_labels = PseudoLabels.of(self._teacher.labels, probabilities)
-        eligible = np.flatnonzero(self.pseudo_labels.confidences >= self._min_confidence)
+        is_sure = self.pseudo_labels.confidences >= self._min_confidence
+        eligible = np.flatnonzero(is_sure & self._is_label_kept[self.pseudo_labels.places])
         self.pool = Pool(probabilities, self.pseudo_labels.places, eligible)
         return self.pool
 
@@ -112,8 +119,11 @@ def _kept_contents(labeller: _Labeller, kept: KeptRows, size: int | None, reques
     abstentions = int(np.isnan(labeller.pseudo_labels.confidences).sum())
     if abstentions > 0:
         removed["abstained"] = abstentions
+    unconfident = int((labeller.pseudo_labels.confidences < (request.min_confidence or 0)).sum())
     if request.min_confidence:
-        removed["unconfident"] = pool_size - len(labeller.pool.eligible) - abstentions
+        removed["unconfident"] = unconfident
+    if request.keep_label:
+        removed["other_label"] = pool_size - len(labeller.pool.eligible) - abstentions - unconfident
 
     lacking = zip(pseudo_labels.labels, kept.lacking.tolist(), strict=True)
     short_labels = {label: rows for label, rows in lacking if rows > 0}
@@ -121,8 +131,10 @@ def _kept_contents(labeller: _Labeller, kept: KeptRows, size: int | None, reques
     if short_labels:
         warnings.append(_short_labels_warning(short_labels, pool_size, request))
 
-    if size is None or len(picks) >= size:
+    if size is None or len(picks) >= size or request.min_score is not None:
         shortfall = None
+    elif pool_size >= size and removed.get("other_label"):
+        shortfall = too_few_of_label(len(picks), size, pool_size)
     elif pool_size >= size and not removed.get("unconfident"):
         shortfall = too_few_labelled(len(picks), size, pool_size)
     elif pool_size >= size:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from sentsift.clients.client import Client
     from sentsift.encoders.protocol import Encoder
     from sentsift.indexer.storage.bank_encoder import load_encoder
+    from sentsift.labelling.labelling import Labelling
     from sentsift.selection.bank import Bank
     from sentsift.selection.decontamination.run import decontaminate
     from sentsift.selection.overlap import overlap
@@ -35,6 +36,7 @@ __all__ = [
     "Encoder",
     "EncoderError",
     "InputError",
+    "Labelling",
     "Request",
     "Selection",
     "SentsiftError",
@@ -58,6 +60,7 @@ _LAZY = {
     "Bank": "sentsift.selection.bank",
     "Client": "sentsift.clients.client",
     "Encoder": "sentsift.encoders.protocol",
+    "Labelling": "sentsift.labelling.labelling",
     "Request": "sentsift.selection.request",
     "Selection": "sentsift.selection.result",
     "Teacher": "sentsift.selection.teachers.protocol",

@@ -12,7 +12,17 @@ from sentsift.service.middleware.metrics import Metrics
 from sentsift.service.middleware.request_log import RequestLog
 from sentsift.service.openapi import complete_description
 from sentsift.service.options import ServingOptions
-from sentsift.service.routes import dashboard, docs, examples, exports, predictions, selections, sentences, status
+from sentsift.service.routes import (
+    dashboard,
+    docs,
+    examples,
+    exports,
+    labelling,
+    predictions,
+    selections,
+    sentences,
+    status,
+)
 from sentsift.version import VERSION
 
 ROUTERS = (
@@ -20,6 +30,7 @@ ROUTERS = (
     sentences.router,
     predictions.router,
     exports.router,
+    labelling.router,
     examples.router,
     dashboard.router,
     docs.router,

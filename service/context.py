@@ -8,6 +8,7 @@ from sentsift.service.exports.job_store import JobStore
 from sentsift.service.live_bank import LiveBank
 from sentsift.service.offered_models import OfferedModels
 from sentsift.service.options import Limits
+from sentsift.service.projects import Projects
 from sentsift.service.queue.request_queue import RequestQueue
 
 
@@ -21,5 +22,6 @@ class ServiceContext:
     queue: RequestQueue
     jobs: JobStore
     exporter: Exporter
+    projects: Projects
     cluster: ClusterProbe | None
     """None if the bank is searched on this machine."""

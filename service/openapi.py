@@ -7,6 +7,7 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from sentsift.clients.wire import ARROW, JSON, ErrorAnswer, Ids, Texts
+from sentsift.labelling.models import BatchRequest, Plan, Submission, Wanted
 from sentsift.options import Options
 from sentsift.selection.report.model import Subject
 from sentsift.selection.request import Request
@@ -23,6 +24,10 @@ _BODY_EXAMPLES: dict[type[Options], dict[str, Any]] = {
     Ids: {"ids": [0]},
     Texts: {"texts": ["The film was not good."]},
     Subject: {"examples": ["The film was not good."], "size": 100},
+    Plan: {"examples": ["The film was not good."]},
+    BatchRequest: {"size": 20},
+    Submission: {"answers": [{"id": 0, "label": "match"}], "by": "reviewer-1"},
+    Wanted: {"precision": 0.9},
 }
 """Every model that a route reads with `read_body`, and an example of it."""
 
@@ -33,7 +38,7 @@ _ERROR_MEANINGS = {
     400: "The Range header cannot be read.",
     401: "The API key is missing or wrong.",
     403: "The service has no key, and the Host or Origin header names another site.",
-    404: "There is no such sentence or export.",
+    404: "There is no such sentence, export or project.",
     408: "The body stopped coming.",
     409: "The export is not in a state for this, or the idempotency key was used for another request.",
     413: "The body is too large.",

@@ -26,6 +26,7 @@ from sentsift.service.live_bank import LiveBank
 from sentsift.service.log import log, log_to_standard_error
 from sentsift.service.offered_models import OfferedModels
 from sentsift.service.options import Limits, ServingOptions
+from sentsift.service.projects import Projects
 from sentsift.service.queue.request_queue import RequestQueue
 
 GRACE_SECONDS = 1.5
@@ -39,6 +40,7 @@ EXIT_SECONDS = 2.5
 def serve(
     bank_folder: Path,
     exports_folder: Path | None,
+    projects_folder: Path | None,
     options: ServingOptions,
     limits: Limits,
     announce: Callable[[str], None],
@@ -61,7 +63,8 @@ def serve(
         runner = JobRunner(jobs, bank.folder, models, limits, options.scheduler)
         cluster = ClusterProbe(options.scheduler) if options.scheduler else None
         exporter = Exporter(jobs, runner, limits)
-        app = create_app(ServiceContext(bank, models, limits, queue, jobs, exporter, cluster), options)
+        projects = Projects(projects_folder, bank)
+        app = create_app(ServiceContext(bank, models, limits, queue, jobs, exporter, projects, cluster), options)
 
         # A large bank takes long to load, and the probes must be answered meanwhile.
         threading.Thread(target=_load_bank, args=[bank], daemon=True).start()

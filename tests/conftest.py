@@ -61,10 +61,10 @@ def saved_teacher(tmp_path_factory, bank):
 
 
 @pytest.fixture(scope="session")
-def server(bank_path, saved_teacher):
+def server(tmp_path_factory, bank_path, saved_teacher):
     """With no key, two teachers and one model."""
     models = ["--teacher", "ngram", "--teacher", f"topics={saved_teacher}", "--model", f"sorter={saved_teacher}"]
-    with toys.serving(bank_path, *models) as server:
+    with toys.serving(bank_path, *models, "--projects", tmp_path_factory.mktemp("projects")) as server:
         yield server
 
 

@@ -16,7 +16,18 @@ from toys import ROOT
 
 import sentsift
 
-LAYERS = ["sentsift", "corpus", "encoders", "indexer", "selection", "training", "clients", "service", "cli"]
+LAYERS = [
+    "sentsift",
+    "corpus",
+    "encoders",
+    "indexer",
+    "selection",
+    "training",
+    "labelling",
+    "clients",
+    "service",
+    "cli",
+]
 
 
 def source_files():
@@ -69,7 +80,8 @@ def test_the_docs_name_every_option():
     from sentsift.cli.main import main
 
     docs = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
-    commands = [*main.commands.values(), *main.commands["encoder"].commands.values()]
+    groups = main.commands["encoder"], main.commands["label"]
+    commands = [*main.commands.values(), *(command for group in groups for command in group.commands.values())]
     options = [option for command in commands for option in command.params]
     flags = {(option.secondary_opts or option.opts)[0] for option in options}
     assert [flag for flag in flags if flag.startswith("--") and not re.search(f"{flag}(?![a-z-])", docs)] == []
@@ -78,7 +90,7 @@ def test_the_docs_name_every_option():
 def test_the_readmes_examples_run(tmp_path, command, tiny_models, monkeypatch):
     """With the real default encoder. The commands that install are what CI itself runs."""
     section = (ROOT / "README.md").read_text(encoding="utf-8").split("## Use")[1].split("\n## ")[0]
-    shell, training, python, records, service = (
+    shell, training, python, records, labelling, service = (
         code for _, code in re.findall(r"```(sh|python)\n(.*?)```", section, re.DOTALL)
     )
     (tmp_path / "corpus").mkdir()
@@ -101,6 +113,8 @@ def test_the_readmes_examples_run(tmp_path, command, tiny_models, monkeypatch):
     toys.write_jsonl(tmp_path / "chats.jsonl", toys.chats("cook", 150))
     printed = "".join(command(*shlex.split(line)[1:]).stdout for line in records.splitlines())
     assert all(part in printed for part in ("Wrote 100 rows to mix.jsonl", "Wrote 150 of 150 records"))
+    printed = "".join(command(*shlex.split(line)[1:]).stdout for line in labelling.splitlines())
+    assert all(part in printed for part in ("Wrote 20 rows to batch.xlsx", "20 skipped", "In the bank", "found.csv"))
     start, request = service.split("\n", 1)
     with toys.serving(*start.rstrip(" &").split()[2:], cwd=tmp_path) as server:
         answer = subprocess.check_output(["sh", "-ec", request.replace("http://127.0.0.1:8000", server.url)], **options)

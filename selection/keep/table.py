@@ -15,6 +15,7 @@ KEEP_RULES: "Registry[type[KeepRule]]" = Registry(
     {
         # Each name is followed by the module and the class that implement it.
         "confident": "sentsift.selection.keep.confident:KeepConfident",
+        "uncertain": "sentsift.selection.keep.uncertain:KeepUncertain",
         "all": "sentsift.selection.keep.all:KeepAll",
     },
 )

@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from sentsift.arrays import Ints
+from sentsift.arrays import Ints, Mask
 from sentsift.encoders.protocol import Encoder
+from sentsift.errors import InputError, cut, listed
 from sentsift.indexer.search.scope import Lengths, Scope
 from sentsift.selection.modes.base import Mode
 from sentsift.selection.modes.inputs import ModeOptions
@@ -59,10 +60,10 @@ class Retrieval:
     def find(self, size: int | None) -> Candidates:
         """Find that many rows, or all that there are. With no size, find the neighbours of every example."""
         if size is None:
-            return self._find_neighbours()
+            return self._above_min_score(self._find_neighbours())
         rounds = self.rounds()
         picks = rounds.next(apportion(size, rounds.shares))
-        return Candidates(rounds.in_final_order(picks), rounds.removed(), rounds.notes())
+        return self._above_min_score(Candidates(rounds.in_final_order(picks), rounds.removed(), rounds.notes()))
 
     def rounds(self, at_random: bool = False) -> Rounds:
         """Start a search that can go on: in the request's mode, or for random rows that pass the same filters."""
@@ -71,6 +72,16 @@ class Retrieval:
             return Rounds(self._mode, self._scope, collector, self._shares, self._reranker)
         mode = make_mode(self._request.model_copy(update={"mode": BASELINE_MODE}), self.task, self._rows)
         return Rounds(mode, self._scope, collector, self._shares, None)
+
+    def _above_min_score(self, found: Candidates) -> Candidates:
+        if self._request.min_score is None:
+            return found
+        scores = found.picks.rounded_scores()
+        picks = found.picks[scores >= self._request.min_score]
+        notes = list(found.notes)
+        if len(picks) == 0 and len(scores) > 0:
+            notes.append(f"No row reaches --min-score. The best scores {scores.max():.3f}.")
+        return Candidates(picks, found.removed | {"low_score": len(scores) - len(picks)}, notes)
 
     def _find_neighbours(self) -> Candidates:
         collector = Collector(self._scope, self.filters)
@@ -86,9 +97,20 @@ def label_shares(request: Request, labels: Sequence[str | None], counts: Ints) -
     """(labels,): the proportions that the labels are to have, given how many examples each has."""
     if request.shares == "equal":
         counts = np.ones_like(counts)
-    if not request.share:
-        return counts
-    return np.array(weights_of(request.share, labels, counts.tolist()))
+    if request.share:
+        counts = np.array(weights_of(request.share, labels, counts.tolist()))
+    is_kept = kept_labels(request, labels)
+    shares = counts * is_kept
+    return shares if shares.any() else is_kept.astype(np.int64)
+
+
+def kept_labels(request: Request, labels: Sequence[str | None]) -> Mask:
+    """(labels,): those that --keep-label names, or without it all."""
+    if unknown := [label for label in request.keep_label if label not in labels]:
+        known = listed(filter(None, labels))
+        remedy = f"Name one of: {known}" if known else "Give the examples labels, or pass --teacher"
+        raise InputError(f'--keep-label names "{cut(unknown[0], 60)}", which is no label. {remedy}.')
+    return np.array([not request.keep_label or label in request.keep_label for label in labels])
 
 
 def make_mode(request: Request, task: Task, rows: Rows) -> Mode:

@@ -32,6 +32,8 @@ class TeacherContext:
     """An earlier model of the same kind, which a transformer trains further, in place. Other kinds start anew."""
     descriptions: Mapping[str, str] = field(default_factory=dict)
     """What `--label-names` says of each label. The names are among the examples too."""
+    catch_all: str | None = None
+    """The label for a text that no other fits, if there is one."""
     answered: Mapping[str, Floats] = field(default_factory=dict)
     """What an earlier teacher of this run was told by the same language model, so that it is not paid for again."""
     llm: LlmOptions = field(default_factory=LlmOptions)

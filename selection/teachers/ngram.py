@@ -49,7 +49,7 @@ class NgramModel:
     @classmethod
     def fit(cls, data: TrainingData) -> "NgramModel":
         """Fit by least squares on the probabilities, which copies a teacher better than cross-entropy does."""
-        presence = _presence(data.texts)
+        presence = ngram_presence(data.texts)
         texts_per_hash = np.bincount(presence.indices)
         hashes = np.flatnonzero(texts_per_hash)
         if len(hashes) * len(data.labels) > MAX_WEIGHTS:
@@ -63,7 +63,7 @@ class NgramModel:
 
     def features(self, texts: list[str]) -> sparse.csr_array:
         """What the linear map is given, of shape (texts, n-grams seen in training)."""
-        return _features(_presence(texts), self.hashes, self.rarities)
+        return _features(ngram_presence(texts), self.hashes, self.rarities)
 
     def probabilities(self, texts: list[str]) -> Floats:
         return self.linear.probabilities(self.features(texts))
@@ -117,7 +117,7 @@ def _least_squares(features: sparse.csr_array, data: TrainingData) -> Linear:
     return Linear.from_least_squares(weights, bias)
 
 
-def _presence(texts: Sequence[str]) -> sparse.csr_array:
+def ngram_presence(texts: Sequence[str]) -> sparse.csr_array:
     """Whether each text has each n-gram, of shape (texts, HASH_COUNT)."""
     no_texts = sparse.csr_array((0, HASH_COUNT), dtype=bool)
     return sparse.vstack([no_texts, *in_parallel(_batch_presence, in_batches(texts))], format="csr")

@@ -73,19 +73,23 @@ def _columns_of(task: JsonObject, reading: Reading) -> JsonObject:
 
 
 def _answers_to(task: JsonObject) -> dict[str, list[Labels]]:
-    """For each question, what each person answered. An answer that is marked as the ground truth stands alone."""
-    annotations = _objects(task.get("annotations", task.get("completions")))
-    annotations = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
-    annotations = [annotation for annotation in annotations if annotation.get("ground_truth")] or annotations
+    """For each question, what each person answered."""
     answers: dict[str, list[Labels]] = {}
-    for annotation in annotations:
+    for annotation in counted_annotations(task):
         for result in _objects(annotation.get("result")):
-            if labels := _labels_in(result.get("value")):
+            if labels := labels_in(result.get("value")):
                 answers.setdefault(str(result.get("from_name")), []).append(labels)
     return answers
 
 
-def _labels_in(value: Any) -> Labels:
+def counted_annotations(task: JsonObject) -> list[JsonObject]:
+    """Those that were not skipped. One that is marked as the ground truth stands alone."""
+    annotations = _objects(task.get("annotations", task.get("completions")))
+    annotations = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
+    return [annotation for annotation in annotations if annotation.get("ground_truth")] or annotations
+
+
+def labels_in(value: Any) -> Labels:
     """The classes that a result gives to the whole text. A span of it, or a comment, gives none."""
     match value:
         case {"start": _}:

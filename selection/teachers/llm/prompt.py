@@ -25,7 +25,13 @@ class Prompt:
     """The instructions and the examples. They are the same for every text, so a server can cache them."""
 
     @classmethod
-    def of(cls, labels: list[str], descriptions: Mapping[str, str], examples: Sequence[Example]) -> "Prompt":
+    def of(
+        cls,
+        labels: list[str],
+        descriptions: Mapping[str, str],
+        examples: Sequence[Example],
+        catch_all: str | None = None,
+    ) -> "Prompt":
         abstention = ABSTENTION
         while abstention in {label.casefold() for label in labels}:
             abstention = f"really {abstention}"
@@ -37,6 +43,8 @@ class Prompt:
             "Answer with one label, exactly as it is written above, and nothing else.",
             f"If no label fits, answer {abstention}.",
         ]
+        if catch_all in labels:
+            instructions[-1] = f"If no other label fits, answer {catch_all}. If you cannot tell, answer {abstention}."
         opening = [{"role": "system", "content": "\n".join(instructions)}]
         for example in _some_of_each_label(examples):
             opening.append(_question(example.text[:MAX_EXAMPLE_CHARACTERS]))

@@ -37,5 +37,5 @@ class LlmSpec(TeacherSpec):
 
         names = set(LabelNames(context.descriptions).as_examples())
         examples = [example for example in with_labels(context.examples) if example not in names]
-        prompt = Prompt.of(context.training_data().labels, context.descriptions, examples)
+        prompt = Prompt.of(context.training_data().labels, context.descriptions, examples, context.catch_all)
         return LanguageModelTeacher(self.name, Answers(self.argument, prompt, context.llm), context)

@@ -291,3 +291,16 @@ def test_one_odd_row_does_not_cost_the_others_their_probabilities(chat):
         completion("", finish="length") if text == TEXTS[1] and "max_tokens" in body else honest(text, body)
     )
     assert ask(chat, llm_concurrency=1)[2:] == pytest.approx(toys.topic_teacher(TEXTS[2:]), abs=1e-6)
+
+
+def test_it_answers_a_labelling_project_s_questions(chat, bank, tmp_path):
+    def answer(text, body):
+        assert "If no other label fits, answer other." in body["messages"][0]["content"]
+        return completion("match" if "cook" in text.lower() else "other")
+
+    chat.answer = answer
+    project = sentsift.Labelling.start(bank, toys.sentences("cook", 2, "new"), tmp_path / "project")
+    assert project.ask("llm:toy", 100, llm_url=chat.url, max_calls=30).added == len(chat.asked) == 30
+    rows = project.found(answered=True).to_pylist()
+    assert [row["label"] == "match" for row in rows] == ["cook" in row["text"].lower() for row in rows]
+    assert project.status().by_model == 30

@@ -1,0 +1,223 @@
+"""Labelling projects on the million sentences and Banking77's training texts, whose labels give the answers.
+
+The settings were chosen on the intents that are not reported here. `--peer` needs `pip install small-text`, and
+`--label-studio` needs `pip install label-studio-sdk`.
+"""
+
+import json
+import random
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from statistics import mean, median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pyarrow as pa
+from data_folder import Rows, read_rows, shuffled, texts_of
+from workbench import MINILM, Workbench, header, holds_bank, row, run_parts
+
+import sentsift
+
+SEEDS = [0, 1, 2]
+REPORTED_INTENTS = 20
+BATCH = 20
+SELECTION_SIZES = [1000, 3000, 10_000]
+SOURCE = "banking77"
+
+
+@cache
+def banking_rows(bench: Workbench, part: str = "train") -> Rows:
+    rows = shuffled(read_rows(bench.data / f"intents/banking77/{part}.jsonl.zst"))
+    return [{"text": row["text"].strip(), "label": row["label"]} for row in rows]
+
+
+@cache
+def banking_bank(bench: Workbench, millions: int = 1) -> sentsift.Bank:
+    folder = bench.work / ("bank-banking77" if millions == 1 else f"bank-banking77-{millions}m")
+    if not holds_bank(folder):
+        unfinished = folder.with_suffix(".unfinished")
+        shutil.rmtree(unfinished, ignore_errors=True)
+        shutil.copytree(bench.bank(millions), unfinished)
+        sentsift.Bank.from_texts(texts_of(banking_rows(bench)), unfinished, name=SOURCE, append=True)
+        unfinished.rename(folder)
+    return sentsift.Bank.open(folder)
+
+
+@cache
+def labels_by_id(bench: Workbench, millions: int = 1) -> dict[int, str]:
+    """Of the bank's rows that are Banking77's. They come last."""
+    store = banking_bank(bench, millions).backend.store
+    labels = {row["text"]: row["label"] for row in banking_rows(bench)}
+    ids = np.arange(store.sources[-1].first_id, store.rows)
+    return {row_id: labels[text] for row_id, text in zip(ids.tolist(), store.texts(ids), strict=True)}
+
+
+def reported_intents(bench: Workbench) -> list[str]:
+    intents = sorted(set(labels_by_id(bench).values()))
+    return random.Random(0).sample(intents, len(intents))[:REPORTED_INTENTS]
+
+
+def examples_of(bench: Workbench, intent: str, count: int, seed: int) -> list[str]:
+    return random.Random(seed).sample([row["text"] for row in banking_rows(bench) if row["label"] == intent], count)
+
+
+def ids_of(bench: Workbench, intent: str, millions: int = 1) -> set[int]:
+    return {row_id for row_id, label in labels_by_id(bench, millions).items() if label == intent}
+
+
+@contextmanager
+def new_project(bank: sentsift.Bank, examples: list, seed: int) -> Iterator[sentsift.Labelling]:
+    with TemporaryDirectory() as folder:
+        yield sentsift.Labelling.start(bank, examples, folder, seed=seed)
+
+
+def answer_rounds(project: sentsift.Labelling, truth: dict[int, str], answers: int) -> list[float]:
+    """Returns the seconds of each round."""
+    seconds = []
+    for _ in range(answers // BATCH):
+        started = time.perf_counter()
+        project.add({row["id"]: truth.get(row["id"], "other") for row in project.next(BATCH)})
+        seconds.append(time.perf_counter() - started)
+    return seconds
+
+
+def f1_of(found: set[int], truth: set[int]) -> float:
+    return 2 * len(found & truth) / (len(found) + len(truth))
+
+
+def found_ids(table: pa.Table) -> set[int]:
+    return set(table["id"].to_pylist())
+
+
+def one_intent(bench: Workbench) -> None:
+    """From 5 examples: the export after 100 answers, and the status after 200."""
+    columns = ["F1 at 100", "Count in its interval", "Median high over low", "Precision in its", "Recall in its"]
+    header("Seed", *columns, "F1 at 200", "Said to have levelled")
+    for seed in SEEDS:
+        runs = [run_one_intent(bench, intent, seed) for intent in reported_intents(bench)]
+        f1, holds, ratio, holds_precision, holds_recall, later_f1, levelled = zip(*runs, strict=True)
+        counts = [f"{sum(values)} of {len(runs)}" for values in (holds, holds_precision, holds_recall, levelled)]
+        row(
+            str(seed),
+            f"{mean(f1):.3f}",
+            counts[0],
+            f"{median(ratio):.2f}",
+            *counts[1:3],
+            f"{mean(later_f1):.3f}",
+            counts[3],
+        )
+
+
+def run_one_intent(bench: Workbench, intent: str, seed: int) -> tuple[float, ...]:
+    truth = ids_of(bench, intent)
+    with new_project(banking_bank(bench), examples_of(bench, intent, 5, seed), seed) as project:
+        answer_rounds(project, dict.fromkeys(truth, "match"), 100)
+        early = found_ids(project.found())
+        answer_rounds(project, dict.fromkeys(truth, "match"), 100)
+        found = found_ids(project.found())
+        status = project.status()
+    total, precision, recall = (getattr(status.labels["match"], name) for name in ("total", "precision", "recall"))
+    right = len(found & truth)
+    return (
+        f1_of(early, truth),
+        total.low <= len(truth) <= total.high,
+        total.high / total.low,
+        precision.low <= round(right / len(found), 3) <= precision.high,
+        recall.low <= round(right / len(truth), 3) <= recall.high,
+        f1_of(found, truth),
+        status.has_levelled,
+    )
+
+
+def all_intents(bench: Workbench) -> None:
+    """From 2 examples of each and 300 answers: the test accuracy of logistic regression on MiniLM's vectors."""
+    from sklearn.linear_model import LogisticRegression
+
+    encoder = sentsift.load_encoder(MINILM)
+    test = banking_rows(bench, "test")
+    test_vectors = encoder.encode(texts_of(test))
+
+    def accuracy_of(rows: Rows) -> float:
+        rows = [row for row in rows if row["label"] != "other"]
+        model = LogisticRegression(C=100, max_iter=2000, class_weight="balanced")
+        model.fit(encoder.encode(texts_of(rows)), [row["label"] for row in rows])
+        return 100 * model.score(test_vectors, [row["label"] for row in test])
+
+    bank = banking_bank(bench)
+    truth = labels_by_id(bench)
+    header("Seed", "The examples alone", *(f"Random rows of {size:,}" for size in SELECTION_SIZES), "A project")
+    for seed in SEEDS:
+        intents = sorted(set(truth.values()))
+        examples = [{"text": text, "label": name} for name in intents for text in examples_of(bench, name, 2, seed)]
+        accuracies = [accuracy_of(examples)]
+        for size in SELECTION_SIZES:
+            drawn = random.Random(seed).sample(bank.select(examples, size).table.to_pylist(), 300)
+            answers = [{"text": row["text"], "label": truth.get(row["id"], "other")} for row in drawn]
+            accuracies.append(accuracy_of(examples + answers))
+        with new_project(bank, examples, seed) as project:
+            answer_rounds(project, truth, 300)
+            accuracies.append(accuracy_of(project.training_rows()))
+        row(str(seed), *(f"{accuracy:.1f}" for accuracy in accuracies))
+
+
+def round_time(bench: Workbench) -> None:
+    """The median of `next` and `add` for 20 rows, with the bank open."""
+    header("Million rows", "Seconds a round")
+    for millions in 1, 10:
+        seconds = []
+        for intent in reported_intents(bench)[:3]:
+            with new_project(banking_bank(bench, millions), examples_of(bench, intent, 5, 0), 0) as project:
+                seconds += answer_rounds(project, dict.fromkeys(ids_of(bench, intent, millions), "match"), 200)
+        row(str(millions), f"{median(seconds):.2f}")
+
+
+def peer(bench: Workbench) -> None:
+    """small-text on the whole bank, with the first seed's examples, 100 answers and 200 random rows as `other`."""
+    from small_text_loop import STRATEGIES, pools_of, run_small_text
+
+    bank = banking_bank(bench)
+    intents = reported_intents(bench)
+    texts = bank.backend.store.texts(np.arange(len(bank)))
+    id_of_text = {text: row_id for row_id, text in enumerate(texts)}
+    header("", "F1", "Seconds a round")
+
+    scores, seconds = [], []
+    for intent in intents:
+        with new_project(bank, examples_of(bench, intent, 5, 0), 0) as project:
+            seconds += answer_rounds(project, dict.fromkeys(ids_of(bench, intent), "match"), 100)
+            scores.append(f1_of(found_ids(project.found()), ids_of(bench, intent)))
+    row("sentsift", f"{mean(scores):.3f}", f"{median(seconds):.2f}")
+
+    for features, pool in pools_of(texts, bank.backend.store.encoder):
+        for strategy in STRATEGIES:
+            scores, seconds = [], []
+            for intent in intents:
+                examples = [id_of_text[text] for text in examples_of(bench, intent, 5, 0) if text in id_of_text]
+                found, rounds = run_small_text(pool, strategy, examples, ids_of(bench, intent), BATCH, 100)
+                scores.append(f1_of(found, ids_of(bench, intent)))
+                seconds += rounds
+            row(f"small-text, {features}, {strategy}", f"{mean(scores):.3f}", f"{median(seconds):.2f}")
+
+
+def label_studio(bench: Workbench) -> None:
+    """A batch of all 77 intents goes through the validators of Label Studio's SDK."""
+    from label_studio_sdk.label_interface import LabelInterface
+
+    with new_project(banking_bank(bench), banking_rows(bench)[:1000], 0) as project, TemporaryDirectory() as folder:
+        project.next(100, out=Path(folder, "batch.json"))
+        interface = LabelInterface(Path(folder, "batch.xml").read_text())
+        tasks = json.loads(Path(folder, "batch.json").read_bytes())
+    interface.validate()
+    valid = [interface.validate_task(task) and interface.validate_prediction(*task["predictions"]) for task in tasks]
+    (spoilt,) = tasks[0]["predictions"]
+    spoilt["result"][0]["value"]["choices"] = ["no such label"]
+    verdict = "passes too" if interface.validate_prediction(spoilt) else "is refused"
+    print(f"\nThe configuration is valid, and so are {sum(valid)} of {len(tasks)} tasks. A spoilt one {verdict}.")
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, one_intent, all_intents, round_time, peer, label_studio)

@@ -1,0 +1,105 @@
+"""Which of a row's answers stands, and which new ones may join them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from difflib import get_close_matches
+
+from sentsift.errors import InputError, counted, cut, listed
+from sentsift.labelling.database import StoredAnswer
+from sentsift.labelling.models import Added, Submission
+from sentsift.selection.request import spelled
+
+NAMED_PROBLEMS = 10
+
+
+def standing(history: Iterable[StoredAnswer]) -> dict[int, StoredAnswer]:
+    """For each row, a person's latest answer, or else a model's. The rows are in the order of their first answers."""
+    answers: dict[int, StoredAnswer] = {}
+    for answer in history:
+        if not answer.is_model or answers.get(answer.id, answer).is_model:
+            answers[answer.id] = answer
+    return answers
+
+
+class Spellings:
+    """Recognises a label as a person may type it, or as a spreadsheet may save it."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self._labels = labels
+        by_form: dict[str, list[str]] = {}
+        for label in labels:
+            by_form.setdefault(_loose_form(label), []).append(label)
+        self._by_form = {form: alike[0] for form, alike in by_form.items() if len(alike) == 1}
+
+    def label_of(self, typed: str) -> str | None:
+        return typed if typed in self._labels else self._by_form.get(_loose_form(typed))
+
+    def complaint(self, typed: str) -> str:
+        close = get_close_matches(cut(typed, 200), self._labels, 1)
+        hint = f'Is it "{close[0]}"?' if close else f"The labels are: {listed(self._labels)}."
+        return f'"{cut(typed, 60)}" is no label. {hint}'
+
+
+def to_store(
+    submission: Submission, labels: Sequence[str], asked: Collection[int], history: Sequence[StoredAnswer]
+) -> tuple[list[StoredAnswer], Added]:
+    """Those of the answers that are new, and what they change. Any that cannot be taken is named in an `InputError`."""
+    problems: list[str] = []
+    answers = _spelt_out(submission, Spellings(labels), asked, problems)
+    before = standing(history)
+    known = set(history)
+
+    new = []
+    for answer in answers:
+        earlier = before.get(answer.id, answer)
+        contradicts = earlier.label != answer.label and not earlier.is_model and not answer.is_model
+        if answer in known and not (contradicts and submission.overrule):
+            continue
+        if contradicts and not submission.overrule:
+            problems.append(
+                f'Row {answer.id} is "{answer.label}" here, but {earlier.who} said "{earlier.label}". '
+                "To replace that, pass --overrule."
+            )
+        new.append(answer)
+    if problems:
+        more = [f"And {counted(len(problems) - NAMED_PROBLEMS, 'other')}."] if len(problems) > NAMED_PROBLEMS else []
+        raise InputError("\n  ".join(["No answer was added:", *problems[:NAMED_PROBLEMS], *more]))
+
+    after = standing([*before.values(), *new])
+    rows = {answer.id for answer in answers}
+    added = len(rows - before.keys())
+    changed = sum(before[row].label != after[row].label for row in rows & before.keys())
+    skipped = len({answer.id for answer in submission.answers} - rows)
+    return new, Added(added=added, changed=changed, unchanged=len(rows) - added - changed, skipped=skipped)
+
+
+def _spelt_out(
+    submission: Submission, spellings: Spellings, asked: Collection[int], problems: list[str]
+) -> list[StoredAnswer]:
+    """The answers that are not empty, each once. What is wrong with any of them is added to `problems`."""
+    foreign = list(dict.fromkeys(str(answer.id) for answer in submission.answers if answer.id not in asked))
+    if foreign:
+        problems.append(
+            f"This project never asked about {counted(len(foreign), 'row')} ({listed(foreign, 5)}). "
+            "Is the batch another project's?"
+        )
+    labels: dict[int, str] = {}
+    unknown: dict[str, int] = {}
+    answers = []
+    for answer in submission.answers:
+        if not (typed := (answer.label or "").strip()):
+            continue
+        if (label := spellings.label_of(typed)) is None:
+            unknown.setdefault(typed, answer.id)
+        elif labels.setdefault(answer.id, label) != label:
+            problems.append(f'Row {answer.id} is both "{labels[answer.id]}" and "{label}" here. Keep one.')
+        else:
+            answers.append(StoredAnswer(answer.id, label, answer.by or submission.by, submission.is_model))
+    problems += [f"Row {row}: {spellings.complaint(typed)}" for typed, row in list(unknown.items())[:NAMED_PROBLEMS]]
+    return list(dict.fromkeys(answers))
+
+
+def _loose_form(label: str) -> str:
+    """A spreadsheet keeps or drops the apostrophe before "+1", and saves that as 1, and "007" as 7."""
+    form = " ".join(label.casefold().lstrip("'").replace("_", " ").split())
+    number = str(spelled(form.removeprefix("+")))
+    return number.lstrip("0") or "0" if number.isdecimal() else form
