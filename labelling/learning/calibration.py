@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, log_expit, logit, softmax
 
-from sentsift.arrays import Floats, Ints
+from sentsift.arrays import Floats, Ints, Mask
 from sentsift.labelling.learning.classifier import margins_of
 from sentsift.labelling.learning.knowledge import Knowledge
 
@@ -82,11 +82,12 @@ def bins_of(margins: Floats) -> Ints:
     return places.clip(0, len(MARGINS) - 1)
 
 
-def binned(margins: Floats, weights: Floats | np.ndarray) -> Floats:
+def binned(margins: Floats, weights: Floats | Mask) -> Floats:
     """From margins and weights, both (rows, labels), to each label's total weight at each of `MARGINS`."""
     label_count = margins.shape[1]
     cells = bins_of(margins) + len(MARGINS) * np.arange(label_count)
-    return np.bincount(cells.ravel(), weights.ravel(), label_count * len(MARGINS)).reshape(label_count, -1)
+    totals = np.bincount(cells.ravel(), weights.ravel(), label_count * len(MARGINS))
+    return np.asarray(totals, np.float64).reshape(label_count, -1)
 
 
 def _log_product(matrix: Floats, logarithms: Floats) -> Floats:

@@ -37,7 +37,7 @@ class Evidence:
     @property
     def answers_by_label(self) -> Ints:
         """(labels,), without `other`."""
-        return np.bincount(self.labels, minlength=self.label_count + 1)[:-1]
+        return np.asarray(np.bincount(self.labels, minlength=self.label_count + 1)[:-1])
 
 
 class Knowledge:
