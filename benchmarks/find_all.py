@@ -25,7 +25,7 @@ import sentsift
 SEEDS = [0, 1, 2]
 REPORTED_INTENTS = 20
 BATCH = 20
-SELECTION_SIZES = [1000, 3000, 10_000]
+SELECTION_SIZES = [3000, 10_000, 20_000]
 SOURCE = "banking77"
 
 
@@ -149,7 +149,13 @@ def all_intents(bench: Workbench) -> None:
 
     bank = banking_bank(bench)
     truth = labels_by_id(bench)
-    header("Seed", "The examples alone", *(f"Random rows of {size:,}" for size in SELECTION_SIZES), "A project")
+    header(
+        "Seed",
+        "The examples alone",
+        *(f"Random rows of {size:,}" for size in SELECTION_SIZES),
+        "A project",
+        "Counts in their intervals",
+    )
     for seed in SEEDS:
         intents = sorted(set(truth.values()))
         examples = [{"text": text, "label": name} for name in intents for text in examples_of(bench, name, 2, seed)]
@@ -161,7 +167,9 @@ def all_intents(bench: Workbench) -> None:
         with new_project(bank, examples, seed) as project:
             answer_rounds(project, truth, 300)
             accuracies.append(accuracy_of(project.training_rows()))
-        row(str(seed), *(f"{accuracy:.1f}" for accuracy in accuracies))
+            totals = {name: label.total for name, label in project.status().labels.items()}
+        holding = sum(total.low <= len(ids_of(bench, name)) <= total.high for name, total in totals.items())
+        row(str(seed), *(f"{accuracy:.1f}" for accuracy in accuracies), f"{holding} of {len(totals)}")
 
 
 def round_time(bench: Workbench) -> None:

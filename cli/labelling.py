@@ -158,7 +158,13 @@ def _print_added(added: Added, project: str, bank: str | None, as_json: bool) ->
     if as_json:
         print_json(added)
         return
-    others = {"changed": added.changed, "as before": added.unchanged, "skipped": added.skipped}
+    others = {
+        "changed": added.changed,
+        "confirmed": added.confirmed,
+        "as before": added.unchanged,
+        "overruled": added.outdated,
+        "skipped": added.skipped,
+    }
     details = ", ".join(f"{count:,} {name}" for name, count in others.items() if count)
     say(f"Added {counted(added.added, 'answer')}{f' ({details})' if details else ''}.", bold=True)
     say(f"To see whether more would pay: {_command('status', project, bank)}")

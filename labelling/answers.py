@@ -1,14 +1,18 @@
 """Which of a row's answers stands, and which new ones may join them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 from sentsift.errors import InputError, counted, cut, listed
 from sentsift.labelling.database import StoredAnswer
-from sentsift.labelling.models import Added, Submission
+from sentsift.labelling.models import Added, Answer, Submission
 from sentsift.selection.request import spelled
 
 NAMED_PROBLEMS = 10
+COMPARED_CHARACTERS = 300
+FEWEST_STRANGE_TEXTS = 3
+"""If a file has so many texts, and none is its row's, then it is taken to be of another bank."""
 
 
 def standing(history: Iterable[StoredAnswer]) -> dict[int, StoredAnswer]:
@@ -39,6 +43,23 @@ class Spellings:
         return f'"{cut(typed, 60)}" is no label. {hint}'
 
 
+def check_texts(answers: Sequence[Answer], texts: Mapping[int, str]) -> None:
+    """Refuse answers whose texts are not their ids'. A text that was merely edited or garbled passes."""
+    pairs = [(answer.id, _letters(answer.text)) for answer in answers if answer.text and answer.id in texts]
+    strange = [(row, letters) for row, letters in pairs if letters != _letters(texts[row])]
+    known = set(map(_letters, texts.values())) - {""} if strange else set()
+    if slipped := [str(row) for row, letters in strange if letters in known]:
+        raise InputError(
+            f"No answer was added: beside the ids {listed(slipped, 5)} stand other rows' texts. "
+            "If one column was sorted without the others, undo that."
+        )
+    if len(strange) == len(pairs) >= FEWEST_STRANGE_TEXTS:
+        raise InputError(
+            "No answer was added: no text is the one that its id had. Is the batch another project's? "
+            'If you changed the texts, delete the column "text".'
+        )
+
+
 def to_store(
     submission: Submission, labels: Sequence[str], asked: Collection[int], history: Sequence[StoredAnswer]
 ) -> tuple[list[StoredAnswer], Added]:
@@ -65,11 +86,9 @@ def to_store(
         raise InputError("\n  ".join(["No answer was added:", *problems[:NAMED_PROBLEMS], *more]))
 
     after = standing([*before.values(), *new])
-    rows = {answer.id for answer in answers}
-    added = len(rows - before.keys())
-    changed = sum(before[row].label != after[row].label for row in rows & before.keys())
-    skipped = len({answer.id for answer in submission.answers} - rows)
-    return new, Added(added=added, changed=changed, unchanged=len(rows) - added - changed, skipped=skipped)
+    outcomes = {answer.id: _outcome(answer, before.get(answer.id), after[answer.id]) for answer in answers}
+    skipped = len({answer.id for answer in submission.answers} - outcomes.keys())
+    return new, Added(**Counter(outcomes.values()), skipped=skipped)
 
 
 def _spelt_out(
@@ -86,9 +105,11 @@ def _spelt_out(
     unknown: dict[str, int] = {}
     answers = []
     for answer in submission.answers:
-        if not (typed := (answer.label or "").strip()):
+        typed = (answer.label or "").strip()
+        label = spellings.label_of(typed)
+        if not typed or (label is None and typed.lower() == "nan"):  # as pandas writes an empty cell
             continue
-        if (label := spellings.label_of(typed)) is None:
+        if label is None:
             unknown.setdefault(typed, answer.id)
         elif labels.setdefault(answer.id, label) != label:
             problems.append(f'Row {answer.id} is both "{labels[answer.id]}" and "{label}" here. Keep one.')
@@ -96,6 +117,21 @@ def _spelt_out(
             answers.append(StoredAnswer(answer.id, label, answer.by or submission.by, submission.is_model))
     problems += [f"Row {row}: {spellings.complaint(typed)}" for typed, row in list(unknown.items())[:NAMED_PROBLEMS]]
     return list(dict.fromkeys(answers))
+
+
+def _outcome(given: StoredAnswer, before: StoredAnswer | None, after: StoredAnswer) -> str:
+    """The field of `Added` that counts it."""
+    if before is None:
+        return "added"
+    if after.label != given.label:
+        return "outdated"
+    if after.label != before.label:
+        return "changed"
+    return "confirmed" if before.is_model and not after.is_model else "unchanged"
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text[:COMPARED_CHARACTERS].casefold()))[: COMPARED_CHARACTERS // 3]
 
 
 def _loose_form(label: str) -> str:

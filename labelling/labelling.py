@@ -3,6 +3,7 @@
 import getpass
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -19,7 +20,7 @@ from sentsift.labelling.backend import ProjectBackend
 from sentsift.labelling.database import Database, new_batch_key
 from sentsift.labelling.exchange.batches import as_dicts, check_batch_destination, write_batch
 from sentsift.labelling.exchange.returns import read_answers
-from sentsift.labelling.models import MAX_BATCH, OTHER, Added, BatchRequest, LabellingStatus, Submission, Wanted
+from sentsift.labelling.models import OTHER, Added, BatchRequest, LabellingStatus, Submission, Wanted
 from sentsift.labelling.plans import read_plan
 from sentsift.labelling.project import Project, start_project
 from sentsift.options import one_or_many
@@ -159,18 +160,20 @@ class Labelling:
             encoding: That of a file, if it is not UTF-8.
 
         Returns:
-            How many rows were `added`, `changed`, `unchanged` and `skipped`.
+            How many rows were `added`, `changed`, `confirmed`, `unchanged`, `outdated` and `skipped`.
 
         Example:
             >>> project = sentsift.Labelling.start("bank", "train.jsonl", "topics")
             >>> row = project.next(1)[0]
-            >>> project.add({row["id"]: "other"}, by="ann")
-            Added(added=1, changed=0, unchanged=0, skipped=0)
+            >>> project.add({row["id"]: "other"}, by="reviewer-1").added
+            1
         """
         submission = Submission(answers=tuple(read_answers(answers, encoding)), by=by or _login(), overrule=overrule)
         added = self._backend.add(submission)
         if not any(answer.label for answer in submission.answers):
-            warn('No row has an answer. They go in the column "label": a suggestion counts for nothing.')
+            warn('No row has an answer. They go in the column "label" of the first sheet. A suggestion is no answer.')
+        if added.outdated:
+            warn(f"Of these, {counted(added.outdated, 'answer')} had been overruled. To restore such, pass --overrule.")
         return added
 
     def ask(
@@ -280,16 +283,17 @@ class Labelling:
         return [*examples, *self.found(answered=True).select(["text", "label"]).to_pylist()]
 
     def _check_no_answer_is_overwritten(self, path: Path) -> None:
-        try:
-            filled_in = {answer.id for answer in read_answers(path) if answer.label}
-        except InputError:  # It is not there, or is no batch.
+        if not path.is_file() or path.stat().st_size == 0:
             return
-        waiting = self._backend.next(BatchRequest(size=MAX_BATCH, again=True)).rows
-        if unsaved := filled_in.intersection(row.id for row in waiting):
-            raise InputError(
-                f"{path} holds {counted(len(unsaved), 'answer')} that the project lacks, and would be overwritten. "
-                "Add them first, or name another file."
-            )
+        with suppress(InputError):  # What cannot be read or added may hold answers all the same.
+            filled_in = tuple(answer for answer in read_answers(path) if answer.label)
+            trial = self._backend.add(Submission(answers=filled_in, by=_login(), dry_run=True))
+            if trial.added + trial.changed + trial.confirmed == 0:
+                return
+        raise InputError(
+            f"{path} may hold answers that the project lacks, and would be overwritten. "
+            "Add them first, or delete it, or name another file."
+        )
 
 
 class _NewestStore:

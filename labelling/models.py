@@ -61,6 +61,8 @@ class Answer(BaseModel):
     """A label or "other". An empty one skips the row."""
     by: Name | None = None
     """Who answered, if not the sender."""
+    text: Text | None = None
+    """The row's text, or its start. If it is given, an answer that has slipped to another row's id is refused."""
 
 
 class Submission(Options):
@@ -73,6 +75,8 @@ class Submission(Options):
     """Whether they are a model's, which any person's overrule."""
     overrule: bool = False
     """Let them replace a person's earlier answers that differ."""
+    dry_run: bool = False
+    """Say what would become of them, and store nothing."""
 
 
 class Wanted(Options):
@@ -129,7 +133,11 @@ class Added(_Told):
     """Rows that had no answer."""
     changed: int = 0
     """Rows whose earlier answer was overruled."""
+    confirmed: int = 0
+    """Rows on which a person now agrees with a model."""
     unchanged: int = 0
+    outdated: int = 0
+    """Rows on which another answer stands, since this one has been overruled, or is a model's."""
     skipped: int = 0
     """Rows whose label was left empty."""
 

@@ -29,7 +29,7 @@ def read_plan(examples: object, exclude: object, label_names: object, seed: int,
         }
     )
     if left_out := len(plan.examples) - len(outline_of(plan).examples):
-        warn(f"Left out {counted(left_out, 'example')} with no label, since there are several that it might have.", 2)
+        warn(f"Left out {counted(left_out, 'example')} with no label. Give all examples a label, or none.", 2)
     return plan
 
 

@@ -13,7 +13,7 @@ from sentsift.arrays import Floats, Mask
 from sentsift.corpus.text.copies import Copies
 from sentsift.errors import BankError, InputError
 from sentsift.indexer.storage.store import Store
-from sentsift.labelling.answers import Spellings, standing, to_store
+from sentsift.labelling.answers import Spellings, check_texts, standing, to_store
 from sentsift.labelling.backend import FoundRows
 from sentsift.labelling.database import DATABASE_FILE, BankPlace, Database, StoredAnswer, StoredQuestion, new_batch_key
 from sentsift.labelling.learning.calibration import Calibration
@@ -127,10 +127,12 @@ class Project:
         return self._state().batch_of(questions)
 
     def add(self, submission: Submission) -> Added:
+        if any(answer.text for answer in submission.answers):
+            check_texts(submission.answers, self._state().texts)
         with self._database.transaction(writes=True) as tables:
             asked = {question.id for question in tables.questions()}
             new_answers, added = to_store(submission, self._choices, asked, tables.answers())
-            tables.add_answers(new_answers)
+            tables.add_answers([] if submission.dry_run else new_answers)
         return added
 
     def status(self) -> LabellingStatus:

@@ -43,7 +43,7 @@ def let_answer(project: ProjectBackend, teacher: MatchedTeacher, name: str, size
     round_size = max(FEWEST_IN_ROUND, size // MOST_ROUNDS)
     total = Added()
     with progress(f"Asking {name}", size) as advance:
-        while (left := size - total.added - total.unchanged - total.skipped) > 0:
+        while (left := size - sum(dict(total).values())) > 0:
             with showing_progress(False):
                 rows = project.next(BatchRequest(size=min(left, round_size))).rows
                 if not rows:

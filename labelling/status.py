@@ -36,7 +36,7 @@ def status_of(
         labels=dict(zip(labels, map(_label_status, simulated), strict=True)),
         curve=[CurvePoint(answers=answers, f1=round(f1, 3)) for answers, f1 in curve.items()],
         has_levelled=has_levelled or len(frame.ids) == 0,
-        advice=advice if len(frame.ids) else "Every row of the bank has an answer.",
+        advice=advice if len(frame.ids) else "No row of the bank is left to ask about.",
     )
 
 

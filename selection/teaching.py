@@ -126,7 +126,7 @@ def _kept_contents(labeller: _Labeller, kept: KeptRows, size: int | None, reques
         removed["other_label"] = pool_size - len(labeller.pool.eligible) - abstentions - unconfident
 
     lacking = zip(pseudo_labels.labels, kept.lacking.tolist(), strict=True)
-    short_labels = {label: rows for label, rows in lacking if rows > 0}
+    short_labels = {label: rows for label, rows in lacking if rows > 0 and request.min_score is None}
     warnings = list(candidates.summary.warnings)
     if short_labels:
         warnings.append(_short_labels_warning(short_labels, pool_size, request))

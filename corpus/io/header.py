@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.io.turns import conversation_columns
@@ -26,8 +27,10 @@ def has_text_column(names: Sequence[str], reading: Reading) -> bool:
     """Whether one of the names is a --text-field or, without that option, usual for a text or a conversation."""
     if not reading.options.text_field and len(conversation_columns(names)) > 1:
         return True
-    may_ask = reading.as_items and not any(map(_is_prose, names))  # "question" is also a common label
-    wanted = reading.options.text_field or (TEXT_NAMES + ASKING_NAMES if may_ask else TEXT_NAMES)
+    before_prose = takewhile(lambda name: not _is_prose(name), names)  # After a text, "question" is its label.
+    if reading.as_items and not reading.options.text_field and _has_any(before_prose, ASKING_NAMES):
+        return True
+    wanted = reading.options.text_field or TEXT_NAMES
     if any(_is_place_among(names, name) for name in wanted) and not _has_numbers_as_names(names):
         return False  # The user counts columns, and a cell of data happens to hold that number.
     return _has_any(names, wanted)

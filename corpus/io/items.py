@@ -11,13 +11,15 @@ from sentsift.corpus.io.turns import SHAPES, Turn, is_chat, parsed_chat, plain_n
 
 _ASKING = frozenset([*TEXT_NAMES, *ASKING_NAMES, *(shape.asking for shape in SHAPES)])
 _ANSWERING = frozenset(shape.answering for shape in SHAPES if shape.answering)
+_NOT_BESIDE_TEXT = frozenset(["inputs", "turns", "stem", "ctx", "goal"])
+"""Beside a usual text column, these are likelier to say something about it."""
 _CONTEXT = "context"
 _CHOICES = re.compile(r"choices|options|endings|选项|(?:choice|option|ending|sol)_?[0-9a-j]|[a-e]")
 
 
 def item_columns(names: Iterable[str]) -> list[str]:
     """Those of a test set's columns that are read. There are none unless one of them asks something."""
-    plain_names = {name: plain_name(name) for name in names}
+    plain_names = {name: plain_name(name) for name in _without_remarks(names)}
     asking = [name for name, plain in plain_names.items() if plain in _ASKING]
     if all(plain_names[name] in TEXT_NAMES for name in asking):
         return []  # Rows of plain texts, if anything.
@@ -34,6 +36,7 @@ def turns_of_item(item: Mapping[str, Any]) -> list[Turn] | None:
     None if it has no field that asks.
     """
     fields = {plain_name(name): value for name, value in item.items()}
+    fields = {name: fields[name] for name in _without_remarks(fields)}
     if _ASKING.isdisjoint(fields):
         return None
     given = [text for name in ("input", _CONTEXT) for text in _texts_in(fields.get(name))]
@@ -58,7 +61,13 @@ def turns_in_field(value: Any) -> list[Turn]:
         return turns_in(value)
     if isinstance(value, dict) and (turns := turns_of_item(value)):
         return turns
-    return [Turn("user", text) for text in _texts_in(value)]
+    return [Turn("user", text) for text in _texts_in(value) if not text.isdecimal()]
+
+
+def _without_remarks(names: Iterable[str]) -> list[str]:
+    names = list(names)
+    has_text = any(plain_name(name) in TEXT_NAMES for name in names)
+    return [name for name in names if not (has_text and plain_name(name) in _NOT_BESIDE_TEXT)]
 
 
 def _texts_in(value: Any) -> list[str]:

@@ -71,6 +71,8 @@ class Reading:
     """If the source stores its labels as numbers and names them, the name for each number."""
     features: bytes | None = None
     """If the source is a table that `datasets` wrote, that library's description of its columns."""
+    above_header: Sequence[Sequence[str]] = ()
+    """The cells of the rows that were passed over as a table's title."""
     unlabelled: Counter[str] = field(default_factory=Counter)
     """How many rows lost their labels for each of the reasons above."""
     doubts: list[str] = field(default_factory=list)

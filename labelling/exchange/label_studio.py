@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from sentsift.corpus.io.cells import as_string
 from sentsift.corpus.io.formats.label_studio import counted_annotations, labels_in
 from sentsift.files import write_whole
 from sentsift.labelling.models import BatchRow
@@ -26,9 +27,9 @@ def write_tasks(path: Path, rows: Sequence[BatchRow], choices: Sequence[str]) ->
 def answers_in(task: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """A flat row for each label that anyone gave to a task, or else one with whatever label its data has."""
     data = task["data"]
-    row = {"id": data.get(OWN_ID, data.get("id")), "label": data.get("label")}
+    row = {"id": data.get(OWN_ID, data.get("id")), "text": data.get("text"), "label": data.get("label")}
     answers = [
-        row | {"label": label, "by": _person(annotation.get("completed_by"))}
+        row | {"label": label, "by": person_of(annotation.get("completed_by"))}
         for annotation in counted_annotations(task)
         for result in annotation.get("result") or ()
         for label in (labels_in(result.get("value")) if isinstance(result, dict) else ())
@@ -54,7 +55,9 @@ def _configuration(choices: Sequence[str]) -> bytes:
     return f"{ElementTree.tostring(view, encoding='unicode')}\n".encode()
 
 
-def _person(completed_by: Any) -> str | None:
-    if isinstance(completed_by, dict):
-        completed_by = completed_by.get("email") or completed_by.get("id")
-    return f"Label Studio's user {completed_by}" if isinstance(completed_by, int) else completed_by
+def person_of(user: Any) -> str | None:
+    """Label Studio names a user by an address, by a number, or by an object that has those."""
+    if isinstance(user, dict):
+        user = user.get("email") or user.get("id")
+    name = as_string(user)
+    return f"Label Studio's user {name}" if name and name.isdecimal() else name

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from numbers import Integral
 from typing import Any
 
 from sentsift.corpus.io.cells import as_string
@@ -13,20 +12,20 @@ from sentsift.corpus.io.reading import Reading
 from sentsift.corpus.io.source import Source, rereadable
 from sentsift.corpus.options import ExampleOptions
 from sentsift.errors import InputError, cut
-from sentsift.labelling.exchange.label_studio import OWN_ID, answers_in
+from sentsift.labelling.answers import COMPARED_CHARACTERS
+from sentsift.labelling.exchange.label_studio import OWN_ID, answers_in, person_of
 from sentsift.labelling.models import Answer
 from sentsift.selection.inputs import sources_of
 
 _ID = re.compile(r"[0-9]{1,15}(?=(?:[.,]0{1,2})?$)|[0-9]{1,3}(?:[,.' \u00a0\u202f][0-9]{3}){1,4}$")
 """A spreadsheet may show it with decimals, or with its thousands apart."""
-_NOT_ANSWERED = ("nan", "NaN")
 
 _Row = dict[str, Any]
 
 
 def read_answers(given: object, encoding: str | None = None) -> list[Answer]:
     """From files, from rows with an `id` and a `label`, or from a dict of the one to the other."""
-    if isinstance(given, Mapping) and all(isinstance(key, Integral) for key in given):
+    if isinstance(given, Mapping) and all(str(key).isdecimal() for key in given):
         given = [{"id": row, "label": label} for row, label in given.items()]
     answers = []
     for source in sources_of(given, "answers"):
@@ -39,9 +38,9 @@ def read_answers(given: object, encoding: str | None = None) -> list[Answer]:
                 raise InputError(
                     f'{source.name}, {place} has the id "{cut(typed_id, 40)}". Give it the id that its batch had.'
                 )
-            by = cut(as_string(row.get("by") or row.get("annotator")) or "", 100) or None
-            label = None if label in _NOT_ANSWERED else label
-            answers.append(Answer(id=int(re.sub(r"\D", "", number[0])), label=label, by=by))
+            by = cut(as_string(row.get("by")) or person_of(row.get("annotator")) or "", 100) or None
+            text = (as_string(row.get("text")) or "")[:COMPARED_CHARACTERS] or None
+            answers.append(Answer(id=int(re.sub(r"\D", "", number[0])), label=label, by=by, text=text))
     return answers
 
 
@@ -72,7 +71,17 @@ def _flat_rows(source: Source, encoding: str | None, id_name: str, needs_label: 
     reading = Reading(source.name, options, fields=["label"] if needs_label else [], all_fields=True)
     rows = []
     for batch in read(source, reading):
+        columns = [name for name in batch.schema.names if name.startswith(FIELD_PREFIX)]
+        names = [name.removeprefix(FIELD_PREFIX).strip().casefold() for name in columns]
+        if names.count("label") > 1:
+            raise InputError(
+                f'{source.name} has several columns named "label". Rename all but the one with the answers.'
+            )
         for row in batch.to_pylist():
-            fields = {name.removeprefix(FIELD_PREFIX).strip().casefold(): row[name] for name in row if ":" in name}
+            fields = {name: row[column] for name, column in zip(names, columns, strict=True)}
             rows.append((f"line {row['line']}", fields | {"id": row["text"]}))
+    if any(_ID.match(cell.strip()) for cells in reading.above_header for cell in cells):
+        raise InputError(
+            f"{source.name} has rows above its header, which was perhaps sorted with them. Move it to the top."
+        )
     return rows

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from sentsift.arrays import Floats, Ints, Mask
 from sentsift.corpus.text.copies import Copies, copy_keys
-from sentsift.labelling.learning.classifier import margins_of
+from sentsift.labelling.learning.classifier import FAR_MARGIN, margins_of
 from sentsift.labelling.learning.features import Features, Landmarks
 from sentsift.labelling.learning.frame import Frame
 from sentsift.labelling.learning.knowledge import Knowledge
@@ -17,15 +17,18 @@ from sentsift.selection.retrieval.near_copies import later_near_copies
 Reason = Literal["uncertain", "drawn", "exploring"]
 
 DRAWN_SHARE = 0.3
+"""For one label. Labels share their draws, so with more of them it falls towards `LEAST_DRAWN_SHARE`."""
+LEAST_DRAWN_SHARE = 0.1
 EXPLORING_SHARE = 0.1
+"""For one label. With many, the uncertain rows are spread wide enough by themselves."""
 DRAWING_SLOPE = 5.0
+FAR_WEIGHT = 1e-3
+"""A far row of a sample is drawn only once hardly any other is left."""
+DOUBT_WIDTH = 0.2
+"""A row's uncertainty falls by the factor e for each such gap between its two best scores."""
 CANDIDATES_A_ROW = 6
 SPARE_CANDIDATES = 100
 MOST_CANDIDATES = 5000
-WIDTH = 0.2
-POWER = 1
-OTHER = 2
-DENS = 0
 
 
 class Question(NamedTuple):
@@ -41,8 +44,10 @@ def choose_questions(
     knowledge: Knowledge, frame: Frame, asked: Copies, size: int, chance: np.random.Generator
 ) -> list[Question]:
     """Up to `size` rows of the frame in a random order. None is a near-copy of another, or of one that was `asked`."""
+    label_count = knowledge.evidence.label_count
+    shares = [LEAST_DRAWN_SHARE + (DRAWN_SHARE - LEAST_DRAWN_SHARE) / label_count, EXPLORING_SHARE / label_count]
     # Rounding at random keeps the shares in batches of any size.
-    drawn, with_exploring = (size * np.cumsum([DRAWN_SHARE, EXPLORING_SHARE]) + chance.random()).astype(int)
+    drawn, with_exploring = (size * np.cumsum(shares) + chance.random()).astype(int)
     chooser = _Chooser(knowledge, frame, asked)
     chooser.take_in_order("drawn", _drawing_order(frame, chance), drawn)
     chooser.take_varied("exploring", _novelty(knowledge, frame), with_exploring - len(chooser.reasons))
@@ -64,7 +69,7 @@ def _drawing_order(frame: Frame, chance: np.random.Generator) -> Ints:
     """
     margins = margins_of(frame.scores).max(axis=1).astype(np.float64)
     likelihoods = expit(DRAWING_SLOPE * margins)
-    weights = np.where((margins < -0.5) & (frame.weights > 1), 1e-3, frame.weights)
+    weights = np.where((margins < FAR_MARGIN) & (frame.weights > 1), FAR_WEIGHT, frame.weights)
     parts = [
         weights * (margins > 0),
         weights * (margins <= 0) * likelihoods,
@@ -75,15 +80,18 @@ def _drawing_order(frame: Frame, chance: np.random.Generator) -> Ints:
 
 
 def _uncertainty(knowledge: Knowledge, frame: Frame) -> Floats:
-    """High where a row's two best scores are close. With many labels, a row that may be `other` teaches less."""
+    """High where a row's two best scores are close.
+
+    Among several labels, a row teaches more if its label has few known rows, and less if it may be `other`.
+    """
     scores = frame.scores
     top_two = np.partition(scores, -2, axis=1)[:, -2:]
-    uncertainty = np.exp((top_two[:, 0] - top_two[:, 1]) / WIDTH)
-    if knowledge.evidence.label_count > 1:
-        uncertainty = uncertainty * (1 - scores[:, -1].clip(0, 0.99)) ** OTHER
-        if DENS:
-            uncertainty = uncertainty * _novelty(knowledge, frame) ** DENS
-    return uncertainty
+    uncertainty: Floats = np.exp((top_two[:, 0] - top_two[:, 1]) / DOUBT_WIDTH)
+    if knowledge.evidence.label_count == 1:
+        return uncertainty
+    known_rows = np.bincount(knowledge.labels, minlength=scores.shape[1]).clip(min=1)
+    is_not_other = 1 - scores[:, -1].clip(0, 0.99)
+    return np.asarray(uncertainty * is_not_other**4 / known_rows[scores[:, :-1].argmax(axis=1)])
 
 
 def _novelty(knowledge: Knowledge, frame: Frame) -> Floats:
@@ -111,7 +119,7 @@ class _Chooser:
         wanted = max(count, min(MOST_CANDIDATES, CANDIDATES_A_ROW * count + SPARE_CANDIDATES))
         rows, texts = self._first_new(np.argsort(-merits, kind="stable"), wanted)
         features = Features.of_rows(self._store, self._frame.ids[rows], texts)
-        unlikeness = (1 - Landmarks(features).similarities(features)).clip(min=1e-3) ** POWER
+        unlikeness = (1 - Landmarks(features).similarities(features)).clip(min=1e-3)
         least_unlikeness = np.ones(len(rows))
         is_left = np.ones(len(rows), bool)
         for _ in range(min(count, len(rows))):

@@ -44,7 +44,7 @@ def test_a_workbook_keeps_text_as_text_and_comes_back(bank_of, tmp_path):
 
     book["batch"]["D2"], book["batch"]["D3"] = 7, "外卖"
     book.save(tmp_path / "batch.xlsx")
-    with pytest.raises(InputError, match="2 answers that the project lacks"):
+    with pytest.raises(InputError, match="answers that the project lacks"):
         project.next(3, out=tmp_path / "batch.xlsx")
     assert project.add(tmp_path / "batch.xlsx").skipped == 1
     assert stored(tmp_path) == [(batch[0]["id"], "007"), (batch[1]["id"], "外卖")]
@@ -114,8 +114,50 @@ def test_faults_are_named_and_nothing_is_half_added(project, tmp_path):
     assert stored(tmp_path) == [(first, "007")]
 
     assert project.add({first: "other"}, by="bo", overrule=True).changed == 1
-    assert project.add({first: "007"}, by="ann").unchanged == 1  # Her file, added again, does not undo that.
+    with pytest.warns(SentsiftWarning, match="had been overruled"):  # The first file, added again, does not undo that.
+        assert project.add({str(first): "007"}, by="ann").outdated == 1
     assert project.found(answered=True)["label"].to_pylist() == ["other"]
+
+
+def write_csv(path, rows, encoding="utf-8"):
+    with path.open("w", encoding=encoding, errors="replace", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def test_slips_of_sorting_are_refused(project, tmp_path):
+    header = ["id", "text", "label"]
+    rows = [[row["id"], row["text"], "other"] for row in project.next(4)]
+    slipped = [[other[0], *row[1:]] for row, other in zip(rows, reversed(rows), strict=True)]
+    faults = {
+        "rows above its header": [*rows[:2], header, *rows[2:]],
+        "other rows' texts": [header, *slipped],
+        "no text is the one": [header, *([row[0], "A text of another bank", "other"] for row in rows)],
+        "several columns": [[*header, "Label"], *([*row, ""] for row in rows)],
+    }
+    for message, lines in faults.items():
+        with pytest.raises(InputError, match=message):
+            project.add(write_csv(tmp_path / "back.csv", lines))
+    rows[0][1] = "A text that someone has mended"
+    assert project.add(write_csv(tmp_path / "back.csv", [header, *rows])).added == 4
+
+
+def test_a_file_is_overwritten_only_once_its_answers_are_stored(project, tmp_path):
+    project.ask(lambda texts: ["other"] * len(texts), 1)
+    (row,) = project.next(review=True)
+    path = tmp_path / "batch.csv"
+    for lines in (
+        [["id", "label"], [99_999, "other"]],
+        [["id", "answer"], [1, "café"]],
+        [["id", "label"], [row["id"], "other"]],
+    ):
+        content = write_csv(path, lines, "windows-1252").read_bytes()
+        with pytest.raises(InputError, match="would be overwritten"):
+            project.next(1, out=path)
+        assert path.read_bytes() == content
+    assert project.add(path).confirmed == 1
+    project.next(1, out=path)
+    assert "suggestion" in path.read_text(encoding="utf-8")
 
 
 def test_suggestions_are_no_answers(project, tmp_path):

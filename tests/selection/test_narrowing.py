@@ -16,6 +16,7 @@ def test_a_least_score_cuts_the_ranking_there(bank, tmp_path):
     assert toys.ids(selection) == [row["id"] for row in rows if row["score"] >= rows[99]["score"]]
     assert len(bank.select(examples("cook"), 20, min_score=rows[99]["score"], **PLAIN)) == 20
     assert bank.replay(selection.write(tmp_path / "rows.csv")).table.equals(selection.table)
+    assert 0 < len(bank.select(TASK, 5000, min_score=0.5, teacher=toys.topic_teacher)) < 5000
     with pytest.warns(SentsiftWarning, match="No row reaches --min-score"):
         assert len(bank.select(TASK, 20, min_score=2)) == 0
 

@@ -104,6 +104,7 @@ def _find_header(block: Block, reading: Reading) -> _Header:
     place = find_header_row([candidate.names for candidate in candidates], reading)
     if place is not None:
         header = candidates[place]
+        reading.above_header = [candidate.names for candidate in candidates[:place]]
         return header if len(header.names) > 1 else header._replace(delimiter=NO_DELIMITER)
     header = next((candidate for candidate in candidates if len(candidate.names) > 1), candidates[0])
     if "\N{REPLACEMENT CHARACTER}" in "".join(header.names):

@@ -67,6 +67,7 @@ def _find_sheet(book: Any, reading: Reading) -> _Sheet:
         header = find_header_row(top_cells, reading)
         if header is not None:
             names = top_cells[header]
+            reading.above_header = top_cells[:header]
             return _Sheet(names, Columns.find(names, reading), chain(top_rows[header + 1 :], rows), header + 2)
         for cells in top_cells:
             filled = [cell for cell in cells if cell]

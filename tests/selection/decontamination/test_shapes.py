@@ -79,6 +79,13 @@ def test_items_that_all_ask_the_same_get_a_warning_and_a_remedy(tmp_path):
     assert kept_by_decontaminate(tmp_path, QUESTIONS, items, exclude_text_field="given") == []
 
 
+def test_what_stands_beside_an_item_is_not_one(tmp_path):
+    items = [{"text": QUESTIONS[0], "goal": "book a flight", "turns": 3, "query": 17}]
+    assert kept_by_decontaminate(tmp_path, [QUESTIONS[0], "Book a flight", "17"], items) == ["Book a flight", "17"]
+    test_set = toys.write_lines(tmp_path / "test.csv", ["prompt,Is it toxic?", f"{QUESTIONS[0]},no"])
+    assert kept_by_decontaminate(tmp_path, QUESTIONS[:2], test_set) == [QUESTIONS[1]]
+
+
 def test_a_label_named_question_is_no_header(tmp_path):
     test_set = toys.write_lines(tmp_path / "test.csv", ["Where is my card?,question", "It is lost,statement"])
     with pytest.raises(InputError, match="--exclude-text-field"):
