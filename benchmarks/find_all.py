@@ -220,7 +220,11 @@ def label_studio(bench: Workbench) -> None:
         interface = LabelInterface(Path(folder, "batch.xml").read_text())
         tasks = json.loads(Path(folder, "batch.json").read_bytes())
     interface.validate()
-    valid = [interface.validate_task(task) and interface.validate_prediction(*task["predictions"]) for task in tasks]
+    # The SDK's `validate_task` raises a TypeError of its own on any task with predictions, so those go in separately.
+    valid = [
+        interface.validate_task({"data": task["data"]}) and interface.validate_prediction(*task["predictions"])
+        for task in tasks
+    ]
     (spoilt,) = tasks[0]["predictions"]
     spoilt["result"][0]["value"]["choices"] = ["no such label"]
     verdict = "passes too" if interface.validate_prediction(spoilt) else "is refused"

@@ -78,7 +78,10 @@ def next_batch(project: str, out: Path, bank: str | None, **options: Any) -> Non
 @bank_option
 @json_flag
 def add(project: str, files: tuple[str, ...], bank: str | None, as_json: bool, **options: Any) -> None:
-    """Store the answers in a batch: all of them, or none if any is wrong."""
+    """Store a batch's answers.
+
+    If any of them is wrong, none is stored.
+    """
     from sentsift.corpus.io.sources import find_sources
 
     added = _opened_project(project, bank).add(find_sources(files), **options)
@@ -110,7 +113,7 @@ def ask(project: str, bank: str | None, as_json: bool, **options: Any) -> None:
 @bank_option
 @json_flag
 def status(project: str, plot: Path | None, bank: str | None, as_json: bool) -> None:
-    """Estimate how many rows the bank holds, how many are found, and whether to go on."""
+    """Estimate what the bank holds and what is found, and say whether to go on."""
     found = _opened_project(project, bank).status(plot=plot)
     if as_json:
         print_json(found)
@@ -124,7 +127,7 @@ def status(project: str, plot: Path | None, bank: str | None, as_json: bool) -> 
 @options_of(Wanted)
 @bank_option
 def export(project: str, out: Path, bank: str | None, **options: Any) -> None:
-    """Write all rows that were answered with a label, or are predicted to have one."""
+    """Write all rows that were given a label, or are predicted to have one."""
     counts = _opened_project(project, bank).export(out, **given(options))
     say(f"Wrote {counted(sum(counts.values()), 'row')} to {out}.", bold=True)
     if len(counts) > 1:
