@@ -104,14 +104,18 @@ class _Told(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
+class LabelledText(_Told):
+    text: str
+    label: str
+
+
 class Outline(_Told):
     """A project's labels and examples."""
 
     labels: list[str]
     """Without "other"."""
     label_names: dict[str, str]
-    examples: list[Example]
-    """Each has a label."""
+    examples: list[LabelledText]
 
 
 class BatchRow(_Told):

@@ -7,11 +7,11 @@ import pyarrow as pa
 from sentsift.corpus.options import ExclusionOptions
 from sentsift.corpus.text.clean import redact
 from sentsift.errors import InputError, counted, warn
-from sentsift.labelling.models import MATCH, MAX_PROJECT_LABELS, OTHER, Outline, Plan
+from sentsift.labelling.models import MATCH, MAX_PROJECT_LABELS, OTHER, LabelledText, Outline, Plan
 from sentsift.selection.inputs import read_exclusions, read_labelled
 from sentsift.selection.label_names import LabelNames
 from sentsift.selection.request import Example
-from sentsift.selection.training_data import labels_of, with_labels
+from sentsift.selection.training_data import labels_of
 
 
 def read_plan(examples: object, exclude: object, label_names: object, seed: int, options: Mapping[str, object]) -> Plan:
@@ -46,14 +46,16 @@ def outline_of(plan: Plan) -> Outline:
         raise InputError('There is nothing to look for. Give examples that are not "other", or --label-names.')
     if len(labels) > MAX_PROJECT_LABELS:
         raise InputError(f"There are {len(labels):,} labels, and a project may have {MAX_PROJECT_LABELS:,}. Join some.")
-    return Outline(labels=labels, label_names=names, examples=list(with_labels(examples)))
+    labelled = [LabelledText(text=example.text, label=example.label) for example in examples if example.label]
+    return Outline(labels=labels, label_names=names, examples=labelled)
 
 
 def with_names_as_examples(outline: Outline) -> list[Example]:
     """A name is an example of its label if it has a description, or if the label has no other."""
-    shown = {OTHER, *labels_of(outline.examples)}
+    examples = [Example(text=example.text, label=example.label) for example in outline.examples]
+    shown = {OTHER, *labels_of(examples)}
     names = {label: text for label, text in outline.label_names.items() if label and (text or label not in shown)}
-    return [*outline.examples, *LabelNames(names).as_examples()]
+    return [*examples, *LabelNames(names).as_examples()]
 
 
 def redacted(plan: Plan) -> Plan:

@@ -321,9 +321,11 @@ class Request(Options):
         """Of a test set's conversations, the same turns are excluded as if they were in a file."""
         if not isinstance(rows, list) or not any(isinstance(row, dict) for row in rows):
             return rows
-        from sentsift.corpus.excluded_turns import turns_to_exclude  # It needs NumPy, which --help must not load.
+        # These need NumPy, which --help must not load.
+        from sentsift.corpus.excluded_turns import turns_to_exclude
+        from sentsift.corpus.io.items import item_columns, turns_of_item
 
-        all_turns = [turns_of(row) if isinstance(row, dict) and "text" not in row else None for row in rows]
+        all_turns = [turns_of_item(row) if isinstance(row, dict) and item_columns(row) else None for row in rows]
         texts, _ = turns_to_exclude([turns for turns in all_turns if turns])
         others = [row for row, turns in zip(rows, all_turns, strict=True) if not turns]
         return [*cls._texts_of_rows(others), *texts]

@@ -5,12 +5,13 @@ That column holds each record as JSON, or as a struct if the source is a table, 
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 from pydantic_core import from_json, to_json
+
+from sentsift.corpus.io.json_text import parsed_if_json
 
 RECORD = "record"
 LONGEST_PLAIN_NAME = 16
@@ -58,15 +59,6 @@ def strings_in(value: Any) -> Iterator[str]:
             waiting += [name for name in value if len(name) > LONGEST_PLAIN_NAME]
         elif isinstance(value, list | tuple):
             waiting += reversed(value)
-
-
-def parsed_if_json(text: str) -> dict[str, Any] | list[Any] | None:
-    """The object or the list that a text spells, if it does."""
-    if text.startswith(("{", "[")):
-        with suppress(ValueError):
-            parsed: dict[str, Any] | list[Any] = from_json(text)
-            return parsed
-    return None
 
 
 def is_strict_json(line: str) -> bool:

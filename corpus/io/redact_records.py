@@ -7,7 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from sentsift.corpus.io.records import parsed_if_json, parsed_records
+from sentsift.corpus.io.json_text import parsed_if_json
+from sentsift.corpus.io.records import parsed_records
 from sentsift.corpus.text.clean import redact
 
 _JSON_STRING_OR_NUMBER = re.compile(r'"(?:[^"\\]|\\.)*+"|[-0-9][-+.0-9eE]*')

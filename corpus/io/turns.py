@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
-from sentsift.corpus.io.records import parsed_if_json
+from sentsift.corpus.io.json_text import parsed_if_json
 
 Role = Literal["system", "user", "assistant", "tool"]
 ALL_ROLES: tuple[Role, ...] = get_args(Role)
