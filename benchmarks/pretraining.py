@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +30,8 @@ BATCH_SIZE = 16
 SCORED_ROWS = 400
 """How many of a task's test rows a loss is measured on."""
 RECIPE_STEPS = 60
-RECIPE_SEEDS = [0, 1, 2]
+RECIPE_RUNS = [("sst2", 0), ("sst2", 1), ("sst2", 2), ("chemprot", 0)]
+"""A task and a seed."""
 STEP_TOKENS = 400
 FINE_TUNING_BATCH_SIZE = 8
 
@@ -73,7 +73,7 @@ def losses(bench: Workbench) -> None:
     """The loss on a task's test text after the same steps and tokens of each recipe, for each seed."""
     recipes = ["tapt", "rand-tapt", "knn-tapt"]
     header("Masked-LM loss on test text", "base", *recipes)
-    for task, seed in product(["sst2", "chemprot"], RECIPE_SEEDS):
+    for task, seed in RECIPE_RUNS:
         reports = [run_recipe(bench, task, recipe, seed) for recipe in recipes]
         scores = [reports[0].before, *(report.after for report in reports)]
         row(f"{task}, seed {seed}", *[f"{score.loss:.3f}" for score in scores])

@@ -1,6 +1,7 @@
 """small-text's active learner over a whole bank, with the quick classifiers that a million rows allow."""
 
 import time
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 import sentsift
+
+warnings.filterwarnings("ignore", "The function get_flattened_unique_labels")  # small-text warns of its own call
 
 BACKGROUND_ROWS = 200
 STRATEGIES = {"breaking ties": small_text.BreakingTies}
@@ -36,7 +39,7 @@ def run_small_text(
     learner = small_text.PoolBasedActiveLearner(factory, STRATEGIES[strategy](), dataset)
     background = np.setdiff1d(np.random.default_rng(0).choice(len(labels), BACKGROUND_ROWS, replace=False), examples)
     known = np.concatenate([examples, background])
-    learner.initialize(known)
+    learner.initialize_data(known, labels[known])
 
     seconds = []
     for _ in range(answers // batch):
