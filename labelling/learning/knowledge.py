@@ -37,7 +37,7 @@ class Evidence:
     @property
     def answers_by_label(self) -> Ints:
         """(labels,), without `other`."""
-        return np.asarray(np.bincount(self.labels, minlength=self.label_count + 1)[:-1])
+        return np.bincount(self.labels, minlength=self.label_count + 1)[:-1]
 
 
 class Knowledge:
@@ -81,7 +81,7 @@ class Knowledge:
     def drawn(self) -> Ints:
         """The places of the known rows that were drawn at random."""
         answers = np.flatnonzero(self.answer_numbers >= 0)
-        return answers[self.evidence.was_drawn[self.answer_numbers[answers]]]
+        return np.asarray(answers[self.evidence.was_drawn[self.answer_numbers[answers]]])
 
     def queries(self) -> tuple[Floats, Ints]:
         """What to search the bank for, (queries, dimensions), and the label of each.
