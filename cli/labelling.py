@@ -8,7 +8,7 @@ import click
 
 import sentsift
 from sentsift.cli.banks import json_flag, opened
-from sentsift.cli.options import PATH, device_option, given, options_of
+from sentsift.cli.options import PATH, InOrderOfUse, device_option, given, options_of
 from sentsift.cli.output import print_counts, print_json, print_table, say
 from sentsift.cli.selections import exclude_option, label_names_option, out_option
 from sentsift.clients.addresses import is_url
@@ -134,12 +134,7 @@ def export(project: str, out: Path, bank: str | None, **options: Any) -> None:
         print_counts([(count, label) for label, count in counts.items()])
 
 
-class _InOrderOfUse(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
-@click.group(cls=_InOrderOfUse, commands=[start, next_batch, add, ask, status, export])
+@click.group(cls=InOrderOfUse, commands=[start, next_batch, add, ask, status, export])
 def label() -> None:
     """Find every row of a kind, by answering a few."""
 

@@ -14,6 +14,7 @@ from sentsift.cli import banks, encoders, pretraining, reports, scoring, selecti
 from sentsift.cli.decontamination import decontaminate
 from sentsift.cli.demo import demo
 from sentsift.cli.labelling import label
+from sentsift.cli.options import InOrderOfUse
 from sentsift.cli.output import complain
 from sentsift.cli.serve import serve
 from sentsift.errors import SentsiftError, SentsiftWarning
@@ -39,12 +40,8 @@ RESUMABLE_COMMANDS = {
 _DISK_FULL = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 
 
-class CommandGroup(click.Group):
+class CommandGroup(InOrderOfUse):
     """Runs a command, and turns its warnings and failures into one line each, with no traceback."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        """List the commands in the order of use, where click would sort them."""
-        return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
         os.environ.setdefault("HF_HUB_VERBOSITY", "error")

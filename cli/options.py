@@ -24,6 +24,12 @@ device_option = click.option(
 )
 
 
+class InOrderOfUse(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """List the commands in the order of use, where click would sort them."""
+        return list(self.commands)
+
+
 def options_of(model: type[BaseModel], *, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
     """Return a decorator that adds an option for each field of a model, with the field's docstring as its help.
 

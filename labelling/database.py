@@ -3,7 +3,6 @@
 It holds no text of the bank, only ids, so a purge of the bank leaves none behind.
 """
 
-import os
 import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,11 +11,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import BaseModel
-
 from sentsift.errors import InputError, SentsiftError
 from sentsift.files import write_whole
 from sentsift.labelling.models import Plan
+from sentsift.selection.record import BankPlace
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"sifl")
@@ -36,16 +34,6 @@ CREATE TABLE answers (
     is_model INTEGER NOT NULL, given TEXT NOT NULL
 );
 """
-
-
-class BankPlace(BaseModel):
-    path: str
-    relative_path: str
-    """The way from the project's folder, for when the two are moved together."""
-
-    @classmethod
-    def of(cls, bank: Path, project: Path) -> "BankPlace":
-        return cls(path=str(bank.resolve()), relative_path=os.path.relpath(bank.resolve(), project.resolve()))
 
 
 class StoredQuestion(NamedTuple):

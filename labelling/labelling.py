@@ -1,7 +1,6 @@
 """The object through which Python programs work on a labelling project."""
 
 import getpass
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,14 +11,13 @@ import pyarrow as pa
 from sentsift.corpus.io.write import check_destination, write_rows
 from sentsift.corpus.options import ExclusionKeywords
 from sentsift.devices import Device
-from sentsift.errors import BankError, InputError, counted, warn
+from sentsift.errors import InputError, counted, warn
 from sentsift.files import StrPath, printable
-from sentsift.indexer.storage.manifest import MANIFEST, Manifest
-from sentsift.indexer.storage.store import Store
 from sentsift.labelling.backend import ProjectBackend
-from sentsift.labelling.database import Database, new_batch_key
+from sentsift.labelling.database import new_batch_key
 from sentsift.labelling.exchange.batches import as_dicts, check_batch_destination, write_batch
 from sentsift.labelling.exchange.returns import read_answers
+from sentsift.labelling.local_bank import NewestStore, bank_of
 from sentsift.labelling.models import OTHER, Added, BatchRequest, LabellingStatus, Submission, Wanted
 from sentsift.labelling.plans import read_plan
 from sentsift.labelling.project import Project, start_project
@@ -90,7 +88,7 @@ class Labelling:
             >>> sentsift.Labelling.start("bank", "train.jsonl", "topics").labels
             ['cook', 'sail']
         """
-        newest = _NewestStore(bank)
+        newest = NewestStore(bank)
         start_project(Path(out), printable(out), read_plan(examples, exclude, label_names, seed, options), newest())
         return cls(Project(Path(out), printable(out), newest))
 
@@ -110,7 +108,7 @@ class Labelling:
             >>> sentsift.Labelling.open("topics")
             <Labelling topics>
         """
-        return cls(Project(Path(path), printable(path), _NewestStore(_bank_of(Path(path)) if bank is None else bank)))
+        return cls(Project(Path(path), printable(path), NewestStore(bank_of(Path(path)) if bank is None else bank)))
 
     @property
     def labels(self) -> list[str]:
@@ -294,29 +292,6 @@ class Labelling:
             f"{path} may hold answers that the project lacks, and would be overwritten. "
             "Add them first, or delete it, or name another file."
         )
-
-
-class _NewestStore:
-    """Gives a bank as it now stands."""
-
-    def __init__(self, bank: Bank | StrPath) -> None:
-        if not isinstance(bank, Bank | str | os.PathLike):
-            raise InputError("A project needs a Bank or its path. On a service, use the client's start_labelling.")
-        self._store = (bank if isinstance(bank, Bank) else Bank.open(bank)).backend.store
-
-    def __call__(self) -> Store:
-        if Manifest.read(self._store.folder) != self._store.manifest:
-            self._store = self._store.reopened()
-        return self._store
-
-
-def _bank_of(project: Path) -> Path:
-    with Database(project, printable(project)).transaction() as tables:
-        place = tables.bank_place()
-    for folder in project / place.relative_path, Path(place.path):
-        if (folder / MANIFEST).is_file():
-            return folder.resolve()
-    raise BankError(f"The bank of {project} is no longer at {place.path}. Say where it is with --bank.")
 
 
 def _login() -> str:

@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping
 
-import pyarrow as pa
-
 from sentsift.corpus.options import ExclusionOptions
-from sentsift.corpus.text.clean import redact
 from sentsift.errors import InputError, counted, warn
 from sentsift.labelling.models import MATCH, MAX_PROJECT_LABELS, OTHER, LabelledText, Outline, Plan
 from sentsift.selection.inputs import read_exclusions, read_labelled
 from sentsift.selection.label_names import LabelNames
 from sentsift.selection.request import Example
+from sentsift.selection.task import redact_examples, redact_texts
 from sentsift.selection.training_data import labels_of
 
 
@@ -60,13 +58,8 @@ def with_names_as_examples(outline: Outline) -> list[Example]:
 
 def redacted(plan: Plan) -> Plan:
     """The plan for a bank that was redacted."""
-
-    def redact_all(texts: list[str]) -> list[str]:
-        return list(redact(pa.array(texts, pa.large_string())).to_pylist())
-
-    texts = redact_all([example.text for example in plan.examples])
-    examples = [Example(text=text, label=example.label) for text, example in zip(texts, plan.examples, strict=True)]
-    return plan.model_copy(update={"examples": tuple(examples), "exclude": tuple(redact_all(list(plan.exclude)))})
+    changes = {"examples": redact_examples(plan.examples), "exclude": tuple(redact_texts(plan.exclude))}
+    return plan.model_copy(update=changes)
 
 
 def _spelt(label: str) -> str:

@@ -15,7 +15,7 @@ from sentsift.errors import BankError, InputError
 from sentsift.indexer.storage.store import Store
 from sentsift.labelling.answers import Spellings, check_texts, standing, to_store
 from sentsift.labelling.backend import FoundRows
-from sentsift.labelling.database import DATABASE_FILE, BankPlace, Database, StoredAnswer, StoredQuestion, new_batch_key
+from sentsift.labelling.database import DATABASE_FILE, Database, StoredAnswer, StoredQuestion, new_batch_key
 from sentsift.labelling.learning.calibration import Calibration
 from sentsift.labelling.learning.found import Predictions, predictions_of, thresholds_for_precision
 from sentsift.labelling.learning.frame import Frame
@@ -37,7 +37,7 @@ from sentsift.labelling.plans import outline_of, redacted, with_names_as_example
 from sentsift.labelling.status import status_of
 from sentsift.selection.bank import Bank
 from sentsift.selection.origin import batches_of
-from sentsift.selection.record import text_checksums
+from sentsift.selection.record import BankPlace, text_checksums
 from sentsift.selection.retrieval.blocklist import RowBlocklist
 from sentsift.selection.rows import RESERVED, Rows
 
@@ -55,7 +55,7 @@ def start_project(folder: Path, name: str, plan: Plan, store: Store) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / LOCK_FILE):
         if not (folder / DATABASE_FILE).exists():
-            Database.create(folder, plan, BankPlace.of(store.folder, folder))
+            Database.create(folder, plan, BankPlace.seen_from(store.folder, folder))
     with Database(folder, name).transaction() as tables:
         if tables.plan().model_dump() != plan.model_dump():
             raise InputError(f"{name} is a project that started from other examples or options. Choose another name.")
@@ -181,9 +181,9 @@ class Project:
         ids = np.array([question.id for question in questions], np.int64)
         if len(ids) > 0 and ids.max() >= store.manifest.next_id:
             raise self._wrong_bank()
-        is_removed = store.removed.contains(ids).tolist()
+        is_removed = store.removed.contains(ids)
         kept = [question for question, removed in zip(questions, is_removed, strict=True) if not removed]
-        texts = store.texts(ids[~store.removed.contains(ids)])
+        texts = store.texts(ids[~is_removed])
         if any(row.checksum not in (checksum, None) for row, checksum in zip(kept, text_checksums(texts), strict=True)):
             raise self._wrong_bank()
 

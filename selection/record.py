@@ -40,13 +40,30 @@ def text_checksums(texts: Iterable[str]) -> Iterator[int]:
     return map(xxhash.xxh32_intdigest, map(str.encode, texts))
 
 
-class BankRecord(BaseModel):
-    """Where a selection's bank was, and how it stood."""
+class BankPlace(BaseModel):
+    """Where a bank was, as a file that refers to it records that."""
 
     path: str
     """A folder, or the URL of a service. A service leaves it empty."""
     relative_path: str
-    """The way from the manifest's folder to the bank, for when the two are moved together. Empty for a service."""
+    """The way from that file's folder to the bank, for when the two are moved together. Empty for a service."""
+
+    @staticmethod
+    def seen_from(bank: Path, start: Path) -> "BankPlace":
+        folder = bank.resolve()
+        return BankPlace(path=printable(folder), relative_path=printable(_relative_path(folder, start.resolve())))
+
+    def folder_from(self, start: Path) -> Path | None:
+        """Return the bank's folder, looking first by the relative path and then by the absolute one."""
+        for folder in start / self.relative_path, Path(self.path):
+            if (folder / MANIFEST).is_file():
+                return folder.resolve()
+        return None
+
+
+class BankRecord(BankPlace):
+    """Where a selection's bank was, and how it stood."""
+
     generation: int
     fingerprint: str
 
@@ -54,23 +71,19 @@ class BankRecord(BaseModel):
     def of(cls, bank: Path | str, stamp: BankStamp, export: Path) -> "BankRecord":
         """Describe a bank's folder (a `Path`) or a service (a `str`) for the manifest of `export`."""
         if isinstance(bank, Path):
-            folder = bank.resolve()
-            path = printable(folder)
-            relative_path = printable(_relative_path(folder, start=export.resolve().parent))
+            place = BankPlace.seen_from(bank, export.resolve().parent)
         else:
-            path = bank
-            relative_path = ""
-        return cls(path=path, relative_path=relative_path, generation=stamp.generation, fingerprint=stamp.fingerprint)
+            place = BankPlace(path=bank, relative_path="")
+        return cls(**place.model_dump(), generation=stamp.generation, fingerprint=stamp.fingerprint)
 
     def find(self, manifest: Path) -> Path:
-        """Return the bank's folder, looking first by the relative path and then by the absolute one."""
+        """Return the bank's folder."""
         if not self.relative_path:
             # The URL is not used unasked, since a file must not decide where an API key is sent.
             raise BankError(f"The selection came from a service. Name it with --bank {self.path or 'URL'}.")
-        for folder in manifest.resolve().parent / self.relative_path, Path(self.path):
-            if (folder / MANIFEST).is_file():
-                return folder.resolve()
-        raise BankError(f"The selection's bank is no longer at {self.path}. Say where it is with --bank.")
+        if (folder := self.folder_from(manifest.resolve().parent)) is None:
+            raise BankError(f"The selection's bank is no longer at {self.path}. Say where it is with --bank.")
+        return folder
 
 
 class Record(BaseModel):

@@ -81,14 +81,12 @@ class Task(EncodedExamples):
 
 def redacted(request: Request) -> Request:
     """The request with personal details taken out of its texts, as they are in a bank built with --redact."""
-    texts = _redact([example.text for example in request.examples])
-    examples = [Example(text=text, label=old.label) for text, old in zip(texts, request.examples, strict=True)]
     return request.model_copy(
         update={
-            "examples": tuple(examples),
-            "exclude": tuple(_redact(request.exclude)),
-            "like": tuple(_redact(request.like)),
-            "unlike": tuple(_redact(request.unlike)),
+            "examples": redact_examples(request.examples),
+            "exclude": tuple(redact_texts(request.exclude)),
+            "like": tuple(redact_texts(request.like)),
+            "unlike": tuple(redact_texts(request.unlike)),
         }
     )
 
@@ -97,14 +95,19 @@ def stored_forms(texts: Sequence[str], manifest: Manifest, with_sentences: bool)
     """The texts and each form in which the bank might hold them, without repeats and blanks."""
     forms = list(texts)
     if manifest.redacted:
-        forms += _redact(forms)
+        forms += redact_texts(forms)
     if with_sentences and manifest.split and forms:
         sentences, _ = sentences_of(forms)
         forms += sentences
     return list(dict.fromkeys(filter(str.strip, forms)))
 
 
-def _redact(texts: Sequence[str]) -> list[str]:
+def redact_examples(examples: Sequence[Example]) -> tuple[Example, ...]:
+    texts = redact_texts([example.text for example in examples])
+    return tuple(Example(text=text, label=old.label) for text, old in zip(texts, examples, strict=True))
+
+
+def redact_texts(texts: Sequence[str]) -> list[str]:
     batches = with_checkpoints(in_batches(texts))
     return list(chain.from_iterable(redact(pa.array(batch, pa.large_string())).to_pylist() for batch in batches))
 
