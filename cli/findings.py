@@ -27,7 +27,7 @@ MIN_TERMINAL_COLUMNS = 60
 def print_report(report: Report) -> None:
     _print_heading(report)
     say()
-    print_table(["", *SIDES], [_figure_cells(figure) for figure in report.figures.values()])
+    print_table(["", *SIDES, ""], [_figure_cells(figure) for figure in report.figures.values()])
     _print_sources(report.sources)
     _print_removed(report.removed)
     _print_histogram("Scores", report.scores)
@@ -75,7 +75,7 @@ def _figure_cells(figure: Figure) -> list[str]:
             return f"{value:.0%}"
         return f"{value:,.0f}" if abs(value) >= 1 else f"{value:.2f}"
 
-    return [figure.title, spell(figure.selection), spell(figure.random)]
+    return [figure.title, spell(figure.selection), spell(figure.random), figure.verdict or ""]
 
 
 def _print_sources(sources: Sequence[ValuePair]) -> None:

@@ -14,8 +14,9 @@ from sentsift.selection.exclusion_room import with_room_for
 from sentsift.selection.modes.table import BASELINE_MODE
 from sentsift.selection.record_rows import rows_of
 from sentsift.selection.report import counts
-from sentsift.selection.report.figures import fit_to_held_back, fit_to_test, relevance_figures, variety_figures
-from sentsift.selection.report.findings import findings_of, warnings_of
+from sentsift.selection.report.figures import relevance_figures, variety_figures
+from sentsift.selection.report.findings import findings_of, fit_findings, warnings_of
+from sentsift.selection.report.fit import fit_to_held_back, fit_to_test
 from sentsift.selection.report.model import LabelSamples, Report, SelectedRow, Subject
 from sentsift.selection.report.relevance import RelevanceScale
 from sentsift.selection.report.sides import Side, readable_places, select_again
@@ -57,7 +58,11 @@ def make_report(store: Store, subject: Subject) -> Report:
     return Report(
         summary=summary,
         rows_read=len(chosen),
-        findings=[*findings_of(summary, relevance), fit.note],
+        findings=[
+            *findings_of(summary, relevance),
+            fit.note,
+            *fit_findings(summary, figures, has_test=bool(subject.test)),
+        ],
         warnings=warnings_of(request, summary, relevance, figures),
         figures=figures,
         samples=_samples_by_label(chosen, [row.label for row in selected], summary),

@@ -16,6 +16,8 @@ TEST_ROWS = 5000
 """Of a larger test set, a report reads this many rows, evenly spaced."""
 MAX_JSON_INTEGER = 1 << 53
 
+Verdict = Literal["better", "level", "worse", "unclear"]
+
 
 class _ReportModel(BaseModel):
     """Its fields' docstrings are shown in the OpenAPI pages."""
@@ -55,6 +57,8 @@ class Figure(_ReportModel):
     is_share: bool = False
     """Whether it lies between 0 and 1, and is best shown as a percentage."""
     better: Literal["higher", "lower"] | None = None
+    verdict: Verdict | None = None
+    """How the selection compares with random rows, once chance is allowed for. Only a figure with `better` has one."""
 
 
 class ValuePair(_ReportModel):
@@ -106,7 +110,10 @@ class Relevance(_ReportModel):
     """The median relevance in the bank."""
     falls_off_at: int
     """The largest n for which the bank's n most relevant sentences have the examples' median relevance. It is 0 if no
-    sentence reaches that median, and an estimate above 10,000."""
+    sentence reaches that median, and an estimate above 10,000. With few examples it is very rough."""
+    falls_off_between: tuple[int, int] | None = None
+    """The least and the most that `falls_off_at` may be, since other examples would have another median. Only a
+    service of release 0.1 leaves it out."""
 
 
 class Point(_ReportModel):

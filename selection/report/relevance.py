@@ -16,6 +16,7 @@ from sentsift.selection.modes.inputs import encode_queries
 from sentsift.selection.report.model import Map, Point, Relevance
 from sentsift.selection.report.sides import Side
 from sentsift.selection.report.subject import evenly_spaced
+from sentsift.selection.report.verdicts import median_interval
 from sentsift.selection.task import Task
 
 MIN_EXAMPLES = 5
@@ -76,14 +77,19 @@ class RelevanceScale:
         relevance = np.minimum.accumulate(np.concatenate([head_relevance, sample_relevance[beyond_head]]))
         sizes = np.unique(np.geomspace(1, scope.rows, CURVE_POINTS).round().astype(np.int64))
         lower, median, upper = np.quantile(self._example_relevance, [0.25, 0.5, 0.75]).round(4).tolist()
-        # If n sentences reach the examples' median, then the best 2n have that median.
-        reaching_median = round(ranks[relevance >= median].max(initial=0))
+        least_median, most_median = median_interval(self._example_relevance)
+
+        def most_with_median(wanted: float) -> int:
+            """If n sentences reach a relevance, then the best 2n have it as their median."""
+            return min(2 * round(ranks[relevance >= wanted].max(initial=0)), scope.rows)
+
         return Relevance(
             sizes=sizes.tolist(),
             scores=np.interp(np.log(sizes), np.log(ranks), relevance).round(4).tolist(),
             examples=(lower, median, upper),
             random=round(float(np.median(sample_relevance)), 4),
-            falls_off_at=min(2 * reaching_median, scope.rows),
+            falls_off_at=most_with_median(median),
+            falls_off_between=(most_with_median(max(most_median, median)), most_with_median(min(least_median, median))),
         )
 
     def map(self, chosen: Side, random: Side) -> Map:

@@ -38,12 +38,12 @@ class HoldOut:
     held_texts: list[str]
 
 
-def hold_back(request: Request, task: Task) -> HoldOut | None:
-    """Set aside a seeded part of each label's examples. Gives None if there are too few for that."""
+def hold_back(request: Request, task: Task, turn: int = 0) -> HoldOut | None:
+    """Set aside a seeded part of each label's examples, which is another in each turn. None if there are too few."""
     usable, first_texts = np.unique(task.owners, return_index=True)
     one_in = max(HOLD_ONE_IN, math.ceil(len(usable) / MAX_HELD))
     ranks = shuffled_ranks(task.groups[first_texts], request.seed)
-    is_held = ranks % one_in == 1  # never rank 0, so that each label keeps an example
+    is_held = (ranks > 0) & ((ranks - 1) % one_in == turn)  # never rank 0, so that each label keeps an example
     if len(usable) < MIN_EXAMPLES or not is_held.any():
         return None
     kept_examples = tuple(request.examples[place] for place in usable[~is_held])
@@ -77,7 +77,11 @@ def equal_samples(corpora: Sequence[Sequence[str]], unseen: Sequence[str]) -> tu
 
 
 def perplexity(sample: Tokens, target: Tokens) -> float:
-    """The target's perplexity under a bigram model of the sample, with interpolated absolute discounting."""
+    return float(np.exp(-log_probabilities(sample, target).mean()))
+
+
+def log_probabilities(sample: Tokens, target: Tokens) -> Floats:
+    """Of each of the target's tokens, under a bigram model of the sample with interpolated absolute discounting."""
     vocabulary_size = len(sample.vocabulary)
     token_counts = sample.counts()
     distinct_tokens = int(np.count_nonzero(token_counts))
@@ -95,15 +99,7 @@ def perplexity(sample: Tokens, target: Tokens) -> float:
     times_seen = np.where(pairs[places] == target_pairs, pair_counts[places], 0)
     bigram = _discounted(times_seen, np.maximum(followers[previous], 1), distinct_followers[previous], unigram)
 
-    probabilities = np.where(followers[previous] > 0, bigram, unigram)
-    return float(np.exp(-np.log(probabilities).mean()))
-
-
-def coverage(sample: Tokens, target: Tokens) -> float:
-    """The share of the target's distinct words that the sample has."""
-    in_target = target.word_counts() > 0
-    in_sample = sample.counts() > 0
-    return int(np.count_nonzero(in_target & in_sample)) / max(int(np.count_nonzero(in_target)), 1)
+    return np.log(np.where(followers[previous] > 0, bigram, unigram))
 
 
 def _discounted(counts: Ints, totals: Ints | int, distinct: Ints | int, fallback: Floats | float) -> Floats:

@@ -60,7 +60,7 @@ export function histogram({ edges, selection, random }, title) {
 }
 
 /** Relevance against a sentence's rank in the bank. The x axis holds the ranks' powers of ten. */
-export function relevanceCurve({ sizes, scores, examples, random, falls_off_at: fallsOffAt }, selectedRows) {
+export function relevanceCurve({ sizes, scores, examples, random, falls_off_between: fallsOffBetween }, selectedRows) {
   const [lowerQuartile, , upperQuartile] = examples;
   const powers = sizes.map(Math.log10);
   const lastPower = Math.max(powers.at(-1), 1);
@@ -87,10 +87,11 @@ export function relevanceCurve({ sizes, scores, examples, random, falls_off_at: 
       svg("line.level", { x1: left, x2: right, y1: y(random), y2: y(random) }),
       svg("polyline.curve", { points: powers.map((power, place) => `${x(power)},${y(scores[place])}`).join(" ") }),
     ];
-    if (fallsOffAt > 0) {
-      const limitX = x(Math.log10(fallsOffAt));
-      shapes.push(svg("line.limit", { x1: limitX, x2: limitX, y1: y(lowest), y2: bandTop }));
-      shapes.push(label("text", limitX, y(lowest) - LABEL_GAP, "falls off"));
+    if (fallsOffBetween?.[1] > 0) {
+      const [from, to] = fallsOffBetween.map((rank) => x(Math.log10(Math.max(rank, 1))));
+      const box = { x: from, y: bandTop, width: Math.max(to - from, 1.5), height: y(lowest) - bandTop };
+      shapes.unshift(svg("rect.limit", box));
+      shapes.push(svg("text", { x: (from + to) / 2, y: y(lowest) - LABEL_GAP, "text-anchor": "middle" }, "falls off"));
     }
     const selectedX = x(Math.min(Math.log10(selectedRows), lastPower));
     shapes.push(svg("line.marker", { x1: selectedX, x2: selectedX, y1: y(lowest), y2: y(highest) }));
@@ -190,7 +191,8 @@ function drawChart(title, width, height, axes, draw) {
     svg("text", { x: x(value), y: bottom + 16, "text-anchor": "middle" }, xText(value)));
   const xAxis = svg("line.axis", { x1: left, x2: right, y1: bottom, y2: bottom });
   const xTitle = svg("text", { x: (left + width) / 2, y: height - 4, "text-anchor": "middle" }, title);
-  return svg("svg", { width, height }, grid, draw(x, y), xLabels, xAxis, xTitle);
+  // A page is printed without being drawn again, and the view box lets the chart shrink to fit it.
+  return svg("svg", { viewBox: `0 0 ${width} ${height}` }, grid, draw(x, y), xLabels, xAxis, xTitle);
 }
 
 /** A function that takes `low` to the pixel `from`, and `high` to the pixel `to`. */

@@ -4,13 +4,16 @@ import { card, counted, h, number, percent, prose, shortener, warning } from "./
 
 const LISTED_SOURCES = 8;
 const LISTED_WORDS = 10;
+const VERDICT_TONES = { better: "good", level: "quiet", worse: "bad", unclear: "quiet" };
 
-export function reportHeading({ summary, rows_read: rowsRead }) {
+export function reportHeading(report) {
+  return h("header.heading", null, h("h1", null, "sentsift report"), h("p", null, describeReport(report)));
+}
+
+export function describeReport({ summary, rows_read: rowsRead }) {
   let rows = counted(summary.rows, "row");
   if (rowsRead < summary.rows) rows += `, of which ${number(rowsRead)} were read`;
-  return h("header.heading", null,
-    h("h1", null, "sentsift report"),
-    h("p", null, `${rows}, selected by ${summary.mode} from ${counted(summary.examples, "example")}.`));
+  return `${rows}, selected by ${summary.mode} from ${counted(summary.examples, "example")}.`;
 }
 
 export function reportView(report) {
@@ -37,7 +40,7 @@ function figureView(figure) {
   const spell = figure.is_share ? percent : spellFigure;
   return h("div.figure", null,
     h("span.about", null, figure.title),
-    h("span", null, h("strong", null, spell(figure.selection)), betterOrWorse(figure)),
+    h("span", null, h("strong", null, spell(figure.selection)), verdictTag(figure.verdict)),
     h("span.quiet", null, `Random: ${spell(figure.random)}`));
 }
 
@@ -45,17 +48,17 @@ function spellFigure(value) {
   return Math.abs(value) >= 1 ? number(value) : value.toFixed(2);
 }
 
-/** A tag that says how the selection compares with random rows, or null if neither is better. */
-function betterOrWorse({ selection, random, better }) {
-  if (!better || selection === random) return null;
-  const isBetter = better === "higher" ? selection > random : selection < random;
-  return isBetter ? h("span.verdict.good", null, "better") : h("span.verdict.bad", null, "worse");
+/** How the selection compares with random rows, or null if the figure is neither better high nor low. */
+function verdictTag(verdict) {
+  return verdict && h(`span.verdict.${VERDICT_TONES[verdict]}`, null, verdict);
 }
 
 function relevanceCard({ relevance, summary }) {
   const title = "Where relevance falls off";
   if (!relevance) return card(title, "It takes five examples to tell.");
-  return card(title, "Where the curve sinks through the band, rows become less like the task than the examples are.",
+  const about = "Where the curve sinks through the band, rows become less like the task than the examples are. "
+    + "The fewer the examples, the wider the range in which that may be.";
+  return card(title, about,
     legend(["selection", "The bank"], ["band", "The middle half of the examples"], ["random", "A random sentence"]),
     relevanceCurve(relevance, summary.rows));
 }

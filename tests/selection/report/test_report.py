@@ -1,6 +1,7 @@
 """The report on a selection."""
 
 import json
+import re
 from collections import Counter
 
 import numpy as np
@@ -100,3 +101,33 @@ def test_explain_names_the_example_that_found_each_row(server, encoder):
     finders = toys.vectors(encoder, [EXAMPLES[finder["example"]]["text"] for finder in answer["finders"]])
     assert (rows * finders).sum(axis=1) == pytest.approx([row["score"] for row in answer["rows"]], abs=1e-4)
     assert {finder["by"] for finder in answer["finders"]} == {"example"}
+
+
+def test_ten_good_examples_are_never_said_to_be_no_better_than_random(bank):
+    for seed in range(5):
+        report = bank.report(bank.select(toys.sentences("cook", 10, f"few{seed}"), 100))
+        assert report.figures["perplexity"].verdict in ("better", "unclear")
+        assert not any("no better" in warning for warning in report.warnings)
+        assert any("9 held-back examples" in finding for finding in report.findings)
+
+
+def test_a_task_of_which_the_searched_rows_have_nothing_is_said_to_be_no_better(bank):
+    report = bank.report(bank.select(toys.sentences("cook", 10, "few"), 100, skip_source="cook"))
+    assert any("no better than random" in warning for warning in report.warnings)
+
+
+def test_one_test_text_is_too_few_to_tell(bank, selection):
+    report = bank.report(selection, test=toys.sentences("cook", 1, "test"))
+    assert report.figures["perplexity"].verdict == "unclear"
+    assert any("too few test texts to tell" in finding for finding in report.findings)
+
+
+def test_relevance_falls_off_within_a_range_that_more_examples_narrow(bank):
+    ranges = []
+    for count in 5, 200:
+        report = bank.report(bank.select(toys.sentences("cook", count, "examples"), 100, mode="all-average"))
+        low, high = report.relevance.falls_off_between
+        assert low <= 6000 <= high  # the bank's rows of that topic
+        assert re.match(r"Relevance falls off after [\d,]+ to [\d,]+ sentences", report.findings[0])
+        ranges.append(high - low)
+    assert ranges[1] < ranges[0] / 2
