@@ -22,12 +22,15 @@ from sentsift.selection.summary import Summary
 class BankSearch:
     """Checks a request against a bank when it is made, and can then be asked for selections of several sizes."""
 
-    def __init__(self, rows: Rows, request: Request, reranker: Encoder | None) -> None:
+    def __init__(
+        self, rows: Rows, request: Request, reranker: Encoder | None, tokenizer: TrainerTokenizer | None
+    ) -> None:
+        self._tokenizer = tokenizer
         self._rows = rows
         self._request = request
         self._choice = choose_mode(rows, request) if request.chooses_mode else None
         self._mode = self._choice.mode if self._choice else request.mode
-        self._retrieval = Retrieval(rows, request.model_copy(update={"mode": self._mode}), reranker)
+        self._retrieval = Retrieval(rows, request.model_copy(update={"mode": self._mode}), reranker, tokenizer)
         self._added_examples = _examples_to_add(request, self._retrieval.filters)
 
     @property
@@ -43,10 +46,10 @@ class BankSearch:
             shortfall = used_up(len(candidates.picks), size, self._rows.store.rows, candidates.removed)
         return self._contents(candidates, self._summary(candidates, size, shortfall))
 
-    def mix(self, tokenizer: TrainerTokenizer | None) -> SelectionContents:
+    def mix(self) -> SelectionContents:
         """Select the request's mixture."""
         size = self._request.size
-        mixed = Mixer(self._rows, self._request, self._retrieval, tokenizer).mix()
+        mixed = Mixer(self._rows, self._request, self._retrieval, self._tokenizer).mix()
         candidates = mixed.candidates
         shortfall = None
         if not mixed.is_full and mixed.full_sources:

@@ -32,9 +32,9 @@ def select(
     if store.manifest.redacted:
         request = redacted(request)
     rows = rows_of(store, request.documents, request.records)  # sentences, documents or records
-    search = BankSearch(rows, request, reranker)  # settles the mode, and encodes the examples
+    search = BankSearch(rows, request, reranker, tokenizer)  # settles the mode, and encodes the examples
     if request.is_mixture:
-        return Selection(search.mix(tokenizer))
+        return Selection(search.mix())
     size = size_of(request, search.usable_examples)
     if get_teacher is None:
         return Selection(search.find(size))  # makes queries, searches, filters, and fills each label's quota

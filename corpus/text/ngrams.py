@@ -1,13 +1,15 @@
 """Which n-grams occur in which texts. An n-gram is a word or a sign, or two of those side by side."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sentsift.arrays import Floats, Ints, run_starts
-from sentsift.corpus.text.words import NGRAM_BITS, FoldedTexts
+from sentsift.corpus.text.hashing import mix
+from sentsift.corpus.text.words import NGRAM_BITS, FoldedTexts, with_pairs
 
 POSSIBLE_HASHES = 1 << NGRAM_BITS
 
@@ -24,9 +26,21 @@ class Ngrams(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Ngrams":
-        hashes, token_counts = FoldedTexts(texts).ngrams()
+        return cls._of_hashes(*FoldedTexts(texts).ngrams())
+
+    @classmethod
+    def of_tokens(cls, texts: Sequence[Sequence[int]]) -> "Ngrams":
+        """With a tokenizer's tokens, by their numbers, in place of words and signs."""
+        counts = np.fromiter(map(len, texts), np.int64, len(texts))
+        numbers = np.fromiter(chain.from_iterable(texts), np.uint64, int(counts.sum()))
+        # As for words, each text gets an end, which also stands before the next text's first token.
+        tokens = mix(np.insert(numbers + np.uint64(2), np.cumsum(counts), 1))
+        return cls._of_hashes(with_pairs(tokens), counts + 1)
+
+    @classmethod
+    def _of_hashes(cls, hashes: NDArray[np.uint32], token_counts: Ints) -> "Ngrams":
         # A key holds the text's number above the hash, so one sort groups by text and brings repeats together.
-        text_bits = np.repeat(np.arange(len(texts)) << NGRAM_BITS, token_counts)
+        text_bits = np.repeat(np.arange(len(token_counts)) << NGRAM_BITS, token_counts)
         keys = np.sort((text_bits[:, None] | hashes).ravel())
         keys = keys[run_starts(keys)]
         distinct_hashes = (keys & (POSSIBLE_HASHES - 1)).astype(np.uint32)

@@ -135,9 +135,7 @@ class FoldedTexts:
         starts_token[self._text_ends - 1] = True
         positions = np.flatnonzero(starts_token)
         tokens = mix(part_hashes(self._zero_unless(self._kinds != SPACE), positions))
-        # The batch's last token is an end, so rolling puts one before the first text too.
-        pairs = mix(np.roll(tokens, 1) * np.uint64(3) + tokens + np.uint64(1))
-        return leading_bits(np.stack([tokens, pairs], axis=1), NGRAM_BITS), self._count_per_text(positions)
+        return with_pairs(tokens), self._count_per_text(positions)
 
     def letter_runs(self) -> tuple[NDArray[np.uint32], Ints]:
         """Hash each run of four characters within a word, a word's edge counting as one: "_col", "cold", "old_".
@@ -202,6 +200,13 @@ class FoldedTexts:
         starts = np.concatenate([each_word, group_bounds[long_groups]])
         stops = np.concatenate([each_word + 1, group_bounds[long_groups + 1]])
         return starts, stops
+
+
+def with_pairs(tokens: Hashes) -> NDArray[np.uint32]:
+    """(tokens, 2) The short hash of each token of a batch, and that of its pair with the one before it."""
+    # The batch's last token is an end, so rolling puts one before the first text too.
+    pairs = mix(np.roll(tokens, 1) * np.uint64(3) + tokens + np.uint64(1))
+    return leading_bits(np.stack([tokens, pairs], axis=1), NGRAM_BITS)
 
 
 def word_counts(texts: Sequence[str]) -> Ints:

@@ -59,6 +59,10 @@ class TrainerTokenizer:
         rendered = map(self._ended, texts) if records is None else map(self.training_text, records, texts)
         return np.fromiter(map(len, self._encode(rendered)), np.int64, len(texts))
 
+    def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        """Of the texts as they are, with no special token."""
+        return [encoding.ids for encoding in self._backend.encode_batch_fast(texts, add_special_tokens=False)]
+
     def training_text(self, record: Record, text: str, renames_roles: bool = False) -> TrainingText:
         """A conversation in the chat template if there is one, and anything else with the end-of-text token.
 

@@ -9,7 +9,7 @@ from sentsift.arrays import Floats, Ints, slices
 from sentsift.corpus.text.ngrams import frequencies
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.store import Store
-from sentsift.selection.modes.row_ngrams import ngrams_of_rows
+from sentsift.selection.modes.row_ngrams import NgramMaker
 from sentsift.selection.origin import leading_ids
 from sentsift.selection.rows import Rows
 
@@ -23,6 +23,8 @@ SHRINKAGE = 20
 
 @dataclass(frozen=True)
 class BankStatistics:
+    ngram_rows: Ints
+    """The ids of the rows whose n-grams were counted."""
     ngram_shares: Floats
     """(n-gram hashes,): each n-gram's share of all that the rows hold, where it counts once in a row."""
     variances: Floats
@@ -43,10 +45,11 @@ class BankStatistics:
         sample = Scope(store).sample(SAMPLE_ROWS, seed=0)
         store.open_rows(sample)
         ids = leading_ids(rows, sample, SAMPLE_BYTES)
-        ngram_counts = frequencies(ngrams_of_rows(rows, np.sort(leading_ids(rows, ids, NGRAM_SAMPLE_BYTES))))
+        ngram_rows = np.sort(leading_ids(rows, ids, NGRAM_SAMPLE_BYTES))
         variances, axes = np.linalg.eigh(_scatter_matrix(store, np.sort(ids)))
         return cls(
-            ngram_shares=ngram_counts / max(ngram_counts.sum(), 1),
+            ngram_rows=ngram_rows,
+            ngram_shares=ngram_shares(store, ngram_rows, NgramMaker()),
             variances=variances.clip(0) / max(variances.mean(), 1e-9),
             axes=axes,
         )
@@ -64,6 +67,11 @@ class BankStatistics:
 
 
 _measured: WeakKeyDictionary[Store, BankStatistics] = WeakKeyDictionary()
+
+
+def ngram_shares(store: Store, ids: Ints, maker: NgramMaker) -> Floats:
+    counts = frequencies(maker.of_rows(Rows(store), ids))
+    return np.asarray(counts / max(counts.sum(), 1))
 
 
 def _scatter_matrix(store: Store, ids: Ints) -> Floats:

@@ -38,7 +38,7 @@ class Mode(ABC):
     """Whether rows are chosen, and ordered, by their scores. If not, there is nothing to rerank."""
     warns_if_typical: ClassVar[bool] = True
     """Whether to warn when an average of examples is no different from the bank's, and so makes a poor query."""
-    pool_factor: ClassVar[int] = 1
+    pool_factor: int = 1
     """How many candidates `second_look` is given for each row that it keeps."""
     task_weight: ClassVar[float] = 0.0
     """How much of the average of all examples is added to each query for an example or a label."""

@@ -8,12 +8,16 @@ import numpy as np
 
 from sentsift.arrays import Floats, Ints, unit
 from sentsift.selection.modes.base import Mode
+from sentsift.selection.modes.inputs import EncodedExamples, ModeOptions
 from sentsift.selection.modes.queries import Queries
-from sentsift.selection.modes.wording import best_worded
+from sentsift.selection.modes.wording import Wording
 from sentsift.selection.picks import Picks
+from sentsift.selection.rows import Rows
 
 EXAMPLE_QUERIES = 64
 """More would bring no better rows. Every example still counts in the averages and in the wording."""
+POOL_FACTOR_FOR_TOKENS = 4
+"""The search cannot see how a row is written, so most of a smaller pool may be in the wrong case."""
 
 
 class Blend(Mode):
@@ -22,6 +26,12 @@ class Blend(Mode):
     pool_factor = 2
     task_weight = 1.0
     whitens_averages = True
+
+    def __init__(self, examples: EncodedExamples, rows: Rows, options: ModeOptions) -> None:
+        super().__init__(examples, rows, options)
+        self._wording = Wording([*examples.texts, *options.like], rows, options.tokenizer)
+        if options.tokenizer is not None:
+            self.pool_factor = POOL_FACTOR_FOR_TOKENS
 
     def queries(self, quotas: Ints) -> Queries:
         examples = self.maker.sampled_examples(EXAMPLE_QUERIES)
@@ -38,7 +48,7 @@ class Blend(Mode):
         return self.maker.label_averages()
 
     def second_look(self, pool: Picks, quotas: Ints) -> Picks:
-        return best_worded(pool, quotas, [*self.examples.texts, *self.options.like], self.rows)
+        return self._wording.best(pool, quotas)
 
     def rerank_queries(self, label_vectors: Floats, all_vectors: Floats, bank_mean: Callable[[], Floats]) -> Floats:
         examples = unit(label_vectors - bank_mean())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sentsift.arrays import Floats, Ints, slices
+from sentsift.encoders.neural.trainer_tokens import TrainerTokenizer
 from sentsift.encoders.protocol import Encoder
 from sentsift.parallel import with_checkpoints
 
@@ -42,6 +43,7 @@ class ModeOptions:
     exact: bool
     like: Sequence[str]
     unlike: Sequence[str]
+    tokenizer: TrainerTokenizer | None = None
 
 
 def encode_queries(texts: Sequence[str], encoder: Encoder) -> Floats:

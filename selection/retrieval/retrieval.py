@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from sentsift.arrays import Ints, Mask
+from sentsift.encoders.neural.trainer_tokens import TrainerTokenizer
 from sentsift.encoders.protocol import Encoder
 from sentsift.errors import InputError, cut, listed
 from sentsift.indexer.search.scope import Lengths, Scope
@@ -42,7 +43,13 @@ class Retrieval:
     `find` may be called again with a larger size, as a teacher's pool does. No row is then filtered twice.
     """
 
-    def __init__(self, rows: Rows, request: Request, rerank_encoder: Encoder | None = None) -> None:
+    def __init__(
+        self,
+        rows: Rows,
+        request: Request,
+        rerank_encoder: Encoder | None = None,
+        tokenizer: TrainerTokenizer | None = None,
+    ) -> None:
         self._request = request
         self._rows = rows
         self._scope = Scope(rows.store, request.source, request.skip_source, request.where)
@@ -50,7 +57,7 @@ class Retrieval:
         if (request.min_words or request.max_words) and not rows.are_documents:
             self._scope.rule_out_lengths(Lengths(request.min_words, request.max_words))
         self.task = Task.from_request(request, rows.store)
-        self._mode = make_mode(request, self.task, rows)
+        self._mode = make_mode(request, self.task, rows, tokenizer)
         # Without labels on the examples, stated shares are those of a teacher's labels.
         is_for_teacher = request.teacher and self.task.labels == [None]
         self._shares = self.task.counts if is_for_teacher else label_shares(request, self.task.labels, self.task.counts)
@@ -113,7 +120,7 @@ def kept_labels(request: Request, labels: Sequence[str | None]) -> Mask:
     return np.array([not request.keep_label or label in request.keep_label for label in labels])
 
 
-def make_mode(request: Request, task: Task, rows: Rows) -> Mode:
+def make_mode(request: Request, task: Task, rows: Rows, tokenizer: TrainerTokenizer | None = None) -> Mode:
     """The request's mode, set up for its examples on this bank."""
     options = ModeOptions(
         size=request.expected_rows,
@@ -122,5 +129,6 @@ def make_mode(request: Request, task: Task, rows: Rows) -> Mode:
         exact=request.exact,
         like=request.like,
         unlike=request.unlike,
+        tokenizer=tokenizer,
     )
     return MODES[request.mode](task, rows, options)
