@@ -1,7 +1,7 @@
 """Labelling projects on the million sentences and Banking77's training texts, whose labels give the answers.
 
-The settings were chosen on the intents that are not reported here. `--peer` needs `pip install small-text`, and
-`--label-studio` needs `pip install label-studio-sdk`.
+The settings were chosen on the intents that are not reported here. `--peer` and `--round-time` need
+`pip install small-text`, and `--label-studio` needs `pip install label-studio-sdk`.
 """
 
 import json
@@ -10,7 +10,8 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from statistics import mean, median
 from tempfile import TemporaryDirectory
@@ -172,43 +173,67 @@ def all_intents(bench: Workbench) -> None:
         row(str(seed), *(f"{accuracy:.1f}" for accuracy in accuracies), f"{holding} of {len(totals)}")
 
 
-def round_time(bench: Workbench) -> None:
-    """The median of `next` and `add` for 20 rows, with the bank open."""
-    header("Million rows", "Seconds a round")
-    for millions in 1, 10:
-        seconds = []
-        for intent in reported_intents(bench)[:3]:
-            with new_project(banking_bank(bench, millions), examples_of(bench, intent, 5, 0), 0) as project:
-                seconds += answer_rounds(project, dict.fromkeys(ids_of(bench, intent, millions), "match"), 200)
-        row(str(millions), f"{median(seconds):.2f}")
+def run_sentsift(bench: Workbench, intent: str, seed: int, millions: int = 1) -> tuple[float, list[float]]:
+    """The F1 after 100 answers, and the seconds of each round."""
+    truth = ids_of(bench, intent, millions)
+    with new_project(banking_bank(bench, millions), examples_of(bench, intent, 5, seed), seed) as project:
+        seconds = answer_rounds(project, dict.fromkeys(truth, "match"), 100)
+        return f1_of(found_ids(project.found()), truth), seconds
+
+
+class SmallText:
+    """The same with small-text on the million. It also gets 200 random rows, with their labels."""
+
+    def __init__(self, bench: Workbench) -> None:
+        from small_text_loop import CLASSIFIERS, pools_of
+
+        store = banking_bank(bench).backend.store
+        texts = store.texts(np.arange(store.rows))
+        self._bench = bench
+        self._id_of_text = {text: row_id for row_id, text in enumerate(texts)}
+        self._pools = pools_of(texts, store.encoder)
+        self.settings = list(product(self._pools, CLASSIFIERS))
+
+    def run(self, setting: tuple[str, str], intent: str, seed: int) -> tuple[float, list[float]]:
+        from small_text_loop import run_small_text
+
+        features, classifier = setting
+        texts = examples_of(self._bench, intent, 5, seed)
+        examples = [self._id_of_text[text] for text in texts if text in self._id_of_text]
+        truth = ids_of(self._bench, intent)
+        found, seconds = run_small_text(self._pools[features], classifier, examples, truth, BATCH, 100)
+        return f1_of(found, truth), seconds
 
 
 def peer(bench: Workbench) -> None:
-    """small-text on the whole bank, with the first seed's examples, 100 answers and 200 random rows as `other`."""
-    from small_text_loop import STRATEGIES, pools_of, run_small_text
+    """The F1 of small-text, with the setting that is best on intents that are not reported."""
+    small_text = SmallText(bench)
+    reported = reported_intents(bench)
+    others = sorted(set(labels_by_id(bench).values()) - set(reported))[:: len(reported) // 2]
+    header("small-text's setting", "F1 on other intents")
+    trials = {}
+    for setting in small_text.settings:
+        trials[setting] = mean(small_text.run(setting, intent, 0)[0] for intent in others)
+        row(", ".join(setting), f"{trials[setting]:.3f}")
 
-    bank = banking_bank(bench)
-    intents = reported_intents(bench)
-    texts = bank.backend.store.texts(np.arange(len(bank)))
-    id_of_text = {text: row_id for row_id, text in enumerate(texts)}
-    header("", "F1", "Seconds a round")
+    header("F1 after 100 answers", *(f"Seed {seed}" for seed in SEEDS))
+    runs = {
+        "sentsift": partial(run_sentsift, bench),
+        "small-text": partial(small_text.run, max(trials, key=trials.get)),
+    }
+    for name, run in runs.items():
+        row(name, *(f"{mean(run(intent, seed)[0] for intent in reported):.3f}" for seed in SEEDS))
 
-    scores, seconds = [], []
-    for intent in intents:
-        with new_project(bank, examples_of(bench, intent, 5, 0), 0) as project:
-            seconds += answer_rounds(project, dict.fromkeys(ids_of(bench, intent), "match"), 100)
-            scores.append(f1_of(found_ids(project.found()), ids_of(bench, intent)))
-    row("sentsift", f"{mean(scores):.3f}", f"{median(seconds):.2f}")
 
-    for features, pool in pools_of(texts, bank.backend.store.encoder):
-        for strategy in STRATEGIES:
-            scores, seconds = [], []
-            for intent in intents:
-                examples = [id_of_text[text] for text in examples_of(bench, intent, 5, 0) if text in id_of_text]
-                found, rounds = run_small_text(pool, strategy, examples, ids_of(bench, intent), BATCH, 100)
-                scores.append(f1_of(found, ids_of(bench, intent)))
-                seconds += rounds
-            row(f"small-text, {features}, {strategy}", f"{mean(scores):.3f}", f"{median(seconds):.2f}")
+def round_time(bench: Workbench) -> None:
+    """The median of choosing 20 rows and taking their answers, with the bank open."""
+    small_text = SmallText(bench)
+    runs = {f"sentsift, {millions} million": partial(run_sentsift, bench, millions=millions) for millions in (1, 10)}
+    runs |= {f"small-text, {', '.join(setting)}": partial(small_text.run, setting) for setting in small_text.settings}
+    header("", "Seconds a round")
+    for name, run in runs.items():
+        seconds = [each for intent in reported_intents(bench)[:3] for each in run(intent, 0)[1]]
+        row(name, f"{median(seconds):.2f}")
 
 
 def label_studio(bench: Workbench) -> None:

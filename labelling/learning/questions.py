@@ -29,6 +29,7 @@ DOUBT_WIDTH = 0.2
 CANDIDATES_A_ROW = 6
 SPARE_CANDIDATES = 100
 MOST_CANDIDATES = 5000
+COVERED_ROWS = 1500
 
 
 class Question(NamedTuple):
@@ -51,7 +52,9 @@ def choose_questions(
     chooser = _Chooser(knowledge, frame, asked)
     chooser.take_in_order("drawn", _drawing_order(frame, chance), drawn)
     chooser.take_varied("exploring", _novelty(knowledge, frame), with_exploring - len(chooser.reasons))
-    chooser.take_varied("uncertain", _uncertainty(knowledge, frame), size - len(chooser.reasons))
+    # With many labels each gets only a few answers, so every one must stand for many rows.
+    take_uncertain = chooser.take_varied if label_count == 1 else chooser.take_covering
+    take_uncertain("uncertain", _uncertainty(knowledge, frame), size - len(chooser.reasons))
 
     rows = chance.permutation(np.array(list(chooser.reasons), np.int64)).tolist()
     ordered = np.sort(frame.scores[rows], axis=1)
@@ -127,6 +130,31 @@ class _Chooser:
             self.reasons[int(rows[best])] = reason
             is_left[best] = False
             np.minimum(least_unlikeness, unlikeness[best], out=least_unlikeness)
+
+    def take_covering(self, reason: Reason, merits: Floats, count: int) -> None:
+        """Take one by one the row that brings the best rows, weighted by their merits, nearest to a known one.
+
+        This is uncertainty herding (Bae et al. 2024, arXiv 2412.20644).
+        """
+        if count <= 0:
+            return
+        rows, texts = self._first_new(np.argsort(-merits, kind="stable"), max(count, COVERED_ROWS))
+        weights = merits[rows]
+        features = Features.of_rows(self._store, self._frame.ids[rows], texts)
+        closeness = Landmarks(features).similarities(features) ** 2
+        coverage = self._frame.similarities[rows].max(axis=1) ** 2
+        # A gain can only fall, so the one that a row had last is a bound, and few need working out again.
+        bounds = np.full(len(rows), np.inf)
+
+        def gain_of(place: int) -> float:
+            return float((np.maximum(closeness[place] - coverage, 0) * weights).sum())
+
+        for _ in range(min(count, len(rows))):
+            while (gain := gain_of(best := int(bounds.argmax()))) < bounds[best]:
+                bounds[best] = gain
+            self.reasons[int(rows[best])] = reason
+            bounds[best] = -np.inf
+            np.maximum(coverage, closeness[best], out=coverage)
 
     def _first_new(self, order: Ints, count: int) -> tuple[Ints, list[str]]:
         """The first so many rows that are like none that was asked or chosen, nor like each other, and their texts."""
