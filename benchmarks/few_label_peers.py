@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from data_folder import Rows, texts_of
 from workbench import seconds_of
 
 import sentsift
+from sentsift.encoders.neural.runtime import has_bfloat16
 
 Classifier = Callable[[list[str]], list[str]]
 """From texts to their labels."""
@@ -72,9 +73,25 @@ def setfit(
         report_to="none",
     )
     transformer = classifier.model_body[0].auto_model
-    with skipping_padding(transformer) if transformer.device.type == "cpu" else nullcontext():
+    with ExitStack() as shortcuts:
+        if transformer.device.type == "cpu":
+            shortcuts.enter_context(skipping_padding(transformer))
+        if has_bfloat16(transformer.device.type):
+            shortcuts.enter_context(in_mixed_precision(transformer))
         Trainer(model=classifier, args=arguments, train_dataset=Dataset.from_list(examples)).train()
     return lambda texts: list(classifier.predict(texts))
+
+
+@contextmanager
+def in_mixed_precision(transformer: Any) -> Iterator[None]:
+    """Compute in bfloat16 on weights in float32, as sentsift's training does. SetFit's own option is for float16."""
+    import torch
+
+    transformer.forward = torch.autocast(transformer.device.type, torch.bfloat16)(transformer.forward)
+    try:
+        yield
+    finally:
+        del transformer.forward
 
 
 @contextmanager

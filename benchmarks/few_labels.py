@@ -66,6 +66,7 @@ class Sample(NamedTuple):
     seed: int
     examples: Rows
     test: Rows
+    training_texts: list[str]
     bank: Path
     model: Path
     """Where the model of plain `train` is kept, for `--student static` to start from."""
@@ -90,7 +91,8 @@ def draw(bench: Workbench, task: str, seed: int) -> Sample:
         with_label = [example for example in train if example["label"] == label]
         examples += chance.sample(with_label, SHOTS.get(task, USUAL_SHOTS))
     bank = bank_with(bench, texts_of(train)) if task == "banking77" else bench.bank(1)
-    return Sample(task, seed, examples, test, bank, results_folder(bench) / f"model-{task}-{seed}")
+    model = results_folder(bench) / f"model-{task}-{seed}"
+    return Sample(task, seed, examples, test, texts_of(train), bank, model)
 
 
 def bank_with(bench: Workbench, texts: list[str]) -> Path:
@@ -149,6 +151,14 @@ def random_rows(sample: Sample) -> Figures:
     return train_with(sample, "--mode", "random")
 
 
+def own_texts(sample: Sample) -> Figures:
+    """What a perfect selection would give: the bank holds the task's training texts, and nothing else."""
+    with TemporaryDirectory() as scratch:
+        bank = Path(scratch, "bank")
+        sentsift.Bank.from_texts(sample.training_texts, bank, encoder=str(sample.bank))
+        return train_with(sample._replace(bank=bank))
+
+
 def static_student(sample: Sample) -> Figures:
     """`--student static` first makes the model of plain `train`. Naming that as the teacher saves making it twice."""
     if not (sample.model / "report.json").exists():
@@ -197,6 +207,7 @@ PARTS = {
         {**LOGISTIC, "MiniLM fine-tuned": fine_tuned_minilm, "`train`": plain_train},
     ),
     "random": Part("train on random rows", TASKS, {"`train --mode random`": random_rows}),
+    "ceiling": Part("train on the task's own texts", TASKS, {"`train` on the task's own texts": own_texts}),
     "static": Part("the token table", TASKS, {"`train --student static`": static_student}),
     "setfit_minilm": Part("SetFit on MiniLM", TASKS, {"SetFit on MiniLM": partial(setfit, MINILM)}),
     "setfit_mpnet": Part("SetFit on paraphrase-mpnet", TASKS, {"SetFit on paraphrase-mpnet": partial(setfit, MPNET)}),
