@@ -71,7 +71,8 @@ def demo(out: Path) -> None:
     report = sentsift.train(bank, examples, model, test=test, size=TRAINED_ROWS)
     print_shipped_model(report, model, time.perf_counter() - started)
     say("A test row has the label of the module that its docstring is from, so some cannot be guessed.")
-    say(f"\nNext, on your own text: sentsift index FILES --out bank. For the dashboard: sentsift serve {bank_path}")
+    say("\nNext, on your own text: sentsift index FILES --out bank")
+    say(f"For the dashboard: sentsift serve {bank_path} --projects {out / 'projects'}")
 
 
 def _make_empty_folder(folder: Path) -> None:

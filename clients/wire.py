@@ -244,6 +244,8 @@ class ProjectsAnswer(Wire):
     """The labelling projects that the service keeps."""
 
     projects: list[str]
+    can_start: bool = True
+    """False if the service was given no folder for them."""
 
 
 class FoundRow(Sentence):

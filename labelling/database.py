@@ -72,7 +72,7 @@ class Tables:
         return list(map(StoredQuestion._make, self._connection.execute(query)))
 
     def answers(self) -> list[StoredAnswer]:
-        """All that were ever given, in that order."""
+        """All that were given and not withdrawn, in that order."""
         query = "SELECT id, label, who, is_model FROM answers ORDER BY number"
         return list(map(StoredAnswer._make, self._connection.execute(query)))
 
@@ -83,6 +83,9 @@ class Tables:
     def add_answers(self, answers: Sequence[StoredAnswer]) -> None:
         rows = [(*answer, _now()) for answer in answers]
         self._connection.executemany("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?)", rows)
+
+    def delete_answers(self, row_id: int, who: str) -> None:
+        self._connection.execute("DELETE FROM answers WHERE id = ? AND who = ? AND NOT is_model", (row_id, who))
 
     def erase_checksums(self, ids: Iterable[int]) -> None:
         self._connection.executemany("UPDATE questions SET checksum = NULL WHERE id = ?", zip(ids))

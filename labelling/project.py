@@ -135,6 +135,11 @@ class Project:
             tables.add_answers([] if submission.dry_run else new_answers)
         return added
 
+    def withdraw(self, row_id: int, who: str) -> None:
+        """Undo what one person has said of a row."""
+        with self._database.transaction(writes=True) as tables:
+            tables.delete_answers(row_id, who)
+
     def status(self) -> LabellingStatus:
         state = self._state()
         knowledge = self._knowledge(state)

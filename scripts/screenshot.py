@@ -29,14 +29,15 @@ def serving(bank: Path) -> Iterator[str]:
 
 
 def select_and_mark(page: Page, examples_file: Path) -> None:
-    """Bring the dashboard to what the picture shows: open filters, two marked rows, and the details of a row."""
-    page.locator("input[type=file]").first.set_input_files(examples_file)
-    page.get_by_text("Filters", exact=True).click()
+    """Bring the dashboard to what the picture shows: the examples as read, two marked rows and one in full."""
+    page.locator("#examples input[type=file]").set_input_files(examples_file)
+    expect(page.locator(".preview")).to_be_visible()
     page.get_by_role("button", name="Select", exact=True).click()
     grid = page.get_by_role("grid")
     for key in MARK_GOOD_KEY, MARK_GOOD_KEY, NEXT_ROW_KEY:
         grid.press(key)
     expect(page.get_by_text("Found by this example")).to_be_visible()
+    expect(page.locator(".passage p").nth(1)).to_be_visible()
     grid.blur()
 
 
@@ -46,7 +47,7 @@ def main() -> None:
     demo = parser.parse_args().demo
     with serving(demo / "bank") as url, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=NO_BACKGROUND_TRAFFIC)
-        page = browser.new_page(viewport={"width": 1280, "height": 680})
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.goto(url)
         select_and_mark(page, demo / "examples.jsonl")
         page.screenshot(path=PICTURE)

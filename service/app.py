@@ -18,6 +18,7 @@ from sentsift.service.routes import (
     examples,
     exports,
     labelling,
+    page,
     predictions,
     selections,
     sentences,
@@ -32,8 +33,9 @@ ROUTERS = (
     exports.router,
     labelling.router,
     examples.router,
+    docs.router,  # before the dashboard, whose route takes all the rest of /static
     dashboard.router,
-    docs.router,
+    page.router,
     status.router,
 )
 

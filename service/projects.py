@@ -26,6 +26,10 @@ class Projects:
         if folder is not None:
             folder.mkdir(parents=True, exist_ok=True)
 
+    @property
+    def are_kept(self) -> bool:
+        return self._folder is not None
+
     def names(self) -> list[str]:
         found = [] if self._folder is None else self._folder.glob(f"*/{DATABASE_FILE}")
         return sorted(path.parent.name for path in found if re.fullmatch(PROJECT_NAME, path.parent.name))

@@ -43,8 +43,10 @@ def with_inner_names(names: Iterable[str], inner_names: Iterable[str]) -> list[s
 class MissingColumnError(InputError):
     """A source lacks a column that is needed. A caller that knows a better remedy can add it to `problem`."""
 
-    def __init__(self, problem: str, remedy: str, is_label: bool = False) -> None:
-        super().__init__(problem, remedy, is_label)
+    def __init__(self, problem: str, remedy: str, is_label: bool = False, found: Sequence[str] = ()) -> None:
+        super().__init__(problem, remedy, is_label, found)
+        self.found = found
+        """The columns that it has, where they are known."""
         self.is_label = is_label
         self.problem = problem
         self.remedy = remedy
@@ -217,7 +219,7 @@ def _whole_columns(names: list[str], reading: Reading) -> list[str]:
 def _require(name: str, names: list[str], reading: Reading, remedy: str) -> str:
     column = _first_match([name], names, reading)
     if column is None:
-        raise MissingColumnError(lacks_column(name, names, reading), remedy)
+        raise MissingColumnError(lacks_column(name, names, reading), remedy, found=names)
     return column
 
 

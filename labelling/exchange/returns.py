@@ -17,6 +17,9 @@ from sentsift.labelling.exchange.label_studio import OWN_ID, answers_in, person_
 from sentsift.labelling.models import Answer
 from sentsift.selection.inputs import sources_of
 
+MAX_FILE_ROWS = 200_000
+MAX_FILE_BYTES = 256 << 20
+
 _ID = re.compile(r"[0-9]{1,15}(?=(?:[.,]0{1,2})?$)|[0-9]{1,3}(?:[,.' \u00a0\u202f][0-9]{3}){1,4}$")
 """A spreadsheet may show it with decimals, or with its thousands apart."""
 
@@ -70,7 +73,12 @@ def _flat_rows(source: Source, encoding: str | None, id_name: str, needs_label: 
     options = ExampleOptions(text_field=(id_name,), encoding=encoding)
     reading = Reading(source.name, options, fields=["label"] if needs_label else [], all_fields=True)
     rows = []
+    read_bytes = 0
     for batch in read(source, reading):
+        read_bytes += batch.nbytes
+        if len(rows) + len(batch) > MAX_FILE_ROWS or read_bytes > MAX_FILE_BYTES:
+            most = f"{MAX_FILE_ROWS:,} rows or {MAX_FILE_BYTES >> 20} MiB"
+            raise InputError(f"{source.name} holds more than {most}, which is the limit. Add it in parts.")
         columns = [name for name in batch.schema.names if name.startswith(FIELD_PREFIX)]
         names = [name.removeprefix(FIELD_PREFIX).strip().casefold() for name in columns]
         if names.count("label") > 1:

@@ -1,8 +1,8 @@
 // The Bank tab, on which the dashboard opens: what the bank holds, and a way to try it.
-import { get } from "./api.js";
+import { get } from "./calls/api.js";
 import { bar } from "./charts.js";
 import { card, counted, h, number, prose } from "./elements.js";
-import { load } from "./states.js";
+import { load } from "./frame/states.js";
 
 const MAX_LISTED_SOURCES = 30;
 const TRIAL_EXAMPLES = 20;

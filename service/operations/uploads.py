@@ -13,12 +13,16 @@ from sentsift.service.errors import OverLimitError
 from sentsift.service.options import Limits
 
 
-def examples_in_file(name: str, content: bytearray, options: ExampleOptions, limits: Limits) -> ExamplesAnswer:
-    """Read a file as `sentsift select` would. The name only tells its format, and nothing on this machine is opened.
+def file_source(name: str, content: bytes | bytearray) -> Source:
+    """The name only tells the file's format, and nothing on this machine is opened."""
+    return Source(name, "", len(content), open=lambda: io.BytesIO(content))
+
+
+def examples_in(source: Source, options: ExampleOptions, limits: Limits) -> ExamplesAnswer:
+    """Read a file as `sentsift select` would.
 
     The limits are checked batch by batch, because a small compressed file can hold any amount of text.
     """
-    source = Source(name, "", len(content), open=lambda: io.BytesIO(content))
     examples: list[dict[str, Any]] = []
     warnings: list[str] = []
     text_bytes = 0
@@ -26,6 +30,6 @@ def examples_in_file(name: str, content: bytearray, options: ExampleOptions, lim
         text_bytes += pc.sum(pc.binary_length(batch["text"]), min_count=0).as_py()
         if len(examples) + len(batch) > limits.max_examples or text_bytes > limits.max_body_bytes:
             most = f"{limits.max_examples:,} texts or {limits.max_body_mb} MiB"
-            raise OverLimitError(f"{name} holds more than {most}, which is the limit. Send a part of it.")
+            raise OverLimitError(f"{source.name} holds more than {most}, which is the limit. Send a part of it.")
         examples += batch.drop_columns("line").to_pylist()
     return ExamplesAnswer.model_validate({"examples": examples, "warnings": warnings + score_warnings(examples)})

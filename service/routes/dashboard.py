@@ -3,6 +3,7 @@
 import hashlib
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import PurePath
 from typing import Annotated
 
@@ -27,7 +28,7 @@ async def send_dashboard(cached_etag: CachedETag = "") -> Response:
     return await send_static_file("index.html", cached_etag)
 
 
-@router.get("/static/{name}")
+@router.get("/static/{name:path}")
 async def send_static_file(name: str, cached_etag: CachedETag = "") -> Response:
     content = _static_files().get(name)
     if content is None:
@@ -42,9 +43,14 @@ async def send_static_file(name: str, cached_etag: CachedETag = "") -> Response:
 @cache
 def _static_files() -> dict[str, bytes]:
     """Read the dashboard's files, and those that it shares with the HTML report, as if they were in one folder."""
+    return _files_in(PAGE) | _files_in(files("sentsift.service") / "dashboard")
+
+
+def _files_in(folder: Traversable) -> dict[str, bytes]:
     contents = {}
-    for folder in (PAGE, files("sentsift.service") / "dashboard"):
-        for file in folder.iterdir():
-            if PurePath(file.name).suffix in MEDIA_TYPES:
-                contents[file.name] = file.read_bytes()
+    for entry in folder.iterdir():
+        if entry.is_dir():
+            contents |= {f"{entry.name}/{name}": content for name, content in _files_in(entry).items()}
+        elif PurePath(entry.name).suffix in MEDIA_TYPES:
+            contents[entry.name] = entry.read_bytes()
     return contents

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from sentsift.clients.wire import ExamplesAnswer
 from sentsift.corpus.options import ExampleOptions
 from sentsift.service.openapi import FILE_BODY, error_statuses
-from sentsift.service.operations.uploads import examples_in_file
+from sentsift.service.operations.uploads import examples_in, file_source
 from sentsift.service.routes.parameters import Place, Service
 
 router = APIRouter(prefix="/v1", tags=["Bank"], responses=error_statuses(401, 403, 408, 413, 422, 429, 503))
@@ -32,5 +32,5 @@ async def read_examples(
         format=format or None,
         no_header=no_header,
     )
-    content = await place.receive_body()
-    return await place.run(lambda: examples_in_file(name, content, options, service.limits), large=place.has_large_body)
+    file = file_source(name, await place.receive_body())
+    return await place.run(lambda: examples_in(file, options, service.limits), large=place.has_large_body)

@@ -8,8 +8,8 @@ from sentsift.clients.wire import PROJECT_NAME, FoundAnswer, ProjectsAnswer
 from sentsift.labelling.models import Added, Batch, BatchRequest, LabellingStatus, Outline, Plan, Submission, Wanted
 from sentsift.service.bodies.requests import read_body
 from sentsift.service.bodies.rows import rows_response
-from sentsift.service.errors import OverLimitError
 from sentsift.service.openapi import JSON_OR_ARROW, error_statuses, json_body
+from sentsift.service.operations.projects import found_within_limits
 from sentsift.service.routes.parameters import Accept, Place, Service
 from sentsift.service.row_stream import RowStream
 
@@ -23,7 +23,7 @@ router = APIRouter(prefix="/v1/labelling", tags=["Labelling"], responses=error_s
 @router.get("")
 def list_projects(service: Service) -> ProjectsAnswer:
     """The names of the projects."""
-    return ProjectsAnswer(projects=service.projects.names())
+    return ProjectsAnswer(projects=service.projects.names(), can_start=service.projects.are_kept)
 
 
 @router.put("/{name}", responses=_WITH_BODY, openapi_extra=json_body(Plan))
@@ -67,11 +67,8 @@ async def found_rows(service: Service, place: Place, name: ProjectName, accept: 
     wanted = await read_body(Wanted, place, service.limits)
 
     def answer() -> Response:
-        found = service.projects.get(name).found(wanted)
+        found = found_within_limits(service, name, wanted)
         size = sum(found.counts.values())
-        if size > service.limits.max_rows:
-            message = f"That is {size:,} rows, and the limit is {service.limits.max_rows:,}. Raise min_confidence."
-            raise OverLimitError(message, "max_rows")
         return rows_response(RowStream(found.schema, iter(found.tables), size, {"counts": found.counts}), accept)
 
     return await place.run(answer, large=True)

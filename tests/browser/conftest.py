@@ -1,11 +1,13 @@
-"""A real Chromium, from PATH."""
+"""A real browser from PATH: Chromium, or Firefox if SENTSIFT_TEST_BROWSER is "firefox"."""
 
+import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-CHROMIUM_NAMES = ["chromium", "chromium-browser", "google-chrome"]
+IS_FIREFOX = os.environ.get("SENTSIFT_TEST_BROWSER") == "firefox"
+NAMES = ["firefox", "firefox-esr"] if IS_FIREFOX else ["chromium", "chromium-browser", "google-chrome"]
 OFFLINE_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 expect.set_options(timeout=30_000)
@@ -14,16 +16,19 @@ expect.set_options(timeout=30_000)
 # Not for the whole session: Playwright keeps an event loop running, beside which other tests could start none.
 @pytest.fixture(scope="module")
 def browser():
-    installed = [shutil.which(name) for name in CHROMIUM_NAMES if shutil.which(name)]
+    installed = [shutil.which(name) for name in NAMES if shutil.which(name)]
     if not installed:
-        pytest.skip("there is no Chromium on PATH")
+        pytest.skip(f"there is no {NAMES[0]} on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=installed[0], args=OFFLINE_FLAGS)
+        if IS_FIREFOX:  # This channel drives an ordinary Firefox, and not Playwright's own build.
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=installed[0])
+        else:
+            yield playwright.chromium.launch(executable_path=installed[0], args=OFFLINE_FLAGS)
 
 
 @pytest.fixture
-def page(browser):
-    """A script's error, or a breach of the content security policy, fails the test."""
+def new_page(browser):
+    """Open a page that shares nothing with any other. A script's error, or a breach of its policy, fails the test."""
     faults = []
 
     def note_message(message):
@@ -31,9 +36,19 @@ def page(browser):
         if "Failed to load resource" not in message.text:
             faults.append(message.text)
 
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+    def open_page():
+        context = browser.new_context(permissions=[] if IS_FIREFOX else ["clipboard-read", "clipboard-write"])
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", note_message)
-        yield page
+        return page
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
     assert faults == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

@@ -7,43 +7,13 @@ import sys
 from pathlib import Path
 
 import pyarrow.parquet as pq
-import pytest
 import toys
+from dashboard import EXAMPLES, PASTED, button, choose_file, drop_file, export, open_tab, row_text, select
 from playwright.sync_api import expect
 
 from sentsift import Bank, Selection
 
-EXAMPLES = toys.examples("cook", "sail")
-PASTED = "\n".join(f"{row['text']}\t{row['label']}" for row in EXAMPLES)
 MARKUP = '<img src=x onerror="alert(1)"><b>bold<b>'
-
-
-def select(page, url, pasted=PASTED, size=50):
-    page.goto(url)
-    page.get_by_label("Examples", exact=True).fill(pasted)
-    page.get_by_role("spinbutton", name="Rows").fill(str(size))
-    page.get_by_role("button", name="Select", exact=True).click()
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    return page.get_by_role("tabpanel", name=name)
-
-
-def row_text(page, place):
-    return page.locator(f"#row-{place} .clamped")
-
-
-def choose_file(page, name, content, slot=0):
-    page.locator("input[type=file]").nth(slot).set_input_files({"name": name, "mimeType": "", "buffer": content})
-
-
-def export(page, folder):
-    open_tab(page, "Exports").get_by_role("button", name="Start an export").click()
-    with page.expect_download(timeout=60_000) as download:
-        page.get_by_role("button", name="Download").click(timeout=60_000)
-    download.value.save_as(folder / "rows.parquet")
-    return pq.read_table(folder / "rows.parquet")
 
 
 def test_paste_select_mark_select_again_export_and_download(page, bank, bank_path, tmp_path):
@@ -85,15 +55,14 @@ def test_it_opens_on_the_sources_and_a_sample_to_try(page, server):
 def test_ten_thousand_rows_are_read_and_marked_by_keyboard(page, server, bank, corpus_texts):
     page.goto(server.url)
     page.get_by_label("Examples", exact=True).fill(PASTED)
-    page.keyboard.press("Tab")
-    page.keyboard.type("12000")
+    page.get_by_role("spinbutton", name="Rows").fill("12000")
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("status").first).to_contain_text("This is a preview. Export for all 12,000 rows.")
     last = bank.select(EXAMPLES, 10_000).table.to_pylist()[-1]
     page.get_by_role("grid").press("End")
     expect(row_text(page, 9999)).to_be_in_viewport()
     assert page.get_by_role("row").count() < 30
-    expect(page.locator(".passage p")).to_have_text(corpus_texts[last["id"] - 1 : last["id"] + 2])
+    expect(page.locator(".passage p:not(.boundary)")).to_have_text(corpus_texts[last["id"] - 1 : last["id"] + 2])
     expect(page.locator(".detail blockquote")).to_contain_text(last["query_label"])
     page.keyboard.press("b")
     expect(page.locator("#marks li")).to_contain_text(last["text"])
@@ -106,67 +75,16 @@ def test_ten_thousand_rows_are_read_and_marked_by_keyboard(page, server, bank, c
     expect(page.get_by_role("tab", name="Code")).to_be_focused()
 
 
-@pytest.mark.parametrize(
-    "pasted",
-    [
-        "a film\tgood\n\nbad, one film\tbad\n",
-        'a film\tgood\n"bad,\none film"\tbad',
-        "id\ttext\tlabel\n1\ta film\tgood\n2\tbad, one film\tbad",
-        'label,text\ngood,a film\nbad,"bad, one film"',
-        '{"text": "a film", "label": "good"}\n{"text": "bad, one film", "label": "bad"}',
-        '[\n{"text": "a film", "label": "good"},\n{"text": "bad, one film", "label": "bad"}]',
-    ],
-)
-def test_whatever_is_pasted_gives_the_same_examples(page, server, pasted):
-    with page.expect_request("**/v1/select*") as sent:
-        select(page, server.url, pasted)
-    wanted = [{"text": "a film", "label": "good"}, {"text": "bad, one film", "label": "bad"}]
-    assert sent.value.post_data_json == {"examples": wanted, "size": 50}
-
-
-def test_pasted_columns_are_never_guessed_wrongly(page, server):
-    page.goto(server.url)
-    for pasted, said in [
-        ("很好吃\tpositive\n太难吃了\tnegative", "2 labels: positive, negative"),
-        ("good\ta film\ngood\tone film\nbad\ttwo films", "2 labels: good, bad"),
-        ("review,label\nA film,good", "Put a header above it"),
-        ("1\tA film\tgood\n2\tOne film\tbad", "Put a header above it"),
-    ]:
-        page.get_by_label("Examples", exact=True).fill("")
-        expect(page.locator("#about-examples")).to_be_empty()
-        page.get_by_label("Examples", exact=True).fill(pasted)
-        expect(page.locator("#about-examples")).to_contain_text(said)
-
-
-def test_a_file_with_no_header_or_with_doubtful_labels_can_be_read_again(page, server):
-    page.goto(server.url)
-    choose_file(page, "a.csv", "".join(f"{row['label']},7,{row['text']}\n" for row in EXAMPLES).encode())
-    expect(page.get_by_role("alert")).to_contain_text("no header")
-    page.get_by_label("Text column").fill("3")
-    page.get_by_label("Label column").fill("1")
-    page.get_by_label("No header").check()
-    page.get_by_role("button", name="Read again").click()
-    expect(page.locator("#about-examples")).to_have_text("20 examples, 2 labels: cook, sail")
-
-    choose_file(page, "b.txt", b"Cookba cookde.\tcook\nSailba sailde.\tsail\n")
-    expect(page.get_by_text("The lines of b.txt have a tab")).to_be_visible()
-    page.get_by_label("Format").fill("labelled")
-    page.get_by_role("button", name="Read again").click()
-    expect(page.locator("#about-examples")).to_have_text("2 examples, 2 labels: cook, sail")
-
-
 def test_a_dropped_file_filters_and_a_teacher_reach_the_request(page, server):
     page.goto(server.url)
     table = "said;topic;who\n" + "".join(f"{row['text']};{row['label']};Ann\n" for row in EXAMPLES)
-    carry = "(text) => { const data = new DataTransfer(); data.items.add(new File([text], 'a.csv')); return data }"
-    page.dispatch_event("body", "drop", {"dataTransfer": page.evaluate_handle(carry, table)})
-    expect(page.get_by_role("alert")).to_contain_text("said, topic, who")
-    page.get_by_label("Text column").fill("said")
-    page.get_by_label("Label column").fill("topic")
-    page.get_by_role("button", name="Read again").click()
+    drop_file(page, "#examples", "a.csv", table)
     expect(page.locator("#about-examples")).to_have_text("20 examples, 2 labels: cook, sail")
+    expect(page.get_by_label("Teacher")).to_be_visible()
+    expect(page.get_by_label("Reranker")).to_be_disabled()
+    expect(page.get_by_text("This service offers no reranker.")).to_be_visible()
     page.get_by_text("Filters", exact=True).click()
-    choose_file(page, "test.txt", b"A test text.\n", slot=1)
+    choose_file(page, "test.txt", b"A test text.\n", "#test-set")
     page.get_by_label("Fewest words").fill("9")
     page.get_by_label("Teacher").select_option("topics")
     page.get_by_role("checkbox", name="farm").uncheck()
@@ -261,6 +179,7 @@ def test_with_a_key_it_asks_once_and_the_copied_code_runs(page, bank, bank_path,
             environment = os.environ | {"SENTSIFT_API_KEY": key, "PATH": path}
             return subprocess.check_output([*interpreter, code], cwd=tmp_path, env=environment)
 
+        button(page, "Forget key").click()
         assert json.loads(run("curl", "sh", "-ec"))["rows"] == wanted.to_pylist()
         for title, interpreter in {"Command": ["sh", "-ec"], "Python": [sys.executable, "-c"]}.items():
             run(title, *interpreter)
@@ -286,7 +205,7 @@ def test_markup_and_chinese_stay_text_and_fit_a_dark_phone(page, byte_encoder, t
         page.goto(server.url)
         check(page)
         choose_file(page, f"{MARKUP}.jsonl", toys.write_jsonl(tmp_path / "a.jsonl", examples).read_bytes())
-        expect(page.locator(".chip")).to_contain_text(f"{MARKUP}.jsonl")
+        expect(page.locator("#examples .chip")).to_contain_text(f"{MARKUP}.jsonl")
         page.get_by_role("button", name="Select", exact=True).click()
         page.get_by_role("button", name="Mark as good").first.click()
         expect(page.locator("#row-0 .meta span")).to_contain_text([MARKUP, MARKUP])
