@@ -1,5 +1,7 @@
 """What a reader does on the dashboard, for the tests in browser/."""
 
+import json
+
 import pyarrow.parquet as pq
 import toys
 
@@ -23,10 +25,18 @@ def select(page, url, pasted=PASTED, size=50):
 
 
 def sent_request(page):
-    """Select, and give the body that went to the service."""
-    with page.expect_request("**/v1/select*") as sent:
-        page.locator("#select").click()
-    return sent.value.post_data_json
+    """Select, and give the body that went to the service. Firefox does not show Playwright a request's body."""
+    listen = """() => {
+        const ownFetch = fetch;
+        window.sentBody = null;
+        window.fetch = (path, options) => {
+            if (path.startsWith("v1/select")) [window.sentBody, window.fetch] = [options.body, ownFetch];
+            return ownFetch(path, options);
+        };
+    }"""
+    page.evaluate(listen)
+    page.locator("#select").click()
+    return json.loads(toys.eventually(lambda: page.evaluate("window.sentBody")))
 
 
 def open_tab(page, name):

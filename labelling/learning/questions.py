@@ -11,6 +11,7 @@ from sentsift.corpus.text.copies import Copies, copy_keys
 from sentsift.labelling.learning.classifier import FAR_MARGIN, margins_of
 from sentsift.labelling.learning.features import Features, Landmarks
 from sentsift.labelling.learning.frame import Frame
+from sentsift.labelling.learning.herding import herded
 from sentsift.labelling.learning.knowledge import Knowledge
 from sentsift.selection.retrieval.near_copies import later_near_copies
 
@@ -132,29 +133,15 @@ class _Chooser:
             np.minimum(least_unlikeness, unlikeness[best], out=least_unlikeness)
 
     def take_covering(self, reason: Reason, merits: Floats, count: int) -> None:
-        """Take one by one the row that brings the best rows, weighted by their merits, nearest to a known one.
-
-        This is uncertainty herding (Bae et al. 2024, arXiv 2412.20644).
-        """
+        """Take rows that are like many of the best, and above all like those that no known row is like."""
         if count <= 0:
             return
         rows, texts = self._first_new(np.argsort(-merits, kind="stable"), max(count, COVERED_ROWS))
-        weights = merits[rows]
         features = Features.of_rows(self._store, self._frame.ids[rows], texts)
+        # Squaring narrows what a row counts as like, to about its own label.
         closeness = Landmarks(features).similarities(features) ** 2
         coverage = self._frame.similarities[rows].max(axis=1) ** 2
-        # A gain can only fall, so the one that a row had last is a bound, and few need working out again.
-        bounds = np.full(len(rows), np.inf)
-
-        def gain_of(place: int) -> float:
-            return float((np.maximum(closeness[place] - coverage, 0) * weights).sum())
-
-        for _ in range(min(count, len(rows))):
-            while (gain := gain_of(best := int(bounds.argmax()))) < bounds[best]:
-                bounds[best] = gain
-            self.reasons[int(rows[best])] = reason
-            bounds[best] = -np.inf
-            np.maximum(coverage, closeness[best], out=coverage)
+        self.reasons.update(dict.fromkeys(rows[herded(closeness, coverage, merits[rows], count)].tolist(), reason))
 
     def _first_new(self, order: Ints, count: int) -> tuple[Ints, list[str]]:
         """The first so many rows that are like none that was asked or chosen, nor like each other, and their texts."""

@@ -1,4 +1,8 @@
-"""A real browser from PATH: Chromium, or Firefox if SENTSIFT_TEST_BROWSER is "firefox"."""
+"""A real browser from PATH: Chromium, or Firefox if SENTSIFT_TEST_BROWSER is "firefox".
+
+Firefox 153 needs Playwright 1.60. It cannot then pretend a colour scheme or print, and a test cannot read its clipboard
+or its downloads, so the tests that do those fail there.
+"""
 
 import os
 import shutil
@@ -9,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 IS_FIREFOX = os.environ.get("SENTSIFT_TEST_BROWSER") == "firefox"
 NAMES = ["firefox", "firefox-esr"] if IS_FIREFOX else ["chromium", "chromium-browser", "google-chrome"]
 OFFLINE_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+PERMISSIONS = [] if IS_FIREFOX else ["clipboard-read", "clipboard-write"]
 
 expect.set_options(timeout=30_000)
 
@@ -37,7 +42,7 @@ def new_page(browser):
             faults.append(message.text)
 
     def open_page():
-        context = browser.new_context(permissions=[] if IS_FIREFOX else ["clipboard-read", "clipboard-write"])
+        context = browser.new_context(permissions=PERMISSIONS)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", note_message)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import toys
-from dashboard import EXAMPLES, PASTED, button, choose_file, drop_file, export, open_tab, row_text, select
+from dashboard import EXAMPLES, PASTED, button, choose_file, drop_file, export, open_tab, row_text, select, sent_request
 from playwright.sync_api import expect
 
 from sentsift import Bank, Selection
@@ -88,9 +88,7 @@ def test_a_dropped_file_filters_and_a_teacher_reach_the_request(page, server):
     page.get_by_label("Fewest words").fill("9")
     page.get_by_label("Teacher").select_option("topics")
     page.get_by_role("checkbox", name="farm").uncheck()
-    with page.expect_request("**/v1/select*") as sent:
-        page.get_by_role("button", name="Select", exact=True).click()
-    body = sent.value.post_data_json
+    body = sent_request(page)
     assert [Path(name).name for name in body.pop("skip_source")] == ["farm.txt"]
     assert body == {
         "examples": EXAMPLES,
