@@ -185,23 +185,23 @@ class SmallText:
     """The same with small-text on the million. It also gets 200 random rows, with their labels."""
 
     def __init__(self, bench: Workbench) -> None:
-        from small_text_loop import CLASSIFIERS, pools_of
+        from small_text_loop import LEARNERS, pools_of
 
         store = banking_bank(bench).backend.store
         texts = store.texts(np.arange(store.rows))
         self._bench = bench
         self._id_of_text = {text: row_id for row_id, text in enumerate(texts)}
         self._pools = pools_of(texts, store.encoder)
-        self.settings = list(product(self._pools, CLASSIFIERS))
+        self.settings = list(product(self._pools, LEARNERS))
 
     def run(self, setting: tuple[str, str], intent: str, seed: int) -> tuple[float, list[float]]:
         from small_text_loop import run_small_text
 
-        features, classifier = setting
+        features, learner = setting
         texts = examples_of(self._bench, intent, 5, seed)
         examples = [self._id_of_text[text] for text in texts if text in self._id_of_text]
         truth = ids_of(self._bench, intent)
-        found, seconds = run_small_text(self._pools[features], classifier, examples, truth, BATCH, 100)
+        found, seconds = run_small_text(self._pools[features], learner, examples, truth, BATCH, 100)
         return f1_of(found, truth), seconds
 
 

@@ -1,7 +1,8 @@
 """small-text's active learner over a whole bank, with the quick classifiers that a million rows allow.
 
-Its strategy is breaking ties. With two classes, least confidence and entropy choose the same rows. Its SEALS and
-AnchorAL let that strategy see only a part of the pool, and first build an HNSW index of all of it for each learner.
+Its strategy is breaking ties, on the whole pool or on a subsample. With two classes, least confidence and entropy
+choose the same rows. SEALS and AnchorAL are not run: they show that strategy only a part of the pool, for speed, and
+need an HNSW index of the whole pool for each learner.
 """
 
 import time
@@ -18,9 +19,14 @@ import sentsift
 warnings.filterwarnings("ignore", "The function get_flattened_unique_labels")  # small-text warns of its own call
 
 BACKGROUND_ROWS = 200
-CLASSIFIERS = {
-    "C=100": LogisticRegression(C=100, max_iter=1000),
-    "C=10, balanced": LogisticRegression(C=10, class_weight="balanced", max_iter=1000),
+SUBSAMPLED_ROWS = 50_000
+LEARNERS = {
+    "C=100": (LogisticRegression(C=100, max_iter=1000), small_text.BreakingTies()),
+    "C=10, balanced": (LogisticRegression(C=10, class_weight="balanced", max_iter=1000), small_text.BreakingTies()),
+    "C=100, a subsample": (
+        LogisticRegression(C=100, max_iter=1000),
+        small_text.SubsamplingQueryStrategy(small_text.BreakingTies(), SUBSAMPLED_ROWS),
+    ),
 }
 
 
@@ -31,14 +37,15 @@ def pools_of(texts: list[str], encoder: sentsift.Encoder) -> dict[str, Any]:
 
 
 def run_small_text(
-    pool: Any, classifier: str, examples: list[int], truth: set[int], batch: int, answers: int
+    pool: Any, learner_name: str, examples: list[int], truth: set[int], batch: int, answers: int
 ) -> tuple[set[int], list[float]]:
     """The rows that it finds, and the seconds of each round."""
     labels = np.zeros(pool.shape[0], np.int64)
     labels[list(truth)] = 1
     dataset = small_text.SklearnDataset(pool, labels, target_labels=np.array([0, 1]))
-    factory = small_text.SklearnClassifierFactory(CLASSIFIERS[classifier], 2)
-    learner = small_text.PoolBasedActiveLearner(factory, small_text.BreakingTies(), dataset)
+    classifier, strategy = LEARNERS[learner_name]
+    factory = small_text.SklearnClassifierFactory(classifier, 2)
+    learner = small_text.PoolBasedActiveLearner(factory, strategy, dataset)
     background = np.setdiff1d(np.random.default_rng(0).choice(len(labels), BACKGROUND_ROWS, replace=False), examples)
     known = np.concatenate([examples, background])
     learner.initialize_data(known, labels[known])

@@ -1,5 +1,6 @@
 """Which of a row's answers stands, and which new ones may join them."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
@@ -10,7 +11,9 @@ from sentsift.labelling.models import Added, Answer, Submission
 from sentsift.selection.request import spelled
 
 NAMED_PROBLEMS = 10
-COMPARED_CHARACTERS = 300
+COMPARED_CHARACTERS = 12_000
+"""Chats may all open with one long prompt."""
+FEWEST_LETTERS_IN_START = 100
 FEWEST_STRANGE_TEXTS = 3
 """If a file has so many texts, and none is its row's, then it is taken to be of another bank."""
 
@@ -46,7 +49,7 @@ class Spellings:
 def check_texts(answers: Sequence[Answer], texts: Mapping[int, str]) -> None:
     """Refuse answers whose texts are not their ids'. A text that was merely edited or garbled passes."""
     pairs = [(answer.id, _letters(answer.text)) for answer in answers if answer.text and answer.id in texts]
-    strange = [(row, letters) for row, letters in pairs if letters != _letters(texts[row])]
+    strange = [(row, letters) for row, letters in pairs if not _is_start_of(letters, _letters(texts[row]))]
     known = set(map(_letters, texts.values())) - {""} if strange else set()
     if slipped := [str(row) for row, letters in strange if letters in known]:
         raise InputError(
@@ -130,8 +133,13 @@ def _outcome(given: StoredAnswer, before: StoredAnswer | None, after: StoredAnsw
     return "confirmed" if before.is_model and not after.is_model else "unchanged"
 
 
+def _is_start_of(given: str, whole: str) -> bool:
+    """A short text that merely starts like another is not taken for it."""
+    return given == whole or (len(given) >= FEWEST_LETTERS_IN_START and whole.startswith(given))
+
+
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text[:COMPARED_CHARACTERS].casefold()))[: COMPARED_CHARACTERS // 3]
+    return re.sub(r"[\W_]+", "", text[:COMPARED_CHARACTERS].casefold())[: COMPARED_CHARACTERS // 3]
 
 
 def _loose_form(label: str) -> str:

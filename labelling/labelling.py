@@ -13,12 +13,14 @@ from sentsift.corpus.options import ExclusionKeywords
 from sentsift.devices import Device
 from sentsift.errors import InputError, counted, warn
 from sentsift.files import StrPath, printable
+from sentsift.labelling.answers import Spellings
 from sentsift.labelling.backend import ProjectBackend
 from sentsift.labelling.database import new_batch_key
 from sentsift.labelling.exchange.batches import as_dicts, check_batch_destination, write_batch
-from sentsift.labelling.exchange.returns import read_answers
+from sentsift.labelling.exchange.returns import read_answers, suggestions_in
+from sentsift.labelling.exchange.sheets import has_added_sheet
 from sentsift.labelling.local_bank import NewestStore, bank_of
-from sentsift.labelling.models import OTHER, Added, BatchRequest, LabellingStatus, Submission, Wanted
+from sentsift.labelling.models import MAX_BATCH, OTHER, Added, BatchRequest, LabellingStatus, Submission, Wanted
 from sentsift.labelling.plans import read_plan
 from sentsift.labelling.project import Project, start_project
 from sentsift.options import one_or_many
@@ -286,12 +288,20 @@ class Labelling:
         with suppress(InputError):  # What cannot be read or added may hold answers all the same.
             filled_in = tuple(answer for answer in read_answers(path) if answer.label)
             trial = self._backend.add(Submission(answers=filled_in, by=_login(), dry_run=True))
-            if trial.added + trial.changed + trial.confirmed == 0:
+            has_new_answers = trial.added + trial.changed + trial.confirmed > 0
+            if not (has_new_answers or has_added_sheet(path) or self._has_changed_suggestion(path)):
                 return
         raise InputError(
             f"{path} may hold answers that the project lacks, and would be overwritten. "
             "Add them first, or delete it, or name another file."
         )
+
+    def _has_changed_suggestion(self, path: Path) -> bool:
+        """Whether someone has typed over the suggestion of a row that has no answer."""
+        in_file = suggestions_in(path)
+        spellings = Spellings([*self.labels, OTHER])
+        waiting = self._backend.next(BatchRequest(size=MAX_BATCH, again=True)).rows
+        return any(spellings.label_of(in_file[row.id]) != row.suggestion for row in waiting if row.id in in_file)
 
 
 def _login() -> str:

@@ -2,7 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import reduce
+from pathlib import Path
 from typing import Any
+
+import pyarrow.compute as pc
 
 from sentsift.corpus.io.cells import as_string
 from sentsift.corpus.io.columns import FIELD_PREFIX, MissingColumnError
@@ -43,8 +47,19 @@ def read_answers(given: object, encoding: str | None = None) -> list[Answer]:
                 )
             by = cut(as_string(row.get("by")) or person_of(row.get("annotator")) or "", 100) or None
             text = (as_string(row.get("text")) or "")[:COMPARED_CHARACTERS] or None
-            answers.append(Answer(id=int(re.sub(r"\D", "", number[0])), label=label, by=by, text=text))
+            answers.append(Answer(id=_as_id(number[0]), label=label, by=by, text=text))
     return answers
+
+
+def suggestions_in(path: Path) -> dict[int, str]:
+    """What stands in a batch's column of suggestions, by the rows' ids."""
+    (source,) = sources_of(path, "answers")
+    rows = (row for _, row in _rows_of(source, None) if row.get("suggestion"))
+    return {_as_id(number[0]): row["suggestion"] for row in rows if (number := _ID.match(str(row["id"]).strip()))}
+
+
+def _as_id(digits: str) -> int:
+    return int(re.sub(r"\D", "", digits))
 
 
 def _rows_of(source: Source, encoding: str | None) -> Iterator[tuple[str, _Row]]:
@@ -72,14 +87,16 @@ def _label_studio_tasks(source: Source, encoding: str | None) -> list[_Row]:
 def _flat_rows(source: Source, encoding: str | None, id_name: str, needs_label: bool) -> list[tuple[str, _Row]]:
     options = ExampleOptions(text_field=(id_name,), encoding=encoding)
     reading = Reading(source.name, options, fields=["label"] if needs_label else [], all_fields=True)
-    rows = []
+    rows: list[tuple[str, _Row]] = []
     read_bytes = 0
     for batch in read(source, reading):
+        columns = [name for name in batch.schema.names if name.startswith(FIELD_PREFIX)]
         read_bytes += batch.nbytes
+        are_filled = (pc.not_equal(batch[name], "").fill_null(False) for name in ["text", *columns])
+        batch = batch.filter(reduce(pc.or_, are_filled))
         if len(rows) + len(batch) > MAX_FILE_ROWS or read_bytes > MAX_FILE_BYTES:
             most = f"{MAX_FILE_ROWS:,} rows or {MAX_FILE_BYTES >> 20} MiB"
             raise InputError(f"{source.name} holds more than {most}, which is the limit. Add it in parts.")
-        columns = [name for name in batch.schema.names if name.startswith(FIELD_PREFIX)]
         names = [name.removeprefix(FIELD_PREFIX).strip().casefold() for name in columns]
         if names.count("label") > 1:
             raise InputError(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from sentsift.labelling.models import BatchRow
 
 WIDTHS = {"id": 12, "text": 90, "suggestion": 28, "label": 28}
 MAX_CELL_CHARACTERS = 32_000
+SHEET_COUNT = 2
 
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -47,6 +49,16 @@ def write_sheet(path: Path, rows: Sequence[BatchRow], choices: Sequence[str]) ->
     sheet.add_data_validation(rule)
     with replacing(path) as file:
         book.save(file)
+
+
+def has_added_sheet(path: Path) -> bool:
+    """Whether it is a workbook with more sheets than a batch has. Only one is read."""
+    import openpyxl
+
+    if path.suffix.lower() != ".xlsx":
+        return False
+    with closing(openpyxl.load_workbook(path, read_only=True)) as book:
+        return len(book.sheetnames) > SHEET_COUNT
 
 
 def _put_text(cell: Any, text: str) -> None:

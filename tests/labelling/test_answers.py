@@ -160,6 +160,41 @@ def test_a_file_is_overwritten_only_once_its_answers_are_stored(project, tmp_pat
     assert "suggestion" in path.read_text(encoding="utf-8")
 
 
+def test_answers_in_the_wrong_column_or_sheet_are_not_overwritten(project, tmp_path):
+    path = tmp_path / "batch.xlsx"
+    project.next(3, out=path)
+
+    def type_over_a_suggestion(book):
+        cell = book["batch"]["C2"]
+        cell.value = "007" if cell.value == "other" else "other"
+
+    for slip in type_over_a_suggestion, lambda book: book.copy_worksheet(book["batch"]):
+        project.next(3, out=path)  # An untouched batch may be.
+        slip(book := openpyxl.load_workbook(path))
+        book.save(path)
+        with pytest.raises(InputError, match="would be overwritten"):
+            project.next(3, out=path)
+        path.unlink()
+
+
+def test_a_slip_is_seen_among_rows_that_all_start_alike(bank_of, tmp_path):
+    prompt = toys.PLAIN_WORDS * 3
+    texts = [f"{prompt} {text}" for text in toys.sentences("cook", 50)]
+    project = Labelling.start(bank_of(texts), toys.sentences("cook", 2, "x"), tmp_path / "project")
+    batch = project.next(4)
+    slipped = [[other["id"], row["text"], "other"] for row, other in zip(batch, reversed(batch), strict=True)]
+    with pytest.raises(InputError, match="other rows' texts"):
+        project.add(write_csv(tmp_path / "back.csv", [["id", "text", "label"], *slipped]))
+
+
+def test_only_filled_rows_count_towards_a_files_limit(project, tmp_path, monkeypatch):
+    monkeypatch.setattr("sentsift.labelling.exchange.returns.MAX_FILE_ROWS", 2)
+    rows = [[row["id"], "other"] for row in project.next(3)]
+    with pytest.raises(InputError, match="more than 2 rows"):
+        project.add(write_csv(tmp_path / "back.csv", [["id", "label"], *rows]))
+    assert project.add(write_csv(tmp_path / "back.csv", [["id", "label"], *rows[:2], *[["", ""]] * 9])).added == 2
+
+
 def test_suggestions_are_no_answers(project, tmp_path):
     project.next(3, out=tmp_path / "batch.jsonl")
     with pytest.warns(SentsiftWarning, match="No row has an answer"):
