@@ -102,7 +102,7 @@ class Mixer:
             waiting = self._ledger.take(waiting + found, rooms)
             if len(found):
                 if len(found) > TRIAL_ROWS:
-                    row_weights = _mean_weights(found, len(rooms))
+                    row_weights = self._mean_weights(found, len(rooms))
                 gained = self._ledger.weight + int(waiting.weights.sum()) - weight_before
                 worth = min(1.0, max(worth / MAX_GROWTH, gained / int(found.weights.sum())))
 
@@ -119,8 +119,16 @@ class Mixer:
         if self._tokenizer is not None:
             trial = self._search(rounds, apportion(TRIAL_ROWS, rounds.shares) + (rounds.shares > 0))
             if len(trial):
-                return _mean_weights(trial, len(rounds.shares))
+                return self._mean_weights(trial, len(rounds.shares))
         return np.ones(len(rounds.shares))
+
+    def _mean_weights(self, found: Weighed, parts: int) -> Floats:
+        """(parts,) Each part's rows are counted with one of average weight, which stands in where it has none."""
+        could_fit = found.weights <= self._total
+        if could_fit.any():  # One that never could says nothing of how many rows are needed.
+            found = found[could_fit]
+        totals = np.bincount(found.parts, found.weights, parts) + found.weights.mean()
+        return np.asarray(totals / (np.bincount(found.parts, minlength=parts) + 1))
 
     def _rows_to_ask(self, rooms: Ints, row_weights: Floats, worth: float) -> Ints:
         """(parts,) `worth` is the share of the last round's weight that the caps let through."""
@@ -188,12 +196,6 @@ class Mixer:
 
     def _amount(self, rows: int, weight: int) -> Amount:
         return Amount(rows=rows, tokens=weight if self._tokenizer else None)
-
-
-def _mean_weights(found: Weighed, parts: int) -> Floats:
-    """(parts,) Each part's rows are counted with one of average weight, which stands in where it has none."""
-    totals = np.bincount(found.parts, found.weights, parts) + found.weights.mean()
-    return np.asarray(totals / (np.bincount(found.parts, minlength=parts) + 1))
 
 
 def _may_take_more(rooms: Ints, waiting: Weighed) -> Mask:

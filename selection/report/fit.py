@@ -57,7 +57,7 @@ class _Trial:
         scores = np.array([log_probabilities(sample, target) for sample in samples])
         has_token = np.array([sample.counts() > 0 for sample in samples])
         # Otherwise the side with more rare words, whatever they are, would win on every word that neither has.
-        is_unknown = ~has_token.any(axis=0)[target.numbers]
+        is_unknown = (has_token.sum(axis=0) == 0)[target.numbers]
         scores[:, is_unknown] = scores[:, is_unknown].mean(axis=0)
 
         starts = _text_starts(target)
@@ -98,6 +98,8 @@ def fit_to_held_back(rows: Rows, request: Request, task: Task, summary: Summary,
     note = f"The fit is to {counted(held_count, 'held-back example')}, of rows selected again without them"
     if summary.teacher:
         note += " and without the teacher"
+    if request.tokenizer:
+        note += " and without the tokenizer"
     if request.rerank:
         note += " and without reranking"
     return TaskFit(_figures(trials), f"{note}.")

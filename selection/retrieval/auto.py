@@ -20,6 +20,8 @@ from sentsift.selection.task import Task
 
 def choose_mode(rows: Rows, request: Request) -> Choice:
     """Choose the mode with the lowest perplexity. Random text is scored too, but only for comparison."""
+    if request.tokens:
+        return _default_choice("it alone judges rows by the tokenizer's tokens")
     task = Task.from_request(request, rows.store)
     trial = hold_back(request, task)
     if trial is None:

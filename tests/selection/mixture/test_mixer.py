@@ -31,12 +31,13 @@ def test_a_budget_is_met_to_a_thousandth(bank, chat_model, mode):
     assert len(set(toys.ids(selection))) == len(selection)
 
 
-@pytest.mark.parametrize("written", [str.lower, str.title])
-def test_a_budget_goes_to_rows_that_are_written_as_the_examples_are(bank_of, byte_encoder, written):
+@pytest.mark.parametrize(("written", "mode"), [(str.lower, "blend"), (str.title, "auto")])
+def test_a_budget_goes_to_rows_that_are_written_as_the_examples_are(bank_of, byte_encoder, written, mode):
     rows = [(str.lower, str.title)[place % 2](text) for place, text in enumerate(sentences("cook", 2000))]
     task = list(map(written, sentences("cook", 40, "examples")))
-    bank = bank_of([*rows, *sentences("sail", 2000)])
-    chosen = texts(bank.select(task, tokens=10_000, tokenizer=f"{byte_encoder}/tokenizer.json"))
+    never_fits = " ".join(sentences("cook", 5000, "long"))
+    bank = bank_of([never_fits, *rows, *sentences("sail", 2000)])
+    chosen = texts(bank.select(task, tokens=10_000, tokenizer=f"{byte_encoder}/tokenizer.json", mode=mode))
     assert np.mean([text == written(text) for text in chosen]) > 0.95
 
 
