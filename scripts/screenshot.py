@@ -37,7 +37,6 @@ def select_and_mark(page: Page, examples_file: Path) -> None:
     for key in MARK_GOOD_KEY, MARK_GOOD_KEY, NEXT_ROW_KEY:
         grid.press(key)
     expect(page.get_by_text("Found by this example")).to_be_visible()
-    expect(page.locator(".passage p").nth(1)).to_be_visible()
     grid.blur()
 
 

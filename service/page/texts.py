@@ -109,9 +109,9 @@ def _read_rows(texts: Texts, opened: Opened, limits: Limits) -> None:
         texts.warnings.append(f"There is no text in {counted(blank_count, 'row')}. Check the columns.")
 
 
-def _unusual_columns(table: Table, texts: Texts) -> dict[str, object]:
+def _unusual_columns(table: Table, texts: Texts) -> dict[str, Any]:
     """The options for those of the chosen columns that would not be found without them."""
-    options: dict[str, object] = {}
+    options: dict[str, Any] = {}
     if texts.text not in (None, usual_name(list(table), TEXT_NAMES)):
         options["text_field"] = (texts.text,)
     if texts.label not in (None, usual_name(list(table), LABEL_NAMES)):

@@ -47,7 +47,7 @@ def _static_files() -> dict[str, bytes]:
 
 
 def _files_in(folder: Traversable) -> dict[str, bytes]:
-    contents = {}
+    contents: dict[str, bytes] = {}
     for entry in folder.iterdir():
         if entry.is_dir():
             contents |= {f"{entry.name}/{name}": content for name, content in _files_in(entry).items()}
