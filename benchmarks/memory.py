@@ -14,7 +14,7 @@ from service import serving
 LONG_ROWS = 5000
 LONG_CHARACTERS = 20_000
 EXAMPLE_BYTES = 15 << 20
-EXCLUSIONS = [(200_000, "700MB"), (1_000_000, "1GB"), (1_000_000, "2GB")]
+EXCLUSIONS = [(200_000, "700MB"), (200_000, "800MB"), (1_000_000, "1GB"), (1_000_000, "1.4GB")]
 """How many texts are excluded, and under which budget."""
 
 

@@ -19,6 +19,8 @@ SAMPLED_TEXTS = 500
 SAMPLED_CHARACTERS = 2000
 REFERENCE_BYTES = 24
 """Each text is in a list or a tuple a few times."""
+SLOT_TABLE_BYTES = 3 * (32 << 20)
+"""Each of the three large sets of keys also has a table, which is up to as large as its keys, or a third of this."""
 STEP_BYTES = 100_000_000
 """What is needed is rounded up to this."""
 
@@ -52,6 +54,7 @@ def _bytes_to_exclude(texts: Sequence[str], manifest: Manifest, has_parts: bool)
     sample = [text[:SAMPLED_CHARACTERS] for text in texts[:: math.ceil(len(texts) / SAMPLED_TEXTS)]]
     scale = int(lengths(texts).sum()) / max(1, int(lengths(sample).sum()))
     key_bytes = scale * RowBlocklist((), sample, manifest, has_parts).key_bytes
+    key_bytes += min(key_bytes, SLOT_TABLE_BYTES)
     # The keys are gone by the time the manifest is written, which holds the texts twice more.
     manifest_bytes = 2 * scale * len("".join(sample).encode())
     text_bytes = sum(map(sys.getsizeof, texts)) + REFERENCE_BYTES * len(texts)
