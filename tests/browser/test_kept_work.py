@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -98,15 +99,17 @@ def test_a_manifest_gives_its_rows_again_even_with_options_that_have_no_control(
         (tmp_path / "selected.parquet").unlink()
 
 
-def test_the_train_command_runs_on_the_readers_own_files(page, server, tmp_path):
+def test_the_train_command_runs_on_the_readers_own_files(page, server, tmp_path, command, monkeypatch):
     (tmp_path / "my examples.csv").write_text("".join(f"{row['label']},7,{row['text']}\n" for row in EXAMPLES))
     (tmp_path / "test.csv").write_bytes(TEST_SET)
     page.goto(server.url)
     choose_file(page, "my examples.csv", (tmp_path / "my examples.csv").read_bytes())
     choose_file(page, "test.csv", TEST_SET, "#test-set")
     expect(page.locator("#about-test")).to_contain_text("2 test texts")
-    with_quick_models = ["sh", "-ec", 'eval "${0%?} --teacher ngram --student head --size 40 --json"']
-    report = json.loads(run_snippet(page, "Train a model", with_quick_models, tmp_path))
+    program, *arguments = shlex.split(open_tab(page, "Code").locator("pre").nth(1).text_content().replace("\\\n", ""))
+    monkeypatch.chdir(tmp_path)
+    report = json.loads(command(*arguments, "--teacher", "ngram", "--student", "head", "--size", 40, "--json").stdout)
+    assert (program, arguments[0]) == ("sentsift", "train")
     assert (report["labels"], report["examples"], report["test_rows"]) == (["cook", "sail"], 20, 2)
 
 
