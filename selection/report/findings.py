@@ -33,8 +33,8 @@ def warnings_of(
 ) -> list[str]:
     """The report's own warnings, and then those that were given when the selection was made.
 
-    The report warns if more rows were selected than the bank can have relevant sentences, and if the rows surely
-    predict the task's text no better than random rows do.
+    The report warns if more rows were selected than the bank can have relevant sentences, and if the verdict on the
+    fit is that they predict the task's text no better than random rows do.
     """
     warnings = []
     relevant = relevance.falls_off_between if relevance else None
