@@ -15,7 +15,7 @@ import transformers
 
 from sentsift.arrays import Floats, slices, slices_by_weight
 from sentsift.encoders.neural.loading import check_tokenizer, loading, quietly
-from sentsift.encoders.neural.runtime import BATCH_TOKENS, explaining_out_of_memory, has_bfloat16, steady_attention
+from sentsift.encoders.neural.runtime import BATCH_TOKENS, explaining_out_of_memory, in_bfloat16, steady_attention
 from sentsift.encoders.neural.tokenized import CHARACTERS_A_TOKEN, TOKENIZED_ROWS, ModelInputs, TokenizedTexts
 from sentsift.progress import progress
 
@@ -108,9 +108,8 @@ class PretrainedTransformer:
     def precision(self, quick: bool = False) -> Iterator[None]:
         """Compute in bfloat16 where the hardware has it. A CPU does so only if `quick` is set, as in training."""
         device = self.model.device.type
-        use_bfloat16 = has_bfloat16(device) and (device == "cuda" or quick)
-        autocast = torch.autocast(device, torch.bfloat16) if use_bfloat16 else nullcontext()
-        with explaining_out_of_memory(), autocast, steady_attention():
+        arithmetic = in_bfloat16(device) if device == "cuda" or quick else nullcontext()
+        with explaining_out_of_memory(), arithmetic, steady_attention():
             yield
 
 

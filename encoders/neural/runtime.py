@@ -1,13 +1,14 @@
 """How PyTorch is run: the size of batches, precision, attention kernels, seeds, steps, and running out of memory."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.overrides import TorchFunctionMode
 
 from sentsift.errors import InputError
 
@@ -35,6 +36,33 @@ def has_bfloat16(device: str) -> bool:
     if device == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+@contextmanager
+def in_bfloat16(device: str) -> Iterator[None]:
+    """Compute in bfloat16 on weights in float32, if the hardware has it."""
+    if not has_bfloat16(device):
+        yield
+        return
+    with torch.autocast(device, torch.bfloat16), _AttentionInFloat32() if device == "cpu" else nullcontext():
+        yield
+
+
+class _AttentionInFloat32(TorchFunctionMode):
+    """For a sentence, a CPU takes four times as long over attention's gradient in bfloat16 as in float32."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if func is not torch.nn.functional.scaled_dot_product_attention or not torch.is_grad_enabled():
+            return func(*args, **kwargs)
+        with torch.autocast("cpu", enabled=False):
+            return func(*map(_widened, args), **{name: _widened(value) for name, value in kwargs.items()})
+
+
+def _widened(value: Any) -> Any:
+    return value.float() if isinstance(value, torch.Tensor) and value.is_floating_point() else value
 
 
 def steady_attention() -> AbstractContextManager[None]:
