@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -73,30 +73,26 @@ def setfit(
         report_to="none",
     )
     transformer = classifier.model_body[0].auto_model
-    with ExitStack() as shortcuts:
-        if transformer.device.type == "cpu":
-            shortcuts.enter_context(skipping_padding(transformer))
-        if has_bfloat16(transformer.device.type):
-            shortcuts.enter_context(in_mixed_precision(transformer))
+    if has_bfloat16(transformer.device.type):
+        arguments.loss = in_mixed_precision(arguments.loss, transformer.device.type)
+    with skipping_padding(transformer) if transformer.device.type == "cpu" else nullcontext():
         Trainer(model=classifier, args=arguments, train_dataset=Dataset.from_list(examples)).train()
     return lambda texts: list(classifier.predict(texts))
 
 
-@contextmanager
-def in_mixed_precision(transformer: Any) -> Iterator[None]:
+def in_mixed_precision(loss: type, device: str) -> type:
     """Compute in bfloat16 on weights in float32, as sentsift's training does. SetFit's own option is for float16."""
     import torch
 
-    transformer.forward = torch.autocast(transformer.device.type, torch.bfloat16)(transformer.forward)
-    try:
-        yield
-    finally:
-        del transformer.forward
+    class MixedPrecisionLoss(loss):
+        forward = torch.autocast(device, torch.bfloat16)(loss.forward)
+
+    return MixedPrecisionLoss
 
 
 @contextmanager
 def skipping_padding(transformer: Any) -> Iterator[None]:
-    """Keep padding out of a transformer's linear layers, which nearly halves SetFit's hours on a CPU.
+    """Keep padding out of a transformer's linear layers, which more than halves SetFit's hours on a CPU.
 
     Nothing reads the states of padding, so the outputs and the gradients stay as they were.
     """
@@ -105,21 +101,26 @@ def skipping_padding(transformer: Any) -> Iterator[None]:
     batch = {}
 
     def note_tokens(_module: Any, arguments: Any) -> None:
-        batch["is_token"] = arguments[0] != transformer.config.pad_token_id
+        is_token = arguments[0] != transformer.config.pad_token_id
+        batch.update(shape=is_token.shape, tokens=is_token.flatten().nonzero()[:, 0])
 
     def leave_out_padding(_module: Any, arguments: Any) -> Any:
-        return arguments[0][batch["is_token"]]
+        *others, states = arguments
+        return (*others, states.flatten(end_dim=1).index_select(0, batch["tokens"]))
 
     def put_back_padding(_module: Any, _arguments: Any, states: Any) -> Any:
-        padded = states.new_zeros(*batch["is_token"].shape, states.shape[-1])
-        return padded.index_put((batch["is_token"],), states)
+        padded = states.new_zeros(batch["shape"].numel(), states.shape[-1])
+        return padded.index_copy_(0, batch["tokens"], states).unflatten(0, batch["shape"])
 
     with ExitStack() as hooks:
         hooks.enter_context(transformer.get_input_embeddings().register_forward_pre_hook(note_tokens))
-        for layer in transformer.encoder.modules():
-            if isinstance(layer, nn.Linear):
-                hooks.enter_context(layer.register_forward_pre_hook(leave_out_padding))
-                hooks.enter_context(layer.register_forward_hook(put_back_padding))
+        for layer in transformer.encoder.layer:
+            projections = [module for module in layer.attention.modules() if isinstance(module, nn.Linear)]
+            # `output` takes what `intermediate` gives, and after it the states to add that to.
+            for module in (*projections, layer.intermediate, layer.output):
+                hooks.enter_context(module.register_forward_pre_hook(leave_out_padding))
+            for module in (*projections, layer.output):
+                hooks.enter_context(module.register_forward_hook(put_back_padding))
         yield
 
 
