@@ -12,6 +12,7 @@ from sentsift.selection.quotas import apportion
 from sentsift.selection.retrieval.collector import Collector
 from sentsift.selection.retrieval.rerank import Reranker
 from sentsift.selection.retrieval.staging import stage_for
+from sentsift.selection.retrieval.teams import MANY_LABELS, Teams
 
 
 class Rounds:
@@ -73,13 +74,35 @@ class Rounds:
         `depths` are the quotas with the rows of earlier rounds, which the queries must pass.
         """
         mode = self._mode
-        queries = mode.queries(depths)
         guides = mode.guides()
-        if guides is not None and (stage := stage_for(mode.rows, scope, guides, depths, mode.options.exact)):
-            self._collect(stage.region, stage.confined(queries), quotas)
-        self._collect(scope, queries, quotas)
+        if guides is not None and len(guides) > MANY_LABELS:
+            self._search_in_teams(scope, Teams(guides, mode.rows), quotas, depths)
+        else:
+            queries = mode.queries(depths)
+            if guides is not None and (stage := stage_for(mode.rows, scope, guides, depths, mode.options.exact)):
+                self._collect(stage.region, stage.confined(queries), quotas)
+            self._collect(scope, queries, quotas)
         for fallback in mode.fallback_queries():
             self._fallback_rows[fallback.have_labels] += self._collect(scope, fallback, quotas)
+
+    def _search_in_teams(self, scope: Scope, teams: Teams, quotas: Ints, depths: Ints) -> None:
+        """Each label takes its nearest rows, and its team finds the rest: in a region first, and then anywhere."""
+        mode = self._mode
+        own_queries = teams.own_queries(depths)
+        if stage := stage_for(mode.rows, scope, teams.queries, teams.totals(depths), mode.options.exact):
+            self._collect(stage.region, stage.confined(own_queries), quotas)
+            self._collect_for_teams(stage.region, teams, stage.confined(teams.queries), quotas)
+        else:
+            self._collect(scope, own_queries, quotas)
+        self._collect_for_teams(scope, teams, teams.queries, quotas)
+
+    def _collect_for_teams(self, scope: Scope, teams: Teams, queries: Queries, quotas: Ints) -> None:
+        collector = self._collector
+        earlier = collector.picks
+        missing = quotas - earlier.group_sizes(len(quotas))
+        if missing.any() and not collector.scope_is_used_up:
+            collector.fill(self._mode.ranking(scope, queries), queries, teams.totals(missing))
+            collector.picks = earlier + teams.shared_out(collector.picks[len(earlier) :], missing)
 
     def _collect(self, scope: Scope, queries: Queries, quotas: Ints) -> int:
         """Let these queries fill what is still missing from the quotas, and say how many rows they added."""
