@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import torch
 from data_folder import shuffled
-from search import query_sets, reindexed
+from search import query_sets
 from workbench import MINILM, Workbench, header, row, run_parts, timed
 
 import sentsift
@@ -90,8 +90,8 @@ def searches(bench: Workbench) -> None:
     print(f"\nLoading {on_gpu.rows:,} rows on the GPU takes {seconds:.1f} s.")
     averages, [sentences] = query_sets(bench, on_cpu)
 
-    lists_on_cpu = reindexed(bench, "ivf", "--index", "ivf")
-    lists_on_gpu = Store.open(bench.work / "bank-10m-ivf", Placement(("cuda:0",)))
+    lists_on_cpu = Store.open(bench.inverted_bank(10))
+    lists_on_gpu = Store.open(bench.inverted_bank(10), Placement(("cuda:0",)))
     engine = "faiss-gpu" if has_gpu_indexes() else "PyTorch"
     header("Queries", "k", "The CPU's rows found", "CPU", "GPU")
     compare_search("2 averaged", on_cpu, on_gpu, averages[0], 10_000)

@@ -1,10 +1,11 @@
 """The default mode beside an earlier release, as the bank grows, and with a length filter or many labels.
 
-Set PEER to the `sentsift` program in that release's virtual environment. --growth and --large need 45 GB of free disk.
+Set PEER to the `sentsift` program in that release's virtual environment. --growth and --large need 55 GB of free disk.
 """
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +18,8 @@ from workbench import Workbench, header, row, run_parts
 from yardstick import TASK_DOMAINS
 
 from sentsift import Bank
+from sentsift.indexer.search.scanners import preload
+from sentsift.indexer.storage.store import Store
 
 SIZE = 10_000
 LARGE_SIZE = 100_000
@@ -91,27 +94,68 @@ def growth(bench: Workbench) -> None:
         row(f"Of {millions} million", *(f"{figure:.2f} s" for figure in [mean(seconds), *seconds]))
 
 
-def large(bench: Workbench) -> None:
-    """Whole commands on sst2, each in a new process."""
-    bank = bench.bank(100)
+def whole_commands(bench: Workbench, millions: int, size: int) -> None:
+    """Commands on sst2, each in a new process. A bank's first command checks its files, which later ones need not."""
+    flat, inverted = bench.bank(millions), bench.inverted_bank(millions)
+    earlier, this = environments().values()
     examples_file = bench.work / "regions.jsonl"
     out = bench.work / "regions.parquet"
     write_rows(examples_file, bench.examples("sst2"))
+    cache = bench.work / "regions-cache"
+    shutil.rmtree(cache, ignore_errors=True)
 
-    def select(name: str, programs: Path, *options: str) -> np.ndarray:
-        command = [programs / "sentsift", "select", bank, examples_file, "--size", str(LARGE_SIZE), "--out", out]
+    def select(programs: Path, bank: Path, *options: str) -> tuple[dict, np.ndarray]:
+        command = [programs / "sentsift", "select", bank, examples_file, "--size", str(size), "--out", out]
         measuring = [sys.executable, HERE / "measure_command.py", *command, *options, "--json"]
-        run = json.loads(subprocess.check_output(measuring, stderr=subprocess.DEVNULL))
-        row(" ".join([name, *options]), f"{run['seconds']:.1f} s", f"{run['peak_bytes'] / 1e9:.2f} GB")
-        return pq.read_table(out, columns=["id"])["id"].to_numpy()
+        variables = os.environ | {"SENTSIFT_CACHE": str(cache / bank.name)}
+        run = json.loads(subprocess.check_output(measuring, stderr=subprocess.DEVNULL, env=variables))
+        return run, pq.read_table(out, columns=["id"])["id"].to_numpy()
 
-    header(f"{LARGE_SIZE:,} rows of 100 million", "Time", "Peak memory")
-    earlier, this = (select(name, programs) for name, programs in environments().items())
-    select("This", environments()["This"], "--memory", "2GB")
-    exact = select("This", environments()["This"], "--memory", "2GB", "--exact")
-    print(f"\nIt has {np.isin(exact, this).mean():.3f} of the rows of --exact,", end=" ")
-    print(f"and {np.isin(earlier, this).mean():.3f} of the earlier release's.")
+    results = {
+        "Earlier": select(earlier, flat),
+        "Flat, the first command": select(this, flat),
+        "Flat": select(this, flat),
+        "Flat, --memory 1GB": select(this, flat, "--memory", "1GB"),
+        "Inverted, the first command": select(this, inverted),
+        "Inverted": select(this, inverted),
+        "Inverted, --memory 1GB": select(this, inverted, "--memory", "1GB"),
+    }
+    _, exact = select(this, flat, "--memory", "2GB", "--exact")
+    header(f"{size:,} rows of {millions} million", "Time", "Peak memory", "Its share of the rows of --exact")
+    for name, (run, ids) in results.items():
+        row(name, f"{run['seconds']:.1f} s", f"{run['peak_bytes'] / 1e9:.2f} GB", f"{np.isin(exact, ids).mean():.3f}")
+
+
+def medium(bench: Workbench) -> None:
+    whole_commands(bench, 10, SIZE)
+
+
+def large(bench: Workbench) -> None:
+    whole_commands(bench, 100, LARGE_SIZE)
+
+
+def lists(bench: Workbench) -> None:
+    """How much of an inverted index a request reads, and what share of a flat bank's rows it finds."""
+    header("Request", *TASK_DOMAINS)
+    for millions, size in (1, 1000), (10, SIZE):
+        flat = Bank.open(bench.bank(millions))
+        for mode in "blend", "label-average":
+            cells = []
+            for task in TASK_DOMAINS:
+                request = {"examples": bench.examples(task), "size": size, "mode": mode}
+                found, read_share = select_from_lists(bench.inverted_bank(millions), request)
+                cells.append(f"{read_share:.0%} / {np.isin(flat.select(**request).table['id'], found).mean():.3f}")
+            row(f"{mode}, {size:,} of {millions} million", *cells)
+
+
+def select_from_lists(folder: Path, request: dict) -> tuple[np.ndarray, float]:
+    """The selection's ids, and the share of the bank's codes that were read for it."""
+    preload(Store.open(folder))  # The first reading of a file is of all of it.
+    store = Store.open(folder)
+    ids = Bank(store).select(**request).table["id"].to_numpy()
+    indexes = [shard.index(store.index, lists=np.empty(0, int)) for shard in store.shards]
+    return ids, sum(index.invlists.compute_ntotal() for index in indexes) / store.rows
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, million, lengths, labels, growth, large)
+    run_parts(__doc__, million, lengths, labels, lists, medium, growth, large)

@@ -4,8 +4,6 @@ Flat holds every vector, which takes 10 GB of memory at ten million rows.
 """
 
 import math
-import os
-import shutil
 from collections.abc import Iterable
 from functools import partial
 from statistics import mean
@@ -14,7 +12,7 @@ from typing import NamedTuple
 import faiss
 import numpy as np
 from data_folder import texts_of
-from workbench import Workbench, header, measure_command, row, run_parts, seconds_of, timed
+from workbench import Workbench, header, row, run_parts, seconds_of, timed
 from yardstick import TASK_DOMAINS
 
 from sentsift.arrays import Floats, Ints, unit
@@ -98,17 +96,6 @@ def search_faiss(index: faiss.Index, queries: Floats, k: int) -> Ints:
 def recall(true_ids: Iterable[Ints], found_ids: Iterable[Ints]) -> float:
     """The share of a query's true rows that were found, as a mean over the queries."""
     return mean(np.isin(true, found).mean() for true, found in zip(true_ids, found_ids, strict=True))
-
-
-def reindexed(bench: Workbench, name: str, *options: str) -> Store:
-    """The ten million rows after `sentsift reindex` with these options. The files that stay the same are shared."""
-    folder = bench.work / f"bank-10m-{name}"
-    if not folder.exists():
-        unfinished = shutil.copytree(bench.bank(10), bench.work / "partial", copy_function=os.link)
-        run = measure_command("reindex", unfinished, *options)
-        print(f"reindex {' '.join(options)} took {run.seconds:.0f} s.")
-        unfinished.rename(folder)
-    return Store.open(folder)
 
 
 def cells_beside_flat(store: Store, flat: faiss.IndexFlatIP, sets: list[Floats], k: int, repeats: int = 1) -> list[str]:
@@ -198,8 +185,8 @@ def indexes(bench: Workbench) -> None:
     """Each kind of index on ten million rows."""
     stores = {
         "flat": Store.open(bench.bank(10)),
-        "ivf": reindexed(bench, "ivf", "--index", "ivf"),
-        "flat, halved": reindexed(bench, "halved", "--code-bytes", "32"),
+        "ivf": Store.open(bench.inverted_bank(10)),
+        "flat, halved": Store.open(bench.reindexed(10, "halved", "--code-bytes", "32")),
     }
     flat = flat_index(stores["flat"])
     average_pairs, sentence_sets = query_sets(bench, stores["flat"])

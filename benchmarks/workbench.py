@@ -95,6 +95,21 @@ class Workbench:
             Bank.build(self.corpus(millions), folder, encoder=encoder)
         return folder
 
+    def inverted_bank(self, millions: int) -> Path:
+        return self.reindexed(millions, "ivf", "--index", "ivf")
+
+    def reindexed(self, millions: int, name: str, *options: str) -> Path:
+        """That bank after `sentsift reindex` with these options. The files that stay the same are shared."""
+        folder = self.work / f"bank-{millions}m-{name}"
+        if not folder.exists():
+            unfinished = folder.with_suffix(".unfinished")
+            shutil.rmtree(unfinished, ignore_errors=True)
+            shutil.copytree(self.bank(millions), unfinished, copy_function=os.link)
+            run = measure_command("reindex", unfinished, *options)
+            print(f"reindex {' '.join(options)} took {run.seconds:.0f} s.")
+            unfinished.rename(folder)
+        return folder
+
     def chinese_bank(self) -> Bank:
         return Bank.build(self.data / "bank-zh", self.work / "bank-zh")
 

@@ -20,6 +20,8 @@ DROP_REASONS = {
     "repeat": "repeats of an earlier row",
 }
 BYTE_UNITS = ["bytes", "kB", "MB", "GB", "TB"]
+MANY_ROWS = 20_000_000
+"""From about this size on, reading every code takes longer than the rest of a usual request."""
 
 
 def print_build(summary: BuildSummary, info: BankInfo, bank: Path, seconds: float) -> None:
@@ -37,6 +39,9 @@ def print_build(summary: BuildSummary, info: BankInfo, bank: Path, seconds: floa
         print_counts([(summary.read, read), *dropped, (summary.kept, "kept")])
     size = "--size N --records" if info.records else "--size N"
     say(f"The bank has {counted(info.rows, 'row')}. Next: sentsift select {bank} EXAMPLES {size} --out FILE")
+    if info.lists is None and info.rows >= MANY_ROWS:
+        codes = _size_in_words(info.index_bytes)
+        say(f"Each search will read {codes} of codes. To read only a part: sentsift reindex {bank} --index ivf")
 
 
 def print_step(summary: StepSummary, seconds: float) -> None:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from sentsift.errors import BankError
 from sentsift.files import checksum, write_whole
 from sentsift.indexer.layout import SHARDS
+from sentsift.indexer.receipts import Receipt
 
 NAME_DIGITS = 12
 """How many digits of a checksum go into the name of a file or a folder."""
@@ -70,8 +71,23 @@ def file_problem(bank: Path, file: FileEntry, *, size_only: bool = False) -> str
 
 
 def checked_path(bank: Path, file: FileEntry, *, size_only: bool = False, advice: str = SHARD_ADVICE) -> Path:
-    """The file's path if the file is sound. Otherwise this raises a `BankError` that ends in the `advice`."""
-    problem = file_problem(bank, file, size_only=size_only)
+    """The file's path if the file is sound. Otherwise this raises a `BankError` that ends in the `advice`.
+
+    A large file that has passed before, and has not changed since, is not read again.
+    """
+    problem = file_problem(bank, file, size_only=True)
+    if not problem and not size_only:
+        problem = _problem_unless_passed_before(bank, file)
     if problem:
         raise BankError(f"{problem}. {advice}")
     return bank / file.name
+
+
+def _problem_unless_passed_before(bank: Path, file: FileEntry) -> str | None:
+    receipt = Receipt(bank / file.name, file.checksum, "passed")
+    if receipt.read() is not None:
+        return None
+    problem = file_problem(bank, file)
+    if not problem:
+        receipt.keep()
+    return problem

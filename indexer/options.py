@@ -22,7 +22,7 @@ class IndexOptions(Options):
     """A folder of sentsift encoder, a model2vec or sentence-transformers model, or another bank. A new bank's
     default is a table made from MiniLM."""
     index: IndexName | None = None
-    """ivf adds inverted lists, which speed up many sentence queries on a large bank. A new bank's default is flat."""
+    """ivf adds inverted lists, so that a search reads only a part of a large bank. A new bank's default is flat."""
     code_bytes: int | None = Field(None, ge=1)
     """A row's size in memory. With the default encoder it is 64, and 32 halves it."""
     workers: int | None = Field(None, ge=1, le=1024)

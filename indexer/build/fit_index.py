@@ -90,7 +90,11 @@ class _StoreTrial:
         return self._store.coder.rotate(self._queries)
 
     def neighbours(self, count: int, prober: Prober | None) -> Ints:
-        search = Search(self._store, Scope(self._store), self._queries, sentences=prober is not None, prober=prober)
+        scope = Scope(self._store)
+        if prober is None:
+            search = Search(self._store, scope, self._queries, all_lists=True)
+        else:
+            search = Search(self._store, scope, self._queries, sentences=True, prober=prober)
         all_hits = search.best(np.full(len(self._query_ids), count + 1))
         # A row is left out of its own neighbours, as it could hardly be missed. If it was, the last row goes instead.
         neighbours = []

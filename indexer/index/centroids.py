@@ -42,6 +42,10 @@ class ListCentroids:
         _, best_lists = faiss.knn(rotated, self._directions, 1, faiss.METRIC_INNER_PRODUCT)
         return np.asarray(best_lists[:, 0])
 
+    def ranked(self, rotated: Floats) -> Ints:
+        """The lists' numbers from the best on, as (queries, lists)."""
+        return np.argsort(-self._scores(rotated), axis=1).astype(np.int16)
+
     def features(self, rotated: Floats) -> tuple[Ints, Floats]:
         """Rank the lists for each query, and describe how likely each is to hold the query's neighbours.
 
@@ -55,8 +59,7 @@ class ListCentroids:
             - its tightness, since a loose list holds more neighbours than its score suggests;
             - the constant 1.
         """
-        # In double precision, the rounding that varies with BLAS's threads changes no order.
-        scores = rotated.astype(np.float64) @ self._directions.T
+        scores = self._scores(rotated)
         ranked = np.argsort(-scores, axis=1)
         ranked_scores = np.take_along_axis(scores, ranked, axis=1)
         best_scores = ranked_scores[:, :1]
@@ -67,7 +70,7 @@ class ListCentroids:
     def probes(self, rules: Sequence[ProbeRule], rotated: Floats, neighbours: float) -> Ints | None:
         """The lists that each query reads under these rules, as (queries, lists), padded with -1.
 
-        Queries that want more neighbours than any rule was tuned for must read all lists, and get None.
+        Queries that want more neighbours than any rule was tuned for get None.
         """
         if not rules or neighbours > rules[-1].neighbours:
             return None
@@ -78,6 +81,10 @@ class ListCentroids:
         padding_last = np.sort(padded, axis=1)[:, ::-1]
         most_read = is_read.sum(axis=1).max()
         return padding_last[:, :most_read].astype(np.int16)
+
+    def _scores(self, rotated: Floats) -> Floats:
+        """(queries, lists). In double precision, the rounding that varies with BLAS's threads changes no order."""
+        return np.asarray(rotated.astype(np.float64) @ self._directions.T)
 
 
 def list_count(rows: int) -> int:

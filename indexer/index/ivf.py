@@ -1,4 +1,4 @@
-"""The inverted index: the same codes as a flat one's, sorted into lists, of which a sentence query reads only some.
+"""The inverted index: the same codes as a flat one's, sorted into lists, of which a query reads only some.
 
 The codes are of the vectors themselves, and not of their differences from the lists' centroids. So a query that
 reads all lists gets a flat bank's scores.
@@ -10,16 +10,31 @@ from typing import Any
 
 import faiss
 import numpy as np
+from numpy.typing import NDArray
 
-from sentsift.arrays import Floats, Ints, ranges
+from sentsift.arrays import NO_IDS, Floats, Ints, ranges
+from sentsift.indexer.bank_files import FileEntry, checked_path
 from sentsift.indexer.index import faiss_runtime
+from sentsift.indexer.index.blocks import codes_at
 from sentsift.indexer.index.centroids import ListCentroids, fit_lists
 from sentsift.indexer.index.entries import IndexSpec, ListsEntry, Tuning
-from sentsift.indexer.index.protocol import Bitmap, FitSample, IndexFacts, IndexKind, PackedCodes, Prober, SearchTrial
+from sentsift.indexer.index.list_reader import ListReader, blocks_in_list, list_sizes, padded_sizes, rows_in_list
+from sentsift.indexer.index.protocol import (
+    Bitmap,
+    FitSample,
+    IndexFacts,
+    IndexKind,
+    OpenIndex,
+    PackedCodes,
+    Prober,
+    SearchTrial,
+    WholeIndex,
+)
 from sentsift.indexer.index.quantizer import CENTROID_BITS, Codes
-from sentsift.indexer.index.rotation import FaissIndex
+from sentsift.indexer.index.rotation import FaissIndex, read_inner_index
 from sentsift.indexer.index.tuning import fit_probe_rules
 from sentsift.indexer.markers import once
+from sentsift.indexer.receipts import Receipt
 from sentsift.progress import announce
 
 
@@ -55,8 +70,20 @@ class InvertedIndex(IndexKind):
     def load(self) -> None:
         _ = self._centroids
 
+    def open(self, file: FileEntry) -> OpenIndex:
+        """A file is read whole once, which shows where its lists are. From then on, only those that are needed are."""
+        receipt = Receipt(checked_path(self.bank, file), file.checksum, "lists")
+        if sizes := receipt.read():
+            return ListReader(self.bank, file, faiss.deserialize_index(self._empty), np.frombuffer(sizes, np.int64))
+        index = read_inner_index(self.bank / file.name)
+        receipt.keep(list_sizes(index, np.arange(index.nlist)).tobytes())
+        return WholeIndex(index)
+
     def prober(self) -> Prober:
         return partial(self._centroids.probes, self._lists.rules)
+
+    def ranked_lists(self, rotated: Floats) -> Ints:
+        return self._centroids.ranked(rotated)
 
     def search(
         self, index: FaissIndex, rotated: Floats, depth: int, probes: Ints | None, allowed: Bitmap | None
@@ -67,22 +94,12 @@ class InvertedIndex(IndexKind):
         return search_lists(index, rotated, depth, probes, selector)
 
     def packed_codes(self, index: FaissIndex) -> PackedCodes:
-        stored = index.invlists
-        sizes = np.array([stored.list_size(number) for number in range(index.nlist)])
-        padded_sizes = sizes + (-sizes % index.bbs)  # each list is a whole number of blocks
-        blocks = []
-        rows = []
-        for number in np.flatnonzero(sizes).tolist():
-            list_bytes = int(padded_sizes[number]) * self.coder.code_bytes
-            blocks.append(faiss.rev_swig_ptr(stored.get_codes(number), list_bytes))
-            rows.append(faiss.rev_swig_ptr(stored.get_ids(number), int(sizes[number])))
-        row_order = np.argsort(np.concatenate(rows))
-        list_starts = np.cumsum(padded_sizes) - padded_sizes
-        return PackedCodes(
-            blocks=np.concatenate(blocks),
-            positions=ranges(list_starts, sizes)[row_order],
-            list_numbers=np.repeat(np.arange(index.nlist), sizes)[row_order],
-        )
+        return self._joined(index, np.arange(index.nlist))
+
+    def codes(self, index: FaissIndex, rows: Ints, lists: Ints | None) -> Codes:
+        packed = self.packed_codes(index) if lists is None else self._joined(index, lists)
+        assert not isinstance(packed.positions, slice)
+        return codes_at(packed.blocks, packed.positions[rows], self.coder.code_bytes)
 
     def facts(self) -> IndexFacts:
         return IndexFacts(
@@ -90,6 +107,26 @@ class InvertedIndex(IndexKind):
             tuning=[Tuning(**rule.model_dump(exclude={"weights"})) for rule in self._lists.rules],
             gpu_search="faiss" if faiss_runtime.has_gpu_indexes() else "pytorch",
         )
+
+    def _joined(self, index: FaissIndex, lists: Ints) -> PackedCodes:
+        """The codes of these lists, end to end. What it says of a row that is in none of them means nothing."""
+        stored = index.invlists
+        sizes = list_sizes(index, lists)
+        padded = padded_sizes(sizes)
+        filled = np.stack([lists, sizes, padded * self.coder.code_bytes], axis=1)[sizes > 0].tolist()
+        rows = np.concatenate([rows_in_list(stored, number, size) for number, size, _ in filled])
+        blocks = np.concatenate([blocks_in_list(stored, number, code_bytes) for number, _, code_bytes in filled])
+        positions = np.zeros(index.ntotal, np.int64)
+        positions[rows] = ranges(np.cumsum(padded) - padded, sizes)
+        list_numbers = np.zeros(index.ntotal, np.int16)
+        list_numbers[rows] = np.repeat(lists.astype(np.int16), sizes)
+        return PackedCodes(blocks, positions, list_numbers)
+
+    @cached_property
+    def _empty(self) -> NDArray[np.uint8]:
+        """An index with no rows, serialised."""
+        no_codes = np.empty((0, self.coder.code_bytes), np.uint8)
+        return np.asarray(faiss.serialize_index(self.build(no_codes, NO_IDS)))
 
     @property
     def _lists(self) -> ListsEntry:

@@ -11,7 +11,7 @@ INDEX_KINDS: "Registry[type[IndexKind]]" = Registry(
     "index",
     {
         "flat": "sentsift.indexer.index.flat:FlatIndex",  # every query scans every code
-        "ivf": "sentsift.indexer.index.ivf:InvertedIndex",  # a sentence query scans only some lists
+        "ivf": "sentsift.indexer.index.ivf:InvertedIndex",  # a query scans only some lists
     },
 )
 DEFAULT_INDEX = "flat"

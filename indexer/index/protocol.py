@@ -17,10 +17,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentsift.arrays import Floats, Ints
+from sentsift.indexer.bank_files import FileEntry, checked_path
 from sentsift.indexer.index.blocks import codes_at
 from sentsift.indexer.index.entries import IndexSpec, Tuning
 from sentsift.indexer.index.quantizer import Coder, Codes
-from sentsift.indexer.index.rotation import FaissIndex
+from sentsift.indexer.index.rotation import FaissIndex, read_inner_index
 
 Bitmap = NDArray[np.uint8]
 """A bit for each row of a shard, the first row in the lowest bit, as FAISS's selectors take it."""
@@ -29,7 +30,7 @@ Prober = Callable[[Floats, float], Ints | None]
 """Picks the lists that queries read, which are called their probes.
 
 It takes rotated queries (queries, width) and how many neighbours each wants. It returns list numbers as
-(queries, lists), padded with -1, or None if the queries must read everything.
+(queries, lists), padded with -1, or None if it has no rule for so many.
 """
 
 
@@ -61,6 +62,23 @@ class SearchTrial(Protocol):
 
     def rotated_rows(self, ids: Ints) -> Floats:
         """The vectors that these rows' codes were made of, as (rows, width)."""
+
+
+class OpenIndex(Protocol):
+    """One shard's index, of which some lists may still be on disk. Threads may share one."""
+
+    def with_lists(self, lists: Ints | None) -> FaissIndex:
+        """The FAISS index, with at least these distinct lists in it. With None, it has every code."""
+
+
+@dataclass(frozen=True)
+class WholeIndex:
+    """The `OpenIndex` of a file that was read at once."""
+
+    index: FaissIndex
+
+    def with_lists(self, lists: Ints | None) -> FaissIndex:
+        return self.index
 
 
 @dataclass(frozen=True)
@@ -117,8 +135,16 @@ class IndexKind(ABC):
         """Check and read the shared files now, and not when first needed. A damaged one raises `BankError`."""
         return
 
+    def open(self, file: FileEntry) -> OpenIndex:
+        """Check and open one shard's index file."""
+        return WholeIndex(read_inner_index(checked_path(self.bank, file)))
+
     def prober(self) -> Prober | None:
         """What picks a sentence query's lists, or None if every query reads every code."""
+        return None
+
+    def ranked_lists(self, rotated: Floats) -> Ints | None:
+        """All lists from the nearest on, as (queries, lists), or None if every query reads every code."""
         return None
 
     @abstractmethod
@@ -131,7 +157,7 @@ class IndexKind(ABC):
             index: What `build` made.
             rotated: The queries, as (queries, width).
             depth: How many rows each query gets.
-            probes: What the prober returned for these queries, or None to read every code.
+            probes: The lists that each of these queries reads, padded with -1, or None to read every code.
             allowed: The rows that may be returned, or None for all.
 
         Returns:
@@ -143,8 +169,8 @@ class IndexKind(ABC):
     def packed_codes(self, index: FaissIndex) -> PackedCodes:
         """One shard's codes, for a scanner that does not use FAISS. They may point into the index's memory."""
 
-    def codes(self, index: FaissIndex, rows: Ints) -> Codes:
-        """The plain codes of the rows at these positions in one shard."""
+    def codes(self, index: FaissIndex, rows: Ints, lists: Ints | None) -> Codes:
+        """The plain codes of the rows at these positions in one shard. If `lists` are given, the rows are in those."""
         packed = self.packed_codes(index)
         positions = rows if isinstance(packed.positions, slice) else packed.positions[rows]
         return codes_at(packed.blocks, positions, self.coder.code_bytes)

@@ -41,29 +41,31 @@ SHARDS_TO_BUSY_A_THREAD = 4
 
 
 class CpuScanner:
+    reads_only_probes = True
+
     def serves(self, placement: Placement) -> bool:
         return True
 
     def load(self, store: Store) -> None:
         def read_index(shard: Shard) -> None:
             with shard.slot():
-                _ = shard.index  # a streamed shard's is checked, and not kept
+                shard.index(store.index)  # a streamed shard's is checked, and not kept
 
         list(in_parallel(read_index, store.shards))
 
-    def codes(self, store: Store, scope: Scope) -> Codes:
-        return np.concatenate(codes_of_parts(store.index, scope.parts, cores()))
+    def codes(self, store: Store, scope: Scope, lists: Ints | None) -> Codes:
+        return np.concatenate(codes_of_parts(lists, store.index, scope.parts, cores()))
 
     def scan(self, store: Store, scope: Scope, rotated: Floats, depth: int, probes: Ints | None) -> list[TopRows]:
         return ShardScan(store.index, rotated, depth, probes, cores()).run(scope.parts)
 
 
-def codes_of_parts(kind: IndexKind, parts: Sequence[ScopedShard], threads: int) -> list[Codes]:
+def codes_of_parts(lists: Ints | None, kind: IndexKind, parts: Sequence[ScopedShard], threads: int) -> list[Codes]:
     """For each part, the codes of its rows that are in the scope. A Dask worker calls this too."""
 
     def codes_of(part: ScopedShard) -> Codes:
         with part.shard.slot():
-            return kind.codes(part.shard.index, part.ids() - part.shard.first_id)
+            return kind.codes(part.shard.index(kind, lists), part.ids() - part.shard.first_id, lists)
 
     return list(in_parallel(codes_of, parts, threads))
 
@@ -92,6 +94,8 @@ class ShardScan:
         self._rotated = rotated
         self._depth = depth
         self._probes = probes
+        self._lists = None if probes is None else np.flatnonzero(np.bincount(probes[probes >= 0]))
+        """Those that any query reads."""
         self._threads = threads
         self._tops = [TopRows(depth) for _ in rotated]
 
@@ -140,7 +144,7 @@ class ShardScan:
             single_threaded()
             shard = group[0].part.shard
             with shard.slot():
-                index = shard.index
+                index = shard.index(self._kind, self._lists)
                 results = [self._search(index, visit) for visit in with_checkpoints(group)]
                 del index  # a streamed shard's memory must be free before its slot is
             advance(sum(visit.pairs for visit in group))

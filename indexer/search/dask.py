@@ -44,6 +44,8 @@ _shards_lock = threading.Lock()
 
 
 class DaskScanner:
+    reads_only_probes = True
+
     def serves(self, placement: Placement) -> bool:
         return bool(placement.scheduler)
 
@@ -65,13 +67,13 @@ class DaskScanner:
             top.merge()
         return tops
 
-    def codes(self, store: Store, scope: Scope) -> Codes:
+    def codes(self, store: Store, scope: Scope, lists: Ints | None) -> Codes:
         codes_by_first_id: dict[int, Codes] = {}
 
         def keep(first_ids: list[int], codes: list[Codes]) -> None:
             codes_by_first_id.update(zip(first_ids, codes, strict=True))
 
-        _ClusterPass(store, scope, codes_of_parts, keep).run("Fetching codes")
+        _ClusterPass(store, scope, partial(codes_of_parts, lists), keep).run("Fetching codes")
         return np.concatenate([codes_by_first_id[part.shard.first_id] for part in scope.parts])
 
 

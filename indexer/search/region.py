@@ -17,6 +17,7 @@ from sentsift.indexer.search.exact import scan_exactly
 from sentsift.indexer.search.scanners import scanner_for
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.top_rows import TopRows
+from sentsift.indexer.search.widening import Scanned, scan_widening
 from sentsift.indexer.storage.store import Store
 from sentsift.parallel import cores, in_parallel
 from sentsift.progress import progress
@@ -27,27 +28,28 @@ PAIRS_AT_ONCE = 1 << 25
 """About the most pairs of a query and a row in one pass, which cannot be interrupted."""
 
 
-def nearest_ids(store: Store, scope: Scope, guides: Floats, depths: Ints, exact: bool) -> Ints:
+def region_around(store: Store, scope: Scope, guides: Floats, depths: Ints, exact: bool) -> "Region":
     """The best rows of unit guides, (guides, dimensions), each to its own depth. Guides of one depth share a pass.
 
     Unless `exact`, they are the best by their codes. Rows at a region's edge matter too little to be scored again.
     """
     if exact:
-        tops = scan_exactly(store, scope, guides, depths.tolist())
+        scans = [Scanned(scan_exactly(store, scope, guides, depths.tolist()), lists=None)]
     else:
         rotated = store.coder.rotate(guides)
-        tops = []
-        for depth in np.unique(depths).tolist():
-            tops += scanner_for(store).scan(store, scope, rotated[depths == depth], depth, probes=None)
-    return np.concatenate([top.ids for top in tops])
+        scans = [scan_widening(store, scope, rotated[depths == depth], depth) for depth in np.unique(depths).tolist()]
+    ids = np.concatenate([top.ids for scan in scans for top in scan.tops])
+    read_lists = [scan.lists for scan in scans if scan.lists is not None]
+    return Region(store, scope, ids, np.unique(np.concatenate(read_lists)) if read_lists else None)
 
 
 class Region(Scope):
-    """Those rows of a scope that have these ids, which may repeat."""
+    """Those rows of a scope that have these ids, which may repeat. If `lists` are given, the rows are all in those."""
 
-    def __init__(self, store: Store, scope: Scope, ids: Ints) -> None:
+    def __init__(self, store: Store, scope: Scope, ids: Ints, lists: Ints | None = None) -> None:
         ids = np.sort(ids)
         self._ids = ids[run_starts(ids)]
+        self._lists = lists
         self._store = store
         self._surrounding_rows = scope.rows
         self.ruled_out = scope.ruled_out
@@ -76,4 +78,4 @@ class Region(Scope):
 
     @cached_property
     def _index(self) -> FaissIndex:
-        return flat_index(self._store.coder, scanner_for(self._store).codes(self._store, self))
+        return flat_index(self._store.coder, scanner_for(self._store).codes(self._store, self, self._lists))

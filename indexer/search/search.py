@@ -16,6 +16,7 @@ from sentsift.indexer.search.region import Region
 from sentsift.indexer.search.scanners import scanner_for
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.top_rows import TopRows
+from sentsift.indexer.search.widening import scan_widening
 from sentsift.indexer.storage.row_cache import RowPositions
 from sentsift.indexer.storage.shard import ENCODE_ROWS
 from sentsift.indexer.storage.store import Store
@@ -63,9 +64,10 @@ class Search:
         scope: The rows that may be returned.
         queries: Unit vectors, as (queries, dimensions).
         exact: Score every row by its true vector, and use no codes.
-        sentences: Whether each query is one sentence, and not an average. Only such a query may skip some of an
-            inverted index's lists, and only in the whole bank, since that is what the index was tuned for.
+        sentences: Whether each query is one sentence, and not an average. An inverted index was tuned for such
+            queries in the whole bank, and knows at once which lists they need. Any other search goes in waves.
         prober: What picks those lists, in place of the index's own. Tuning tries its rules with it.
+        all_lists: Skip no list. Tuning finds the true neighbours so.
     """
 
     def __init__(
@@ -76,17 +78,19 @@ class Search:
         exact: bool = False,
         sentences: bool = False,
         prober: Prober | None = None,
+        all_lists: bool = False,
     ) -> None:
         self._store = store
         self._scope = scope
         self._queries = np.ascontiguousarray(queries, np.float32)
         self._exact = exact
+        self._all_lists = all_lists
         self._margin = EXACT_MARGIN if exact else MARGIN * store.coder.noise
         self._prober = None
         if sentences and not exact and scope.rows == store.rows:
             self._prober = prober or store.index.prober()
         self._is_probing = [self._prober is not None] * len(queries)
-        """For each query, whether its next scan may read only some lists."""
+        """For each query, whether the prober picks the lists of its next scan."""
         self._scans = [TopRows(depth=0) for _ in queries]
         self._scored = [_ScoredRows() for _ in queries]
 
@@ -176,7 +180,7 @@ class Search:
                     self._is_probing[query] = False
 
     def _one_pass(self, vectors: Floats, depths: list[int], neighbours: float | None) -> list[TopRows]:
-        """Scan the scope once. Given the `neighbours` that the queries want, it may read only some lists."""
+        """Scan the scope once. Given the `neighbours` that the queries want, the prober may pick their lists."""
         store = self._store
         if self._exact:
             return scan_exactly(store, self._scope, vectors, depths)
@@ -187,6 +191,8 @@ class Search:
         probes = None
         if self._prober is not None and neighbours is not None:
             probes = self._prober(rotated, neighbours)
+        if probes is None and not self._all_lists:
+            return scan_widening(store, self._scope, rotated, max(depths)).tops
         return scanner_for(store).scan(store, self._scope, rotated, max(depths), probes)
 
 

@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from sentsift.arrays import Ints
 from sentsift.indexer.bank_files import checked_path
+from sentsift.indexer.index.protocol import IndexKind, OpenIndex
 from sentsift.indexer.index.rotation import FaissIndex, read_inner_index
 from sentsift.indexer.storage.budget import MemoryBudget, release_mapped_pages
 from sentsift.indexer.storage.manifest import ShardEntry
@@ -26,8 +28,7 @@ StoredVectors = NDArray[np.int8]
 class Shard:
     """A run of consecutive ids, with their text and their codes. Threads may share one.
 
-    A file is checked against its checksum whenever it is opened. A shard that `is_streamed` does not keep its index,
-    but reads it for every scan.
+    A file is checked when it is opened. A shard that `is_streamed` keeps no index, but reads it for every scan.
     """
 
     def __init__(
@@ -42,7 +43,7 @@ class Shard:
         self._lock = threading.Lock()
         self._text: TextFile | None = None
         self._vectors: StoredVectors | None = None
-        self._index: FaissIndex | None = None
+        self._index: OpenIndex | None = None
 
     @property
     def text(self) -> TextFile:
@@ -59,15 +60,17 @@ class Shard:
                 self._vectors = np.load(checked_path(self._bank, self.entry.vectors), mmap_mode="r")
             return self._vectors
 
-    @property
-    def index(self) -> FaissIndex:
-        """The FAISS index of the codes, which takes rotated queries. Use it inside `slot`."""
+    def index(self, kind: IndexKind, lists: Ints | None = None) -> FaissIndex:
+        """The FAISS index of the codes, which takes rotated queries. Use it inside `slot`.
+
+        If some distinct `lists` are named, it may lack the others.
+        """
         if self.is_streamed:
-            return self.read_index()
+            return kind.open(self.entry.index).with_lists(lists)
         with self._lock:
             if self._index is None:
-                self._index = self.read_index()
-            return self._index
+                self._index = kind.open(self.entry.index)
+        return self._index.with_lists(lists)
 
     @property
     def holds_index(self) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sentsift.arrays import Ints, unit
-from sentsift.indexer.search.region import Region, nearest_ids
+from sentsift.indexer.search.region import Region, region_around
 from sentsift.indexer.search.scope import Scope
 from sentsift.selection.modes.queries import Queries
 from sentsift.selection.rows import Rows
@@ -49,10 +49,9 @@ def stage_for(rows: Rows, scope: Scope, averages: Queries, quotas: Ints, exact: 
     depths = np.full(len(guides), size)
     if is_far.any():
         depths[1:] = math.ceil(size * shares[is_far].mean())
-    ids = nearest_ids(rows.store, scope, guides, depths, exact)
-    if len(ids) == 0:  # Every row ties with the last.
+    region = region_around(rows.store, scope, guides, depths, exact)
+    if region.rows == 0:  # Every row ties with the last.
         return None
-    region = Region(rows.store, scope, ids)
     return Stage(region, depth=region.rows // (2 * rows.searched_sentences))
 
 

@@ -86,7 +86,9 @@ def test_workers_send_the_codes_of_a_region_even_if_one_is_killed(dask, bank, ba
 
 
 @pytest.mark.usefixtures("quick_tuning")
-def test_workers_reindex_and_search_an_inverted_index(dask, bank_path, tmp_path):
+def test_workers_reindex_and_search_an_inverted_index(dask, bank_path, tmp_path, monkeypatch):
+    monkeypatch.setattr("sentsift.indexer.search.widening.FIRST_LISTS", 12)
+    monkeypatch.setattr("sentsift.selection.retrieval.staging.FEWEST_CANDIDATES", 3000)
     here = shutil.copytree(bank_path, tmp_path / "here")
     there = shutil.copytree(bank_path, tmp_path / "there")
     Bank.reindex(here, index="ivf")

@@ -13,6 +13,8 @@ from sentsift.indexer.storage.store import Store
 class GpuScanner:
     """Its methods import the rest of this package, so that PyTorch is loaded only for a bank that is on a GPU."""
 
+    reads_only_probes = False
+
     def serves(self, placement: Placement) -> bool:
         return bool(placement.devices)
 
@@ -20,7 +22,7 @@ class GpuScanner:
         if store.rows:  # a scan also compiles the kernel
             self.scan(store, Scope(store), np.ones((1, store.coder.width), np.float32), depth=1, probes=None)
 
-    def codes(self, store: Store, scope: Scope) -> Codes:
+    def codes(self, store: Store, scope: Scope, lists: Ints | None) -> Codes:
         from sentsift.indexer.search.gpu.resident import ResidentCodes
 
         return ResidentCodes.of(store).codes(scope.ids())

@@ -8,7 +8,9 @@ import toys
 
 from sentsift import Bank, BankError
 from sentsift.indexer.index import ivf
+from sentsift.indexer.search import widening
 from sentsift.indexer.storage.store import Store
+from sentsift.selection.retrieval import staging
 
 EXAMPLES = toys.examples("cook", "sail")
 
@@ -51,11 +53,18 @@ def test_a_sentence_goes_beyond_its_lists_when_it_must(inverted_path):
     assert len(set(toys.ids(selection))) == 20_000
 
 
-def test_shards_do_not_change_a_result(inverted_path, bank_of, corpus):
+def test_shards_threads_and_memory_do_not_change_a_result(inverted_path, bank_of, corpus, monkeypatch):
+    def tables(bank):
+        return [bank.select(EXAMPLES, 900, mode=mode).table for mode in ("per-sentence", "label-average", "blend")]
+
+    monkeypatch.setattr(widening, "FIRST_LISTS", 12)
+    monkeypatch.setattr(staging, "FEWEST_CANDIDATES", 1000)
     one = bank_of(corpus, index="ivf")
     many = Bank.open(inverted_path, memory="600MB")
     assert one.info().tuning == many.info().tuning
-    assert one.select(EXAMPLES, 900, mode="per-sentence").table == many.select(EXAMPLES, 900, mode="per-sentence").table
+    wanted = tables(one)
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
+    assert tables(many) == wanted
 
 
 def test_it_grows_from_one_row_and_forgets_what_is_removed(bank_of, tmp_path):

@@ -36,7 +36,7 @@ def test_the_packed_codes_unpack_to_those_that_went_in(tmp_path, device, name, r
 def test_any_rows_codes_are_those_that_went_in(tmp_path, name, rows, dimensions):
     kind, index, codes = build_shard(tmp_path, name, rows, dimensions)
     chosen = np.random.default_rng(0).permutation(rows)[: 1 + rows // 2]
-    assert np.array_equal(kind.codes(index, chosen), codes[chosen])
+    assert np.array_equal(kind.codes(index, chosen, lists=None), codes[chosen])
 
 
 @pytest.mark.parametrize("name", list(INDEX_KINDS))

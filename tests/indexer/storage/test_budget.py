@@ -7,8 +7,8 @@ import pytest
 import toys
 
 from sentsift import Bank, BankError, InputError
+from sentsift.indexer.index import protocol
 from sentsift.indexer.storage import budget
-from sentsift.indexer.storage.shard import Shard
 from sentsift.indexer.storage.store import Store
 from sentsift.options import size_in_bytes
 
@@ -20,17 +20,17 @@ def test_a_budget_bounds_the_codes_in_memory_and_changes_no_row(bank, bank_path,
     """`room` is how many of the five shards' codes would fit, and `held` how many then stay in memory."""
     alive = weakref.WeakSet()
     counts = []
-    read_index = Shard.read_index
+    read_index = protocol.read_inner_index
 
-    def counted(shard):
-        index = read_index(shard)
+    def counted(path):
+        index = read_index(path)
         alive.add(index)
         counts.append(len(alive))
         return index
 
     requests = [{"size": 2000}, {"size": 4000, "mode": "all-average"}, {"neighbours": 30, "source": "cook"}]
     expected = [bank.select(EXAMPLES, **options).table for options in requests]
-    monkeypatch.setattr(Shard, "read_index", counted)
+    monkeypatch.setattr(protocol, "read_inner_index", counted)
     monkeypatch.setattr(budget, "cores", lambda: 1)
     codes = int(room * Store.open(bank_path).shards[0].entry.index.bytes)
     bounded = Bank.open(bank_path, memory=budget.WORKING_BYTES + 5 * budget.OPEN_TEXT_BYTES + codes)

@@ -1,0 +1,84 @@
+"""A large file is read whole only once. Here every file counts as large."""
+
+import os
+import shutil
+
+import faiss
+import numpy as np
+import pytest
+import toys
+
+from sentsift import Bank, BankError
+from sentsift.indexer import bank_files, receipts
+from sentsift.indexer.index import ivf
+from sentsift.indexer.search import widening
+from sentsift.indexer.storage.store import Store
+from sentsift.selection.retrieval import staging
+
+EXAMPLES = toys.examples("cook")
+
+
+@pytest.fixture
+def folder(inverted_path, tmp_path, monkeypatch, empty_cache):
+    """A bank that one command has searched."""
+    monkeypatch.setattr(receipts, "SMALLEST_FILE_BYTES", 0)
+    monkeypatch.setattr(widening, "FIRST_LISTS", 12)
+    monkeypatch.setattr(staging, "FEWEST_CANDIDATES", 1000)
+    folder = shutil.copytree(inverted_path, tmp_path / "bank")
+    Bank.open(folder).select(EXAMPLES, 200)
+    return folder
+
+
+def damage(path):
+    """Change a byte, and leave the size and the time of the last change as they were."""
+    before = path.stat()
+    content = bytearray(path.read_bytes())
+    content[-5000] ^= 1
+    path.write_bytes(content)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize("memory", [None, "600MB"])
+def test_a_later_command_reads_no_file_whole_and_gets_the_same_rows(folder, inverted_path, monkeypatch, memory):
+    requests = [{"size": 200}, {"neighbours": 5}, {"size": 15_000, "mode": "all-average"}]
+    first = Bank.open(inverted_path)
+    wanted = [first.select(EXAMPLES, **options).table for options in requests]
+    monkeypatch.delattr(bank_files, "checksum")
+    monkeypatch.delattr(ivf, "read_inner_index")
+    later = Bank.open(folder, memory=memory)
+    assert [later.select(EXAMPLES, **options).table for options in requests] == wanted
+
+
+def test_lists_are_read_as_they_are_asked_for_and_make_up_the_index_that_faiss_reads(folder):
+    store = Store.open(folder)
+    shard = store.shards[1]
+    whole = shard.read_index()
+    filled = [number for number in range(whole.nlist) if whole.invlists.list_size(number)]
+    partial = shard.index(store.index, np.array(filled[::3]))
+    assert [number for number in filled if partial.invlists.list_size(number)] == filled[::3]
+    assert np.array_equal(faiss.serialize_index(shard.index(store.index)), faiss.serialize_index(whole))
+
+
+@pytest.mark.parametrize("suffix", ["faiss", "arrow"])
+def test_a_file_that_was_written_to_is_checked_again(folder, suffix):
+    path = min(folder.glob(f"shards/*.{suffix}"))
+    damage(path)
+    with pytest.raises(BankError, match=f"{path.name} does not match its checksum"):
+        Bank.open(folder).select(EXAMPLES, 200)
+
+
+def test_verify_takes_no_receipt(folder):
+    file = Store.open(folder).shards[0].entry.text
+    damage(folder / file.name)
+    receipts.Receipt(folder / file.name, file.checksum, "passed").keep()  # as after a disk's silent decay
+    assert [file.name in problem for problem in Bank.verify(folder)] == [True]
+
+
+def test_a_damaged_or_unusable_cache_changes_nothing(folder, empty_cache):
+    wanted = Bank.open(folder).select(EXAMPLES, 200).table
+    for receipt in (empty_cache / "receipts").iterdir():
+        receipt.write_bytes(receipt.read_bytes()[:-8])
+    assert Bank.open(folder).select(EXAMPLES, 200).table == wanted
+    shutil.rmtree(empty_cache)
+    empty_cache.write_text("not a folder")
+    assert Bank.open(folder).select(EXAMPLES, 200).table == wanted
