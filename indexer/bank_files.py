@@ -71,23 +71,20 @@ def file_problem(bank: Path, file: FileEntry, *, size_only: bool = False) -> str
 
 
 def checked_path(bank: Path, file: FileEntry, *, size_only: bool = False, advice: str = SHARD_ADVICE) -> Path:
-    """The file's path if the file is sound. Otherwise this raises a `BankError` that ends in the `advice`.
-
-    A large file that has passed before, and has not changed since, is not read again.
-    """
-    problem = file_problem(bank, file, size_only=True)
-    if not problem and not size_only:
-        problem = _problem_unless_passed_before(bank, file)
+    """The file's path if the file is sound. Otherwise this raises a `BankError` that ends in the `advice`."""
+    problem = file_problem(bank, file, size_only=size_only)
     if problem:
         raise BankError(f"{problem}. {advice}")
     return bank / file.name
 
 
-def _problem_unless_passed_before(bank: Path, file: FileEntry) -> str | None:
+def path_to_search(bank: Path, file: FileEntry) -> Path:
+    """Like `checked_path`, but a large file that has passed before, and has not changed since, is not read again.
+
+    Whatever writes a new file from this one must use `checked_path`, or it could give decayed bytes a good checksum.
+    """
     receipt = Receipt(bank / file.name, file.checksum, "passed")
-    if receipt.read() is not None:
-        return None
-    problem = file_problem(bank, file)
-    if not problem:
+    if receipt.read() is None:
+        checked_path(bank, file)
         receipt.keep()
-    return problem
+    return bank / file.name

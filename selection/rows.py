@@ -67,8 +67,8 @@ class Rows:
     def search(self, scope: Scope, queries: Floats, exact: bool, sentences: bool) -> Ranking:
         """Start a search for unit `queries` (queries, dimensions).
 
-        `sentences` says that the queries are single sentences and no averages, which lets an inverted index read only
-        some of its lists.
+        `sentences` says that the queries are single sentences and no averages, for which an inverted index has
+        been tuned.
         """
         return Search(self.store, scope, queries, exact, sentences)
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentsift.arrays import NO_IDS, Floats, Ints, ranges
-from sentsift.indexer.bank_files import FileEntry, checked_path
+from sentsift.indexer.bank_files import FileEntry, path_to_search
 from sentsift.indexer.index import faiss_runtime
 from sentsift.indexer.index.blocks import codes_at
 from sentsift.indexer.index.centroids import ListCentroids, fit_lists
@@ -72,10 +72,11 @@ class InvertedIndex(IndexKind):
 
     def open(self, file: FileEntry) -> OpenIndex:
         """A file is read whole once, which shows where its lists are. From then on, only those that are needed are."""
-        receipt = Receipt(checked_path(self.bank, file), file.checksum, "lists")
+        path = path_to_search(self.bank, file)
+        receipt = Receipt(path, file.checksum, "lists")
         if sizes := receipt.read():
-            return ListReader(self.bank, file, faiss.deserialize_index(self._empty), np.frombuffer(sizes, np.int64))
-        index = read_inner_index(self.bank / file.name)
+            return ListReader(path, faiss.deserialize_index(self._empty), np.frombuffer(sizes, np.int64))
+        index = read_inner_index(path)
         receipt.keep(list_sizes(index, np.arange(index.nlist)).tobytes())
         return WholeIndex(index)
 
@@ -99,7 +100,9 @@ class InvertedIndex(IndexKind):
     def codes(self, index: FaissIndex, rows: Ints, lists: Ints | None) -> Codes:
         packed = self.packed_codes(index) if lists is None else self._joined(index, lists)
         assert not isinstance(packed.positions, slice)
-        return codes_at(packed.blocks, packed.positions[rows], self.coder.code_bytes)
+        positions = packed.positions[rows]
+        assert (positions >= 0).all(), "the rows must be in the lists"
+        return codes_at(packed.blocks, positions, self.coder.code_bytes)
 
     def facts(self) -> IndexFacts:
         return IndexFacts(
@@ -109,14 +112,16 @@ class InvertedIndex(IndexKind):
         )
 
     def _joined(self, index: FaissIndex, lists: Ints) -> PackedCodes:
-        """The codes of these lists, end to end. What it says of a row that is in none of them means nothing."""
+        """The codes of these lists, end to end. A row that is in none of them has the position -1."""
         stored = index.invlists
         sizes = list_sizes(index, lists)
+        lists = lists[sizes > 0]
+        sizes = sizes[sizes > 0]
         padded = padded_sizes(sizes)
-        filled = np.stack([lists, sizes, padded * self.coder.code_bytes], axis=1)[sizes > 0].tolist()
-        rows = np.concatenate([rows_in_list(stored, number, size) for number, size, _ in filled])
-        blocks = np.concatenate([blocks_in_list(stored, number, code_bytes) for number, _, code_bytes in filled])
-        positions = np.zeros(index.ntotal, np.int64)
+        code_bytes = padded * self.coder.code_bytes
+        rows = np.concatenate(list(map(partial(rows_in_list, stored), lists.tolist(), sizes.tolist())))
+        blocks = np.concatenate(list(map(partial(blocks_in_list, stored), lists.tolist(), code_bytes.tolist())))
+        positions = np.full(index.ntotal, -1)
         positions[rows] = ranges(np.cumsum(padded) - padded, sizes)
         list_numbers = np.zeros(index.ntotal, np.int16)
         list_numbers[rows] = np.repeat(lists.astype(np.int16), sizes)

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from sentsift.arrays import Ints
 from sentsift.errors import BankError
-from sentsift.indexer.bank_files import SHARD_ADVICE, FileEntry, checked_path
 from sentsift.indexer.index.blocks import BLOCK_ROWS
 from sentsift.indexer.index.rotation import FaissIndex
+from sentsift.indexer.mapped import mapped, release_pages, request_pages
 
 NUMBER_BYTES = 8
 
@@ -25,21 +25,20 @@ class ListReader:
     """An `OpenIndex` that reads each list when it is first asked for. Threads may share one.
 
     Args:
-        bank: The bank's folder.
-        file: The shard's index file.
+        path: The shard's index file, which has been checked.
         empty: An index like the file's, but with no rows. The lists are read into it.
         sizes: (lists,) How many rows each list of the file has.
     """
 
-    def __init__(self, bank: Path, file: FileEntry, empty: FaissIndex, sizes: Ints) -> None:
-        self._bank = bank
-        self._file = file
+    def __init__(self, path: Path, empty: FaissIndex, sizes: Ints) -> None:
+        self._path = path
+        self._mapping = mapped(path)
         self._index = empty
         self._index.ntotal = int(sizes.sum())
         self._sizes = sizes
-        self._code_bytes = padded_sizes(sizes) * empty.code_size
-        list_bytes = NUMBER_BYTES * (2 + sizes) + self._code_bytes
-        self._starts = file.bytes - np.cumsum(list_bytes[::-1])[::-1]
+        list_bytes = NUMBER_BYTES * (2 + sizes) + padded_sizes(sizes) * empty.code_size
+        self._stops = self._mapping.size - list_bytes.sum() + np.cumsum(list_bytes)
+        self._starts = self._stops - list_bytes
         self._is_unread = sizes > 0
         self._lock = threading.Lock()
 
@@ -53,17 +52,23 @@ class ListReader:
         return self._index
 
     def _read(self, lists: Ints) -> None:
+        content = np.frombuffer(self._mapping, np.uint8)
+        starts = self._starts[lists].tolist()
+        stops = self._stops[lists].tolist()
+        for start, stop in zip(starts, stops, strict=True):
+            request_pages(self._mapping.address + start, stop - start)
+
+        stated_sizes = content[self._starts[lists, None] + np.arange(NUMBER_BYTES)].view("<i8").ravel()
+        if not np.array_equal(stated_sizes, self._sizes[lists]):
+            raise BankError(f"{self._path} has its lists in an unknown layout. Run reindex with --index ivf.")
+
         stored = self._index.invlists
-        path = checked_path(self._bank, self._file)
-        places = np.stack([lists, self._starts[lists], self._sizes[lists], self._code_bytes[lists]], axis=1)
-        with path.open("rb") as file:
-            for number, start, size, code_bytes in places.tolist():
-                stored.resize(number, size)
-                file.seek(start)
-                for array in rows_in_list(stored, number, size), blocks_in_list(stored, number, code_bytes):
-                    count = int.from_bytes(file.read(NUMBER_BYTES), "little")
-                    if count != len(array) or file.readinto(array.data) != array.nbytes:
-                        raise BankError(f"{path} does not have its lists where they were. {SHARD_ADVICE}")
+        for number, size, start, stop in zip(lists.tolist(), stated_sizes.tolist(), starts, stops, strict=True):
+            stored.resize(number, size)
+            codes_start = start + NUMBER_BYTES * (2 + size)
+            rows_in_list(stored, number, size)[:] = np.frombuffer(content, "<i8", size, start + NUMBER_BYTES)
+            blocks_in_list(stored, number, stop - codes_start)[:] = content[codes_start:stop]
+        release_pages(self._mapping.address, self._mapping.size)
 
 
 def list_sizes(index: FaissIndex, lists: Ints) -> Ints:

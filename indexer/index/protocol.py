@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentsift.arrays import Floats, Ints
-from sentsift.indexer.bank_files import FileEntry, checked_path
+from sentsift.indexer.bank_files import FileEntry, path_to_search
 from sentsift.indexer.index.blocks import codes_at
 from sentsift.indexer.index.entries import IndexSpec, Tuning
 from sentsift.indexer.index.quantizer import Coder, Codes
@@ -137,7 +137,7 @@ class IndexKind(ABC):
 
     def open(self, file: FileEntry) -> OpenIndex:
         """Check and open one shard's index file."""
-        return WholeIndex(read_inner_index(checked_path(self.bank, file)))
+        return WholeIndex(read_inner_index(path_to_search(self.bank, file)))
 
     def prober(self) -> Prober | None:
         """What picks a sentence query's lists, or None if every query reads every code."""

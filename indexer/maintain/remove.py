@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sentsift.errors import InputError
+from sentsift.indexer.bank_files import checked_path
 from sentsift.indexer.build.fit_index import needs_tuning, with_tuned_index
 from sentsift.indexer.build.shard_builder import ShardBuilder
 from sentsift.indexer.build.stage import with_rows_erased, write_text_shard
@@ -78,6 +79,8 @@ def _purge(store: Store, manifest: Manifest) -> Manifest:
     builder = ShardBuilder(store.folder, store.encoder, manifest)
 
     def rewrite(shard: Shard) -> ShardEntry:
+        for file in filter(None, [shard.entry.text, shard.entry.vectors]):
+            checked_path(store.folder, file)
         is_erased = to_erase.mask(shard.first_id, shard.rows)
         rows = shard.text.as_staged()
         text_shard = write_text_shard(store.folder, shard.first_id, with_rows_erased(rows, is_erased))

@@ -17,7 +17,7 @@ from sentsift.indexer.search.exact import scan_exactly
 from sentsift.indexer.search.scanners import scanner_for
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.search.top_rows import TopRows
-from sentsift.indexer.search.widening import Scanned, scan_widening
+from sentsift.indexer.search.widening import Scan, scan_widening
 from sentsift.indexer.storage.store import Store
 from sentsift.parallel import cores, in_parallel
 from sentsift.progress import progress
@@ -34,7 +34,7 @@ def region_around(store: Store, scope: Scope, guides: Floats, depths: Ints, exac
     Unless `exact`, they are the best by their codes. Rows at a region's edge matter too little to be scored again.
     """
     if exact:
-        scans = [Scanned(scan_exactly(store, scope, guides, depths.tolist()), lists=None)]
+        scans = [Scan(scan_exactly(store, scope, guides, depths.tolist()), lists=None)]
     else:
         rotated = store.coder.rotate(guides)
         scans = [scan_widening(store, scope, rotated[depths == depth], depth) for depth in np.unique(depths).tolist()]

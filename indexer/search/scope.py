@@ -129,7 +129,7 @@ class Scope:
     def rule_out_lengths(self, lengths: Lengths) -> None:
         """Keep only the rows of these lengths, if that takes away most. A shard that stores no lengths keeps all.
 
-        A milder filter is cheap on the candidates, and would cost an inverted index the skipping of lists.
+        A milder filter is cheap on the candidates, and would cost an inverted index its tuned choice of lists.
         """
         parts = [part for part in in_parallel(partial(_with_lengths, lengths), self.parts) if part.rows]
         rows = sum(part.rows for part in parts)

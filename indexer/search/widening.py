@@ -23,22 +23,23 @@ LAST_WAVE_SHARE = 0.03
 
 A wave brings about half as many as the one before, so this is also about the share that all later ones would bring.
 """
-SPARE_DEPTH = 200
+SPARE_WAVE_ROWS = 200
+"""A wave is asked for twice the rows that the last one brought, and this many more. Fewer are quicker to keep."""
 
 
-class Scanned(NamedTuple):
+class Scan(NamedTuple):
     tops: list[TopRows]
     """Each query's rows."""
     lists: Ints | None
     """The lists that any query read, or None if every code was read."""
 
 
-def scan_widening(store: Store, scope: Scope, rotated: Floats, depth: int) -> Scanned:
+def scan_widening(store: Store, scope: Scope, rotated: Floats, depth: int) -> Scan:
     """Scan as `Scanner.scan` does. If the bank has lists, and its scanner gains by it, skip those that are too far."""
     scanner = scanner_for(store)
     ranked = store.index.ranked_lists(rotated) if scanner.reads_only_probes else None
     if ranked is None or ranked.shape[1] <= FIRST_LISTS:
-        return Scanned(scanner.scan(store, scope, rotated, depth, probes=None), lists=None)
+        return Scan(scanner.scan(store, scope, rotated, depth, probes=None), lists=None)
 
     tops = [TopRows(depth) for _ in rotated]
     is_read = np.zeros(ranked.shape[1], bool)
@@ -50,16 +51,21 @@ def scan_widening(store: Store, scope: Scope, rotated: Floats, depth: int) -> Sc
         is_read[probes] = True
         own_tops = [tops[query] for query in unsettled]
         waves = scanner.scan(store, scope, rotated[unsettled], wave_depth, probes)
-        if wave_depth < depth and any(wave.floor > top.floor for wave, top in zip(waves, own_tops, strict=True)):
-            waves = scanner.scan(store, scope, rotated[unsettled], depth, probes)  # It had more than was expected.
+        if wave_depth < depth and any(map(_may_have_more, waves, own_tops)):
+            waves = scanner.scan(store, scope, rotated[unsettled], depth, probes)
         brought = np.array([_add(wave, top) for wave, top in with_checkpoints(zip(waves, own_tops, strict=True))])
 
         # Lists that have hardly any rows in the scope say nothing of those further on.
         had_few_rows = np.array([wave.floor == -np.inf for wave in waves])
         unsettled = unsettled[had_few_rows | (brought > LAST_WAVE_SHARE * depth)]
         ranks = slice(ranks.stop, int(GROWTH * ranks.stop))
-        wave_depth = min(depth, 2 * int(brought.max()) + SPARE_DEPTH)
-    return Scanned(tops, np.flatnonzero(is_read))
+        wave_depth = min(depth, 2 * int(brought.max()) + SPARE_WAVE_ROWS)
+    return Scan(tops, np.flatnonzero(is_read))
+
+
+def _may_have_more(wave: TopRows, top: TopRows) -> bool:
+    """Whether a wave was cut off among rows that are good enough for a query's best so far."""
+    return wave.floor > top.floor
 
 
 def _add(wave: TopRows, top: TopRows) -> int:

@@ -1,7 +1,5 @@
-"""Keeping a bank's codes, and the pages of its mapped files, within a limit on memory."""
+"""Keeping a bank's codes within a limit on memory."""
 
-import ctypes
-import mmap
 import threading
 from collections.abc import Sequence
 from itertools import accumulate
@@ -15,8 +13,6 @@ OPEN_TEXT_BYTES = 600_000
 """What an opened shard of text takes, mostly for its compression dictionary."""
 MIN_SLOTS = 2
 """So that one shard can be read while another is scanned."""
-
-_PROCESS_SYMBOLS = ctypes.pythonapi  # the C library's functions are among them
 
 
 class MemoryBudget:
@@ -42,12 +38,3 @@ class MemoryBudget:
         """The budget of a process that is to stay within `memory` bytes in all."""
         code_bytes = memory - WORKING_BYTES - OPEN_TEXT_BYTES * len(shards)
         return cls(code_bytes, shards, cores())
-
-
-def release_mapped_pages(address: int, size: int) -> None:
-    """Stop a mapped file's pages from counting as this process's memory. The system may still cache them."""
-    if not hasattr(mmap, "MADV_DONTNEED"):
-        return
-    page_start = address - address % mmap.PAGESIZE
-    length = address + size - page_start
-    _PROCESS_SYMBOLS.madvise(ctypes.c_void_p(page_start), ctypes.c_size_t(length), mmap.MADV_DONTNEED)

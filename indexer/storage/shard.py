@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentsift.arrays import Ints
-from sentsift.indexer.bank_files import checked_path
+from sentsift.indexer.bank_files import path_to_search
 from sentsift.indexer.index.protocol import IndexKind, OpenIndex
 from sentsift.indexer.index.rotation import FaissIndex, read_inner_index
-from sentsift.indexer.storage.budget import MemoryBudget, release_mapped_pages
+from sentsift.indexer.mapped import release_pages
+from sentsift.indexer.storage.budget import MemoryBudget
 from sentsift.indexer.storage.manifest import ShardEntry
 from sentsift.indexer.storage.textfile import TextFile
 
@@ -49,7 +50,7 @@ class Shard:
     def text(self) -> TextFile:
         with self._lock:
             if self._text is None:
-                self._text = TextFile(checked_path(self._bank, self.entry.text))
+                self._text = TextFile(path_to_search(self._bank, self.entry.text))
             return self._text
 
     @property
@@ -57,7 +58,7 @@ class Shard:
         """The stored vectors, mapped from disk, or None if the bank's encoder keeps none."""
         with self._lock:
             if self._vectors is None and self.entry.vectors:
-                self._vectors = np.load(checked_path(self._bank, self.entry.vectors), mmap_mode="r")
+                self._vectors = np.load(path_to_search(self._bank, self.entry.vectors), mmap_mode="r")
             return self._vectors
 
     def index(self, kind: IndexKind, lists: Ints | None = None) -> FaissIndex:
@@ -83,7 +84,7 @@ class Shard:
 
     def read_index(self) -> FaissIndex:
         """Read the index from disk, and do not keep it."""
-        return read_inner_index(checked_path(self._bank, self.entry.index))
+        return read_inner_index(path_to_search(self._bank, self.entry.index))
 
     def slot(self) -> AbstractContextManager[object]:
         """A context that waits until the budget has room for the index, and holds that room."""
@@ -103,9 +104,9 @@ class Shard:
         if self._budget is None:
             return
         if self._text is not None:
-            release_mapped_pages(self._text.mapping.address, self._text.mapping.size)
+            release_pages(self._text.mapping.address, self._text.mapping.size)
         if self._vectors is not None:
-            release_mapped_pages(self._vectors.ctypes.data, self._vectors.nbytes)
+            release_pages(self._vectors.ctypes.data, self._vectors.nbytes)
 
 
 def shards_within(bank: Path, entries: Sequence[ShardEntry], budget: MemoryBudget | None) -> list[Shard]:

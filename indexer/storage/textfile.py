@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.corpus.io.records import RECORD
 from sentsift.corpus.text.bulk_counts import bulk_word_counts
+from sentsift.indexer.mapped import mapped
 from sentsift.indexer.storage.frames import Frames, as_frames
 
 WORDS = "words"
@@ -23,8 +24,7 @@ class TextFile(Frames):
     """A shard's text file, mapped into memory. As `Frames`, it gives the rows' texts. Threads may share one."""
 
     def __init__(self, path: Path) -> None:
-        with pa.memory_map(str(path)) as file:
-            self.mapping = file.read_buffer()
+        self.mapping = mapped(path)
         batch, metadata = pa.ipc.open_file(self.mapping).get_batch_with_custom_metadata(0)
         super().__init__(batch["text"], metadata[DICTIONARIES["text"]])
         self.columns = batch

@@ -34,7 +34,7 @@ class Queries:
     text_places: Ints
     """(queries,): the place among the examples' texts of the one that each query was made from, or NO_TEXT."""
     are_sentences: bool
-    """Whether each query stands for one sentence. Only then may a search read just a part of an inverted index."""
+    """Whether each query stands for one sentence. Only then may a search pick an inverted index's lists at once."""
 
     @classmethod
     def of(

@@ -55,9 +55,12 @@ class Collector:
         self.picks = Picks()
         self.scope_is_used_up = False
 
-    def fill(self, ranking: Ranking, queries: Queries, quotas: Ints) -> None:
-        """Search ever deeper until the quotas are met, the queries reach their limits or the scope is used up."""
-        turns = self._estimate_turns(ranking, queries, quotas)
+    def fill(self, ranking: Ranking, queries: Queries, quotas: Ints, is_shallow: bool = False) -> None:
+        """Search ever deeper until the quotas are met, the queries reach their limits or the scope is used up.
+
+        If the limits make the search shallow anyway, it goes to them at once, which is quicker than estimating a depth.
+        """
+        turns = np.where(quotas > 0, np.inf, 0) if is_shallow else self._estimate_turns(ranking, queries, quotas)
         while True:
             merged = MergedHits.merge(
                 ranking.best(self._depths(queries, turns)), queries, quotas, self._unavailable_ids

@@ -12,7 +12,7 @@ from sentsift.selection.quotas import apportion
 from sentsift.selection.retrieval.collector import Collector
 from sentsift.selection.retrieval.rerank import Reranker
 from sentsift.selection.retrieval.staging import stage_for
-from sentsift.selection.retrieval.teams import MANY_LABELS, Teams
+from sentsift.selection.retrieval.teams import MANY_LABELS, Teams, kept_shallow
 
 
 class Rounds:
@@ -88,12 +88,12 @@ class Rounds:
     def _search_in_teams(self, scope: Scope, teams: Teams, quotas: Ints, depths: Ints) -> None:
         """Each label takes its nearest rows, and its team finds the rest: in a region first, and then anywhere."""
         mode = self._mode
-        own_queries = teams.own_queries(depths)
+        own_queries = kept_shallow(mode.queries(depths), depths)
         if stage := stage_for(mode.rows, scope, teams.queries, teams.totals(depths), mode.options.exact):
-            self._collect(stage.region, stage.confined(own_queries), quotas)
+            self._collect(stage.region, stage.confined(own_queries), quotas, is_shallow=True)
             self._collect_for_teams(stage.region, teams, stage.confined(teams.queries), quotas)
         else:
-            self._collect(scope, own_queries, quotas)
+            self._collect(scope, own_queries, quotas, is_shallow=True)
         self._collect_for_teams(scope, teams, teams.queries, quotas)
 
     def _collect_for_teams(self, scope: Scope, teams: Teams, queries: Queries, quotas: Ints) -> None:
@@ -104,7 +104,7 @@ class Rounds:
             collector.fill(self._mode.ranking(scope, queries), queries, teams.totals(missing))
             collector.picks = earlier + teams.shared_out(collector.picks[len(earlier) :], missing)
 
-    def _collect(self, scope: Scope, queries: Queries, quotas: Ints) -> int:
+    def _collect(self, scope: Scope, queries: Queries, quotas: Ints, is_shallow: bool = False) -> int:
         """Let these queries fill what is still missing from the quotas, and say how many rows they added."""
         collector = self._collector
         if collector.scope_is_used_up:
@@ -115,5 +115,5 @@ class Rounds:
         else:
             missing = np.array([quotas.sum() - count_before])
         if missing.any():
-            collector.fill(self._mode.ranking(scope, queries), queries, missing)
+            collector.fill(self._mode.ranking(scope, queries), queries, missing, is_shallow)
         return len(collector.picks) - count_before

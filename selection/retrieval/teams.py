@@ -19,11 +19,19 @@ MANY_LABELS = 128
 """Up to so many labels, each searches by itself to any depth."""
 TEAMS = 32
 KMEANS_ROUNDS = 5
+ALIKE = 0.85
+"""A label whose average has a lower cosine with its team's leaves it, and is a team by itself."""
 OWN_DEPTH_FACTOR = 2
 OWN_SPARE_DEPTH = 20
 """A label in a team looks at this many times its quota of its nearest rows, and this many more."""
 PAIRS_AT_ONCE = 1 << 20
 """About the most pairs of a row and a label that are scored at once."""
+
+
+def kept_shallow(queries: Queries, quotas: Ints) -> Queries:
+    """Limit the labels' own queries to the rows that a label in a team looks at by itself."""
+    depths = OWN_DEPTH_FACTOR * quotas + OWN_SPARE_DEPTH
+    return replace(queries, limits=np.minimum(queries.limits, depths[queries.groups]))
 
 
 class Teams:
@@ -34,31 +42,27 @@ class Teams:
     """
 
     def __init__(self, averages: Queries, rows: Rows) -> None:
-        self._averages = averages
         self._rows = rows
         # In double precision, the rounding that varies with BLAS's threads changes no order.
         self._vectors = averages.vectors.astype(np.float64)
-        self._team_of_label = _alike_groups(self._vectors, TEAMS)
+        self._team_of_label = _teams_of(self._vectors)
         teams = np.arange(self._team_of_label.max() + 1)
-        self._members = [np.flatnonzero(self._team_of_label == team) for team in teams]
-        limit = int(averages.limits.sum()) // len(teams)
-        self.queries = Queries.of(_sums(self._vectors, self._team_of_label), teams, limit)
-
-    def own_queries(self, quotas: Ints) -> Queries:
-        """The labels' averages, each limited to the rows that it looks at by itself."""
-        return replace(self._averages, limits=OWN_DEPTH_FACTOR * quotas + OWN_SPARE_DEPTH)
+        self._members = _places_by_team(self._team_of_label, len(teams))
+        queries = Queries.of(_sums(self._vectors, self._team_of_label), teams)
+        self.queries = replace(queries, limits=self.totals(averages.limits))
 
     def totals(self, quotas: Ints) -> Ints:
-        """From each label's quota to each team's."""
+        """From a number of rows for each label to one for each team."""
         return np.bincount(self._team_of_label, quotas).astype(np.int64)
 
     def shared_out(self, found: Picks, quotas: Ints) -> Picks:
         """Give each row to a label of the team that found it, within the labels' quotas, and score it for that."""
         labels = np.empty(len(found), np.int64)
         scores = np.empty(len(found), np.float32)
+        places_by_team = _places_by_team(found.groups, len(self._members))
 
         def share_out_team(team: int) -> None:
-            places = np.flatnonzero(found.groups == team)
+            places = places_by_team[team]
             members = self._members[team]
             missing = quotas[members]
             for part in slices(len(places), min(self._rows.batch, PAIRS_AT_ONCE // len(members))):
@@ -83,15 +87,28 @@ def _takers(cosines: Floats, quotas: Ints) -> Ints:
     return takers
 
 
-def _alike_groups(vectors: Floats, most: int) -> Ints:
-    """Spherical k-means on unit vectors. FAISS's own rounds differently with the number of threads."""
-    centres = np.random.default_rng(0).permutation(vectors)[:most]
+def _teams_of(vectors: Floats) -> Ints:
+    """Spherical k-means on unit vectors. FAISS's own would round differently with the number of threads."""
+    centres = np.random.default_rng(0).permutation(vectors)[:TEAMS]
     for _ in range(KMEANS_ROUNDS):
-        _, groups = np.unique((vectors @ centres.T).argmax(axis=1), return_inverse=True)  # with no number unused
-        centres = unit(_sums(vectors, groups))
-    return groups
+        teams = _renumbered((vectors @ centres.T).argmax(axis=1))
+        centres = unit(_sums(vectors, teams))
+    is_alike = (vectors * centres[teams]).sum(axis=1) >= ALIKE
+    return _renumbered(np.where(is_alike, teams, TEAMS + np.arange(len(vectors))))
 
 
-def _sums(vectors: Floats, groups: Ints) -> Floats:
-    """(groups, dimensions)"""
-    return np.asarray((groups == np.arange(groups.max() + 1)[:, None]) @ vectors)
+def _renumbered(teams: Ints) -> Ints:
+    """With no number unused."""
+    return np.unique(teams, return_inverse=True)[1]
+
+
+def _sums(vectors: Floats, teams: Ints) -> Floats:
+    """(teams, dimensions)"""
+    sums = np.zeros((teams.max() + 1, vectors.shape[1]))
+    np.add.at(sums, teams, vectors)
+    return sums
+
+
+def _places_by_team(teams: Ints, count: int) -> list[Ints]:
+    order = np.argsort(teams, kind="stable")
+    return np.split(order, np.searchsorted(teams[order], np.arange(1, count)))

@@ -68,7 +68,7 @@ def test_a_wave_that_brings_more_than_was_expected_loses_no_row(
     furthest_first = store.index.ranked_lists(rotated)[:, ::-1]
     monkeypatch.setattr(store.index, "ranked_lists", lambda _: furthest_first)
     monkeypatch.setattr(widening, "LAST_WAVE_SHARE", -1)
-    monkeypatch.setattr(widening, "SPARE_DEPTH", 1)
+    monkeypatch.setattr(widening, "SPARE_WAVE_ROWS", 1)
     (found,), _ = widening.scan_widening(store, Scope(store), rotated, 2000)
     (wanted,), _ = widening.scan_widening(flat, Scope(flat), rotated, 2000)
     assert sorted(found.ids) == sorted(wanted.ids)

@@ -32,16 +32,29 @@ def test_each_label_gets_its_share_of_its_own_topic(bank):
 
 
 def test_the_rows_suit_their_labels_about_as_well_as_if_each_had_searched_alone(bank, encoder, monkeypatch):
-    def mean_cosine():
+    def fit_and_score():
         table = bank.select(TASK, 1400).table
         examples = toys.vectors(encoder, (example["text"] for example in TASK))
         is_own = np.array(table["query_label"])[:, None] == [example["label"] for example in TASK]
         cosines = toys.vectors(encoder, table["text"].to_pylist()) @ examples.T
-        return cosines[is_own].mean() - cosines.mean()
+        return cosines[is_own].mean() - cosines.mean(), np.mean(table["score"])
 
-    in_teams = mean_cosine()
+    fit, score = fit_and_score()
     monkeypatch.setattr(rounds, "MANY_LABELS", 1000)
-    assert in_teams > 0.9 * mean_cosine()
+    fit_alone, score_alone = fit_and_score()
+    assert fit > 0.9 * fit_alone
+    assert score == pytest.approx(score_alone, abs=0.01)
+
+
+@pytest.mark.usefixtures("anywhere")
+def test_a_label_unlike_all_the_others_gets_as_much_of_its_topic_as_without_teams(bank, monkeypatch):
+    def share_on_topic():
+        rows = bank.select([*TASK, *toys.examples("farm", count=30)], 620).table.to_pylist()
+        return np.mean(["farm" in row["source"] for row in rows if row["query_label"] == "farm"])
+
+    in_teams = share_on_topic()
+    monkeypatch.setattr(rounds, "MANY_LABELS", 1000)
+    assert in_teams >= share_on_topic() > 0.3
 
 
 def test_labels_that_are_all_the_same_do_not_multiply_the_work(bank, monkeypatch):
