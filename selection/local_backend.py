@@ -17,7 +17,6 @@ from sentsift.selection.inputs import stored_batches
 from sentsift.selection.origin import Origin, leading_ids
 from sentsift.selection.record import Record
 from sentsift.selection.record_rows import rows_of
-from sentsift.selection.report.make import make_report
 from sentsift.selection.report.model import Report, Subject
 from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
@@ -61,6 +60,8 @@ class LocalBackend:
         return rows_of(self.store, record.request.documents, record.request.records)
 
     def report(self, subject: Subject) -> Report:
+        from sentsift.selection.report.make import make_report  # SciPy is slow to import, and a search needs none of it
+
         return make_report(self.store, subject)
 
     def sample(self, source: str, size: int) -> list[str]:

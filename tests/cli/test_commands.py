@@ -61,6 +61,21 @@ def test_index_from_standard_input_then_info_remove_and_verify(here):
     assert f"{lost_file.name} is missing" in damaged.stderr
 
 
+def test_index_advises_lists_only_for_a_large_bank_that_has_none(here, command, encoder, monkeypatch):
+    toys.write_lines(here / "rows.txt", toys.sentences("cook", 40))
+    index = ["index", "rows.txt", "--encoder", encoder, "--out"]
+    assert "--index ivf" not in command(*index, "small").output
+    monkeypatch.setattr("sentsift.cli.bank_output.MANY_ROWS", 40)
+    assert "sentsift reindex large --index ivf" in command(*index, "large").output
+    assert "--index ivf" not in command(*index, "inverted", "--index", "ivf").output
+
+
+def test_select_imports_no_library_that_is_slow_to_load(here):
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    imports = toys.run("select", "bank", "train.jsonl", "--size", 5, "--out", "rows.txt", env=environment).stderr
+    assert set(re.findall(r"\| +(faiss|scipy|torch|transformers)$", imports, re.MULTILINE)) == {"faiss"}
+
+
 def test_warnings_go_to_standard_error_and_labels_cannot_steer_the_terminal(here):
     toys.write_jsonl(here / "odd.jsonl", [{"text": "cookba", "label": "\x1b[2Jx好"}, {"text": "", "label": "y"}])
     done = toys.run(
