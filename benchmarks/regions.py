@@ -27,6 +27,7 @@ LONG_ROWS = 500
 """The million has few rows of 100 words."""
 EXAMPLES_PER_INTENT = 30
 LABELS_PER_INTENT = 10
+REPEATS = 3
 HERE = Path(__file__).parent
 
 
@@ -104,23 +105,28 @@ def whole_commands(bench: Workbench, millions: int, size: int) -> None:
     cache = bench.work / "regions-cache"
     shutil.rmtree(cache, ignore_errors=True)
 
-    def select(programs: Path, bank: Path, *options: str) -> tuple[dict, np.ndarray]:
+    def select(programs: Path, bank: Path, *options: str, repeats: int = REPEATS) -> tuple[dict, np.ndarray]:
+        """The run of the median time, and its ids."""
         command = [programs / "sentsift", "select", bank, examples_file, "--size", str(size), "--out", out]
         measuring = [sys.executable, HERE / "measure_command.py", *command, *options, "--json"]
         variables = os.environ | {"SENTSIFT_CACHE": str(cache / bank.name)}
-        run = json.loads(subprocess.check_output(measuring, stderr=subprocess.DEVNULL, env=variables))
-        return run, pq.read_table(out, columns=["id"])["id"].to_numpy()
+        outputs = [subprocess.check_output(measuring, stderr=subprocess.DEVNULL, env=variables) for _ in range(repeats)]
+        runs = sorted(map(json.loads, outputs), key=lambda run: run["seconds"])
+        return runs[repeats // 2], pq.read_table(out, columns=["id"])["id"].to_numpy()
 
     results = {
         "Earlier": select(earlier, flat),
-        "Flat, the first command": select(this, flat),
+        "Flat, the first command": select(this, flat, repeats=1),
         "Flat": select(this, flat),
         "Flat, --memory 1GB": select(this, flat, "--memory", "1GB"),
-        "Inverted, the first command": select(this, inverted),
+        "Inverted, the first command": select(this, inverted, repeats=1),
         "Inverted": select(this, inverted),
         "Inverted, --memory 1GB": select(this, inverted, "--memory", "1GB"),
     }
-    _, exact = select(this, flat, "--memory", "2GB", "--exact")
+    exact_file = bench.work / f"regions-exact-{millions}m.npy"  # It takes as long as a build.
+    if not exact_file.exists():
+        np.save(exact_file, select(this, flat, "--memory", "2GB", "--exact", repeats=1)[1])
+    exact = np.load(exact_file)
     header(f"{size:,} rows of {millions} million", "Time", "Peak memory", "Its share of the rows of --exact")
     for name, (run, ids) in results.items():
         row(name, f"{run['seconds']:.1f} s", f"{run['peak_bytes'] / 1e9:.2f} GB", f"{np.isin(exact, ids).mean():.3f}")
