@@ -45,6 +45,14 @@ def fill(groups: Ints, merit: Floats, quotas: Ints) -> Ints:
     return np.asarray(by_label[preference[: quotas.sum()]])
 
 
+def places_by_group(groups: Ints, count: int) -> list[Ints]:
+    """For each of so many groups, the places of its items in order. Items with NO_LABEL are in none."""
+    order = np.argsort(groups, kind="stable")
+    starts = np.searchsorted(groups[order], np.arange(count))
+    _unlabelled, *places = np.split(order, starts)
+    return places
+
+
 def shuffled_ranks(groups: Ints, seed: int) -> Ints:
     """Each item's place, counting from zero, in a seeded shuffle of its own group."""
     luck = np.random.default_rng(seed).random(len(groups))

@@ -9,6 +9,7 @@ from sentsift.arrays import Floats, Ints, slices
 from sentsift.encoders.neural.trainer_tokens import TrainerTokenizer
 from sentsift.encoders.protocol import Encoder
 from sentsift.parallel import with_checkpoints
+from sentsift.selection.quotas import places_by_group
 
 ENCODED_AT_ONCE = 1 << 14
 
@@ -27,10 +28,7 @@ class EncodedExamples:
 
     def places_by_label(self) -> list[Ints]:
         """For each label, the places of its texts."""
-        order = np.argsort(self.groups, kind="stable")
-        starts = np.searchsorted(self.groups[order], np.arange(len(self.labels)))
-        _unlabelled, *places = np.split(order, starts)
-        return places
+        return places_by_group(self.groups, len(self.labels))
 
 
 @dataclass(frozen=True)

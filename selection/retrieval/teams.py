@@ -12,7 +12,7 @@ from sentsift.arrays import Floats, Ints, slices, unit
 from sentsift.parallel import in_parallel
 from sentsift.selection.modes.queries import Queries
 from sentsift.selection.picks import Picks
-from sentsift.selection.quotas import apportion, take_in_rounds
+from sentsift.selection.quotas import apportion, places_by_group, take_in_rounds
 from sentsift.selection.rows import Rows
 
 MANY_LABELS = 128
@@ -47,7 +47,7 @@ class Teams:
         self._vectors = averages.vectors.astype(np.float64)
         self._team_of_label = _teams_of(self._vectors)
         teams = np.arange(self._team_of_label.max() + 1)
-        self._members = _places_by_team(self._team_of_label, len(teams))
+        self._members = places_by_group(self._team_of_label, len(teams))
         queries = Queries.of(_sums(self._vectors, self._team_of_label), teams)
         self.queries = replace(queries, limits=self.totals(averages.limits))
 
@@ -59,7 +59,7 @@ class Teams:
         """Give each row to a label of the team that found it, within the labels' quotas, and score it for that."""
         labels = np.empty(len(found), np.int64)
         scores = np.empty(len(found), np.float32)
-        places_by_team = _places_by_team(found.groups, len(self._members))
+        places_by_team = places_by_group(found.groups, len(self._members))
 
         def share_out_team(team: int) -> None:
             places = places_by_team[team]
@@ -107,8 +107,3 @@ def _sums(vectors: Floats, teams: Ints) -> Floats:
     sums = np.zeros((teams.max() + 1, vectors.shape[1]))
     np.add.at(sums, teams, vectors)
     return sums
-
-
-def _places_by_team(teams: Ints, count: int) -> list[Ints]:
-    order = np.argsort(teams, kind="stable")
-    return np.split(order, np.searchsorted(teams[order], np.arange(1, count)))
