@@ -4,6 +4,7 @@ Arrays named `groups` hold each row's label as its place in the list of labels.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -48,9 +49,8 @@ def fill(groups: Ints, merit: Floats, quotas: Ints) -> Ints:
 def places_by_group(groups: Ints, count: int) -> list[Ints]:
     """For each of so many groups, the places of its items in order. Items with NO_LABEL are in none."""
     order = np.argsort(groups, kind="stable")
-    starts = np.searchsorted(groups[order], np.arange(count))
-    _unlabelled, *places = np.split(order, starts)
-    return places
+    bounds = np.searchsorted(groups[order], np.arange(count + 1))
+    return [order[start:end] for start, end in pairwise(bounds.tolist())]
 
 
 def shuffled_ranks(groups: Ints, seed: int) -> Ints:

@@ -77,6 +77,7 @@ def in_parallel(
     pool = ThreadPoolExecutor(workers)
     try:
         for item in items:
+            check()
             running.append(pool.submit(call, item))
             if len(running) >= 2 * workers:
                 yield running.popleft().result()
