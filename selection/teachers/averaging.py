@@ -16,6 +16,7 @@ from sentsift.encoders.neural.loading import check_model
 from sentsift.encoders.neural.runtime import seeded
 from sentsift.encoders.neural.tokenized import ModelInputs
 from sentsift.selection.teachers.base import TeacherContext
+from sentsift.selection.teachers.bodies import mean_of_tokens
 from sentsift.selection.teachers.classifier import TransformerClassifier
 from sentsift.selection.teachers.linear import Linear
 from sentsift.selection.teachers.transformer_training import Schedule, train_classifier, with_new_head
@@ -75,9 +76,7 @@ def _average_in_last_layer(classifier: TransformerClassifier, texts: list[str]) 
     width = bert.config.hidden_size
 
     def mean_input_of_last_layer(inputs: ModelInputs) -> torch.Tensor:
-        states: torch.Tensor = bert(**inputs, output_hidden_states=True).hidden_states[-2]
-        is_token = inputs["attention_mask"][:, :, None]
-        return (states * is_token).sum(dim=1) / is_token.sum(dim=1)
+        return mean_of_tokens(bert(**inputs, output_hidden_states=True).hidden_states[-2], inputs)
 
     means = classifier.pretrained.run(texts, mean_input_of_last_layer, width)
     spread = float(means.std(axis=0).mean()) + 1e-6

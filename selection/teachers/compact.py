@@ -1,6 +1,7 @@
 """The student `compact`: a transformer of MiniLM's size, which learns more from few rows than MiniLM does.
 
-It is the first five layers of E5-small, and a sixth that averages the tokens. docs/design.md gives the reasons.
+It is the first five layers of E5-small or of MiniLM, whichever suits the task, and a sixth that averages the tokens.
+docs/design.md gives the reasons.
 """
 
 from pathlib import Path
@@ -29,8 +30,12 @@ class AveragingSpec(FineTuneSpec):
     def build(self, context: TeacherContext) -> Teacher:
         from sentsift.selection.teachers.averaging import fine_tune_averaging
 
-        model = self.model(context.multilingual)
-        return fine_tune_averaging(model, self.kept_layers(context.multilingual), context, model_device(context.device))
+        device = model_device(context.device)
+        return fine_tune_averaging(self.body(context, device), self.kept_layers(context.multilingual), context, device)
+
+    def body(self, context: TeacherContext, device: str) -> str:
+        """The model to start from."""
+        return self.model(context.multilingual)
 
     def kept_layers(self, multilingual: bool) -> int | None:
         """How many of the model's own layers stay. None keeps all."""
@@ -51,6 +56,14 @@ class CompactSpec(AveragingSpec):
 
     def model(self, multilingual: bool) -> str:
         return model_names.MULTILINGUAL if multilingual else model_names.E5_SMALL
+
+    def body(self, context: TeacherContext, device: str) -> str:
+        from sentsift.selection.teachers.bodies import better_body
+
+        usual = self.model(context.multilingual)
+        if context.multilingual or context.start is not None:
+            return usual
+        return better_body(usual, model_names.MINILM, KEPT_LAYERS, context, device)
 
     def kept_layers(self, multilingual: bool) -> int | None:
         # Cutting the multilingual model costs accuracy and saves little, since its vocabulary is most of its size.

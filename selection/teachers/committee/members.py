@@ -9,7 +9,7 @@ import numpy as np
 from sentsift.arrays import Floats, Ints
 from sentsift.selection.folds import NO_FOLD
 from sentsift.selection.teachers.base import TeacherContext
-from sentsift.selection.teachers.committee.kernel_ridge import KernelRidge, fit_kernel_ridge
+from sentsift.selection.teachers.kernel_ridge import KernelRidge, fit_kernel_ridge
 from sentsift.selection.teachers.protocol import Teacher, size_of
 from sentsift.selection.teachers.vectors import SentenceVectors
 from sentsift.selection.training_data import TrainingData

@@ -11,8 +11,8 @@ from scipy.special import softmax
 from sentsift.arrays import Floats, Ints, Mask, slices, unit
 from sentsift.parallel import checkpoint
 from sentsift.selection.folds import NO_FOLD
-from sentsift.selection.teachers.committee.kernel_ridge import fit_kernel_ridge
 from sentsift.selection.teachers.committee.members import RIDGE_TO_LOGITS, HeadMember, as_logits
+from sentsift.selection.teachers.kernel_ridge import fit_kernel_ridge
 from sentsift.selection.training_data import TrainingData
 
 NEIGHBOURS = 10

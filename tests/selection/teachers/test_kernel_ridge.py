@@ -4,7 +4,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.preprocessing import normalize
 
-from sentsift.selection.teachers.committee import kernel_ridge
+from sentsift.selection.teachers import kernel_ridge
 from sentsift.selection.training_data import TrainingData
 
 
