@@ -61,6 +61,13 @@ def run_starts(values: NDArray[Any]) -> Mask:
     return starts
 
 
+def repeated_values(hashes: Hashes) -> Hashes:
+    """The distinct hashes that occur more than once. The array is sorted in place, which saves a copy of many."""
+    hashes.sort()
+    repeats = hashes[~run_starts(hashes)]
+    return repeats[run_starts(repeats)]
+
+
 def first_positions(values: Ints) -> Ints:
     """The position at which each distinct value first appears, in rising order."""
     order = np.argsort(values)

@@ -29,3 +29,9 @@ def limit_held_memory() -> None:
     mallopt(_M_ARENA_MAX, cores())
     mallopt(_M_MMAP_THRESHOLD, OWN_MAPPING_BYTES)
     mallopt(_M_TRIM_THRESHOLD, SPARE_BYTES)
+
+
+def give_back_free_memory() -> None:
+    """Return the gaps within the heaps to the system, which glibc does by itself only for their ends."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -143,7 +143,10 @@ class Scope:
         if len(sources) == 0:
             return self
         entries = [store.sources[source] for source in sources]
-        barred = IdSet.from_ranges((entry.first_id, entry.first_id + entry.rows) for entry in entries)
+        return self.without(IdSet.from_ranges((entry.first_id, entry.first_id + entry.rows) for entry in entries))
+
+    def without(self, barred: IdSet) -> "Scope":
+        """A narrower scope, which lacks these rows."""
         masks = (part.mask() & ~barred.mask(part.shard.first_id, part.shard.rows) for part in self.parts)
         parts = map(ScopedShard.of, (part.shard for part in self.parts), masks)
         narrower = copy(self)

@@ -13,6 +13,7 @@ import numpy as np
 
 from sentsift.arrays import NO_IDS, Floats, Ints, Mask, first_positions, slices
 from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.storage.idset import IdSet
 from sentsift.progress import progress
 from sentsift.selection.modes.queries import MAX_QUERIES, Queries
 from sentsift.selection.picks import Picks
@@ -38,7 +39,7 @@ class Collector:
     """Gathers rows over one or more searches, and remembers what the filters turned away."""
 
     def __init__(self, scope: Scope, filters: Filters) -> None:
-        self._scope = scope
+        self.scope = scope
         self._ruled_out = scope.ruled_out
         self._filters = filters
         self._earlier_ids = NO_IDS
@@ -50,10 +51,15 @@ class Collector:
 
     def start_over(self, scope: Scope, earlier_ids: Ints) -> None:
         """Drop the picks, and from now on take neither these rows nor their near-copies. The counts go on."""
-        self._scope = scope
+        self.scope = scope
         self._earlier_ids = earlier_ids
         self.picks = Picks()
         self.scope_is_used_up = False
+
+    def leave_taken_rows_behind(self) -> None:
+        """Narrow the scope to the rows that are still free, so that no later search has to pass the others."""
+        self.scope = self.scope.without(IdSet.from_ids(self._unavailable_ids))
+        self.scope_is_used_up |= self.scope.rows == 0
 
     def fill(self, ranking: Ranking, queries: Queries, quotas: Ints, is_shallow: bool = False) -> None:
         """Search ever deeper until the quotas are met, the queries reach their limits or the scope is used up.
@@ -72,7 +78,7 @@ class Collector:
             turns = turns * _growth(allocation, quotas)
             del merged  # the next is larger, and both would be held at once
 
-        saw_every_row = self._depths(queries, turns) == self._scope.rows
+        saw_every_row = self._depths(queries, turns) == self.scope.rows
         self.scope_is_used_up = bool((saw_every_row & allocation.is_short[queries.quota_places]).any())
         self.picks += merged.picks(allocation)
         considered = merged.offered_before_full(allocation)
@@ -127,12 +133,12 @@ class Collector:
     def _depths(self, queries: Queries, turns: Floats) -> Ints:
         """(queries,): how many rows each query must give for its label to get these turns, (labels,)."""
         wanted = np.ceil(turns[queries.quota_places] * queries.paces)
-        available = np.minimum(wanted, self._scope.rows).astype(np.int64)
+        available = np.minimum(wanted, self.scope.rows).astype(np.int64)
         return np.minimum(available, queries.limits)
 
     def _can_deepen(self, queries: Queries, turns: Floats, is_short: Mask) -> bool:
         """Whether any label that is short has a query that could give more rows."""
-        has_room = self._depths(queries, turns) < np.minimum(queries.limits, self._scope.rows)
+        has_room = self._depths(queries, turns) < np.minimum(queries.limits, self.scope.rows)
         return bool((has_room & is_short[queries.quota_places]).any())
 
 

@@ -6,7 +6,17 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, first_positions, narrowed, run_starts
+from sentsift.arrays import (
+    NO_HASHES,
+    NO_IDS,
+    Hashes,
+    Ints,
+    KeySet,
+    first_positions,
+    narrowed,
+    repeated_values,
+    run_starts,
+)
 from sentsift.corpus.text import near_duplicates
 from sentsift.corpus.text.copies import copy_keys
 from sentsift.corpus.text.near_duplicates import NO_SKETCHES, Sketches
@@ -87,13 +97,15 @@ class Filters:
     def _mark_copies(self, results: FilterResults, positions: Ints) -> None:
         passing = np.flatnonzero(results == FilterResult.PASSED)
         hashes = self._hashes[positions[passing]]
-        originals = passing[first_positions(hashes.view(np.int64))]
-        results[passing] = FilterResult.COPIES
-        results[originals] = FilterResult.PASSED
+        # Few rows have a copy, and finding those first takes much less memory than ordering them all.
+        has_copy = KeySet(repeated_values(hashes.copy())).contains(hashes)
+        alike = passing[has_copy]
+        results[alike] = FilterResult.COPIES
+        results[alike[first_positions(hashes[has_copy].view(np.int64))]] = FilterResult.PASSED
 
     def _mark_near_copies(self, results: FilterResults, positions: Ints) -> None:
         passing = np.flatnonzero(results == FilterResult.PASSED)
-        rank_by_position = np.full(len(self._examined), NOT_RANKED)
+        rank_by_position = np.full(len(self._examined), NOT_RANKED, positions.dtype)
         rank_by_position[positions[passing]] = passing
         keys, key_positions = self._near_keys.shared(is_wanted=rank_by_position != NOT_RANKED)
         results[later_near_copies(keys, rank_by_position[key_positions])] = FilterResult.NEAR_COPIES

@@ -1,5 +1,7 @@
 """A mode's search for each label's quota of rows, which can go on from where it stopped."""
 
+import math
+
 import numpy as np
 
 from sentsift.arrays import NO_IDS, Ints
@@ -13,6 +15,11 @@ from sentsift.selection.retrieval.collector import Collector
 from sentsift.selection.retrieval.rerank import Reranker
 from sentsift.selection.retrieval.staging import stage_for
 from sentsift.selection.retrieval.teams import MANY_LABELS, Teams, kept_shallow
+
+STEP_CANDIDATES = 200_000
+"""A guided search of the whole scope finds about so many candidates at a time, which bounds the lists that it holds."""
+MOST_STEPS = 8
+"""Each step compares its rows with all the earlier ones, so beyond this the steps grow instead."""
 
 
 class Rounds:
@@ -75,20 +82,34 @@ class Rounds:
         """
         mode = self._mode
         guides = mode.guides()
-        if guides is not None and len(guides) > MANY_LABELS:
-            self._search_in_teams(scope, Teams(guides, mode.rows), quotas, depths)
+        if guides is None:
+            self._collect(scope, mode.queries(depths), quotas)
+        elif len(guides) > MANY_LABELS:
+            self._search_in_teams(scope, guides, quotas, depths)
         else:
-            queries = mode.queries(depths)
-            if guides is not None and (stage := stage_for(mode.rows, scope, guides, depths, mode.options.exact)):
-                self._collect(stage.region, stage.confined(queries), quotas)
-            self._collect(scope, queries, quotas)
+            if stage := stage_for(mode.rows, scope, guides, depths, mode.options.exact):
+                self._collect(stage.region, stage.confined(mode.queries(depths)), quotas)
+            self._collect_in_steps(quotas, depths)
         for fallback in mode.fallback_queries():
-            self._fallback_rows[fallback.have_labels] += self._collect(scope, fallback, quotas)
+            self._fallback_rows[fallback.have_labels] += self._collect(self._collector.scope, fallback, quotas)
 
-    def _search_in_teams(self, scope: Scope, teams: Teams, quotas: Ints, depths: Ints) -> None:
+    def _collect_in_steps(self, quotas: Ints, depths: Ints) -> None:
+        """Fill a part of what is missing at a time, each from the rows that the earlier parts have left."""
+        collector = self._collector
+        missing = self._missing(quotas)
+        # A document's other sentences would stay in the scope, so steps would save nothing.
+        steps = 1 if self._mode.rows.are_documents else min(math.ceil(missing.sum() / STEP_CANDIDATES), MOST_STEPS)
+        for steps_left in reversed(range(steps)):
+            queries = self._mode.queries(np.ceil(depths / steps).astype(np.int64))
+            self._collect(collector.scope, queries, quotas - missing * steps_left // steps)
+            if steps_left:
+                collector.leave_taken_rows_behind()
+
+    def _search_in_teams(self, scope: Scope, averages: Queries, quotas: Ints, depths: Ints) -> None:
         """Each label takes its nearest rows, and its team finds the rest: in a region first, and then anywhere."""
         mode = self._mode
-        own_queries = kept_shallow(mode.queries(depths), depths)
+        teams = Teams(averages, mode.rows)
+        own_queries = kept_shallow(averages, depths)
         if stage := stage_for(mode.rows, scope, teams.queries, teams.totals(depths), mode.options.exact):
             self._collect(stage.region, stage.confined(own_queries), quotas, is_shallow=True)
             self._collect_for_teams(stage.region, teams, stage.confined(teams.queries), quotas)
@@ -99,21 +120,20 @@ class Rounds:
     def _collect_for_teams(self, scope: Scope, teams: Teams, queries: Queries, quotas: Ints) -> None:
         collector = self._collector
         earlier = collector.picks
-        missing = quotas - earlier.group_sizes(len(quotas))
-        if missing.any() and not collector.scope_is_used_up:
-            collector.fill(self._mode.ranking(scope, queries), queries, teams.totals(missing))
-            collector.picks = earlier + teams.shared_out(collector.picks[len(earlier) :], missing)
+        missing = self._missing(quotas)
+        self._fill(scope, queries, teams.totals(missing))
+        collector.picks = earlier + teams.shared_out(collector.picks[len(earlier) :], missing)
 
     def _collect(self, scope: Scope, queries: Queries, quotas: Ints, is_shallow: bool = False) -> int:
         """Let these queries fill what is still missing from the quotas, and say how many rows they added."""
-        collector = self._collector
-        if collector.scope_is_used_up:
-            return 0
-        count_before = len(collector.picks)
-        if queries.have_labels:
-            missing = quotas - np.bincount(collector.picks.groups, minlength=len(quotas))
-        else:
-            missing = np.array([quotas.sum() - count_before])
-        if missing.any():
-            collector.fill(self._mode.ranking(scope, queries), queries, missing, is_shallow)
-        return len(collector.picks) - count_before
+        count_before = len(self._collector.picks)
+        missing = self._missing(quotas) if queries.have_labels else np.array([quotas.sum() - count_before])
+        self._fill(scope, queries, missing, is_shallow)
+        return len(self._collector.picks) - count_before
+
+    def _fill(self, scope: Scope, queries: Queries, missing: Ints, is_shallow: bool = False) -> None:
+        if missing.any() and not self._collector.scope_is_used_up:
+            self._collector.fill(self._mode.ranking(scope, queries), queries, missing, is_shallow)
+
+    def _missing(self, quotas: Ints) -> Ints:
+        return quotas - np.array(self._collector.picks.group_sizes(len(quotas)))

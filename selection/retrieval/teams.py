@@ -21,7 +21,7 @@ TEAMS = 32
 KMEANS_ROUNDS = 5
 ALIKE = 0.85
 """A label whose average has a lower cosine with its team's leaves it, and is a team by itself."""
-OWN_DEPTH_FACTOR = 2
+OWN_DEPTH_FACTOR = 4
 OWN_SPARE_DEPTH = 20
 """A label in a team looks at this many times its quota of its nearest rows, and this many more."""
 PAIRS_AT_ONCE = 1 << 20

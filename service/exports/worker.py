@@ -18,6 +18,7 @@ from sentsift.errors import InputError, SentsiftError, ServiceError
 from sentsift.files import checksum
 from sentsift.progress import showing_progress, watching
 from sentsift.selection.request import Request
+from sentsift.service.allocator import give_back_free_memory
 from sentsift.service.errors import problem_of
 from sentsift.service.exports.messages import WorkerMessage, WorkerSettings
 from sentsift.service.log import where_raised
@@ -40,6 +41,8 @@ class _Messenger:
         if time.monotonic() >= self._next_progress:
             self._next_progress = time.monotonic() + PROGRESS_SECONDS
             self.send(WorkerMessage(progress=Progress(stage=stage, done=done, total=total)))
+        if done == total:  # A stage's batches leave gaps that the next one's large arrays cannot use.
+            give_back_free_memory()
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ import pytest
 import toys
 
 from sentsift.indexer.search.search import Search
+from sentsift.selection.modes.blend import Blend
 from sentsift.selection.retrieval import rounds, staging
 
 LABELS_PER_TOPIC = 70
@@ -41,8 +42,11 @@ def test_the_rows_suit_their_labels_about_as_well_as_if_each_had_searched_alone(
 
     fit, score = fit_and_score()
     monkeypatch.setattr(rounds, "MANY_LABELS", 1000)
-    fit_alone, score_alone = fit_and_score()
+    fit_alone, _ = fit_and_score()
     assert fit > 0.9 * fit_alone
+    # A score is for the query that found the row, and in teams those are averages.
+    monkeypatch.setattr(Blend, "queries", lambda blend, _: blend.guides())
+    _, score_alone = fit_and_score()
     assert score == pytest.approx(score_alone, abs=0.01)
 
 
