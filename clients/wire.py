@@ -7,8 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from sentsift.indexer.storage.summaries import BankStamp
 from sentsift.options import Options
+from sentsift.selection.example import Text
 from sentsift.selection.modes.table import DEFAULT_MODE, ModeInfo, ModeName
-from sentsift.selection.request import MAX_MODEL_NAME, Count, Text
+from sentsift.selection.request import MAX_MODEL_NAME, Count
 from sentsift.selection.summary import Finder, Summary
 
 JSON = "application/json"

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from sentsift.errors import InputError, counted, cut, listed
 from sentsift.labelling.database import StoredAnswer
 from sentsift.labelling.models import Added, Answer, Submission
-from sentsift.selection.request import spelled
+from sentsift.selection.example import spelled
 
 NAMED_PROBLEMS = 10
 COMPARED_CHARACTERS = 12_000

@@ -8,7 +8,8 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sentsift.options import Names, Options
-from sentsift.selection.request import MAX_EXAMPLES, MAX_EXCLUDED, Example, Text
+from sentsift.selection.example import Example, Text
+from sentsift.selection.request import MAX_EXAMPLES, MAX_EXCLUDED
 
 OTHER = "other"
 """The answer for a row that no label fits."""

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from sentsift.corpus.options import ExclusionOptions
 from sentsift.errors import InputError, counted, warn
 from sentsift.labelling.models import MATCH, MAX_PROJECT_LABELS, OTHER, LabelledText, Outline, Plan
+from sentsift.selection.example import Example
 from sentsift.selection.inputs import read_exclusions, read_labelled
 from sentsift.selection.label_names import LabelNames
-from sentsift.selection.request import Example
 from sentsift.selection.task import redact_examples, redact_texts
 from sentsift.selection.training_data import labels_of
 

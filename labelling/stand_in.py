@@ -11,9 +11,10 @@ from sentsift.labelling.backend import ProjectBackend
 from sentsift.labelling.models import OTHER, Added, Answer, BatchRequest, Submission
 from sentsift.labelling.plans import with_names_as_examples
 from sentsift.progress import progress, showing_progress
+from sentsift.selection.example import Example
 from sentsift.selection.label_names import LabelNames
 from sentsift.selection.modes.table import BASELINE_MODE
-from sentsift.selection.request import Example, Request
+from sentsift.selection.request import Request
 from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.matching import MatchedTeacher
 from sentsift.selection.teachers.options import LlmOptions

@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from sentsift.arrays import Floats, slices
 from sentsift.progress import progress
+from sentsift.selection.example import Example
 from sentsift.selection.origin import Origin, batches_of
 from sentsift.selection.picks import Picks
-from sentsift.selection.request import Example, Request
+from sentsift.selection.request import Request
 from sentsift.selection.summary import Summary
 from sentsift.selection.teachers.pseudo_labels import PseudoLabels
 from sentsift.selection.training_data import one_hot, places_of

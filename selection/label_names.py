@@ -12,8 +12,9 @@ from sentsift.corpus.io.source import Source
 from sentsift.corpus.labels import spellings_like
 from sentsift.corpus.options import ExampleOptions
 from sentsift.errors import InputError, listed, warn
+from sentsift.selection.example import Example, spelled
 from sentsift.selection.inputs import sources_of
-from sentsift.selection.request import MAX_LABELS, Example, spelled
+from sentsift.selection.request import MAX_LABELS
 from sentsift.selection.training_data import too_many_labels
 
 COLUMNS_REMEDY = "Give it the columns label and, if you like, description"

@@ -2,15 +2,13 @@
 
 import math
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypedDict, Unpack
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from sentsift.corpus.io.turns import SPOKEN_ROLES, spoken_text, turns_of
-from sentsift.corpus.labels import WHOLE_NUMBER
 from sentsift.options import Names, Options, one_or_many
+from sentsift.selection.example import Example, Text
 from sentsift.selection.keep.table import DEFAULT_KEEP, KEEP_RULES, KeepRuleName
 from sentsift.selection.modes.table import (
     DEFAULT_MODE,
@@ -27,7 +25,6 @@ MAX_EXAMPLES = 1_000_000
 MAX_EXCLUDED = 5_000_000
 MAX_MARKS = 10_000
 MAX_LABELS = 10_000
-MAX_CHARACTERS = 1 << 24
 MAX_SIZE = 20_000_000
 MAX_MODEL_NAME = 4096
 MAX_TOKENS = 100_000_000_000
@@ -45,7 +42,6 @@ def _not_a_truth_value(value: Any) -> Any:
 
 Count = Annotated[int, Field(ge=1, le=MAX_SIZE), BeforeValidator(_not_a_truth_value)]
 Probability = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_truth_value)]
-Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
 Marks = Annotated[tuple[Text, ...], BeforeValidator(one_or_many)]
 """Sentences that the user has marked as good, or as bad."""
 Fraction = Annotated[float, Field(gt=0, le=1), BeforeValidator(_not_a_truth_value)]
@@ -58,42 +54,6 @@ Dedupe = Literal["near-copies", "copies", "off"]
 def _later(default: Any, **constraints: Any) -> Any:
     """A field that release 0.1 lacks. Unless it is set, it is left out of JSON, which so keeps its digest."""
     return Field(default=default, exclude_if=lambda value: value == default, **constraints)
-
-
-def spelled(label: Any) -> Any:
-    """Spell a label as a file's reader would, so that 1, 1.0 and "1" are one label. A blank or NaN becomes None."""
-    if isinstance(label, float) and math.isnan(label):
-        return None
-    if isinstance(label, bool | int | float):
-        return str(label).lower().removesuffix(".0")
-    if isinstance(label, str):
-        return re.sub(WHOLE_NUMBER, r"\1", label.strip()) or None
-    return label
-
-
-class Example(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    text: Text
-    label: Text | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_text_or_row(cls, value: Any) -> Any:
-        """Take a bare text, a conversation, or a row with keys like " Text". A key that is spelt exactly wins."""
-        if isinstance(value, str):
-            return {"text": value}
-        if isinstance(value, dict):
-            with_plain_keys = {str(key).strip().lower(): item for key, item in value.items()}
-            if "text" not in with_plain_keys and (turns := turns_of(value)):
-                with_plain_keys["text"] = spoken_text(turns, SPOKEN_ROLES)
-            return with_plain_keys | value
-        return value
-
-    @field_validator("label", mode="before", json_schema_input_type=str | float | bool | None)
-    @classmethod
-    def _spelled(cls, value: Any) -> Any:
-        return spelled(value)
 
 
 class RequestKeywords(TypedDict, total=False):

@@ -17,10 +17,11 @@ from sentsift.errors import InputError, counted, listed
 from sentsift.indexer.storage.manifest import Manifest
 from sentsift.indexer.storage.store import Store
 from sentsift.parallel import with_checkpoints
+from sentsift.selection.example import Example
 from sentsift.selection.modes.inputs import EncodedExamples, encode_queries
 from sentsift.selection.modes.table import BASELINE_MODE, MODES, SEARCHING_MODES, alternatives
 from sentsift.selection.quotas import NO_LABEL
-from sentsift.selection.request import MAX_LABELS, Example, Request
+from sentsift.selection.request import MAX_LABELS, Request
 from sentsift.selection.training_data import too_many_labels
 
 LISTED_LOOKALIKES = 5

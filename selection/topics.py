@@ -12,8 +12,9 @@ from sentsift.devices import Device
 from sentsift.errors import InputError
 from sentsift.progress import announce
 from sentsift.selection.backend import Backend
+from sentsift.selection.example import Example
 from sentsift.selection.modes.table import BASELINE_MODE
-from sentsift.selection.request import Example, Request
+from sentsift.selection.request import Request
 from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.committee.spec import make_committee
 from sentsift.selection.training_data import with_labels

@@ -12,7 +12,8 @@ import xxhash
 from sentsift.arrays import Floats, Ints, Mask
 from sentsift.corpus.labels import describe_scores
 from sentsift.errors import InputError
-from sentsift.selection.request import MAX_LABELS, Example
+from sentsift.selection.example import Example
+from sentsift.selection.request import MAX_LABELS
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 """A whole number in its one plain spelling, and short enough for 64 bits."""

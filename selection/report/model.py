@@ -6,8 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sentsift.files import StrPath
+from sentsift.selection.example import Text
 from sentsift.selection.report.html import write_report
-from sentsift.selection.request import Request, Text
+from sentsift.selection.request import Request
 from sentsift.selection.summary import Summary
 
 READ_ROWS = 10_000

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sentsift.arrays import Floats
-from sentsift.selection.request import spelled
+from sentsift.selection.example import spelled
 
 _SCALARS = (str, int, float, np.generic, type(None))
 

@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 from sentsift.arrays import Floats
 from sentsift.devices import Device, model_device, need_pytorch
 from sentsift.errors import InputError
-from sentsift.selection.request import Example
+from sentsift.selection.example import Example
 from sentsift.selection.teachers.model_folder import ModelRecord, folder_stamp
 from sentsift.selection.teachers.options import FineTuning, LlmOptions
 from sentsift.selection.teachers.protocol import Teacher

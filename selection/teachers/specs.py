@@ -8,9 +8,10 @@ from sentsift.corpus.options import ExampleOptions
 from sentsift.devices import Device
 from sentsift.errors import InputError
 from sentsift.files import StrPath
+from sentsift.selection.example import Example
 from sentsift.selection.inputs import read_examples
 from sentsift.selection.label_names import LabelNames
-from sentsift.selection.request import Example, Request
+from sentsift.selection.request import Request
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.fine_tune import FineTuneSpec
 from sentsift.selection.teachers.options import FineTuning, LlmOptions, TeacherKeywords

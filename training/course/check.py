@@ -6,8 +6,9 @@ from itertools import compress
 import numpy as np
 from scipy.special import bdtr
 
+from sentsift.selection.example import Example
 from sentsift.selection.folds import NO_FOLD
-from sentsift.selection.request import Example, Request
+from sentsift.selection.request import Request
 from sentsift.selection.teachers.committee.spec import committee_folds
 from sentsift.selection.teachers.protocol import Teacher
 from sentsift.selection.training_data import places_of, with_labels

@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from sentsift.corpus.text.words import word_counts
-from sentsift.selection.request import Example, Request
+from sentsift.selection.example import Example
+from sentsift.selection.request import Request
 from sentsift.selection.topics import find_examples
 from sentsift.training.selftrain.trial import Trial
 

@@ -15,9 +15,9 @@ from sentsift.arrays import Ints
 from sentsift.errors import InputError, counted
 from sentsift.files import cache_folder, write_whole
 from sentsift.progress import progress
+from sentsift.selection.example import Example
 from sentsift.selection.folds import NO_FOLD
 from sentsift.selection.modes.table import DEFAULT_MODE, SEARCHING_MODES
-from sentsift.selection.request import Example
 from sentsift.selection.teachers.model_folder import is_saved
 from sentsift.selection.teachers.protocol import Teacher
 from sentsift.training.options import TRAIN_RECIPE, ComparisonOptions

@@ -17,9 +17,10 @@ from sentsift.devices import INSTALL, has_pytorch, model_device
 from sentsift.errors import InputError
 from sentsift.files import StrPath
 from sentsift.selection.bank import Bank
+from sentsift.selection.example import Example
 from sentsift.selection.inputs import read_exclusions
 from sentsift.selection.keep.table import KEEP_RULES
-from sentsift.selection.request import Example, Request
+from sentsift.selection.request import Request
 from sentsift.selection.selector import Selector
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.class_numbers import with_named_classes

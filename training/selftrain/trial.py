@@ -7,7 +7,8 @@ import numpy as np
 
 from sentsift.arrays import Ints
 from sentsift.errors import InputError
-from sentsift.selection.request import Example, Request
+from sentsift.selection.example import Example
+from sentsift.selection.request import Request
 from sentsift.selection.result import Selection
 from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.matching import MatchedTeacher, for_pool, studies_pools

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from sentsift.arrays import Floats, Ints
-from sentsift.selection.request import Example
+from sentsift.selection.example import Example
 from sentsift.selection.training_data import places_of
 from sentsift.training.students.arms import Arm, Gain, Spread
 

@@ -12,11 +12,11 @@ from sentsift.corpus.labels import spellings_like
 from sentsift.corpus.options import SplitOptions
 from sentsift.corpus.text.copies import Copies, copy_keys
 from sentsift.errors import InputError, counted, listed
+from sentsift.selection.example import Example
 from sentsift.selection.folds import folds_of
 from sentsift.selection.inputs import LabelledRows, read_labelled, read_test
 from sentsift.selection.label_names import LabelNames
 from sentsift.selection.quotas import NO_LABEL, shuffled_ranks
-from sentsift.selection.request import Example
 from sentsift.selection.training_data import TrainingData, labels_of, places_of, with_labels
 
 NO_ROWS = LabelledRows([], [])

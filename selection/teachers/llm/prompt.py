@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from sentsift.selection.request import Example
+from sentsift.selection.example import Example
 
 MAX_EXAMPLES = 16
 MAX_EXAMPLE_CHARACTERS = 400

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toys import examples, sentences
 
+from sentsift.selection.example import Example
 from sentsift.selection.folds import NO_FOLD
-from sentsift.selection.request import Example
 from sentsift.selection.training_data import labels_of
 from sentsift.training.students.splits import folds, sampled
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentsift.selection.request import Example
+from sentsift.selection.example import Example
 from sentsift.selection.teachers.llm.prompt import Prompt
 from sentsift.selection.teachers.llm.replies import Reply, Token, probabilities_of
 
