@@ -61,7 +61,7 @@ def run_starts(values: NDArray[Any]) -> Mask:
     return starts
 
 
-def repeated_values(hashes: Hashes) -> Hashes:
+def repeats_by_sorting(hashes: Hashes) -> Hashes:
     """The distinct hashes that occur more than once. The array is sorted in place, which saves a copy of many."""
     hashes.sort()
     repeats = hashes[~run_starts(hashes)]

@@ -45,3 +45,9 @@ class TokenizedTexts:
     @cached_property
     def _starts(self) -> Ints:
         return np.cumsum(self.lengths) - self.lengths
+
+
+def mean_of_tokens(states: torch.Tensor, inputs: ModelInputs) -> torch.Tensor:
+    """From (texts, tokens, width) to (texts, width), without the padding."""
+    is_token = inputs["attention_mask"][:, :, None]
+    return (states * is_token).sum(dim=1) / is_token.sum(dim=1)

@@ -67,7 +67,7 @@ class IdSet:
         """What `contains` gives for `rows` consecutive ids, but much faster."""
         stop_id = first_id + rows
         low, high = self._bounds_up_to(np.array([first_id, stop_id]))
-        run_lengths = np.diff([first_id, *self.bounds[low:high], stop_id])
+        run_lengths = np.diff(self.bounds[low:high], prepend=first_id, append=stop_id)
         run_is_member = np.arange(low, high + 1) % 2 == 1
         return np.repeat(run_is_member, run_lengths)
 

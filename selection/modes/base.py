@@ -61,7 +61,10 @@ class Mode(ABC):
         """
 
     def guides(self) -> Queries | None:
-        """Averages that say where in a large bank the rows are. If there are any, `queries` search there first."""
+        """Averages that say where in a large bank the rows are. If there are any, `queries` search there first.
+
+        With very many labels, these take the place of `queries`.
+        """
         return None
 
     def fallback_queries(self) -> list[Queries]:

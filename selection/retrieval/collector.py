@@ -57,7 +57,7 @@ class Collector:
         self.scope_is_used_up = False
 
     def leave_taken_rows_behind(self) -> None:
-        """Narrow the scope to the rows that are still free, so that no later search has to pass the others."""
+        """Take them out of the scope, so that no later search has to pass them. Rows that a filter removed stay in."""
         self.scope = self.scope.without(IdSet.from_ids(self._unavailable_ids))
         self.scope_is_used_up |= self.scope.rows == 0
 

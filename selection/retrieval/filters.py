@@ -14,7 +14,7 @@ from sentsift.arrays import (
     KeySet,
     first_positions,
     narrowed,
-    repeated_values,
+    repeats_by_sorting,
     run_starts,
 )
 from sentsift.corpus.text import near_duplicates
@@ -98,7 +98,7 @@ class Filters:
         passing = np.flatnonzero(results == FilterResult.PASSED)
         hashes = self._hashes[positions[passing]]
         # Few rows have a copy, and finding those first takes much less memory than ordering them all.
-        has_copy = KeySet(repeated_values(hashes.copy())).contains(hashes)
+        has_copy = KeySet(repeats_by_sorting(hashes.copy())).contains(hashes)
         alike = passing[has_copy]
         results[alike] = FilterResult.COPIES
         results[alike[first_positions(hashes[has_copy].view(np.int64))]] = FilterResult.PASSED

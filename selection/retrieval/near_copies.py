@@ -6,7 +6,7 @@ near-copies of each other.
 
 import numpy as np
 
-from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, KeySet, Mask, repeated_values, run_starts
+from sentsift.arrays import NO_HASHES, NO_IDS, Hashes, Ints, KeySet, Mask, repeats_by_sorting, run_starts
 from sentsift.corpus.text.near_duplicates import Sketches, near_duplicate_pairs
 from sentsift.parallel import checkpoint, with_checkpoints
 from sentsift.scratch import HELD_BYTES, Scratch
@@ -47,7 +47,7 @@ class NearKeys:
         for partition in range(1 << bits):
             batches = with_checkpoints(self._key_batches)
             keys = np.concatenate([NO_HASHES, *(_in_partition(batch, partition, bits) for batch in batches)])
-            repeated.append(repeated_values(keys))
+            repeated.append(repeats_by_sorting(keys))
         return np.concatenate(repeated)
 
 

@@ -17,9 +17,11 @@ from sentsift.selection.retrieval.staging import stage_for
 from sentsift.selection.retrieval.teams import MANY_LABELS, Teams, kept_shallow
 
 STEP_CANDIDATES = 200_000
-"""A guided search of the whole scope finds about so many candidates at a time, which bounds the lists that it holds."""
+"""Where a guided search wants much of the scope, it finds about so many candidates at a time."""
 MOST_STEPS = 8
-"""Each step compares its rows with all the earlier ones, so beyond this the steps grow instead."""
+"""Each step scans the scope and compares its rows with all the earlier ones, so beyond this the steps grow instead."""
+STEPPED_SHARE = 0.25
+"""The least share of the scope that is worth steps. With less, the labels' lists overlap less, and scans cost more."""
 
 
 class Rounds:
@@ -89,21 +91,29 @@ class Rounds:
         else:
             if stage := stage_for(mode.rows, scope, guides, depths, mode.options.exact):
                 self._collect(stage.region, stage.confined(mode.queries(depths)), quotas)
-            self._collect_in_steps(quotas, depths)
+            if self._missing(quotas).any():
+                self._collect_in_steps(quotas, depths)
         for fallback in mode.fallback_queries():
             self._fallback_rows[fallback.have_labels] += self._collect(self._collector.scope, fallback, quotas)
 
     def _collect_in_steps(self, quotas: Ints, depths: Ints) -> None:
-        """Fill a part of what is missing at a time, each from the rows that the earlier parts have left."""
+        """Fill a part of what is missing at a time, so that no label's list holds all the rows that the others took."""
         collector = self._collector
         missing = self._missing(quotas)
-        # A document's other sentences would stay in the scope, so steps would save nothing.
-        steps = 1 if self._mode.rows.are_documents else min(math.ceil(missing.sum() / STEP_CANDIDATES), MOST_STEPS)
-        for steps_left in reversed(range(steps)):
-            queries = self._mode.queries(np.ceil(depths / steps).astype(np.int64))
-            self._collect(collector.scope, queries, quotas - missing * steps_left // steps)
-            if steps_left:
+        taken = quotas - missing
+        steps = self._step_count(int(missing.sum()))
+        for step in range(1, steps + 1):
+            if steps > 1:
                 collector.leave_taken_rows_behind()
+            queries = self._mode.queries(np.ceil(depths / steps).astype(np.int64))
+            quotas_so_far = taken + missing * step // steps
+            self._collect(collector.scope, queries, quotas_so_far)
+
+    def _step_count(self, candidates: int) -> int:
+        # A document's other sentences would stay in the scope, so steps would save nothing.
+        if self._mode.rows.are_documents or candidates <= STEPPED_SHARE * self._collector.scope.rows:
+            return 1
+        return min(math.ceil(candidates / STEP_CANDIDATES), MOST_STEPS)
 
     def _search_in_teams(self, scope: Scope, averages: Queries, quotas: Ints, depths: Ints) -> None:
         """Each label takes its nearest rows, and its team finds the rest: in a region first, and then anywhere."""
@@ -136,4 +146,4 @@ class Rounds:
             self._collector.fill(self._mode.ranking(scope, queries), queries, missing, is_shallow)
 
     def _missing(self, quotas: Ints) -> Ints:
-        return quotas - np.array(self._collector.picks.group_sizes(len(quotas)))
+        return np.asarray(quotas - self._collector.picks.group_sizes(len(quotas)))

@@ -14,9 +14,8 @@ import torch
 from sentsift.arrays import Floats
 from sentsift.encoders.neural.loading import check_model
 from sentsift.encoders.neural.runtime import seeded
-from sentsift.encoders.neural.tokenized import ModelInputs
+from sentsift.encoders.neural.tokenized import ModelInputs, mean_of_tokens
 from sentsift.selection.teachers.base import TeacherContext
-from sentsift.selection.teachers.bodies import mean_of_tokens
 from sentsift.selection.teachers.classifier import TransformerClassifier
 from sentsift.selection.teachers.linear import Linear
 from sentsift.selection.teachers.transformer_training import Schedule, train_classifier, with_new_head

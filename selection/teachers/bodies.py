@@ -10,12 +10,14 @@ from transformers import AutoModel
 from sentsift.arrays import Floats, Mask
 from sentsift.encoders.neural.loading import check_model
 from sentsift.encoders.neural.pretrained import PretrainedTransformer
-from sentsift.encoders.neural.tokenized import ModelInputs
+from sentsift.encoders.neural.tokenized import ModelInputs, mean_of_tokens
 from sentsift.selection.teachers.base import TeacherContext
 from sentsift.selection.teachers.kernel_ridge import fit_kernel_ridge
 from sentsift.selection.training_data import TrainingData
 
 TRIED_ROWS = 768
+TRIED_ROWS_PER_LABEL = 10
+"""With many labels, more rows are tried."""
 CLEAR_LEAD = 3
 """In standard deviations of a sign test, on the rows that only one of the two models gets right."""
 
@@ -23,7 +25,8 @@ CLEAR_LEAD = 3
 def better_body(usual: str, other: str, kept_layers: int, context: TeacherContext, device: str) -> str:
     """The usual model, unless the other's first layers clearly tell the labels of the context's rows better."""
     data = context.training_data()
-    rows = data[np.random.default_rng(context.seed).permutation(len(data))[:TRIED_ROWS]]
+    count = max(TRIED_ROWS, TRIED_ROWS_PER_LABEL * len(data.labels))
+    rows = data[np.random.default_rng(context.seed).permutation(len(data))[:count]]
 
     def is_right(name: str) -> Mask:
         vectors = _mean_states(name, kept_layers, rows.texts, context.tuning.max_tokens, device)
@@ -32,14 +35,10 @@ def better_body(usual: str, other: str, kept_layers: int, context: TeacherContex
 
     usual_is_right = is_right(usual)
     other_is_right = is_right(other)
-    lead = other_is_right.sum() - usual_is_right.sum()
-    return other if lead > CLEAR_LEAD * np.sqrt(np.sum(usual_is_right != other_is_right)) else usual
-
-
-def mean_of_tokens(states: torch.Tensor, inputs: ModelInputs) -> torch.Tensor:
-    """From (texts, tokens, width) to (texts, width), without the padding."""
-    is_token = inputs["attention_mask"][:, :, None]
-    return (states * is_token).sum(dim=1) / is_token.sum(dim=1)
+    wins = np.count_nonzero(other_is_right & ~usual_is_right)
+    losses = np.count_nonzero(usual_is_right & ~other_is_right)
+    deviation = np.sqrt(wins + losses)
+    return other if wins - losses > CLEAR_LEAD * deviation else usual
 
 
 def _mean_states(name: str, kept_layers: int, texts: list[str], max_tokens: int, device: str) -> Floats:

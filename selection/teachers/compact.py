@@ -57,6 +57,11 @@ class CompactSpec(AveragingSpec):
     def model(self, multilingual: bool) -> str:
         return model_names.MULTILINGUAL if multilingual else model_names.E5_SMALL
 
+    def check(self, context: TeacherContext) -> None:
+        super().check(context)
+        if not context.multilingual:
+            AveragingSpec.of_minilm(multilingual=False).check(context)
+
     def body(self, context: TeacherContext, device: str) -> str:
         from sentsift.selection.teachers.bodies import better_body
 

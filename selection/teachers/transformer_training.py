@@ -83,6 +83,7 @@ def with_new_head(name: str, labels: list[str], max_tokens: int, device: str, **
         label2id={label: column for column, label in enumerate(labels)},
         **config,
     )
+    pretrained.model.config.started_from = name
     # A classifier's old head may have the right shape, but it stands for other labels.
     body = set(pretrained.model.base_model.modules())
     for layer in pretrained.model.modules():

@@ -10,6 +10,7 @@ import signal
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -41,8 +42,6 @@ class _Messenger:
         if time.monotonic() >= self._next_progress:
             self._next_progress = time.monotonic() + PROGRESS_SECONDS
             self.send(WorkerMessage(progress=Progress(stage=stage, done=done, total=total)))
-        if done == total:  # A stage's batches leave gaps that the next one's large arrays cannot use.
-            give_back_free_memory()
 
 
 def main() -> None:
@@ -55,10 +54,16 @@ def main() -> None:
     settings = WorkerSettings.model_validate_json(sys.argv[4])
     with _take_standard_output() as pipe:
         messenger = _Messenger(pipe)
-        with showing_progress(False), watching(messenger.send_progress):
+        with showing_progress(False), watching(partial(_on_progress, messenger)):
             outcome = _run_job(bank_folder, request_path, rows_path, settings)
         messenger.send(outcome)
     gc.freeze()  # or Python searches every library's objects for garbage as it exits, while the service waits
+
+
+def _on_progress(messenger: _Messenger, stage: str, done: int, total: int | None) -> None:
+    messenger.send_progress(stage, done, total)
+    if done == total:  # A stage's batches leave gaps that the next one's large arrays cannot use.
+        give_back_free_memory()
 
 
 def _run_job(bank_folder: Path, request_path: Path, rows_path: Path, settings: WorkerSettings) -> WorkerMessage:

@@ -36,7 +36,9 @@ _WITH_TRANSFORMERS = """With transformers:
 from transformers import pipeline
 
 print(pipeline("text-classification", model=".", truncation=True)(["A text to label.", "Another one."]))
-```"""
+```
+
+In `config.json`, `started_from` names the pretrained model that it was made from."""
 
 _LIMITS = """## Limits
 

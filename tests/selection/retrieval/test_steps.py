@@ -46,3 +46,10 @@ def test_no_step_takes_a_copy_of_an_earlier_steps_row(bank_of, size):
 def test_a_bank_may_end_just_where_a_step_does(bank_of):
     selection = bank_of(toys.sentences("cook", 1000) + toys.sentences("sail", 1000)).select(TASK, 4000, dedupe="off")
     assert sorted(toys.ids(selection)) == list(range(2000))
+
+
+@pytest.mark.usefixtures("small_steps")
+def test_a_small_share_of_the_bank_is_found_in_one_step(bank, monkeypatch):
+    in_small_steps = bank.select(TASK, 2500).table
+    monkeypatch.setattr(rounds, "STEP_CANDIDATES", 1_000_000)
+    assert bank.select(TASK, 2500).table == in_small_steps

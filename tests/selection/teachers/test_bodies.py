@@ -6,6 +6,8 @@ from safetensors.numpy import load_file
 
 import sentsift
 from sentsift.encoders import options
+from sentsift.selection.teachers.base import TeacherContext
+from sentsift.selection.teachers.compact import CompactSpec
 
 ALL_WORDS = [word for words in toys.WORDS.values() for word in words]
 
@@ -33,3 +35,11 @@ def test_minilm_takes_the_place_of_e5_only_where_it_is_clearly_better(bodies, mo
     # Training leaves the table of tokens as it is, so that tells which model it started from.
     table = student.pretrained.model.get_input_embeddings().weight.numpy()
     assert (table == load_file(f"{bodies[expected]}/model.safetensors")["embeddings.word_embeddings.weight"]).all()
+    assert student.pretrained.model.config.started_from == bodies[expected]
+
+
+def test_a_missing_body_is_refused_before_any_work(transformer, tmp_path, monkeypatch):
+    monkeypatch.setattr(options, "E5_SMALL", transformer)
+    monkeypatch.setattr(options, "MINILM", str(tmp_path))
+    with pytest.raises(sentsift.SentsiftError, match=tmp_path.name):
+        CompactSpec("compact").prepare(TeacherContext(device="cpu"))
