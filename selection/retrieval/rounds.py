@@ -16,8 +16,8 @@ from sentsift.selection.retrieval.rerank import Reranker
 from sentsift.selection.retrieval.staging import stage_for
 from sentsift.selection.retrieval.teams import MANY_LABELS, Teams, kept_shallow
 
-STEP_CANDIDATES = 200_000
-"""Where a guided search wants much of the scope, it finds about so many candidates at a time."""
+PASSED_IN_A_STEP = 1_000_000
+"""Each candidate may be in the lists of all the other labels too. A guided search takes a step for so many of those."""
 MOST_STEPS = 8
 """Each step scans the scope and compares its rows with all the earlier ones, so beyond this the steps grow instead."""
 STEPPED_SHARE = 0.25
@@ -113,7 +113,8 @@ class Rounds:
         # A document's other sentences would stay in the scope, so steps would save nothing.
         if self._mode.rows.are_documents or candidates <= STEPPED_SHARE * self._collector.scope.rows:
             return 1
-        return min(math.ceil(candidates / STEP_CANDIDATES), MOST_STEPS)
+        passed = candidates * (len(self._label_shares) - 1)
+        return int(np.clip(math.ceil(passed / PASSED_IN_A_STEP), 1, MOST_STEPS))
 
     def _search_in_teams(self, scope: Scope, averages: Queries, quotas: Ints, depths: Ints) -> None:
         """Each label takes its nearest rows, and its team finds the rest: in a region first, and then anywhere."""

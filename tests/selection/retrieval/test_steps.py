@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The examples are typical of the 
 
 @pytest.fixture
 def small_steps(monkeypatch):
-    monkeypatch.setattr(rounds, "STEP_CANDIDATES", 1000)
+    monkeypatch.setattr(rounds, "PASSED_IN_A_STEP", 1000)
 
 
 def test_the_rows_are_nearly_those_of_one_search_whose_lists_are_far_longer(bank, request, monkeypatch):
@@ -51,5 +51,5 @@ def test_a_bank_may_end_just_where_a_step_does(bank_of):
 @pytest.mark.usefixtures("small_steps")
 def test_a_small_share_of_the_bank_is_found_in_one_step(bank, monkeypatch):
     in_small_steps = bank.select(TASK, 2500).table
-    monkeypatch.setattr(rounds, "STEP_CANDIDATES", 1_000_000)
+    monkeypatch.setattr(rounds, "PASSED_IN_A_STEP", 1_000_000)
     assert bank.select(TASK, 2500).table == in_small_steps
