@@ -79,7 +79,7 @@ def test_workers_send_the_codes_of_a_region_even_if_one_is_killed(dask, bank, ba
     monkeypatch.setattr("sentsift.selection.retrieval.staging.FEWEST_CANDIDATES", 3000)
     store = Store.open(bank_path, Placement(scheduler=dask.address))
     dask.kill_one_at("sentsift.indexer.index.protocol", "codes_at")
-    examples = toys.examples("cook", "farm")
+    examples = toys.examples("code", "farm", "sail")  # Every shard has some of these, so every worker is asked.
     assert Bank(store).select(examples, 200).table == bank.select(examples, 200).table
     assert dask.killed() == 1
     assert not any(shard.holds_index for shard in store.shards)
