@@ -133,7 +133,9 @@ class Rounds:
         earlier = collector.picks
         missing = self._missing(quotas)
         self._fill(scope, queries, teams.totals(missing))
-        collector.picks = earlier + teams.shared_out(collector.picks[len(earlier) :], missing)
+        found = collector.picks[len(earlier) :]
+        if len(found) > 0:
+            collector.picks = earlier + teams.shared_out(found, missing)
 
     def _collect(self, scope: Scope, queries: Queries, quotas: Ints, is_shallow: bool = False) -> int:
         """Let these queries fill what is still missing from the quotas, and say how many rows they added."""
