@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from sentsift.cli.output import print_counts, print_table, say
+from sentsift.devices import INSTALL, has_pytorch
 from sentsift.errors import counted, duration_in_words
 from sentsift.training.course import wording
 from sentsift.training.course.report import ModelReport
@@ -16,13 +17,15 @@ BOLD_VERDICT_LINES = 2
 
 
 def print_shipped_model(report: ModelReport, out: Path, seconds: float) -> None:
-    say(f"Trained {report.student} into {out} in {duration_in_words(seconds)}.", bold=True)
+    say(f"Trained a classifier ({report.student}) in {duration_in_words(seconds)}, and saved it in {out}.", bold=True)
     say(wording.what_it_saw(report))
     say()
     print_table(wording.table_header(report), [wording.table_row(row) for row in report.scores])
     say()
     for line in wording.remarks(report):
         say(line)
+    if not has_pytorch():
+        say(f"{INSTALL}.")
     say(f"Next: sentsift predict {out} FILE. To run it without sentsift, see {out / 'README.md'}.")
 
 

@@ -21,6 +21,7 @@ from sentsift.corpus.io.class_folders import (
     folder_label,
     may_be_class_folders,
 )
+from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.corpus.io.read import SUFFIXES, read
 from sentsift.corpus.io.reading import NotTextError, Reading
 from sentsift.corpus.io.source import Source
@@ -114,9 +115,17 @@ def example_batches(given: object, options: ExampleOptions, name: str, tell: Tel
 
 
 def whole_row_batches(given: object, options: ExampleOptions, name: str) -> Iterator[pa.Table]:
-    """Like `example_batches`, with the sources' other columns too, each behind `FIELD_PREFIX`."""
-    reader = partial(_read_with_labels, warn, options=options, keeps_others=True)
-    return _example_batches(given, name, options.label_field, reader, warn)
+    """Like `example_batches`, with the sources' other columns too, each behind `FIELD_PREFIX`.
+
+    If there are several sources, the column `source` names each row's.
+    """
+    sources = sources_of(given, name)
+
+    def reader(source: Source) -> Iterator[pa.Table]:
+        for batch in _read_with_labels(warn, source, options, keeps_others=True):
+            yield batch if len(sources) == 1 else batch.append_column("source", pa.repeat(source.name, len(batch)))
+
+    return _example_batches(sources, name, options.label_field, reader, warn)
 
 
 def class_names_of(batch: pa.Table) -> list[str]:
@@ -233,10 +242,15 @@ def _read_with_labels(
 
 
 def _without_blank_rows(batch: pa.Table) -> pa.Table:
-    """Drop the rows that have neither a text nor a label. In a file, those are blank lines and no examples."""
+    """Drop the rows that have no text, label or other value. In a file, those are blank lines and no examples."""
     has_content = pc.not_equal(batch["text"], "")
     if "label" in batch.schema.names:
         has_content = pc.or_(has_content, batch["label"].is_valid())
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        if name.startswith(FIELD_PREFIX):
+            is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+            has_value = pc.not_equal(trim(column), "").fill_null(False) if is_text else column.is_valid()
+            has_content = pc.or_(has_content, has_value)
     return batch.filter(has_content)
 
 

@@ -62,6 +62,13 @@ class LabelNames:
                 f"The label names ({listed(descriptions)}) are not the examples' labels ({listed(labels)}). "
                 "Spell them alike, and say what each means in the column description."
             )
+        new_labels = [name for name in descriptions if name not in labels]
+        unnamed = [label for label in labels if label not in descriptions]
+        if new_labels and unnamed:
+            warn(
+                f"The label names add {listed(new_labels, 5)}, which no example has, and lack {listed(unnamed, 5)}. "
+                "If that is a slip, spell them as the examples do."
+            )
         return LabelNames(descriptions)
 
     def as_examples(self) -> list[Example]:

@@ -171,6 +171,7 @@ def prepare(
     """Read the arguments of `select`, with `teacher` among the options. A teacher loaded here runs on `device`."""
     llm, remaining = LlmOptions.split_from(options)
     teacher = remaining.pop("teacher", None)
+    llm.check_teacher(teacher)
     names = LabelNames.read(remaining.pop("label_names", None), remaining.get("encoding"))
     if examples is None:
         named = _request_of_names(names, size, exclude, teacher, remaining)

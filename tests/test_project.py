@@ -108,7 +108,7 @@ def test_the_readmes_examples_run(tmp_path, command, tiny_models, monkeypatch):
     # The real committee would take minutes, so these run in this process, where its models are tiny.
     monkeypatch.chdir(tmp_path)
     printed = "".join(command(*shlex.split(line)[1:]).stdout for line in training.splitlines())
-    assert all(part in printed for part in ("Trained compact", "shipped model", "Labelled 2 rows"))
+    assert all(part in printed for part in ("Trained a classifier (compact)", "shipped model", "Labelled 2 rows"))
     assert "confidence" in subprocess.check_output([sys.executable, "-c", python], **options)
     toys.write_jsonl(tmp_path / "chats.jsonl", toys.chats("cook", 150))
     printed = "".join(command(*shlex.split(line)[1:]).stdout for line in records.splitlines())

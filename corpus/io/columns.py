@@ -1,5 +1,6 @@
 """Finding the text and label columns, and giving every format's rows one shape."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -112,8 +113,11 @@ class Columns:
             fields = {name: name for name in names if name}
         others = []
         if reading.keeps_others:
-            taken = [label, *text] if len(text) == 1 and not is_conversation else [label]
-            others = [name for name in dict.fromkeys(names) if name not in taken and not isinstance(name, InnerName)]
+            taken = list(text) if len(text) == 1 and not is_conversation else []
+            # A column such as "category" is only a guess at the labels, so it is also passed on under its own name.
+            if label is not None and folded(label) == "label":
+                taken.append(label)
+            others = _other_columns(names, taken, reading)
         whole = _whole_columns(names, reading) if reading.with_records else []
         return cls(reading, text, label, fields, others, is_conversation, whole)
 
@@ -206,6 +210,15 @@ class Columns:
 def lacks_column(name: str, names: Sequence[str], reading: Reading) -> str:
     """The `problem` of a `MissingColumnError`."""
     return f'{reading.name} has no column "{name}" (found: {listed(names) or "none"})'
+
+
+def _other_columns(names: list[str], taken: list[str], reading: Reading) -> list[str]:
+    counts = Counter(name for name in names if name not in taken and not isinstance(name, InnerName))
+    for name, count in counts.items():
+        doubt = f'{reading.name} has {count} columns named "{name}", and only one is kept. Rename the others.'
+        if name and count > 1 and doubt not in reading.doubts:
+            reading.doubts.append(doubt)
+    return list(counts)
 
 
 def _whole_columns(names: list[str], reading: Reading) -> list[str]:

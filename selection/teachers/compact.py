@@ -21,7 +21,7 @@ class AveragingSpec(FineTuneSpec):
 
     @classmethod
     def of_minilm(cls, multilingual: bool) -> Self:
-        """The best that a small model does with the examples alone."""
+        """MiniLM, which unlike `compact` learns well from the examples alone."""
         return cls(f"fine-tune:{model_names.MULTILINGUAL if multilingual else model_names.MINILM}")
 
     def stamp(self) -> list[object]:

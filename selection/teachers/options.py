@@ -6,7 +6,10 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator
 
 from sentsift.corpus.options import ExampleKeywords
+from sentsift.errors import InputError
 from sentsift.options import Options
+
+LLM_KIND = "llm"
 
 
 class FineTuning(Options):
@@ -44,6 +47,13 @@ class LlmOptions(Options):
         if parts.username or parts.password or parts.query:
             raise ValueError("the address may hold no password and no query. Put the key in SENTSIFT_LLM_KEY")
         return url.rstrip("/")
+
+    def check_teacher(self, teacher: object) -> None:
+        """Refuse a server or a limit that this teacher, as the user gave it, would ignore."""
+        is_language_model = isinstance(teacher, str) and teacher.partition(":")[0] == LLM_KIND
+        if (self.llm_url or self.max_calls) and not is_language_model:
+            flag = "--llm-url" if self.llm_url else "--max-calls"
+            raise InputError(f"{flag} is for a language model. Add --teacher {LLM_KIND}:MODEL, or leave it out.")
 
 
 class LlmKeywords(TypedDict, total=False):

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Unpack
 
 from sentsift.corpus.options import ExampleOptions
@@ -14,6 +15,7 @@ from sentsift.selection.label_names import LabelNames
 from sentsift.selection.request import Request
 from sentsift.selection.teachers.base import TeacherContext, TeacherSpec
 from sentsift.selection.teachers.fine_tune import FineTuneSpec
+from sentsift.selection.teachers.model_folder import is_saved
 from sentsift.selection.teachers.options import FineTuning, LlmOptions, TeacherKeywords
 from sentsift.selection.teachers.protocol import Teacher
 from sentsift.selection.teachers.saved import SavedModelSpec
@@ -81,9 +83,12 @@ def load_teacher(
     """
     reading, remaining = ExampleOptions.split_from(options)
     llm, remaining = LlmOptions.split_from(remaining)
+    llm.check_teacher(spec)
     names = LabelNames.read(remaining.pop("label_names", None), reading.encoding)
     tuning = FineTuning.from_keywords(remaining)
-    parsed = parse_teacher(spec)
+    # With nothing to train on, "static" can only mean a model that was saved under that name.
+    is_folder = spec in TEACHERS and examples is None and not names and is_saved(Path(spec))
+    parsed = parse_teacher(Path(spec) if is_folder else spec)
     if parsed.needs_examples and examples is None and not names:
         raise InputError(f"{spec} is trained on labelled examples, and there are none. Name a saved model's folder.")
     if parsed.needs_labels and examples is None and not names:

@@ -3,6 +3,7 @@
 import json
 import re
 
+from sentsift.encoders.options import MINILM, MULTILINGUAL
 from sentsift.training.course.report import ModelReport
 from sentsift.training.course.wording import remarks, table_header, table_row, what_it_saw
 from sentsift.version import VERSION
@@ -40,11 +41,6 @@ print(pipeline("text-classification", model=".", truncation=True)(["A text to la
 
 In `config.json`, `started_from` names the pretrained model that it was made from."""
 
-_LIMITS = """## Limits
-
-It gives every text one of these labels, even a text that fits none. The bank's rows were labelled by a model, so it has
-that model's faults and biases. It is derived from pretrained models, whose licences apply to it."""
-
 
 def model_card(report: ModelReport, is_transformer: bool) -> str:
     table = [table_header(report), ["---"] * len(table_header(report)), *map(table_row, report.scores)]
@@ -63,7 +59,16 @@ def model_card(report: ModelReport, is_transformer: bool) -> str:
     ]
     if is_transformer:
         sections.append(_WITH_TRANSFORMERS)
-    return "\n\n".join([*sections, _LIMITS]) + "\n"
+    return "\n\n".join([*sections, "## Limits", _limits(report, is_transformer)]) + "\n"
+
+
+def _limits(report: ModelReport, is_transformer: bool) -> str:
+    sentences = ["It gives every text one of these labels, even a text that fits none."]
+    if report.rows > 0:
+        sentences.append("The bank's rows were labelled by a model, so it has that model's faults and biases.")
+    origin = "a pretrained model" if is_transformer else f"{MINILM} (for other scripts than Latin, {MULTILINGUAL})"
+    sentences.append(f"It is derived from {origin}, whose licence applies to it.")
+    return " ".join(sentences)
 
 
 def _escaped(text: str) -> str:

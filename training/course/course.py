@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from sentsift.arrays import Floats
-from sentsift.errors import InputError, counted
+from sentsift.errors import counted
 from sentsift.progress import announce
 from sentsift.selection.teachers.base import TeacherSpec
 from sentsift.selection.teachers.cache import TextCache
-from sentsift.selection.teachers.matching import MatchedTeacher, for_pool
+from sentsift.selection.teachers.matching import for_pool
 from sentsift.selection.teachers.model_folder import is_saved
 from sentsift.selection.teachers.protocol import Teacher
 from sentsift.selection.teachers.remembered import RememberedTeacher
@@ -25,16 +25,16 @@ from sentsift.selection.training_data import TrainingData
 from sentsift.training.course.check import hold_out
 from sentsift.training.course.estimate import announce_estimate
 from sentsift.training.course.fragments import with_fragments
+from sentsift.training.course.labels import Labeller, doubts_about
 from sentsift.training.course.models import examples_alone_spec, main_student_spec
 from sentsift.training.course.report import HeldOutCheck
 from sentsift.training.course.rows import RowSource
 from sentsift.training.selftrain.trial import Trial
 
-ROUND_FOLDERS = ("round-1", "round-2")
+STUDENT_FOLDERS = ("round-1", "round-2")
+TEACHER_FOLDERS = ("round-1-teacher", "round-2-teacher")
 EXAMPLES_SHARE = 0.1
 """The examples are repeated until they are this share of what the student sees."""
-SHARPENING = 2
-"""The teacher's probabilities are raised to this power, so that the student learns its labels more than its doubts."""
 DISAGREEMENT_SHARE = 0.25
 """In the second round, so many rows on which the two disagree most count twice, and as many others are left out."""
 
@@ -55,7 +55,7 @@ class Outcome:
 
 
 class Course:
-    """One run on one trial's examples. With a folder, it keeps each round's student there, to resume from."""
+    """One run on one trial's examples. With a folder, it keeps each round's models there, to resume from."""
 
     def __init__(self, trial: Trial, mode: str, folder: Path | None = None) -> None:
         self._trial = trial
@@ -64,7 +64,6 @@ class Course:
         self._folder = folder
         self._source = RowSource(trial, mode)
         self._student_spec = main_student_spec(trial)
-        self._answers: dict[str, Floats] = {}
 
     @cached_property
     def examples_alone(self) -> RememberedTeacher:
@@ -90,16 +89,16 @@ class Course:
             return self._fallen_back(teacher=None, check=None)
 
         announce("1. Making the teacher, from the examples that are not held out.")
-        teacher = first.trial.make_teacher()
+        teacher = self._teacher(TEACHER_FOLDERS[0], first.trial)
         first_alone = _on_examples_alone(first.trial)
-        if self._folder is not None:
+        if self._folder is not None and not is_saved(self._folder / STUDENT_FOLDERS[0]):
             announce_estimate(self._experiment, teacher, first_alone, first_texts, size)
 
         announce(f"2. Teaching the student with {counted(len(first_texts), 'row')}.")
         teacher = for_pool(teacher, first_texts, size)
-        rows = self._labelled(teacher, first_texts)
-        train_first = partial(self._trained, self._student_spec, first.trial, rows)
-        student = self._kept_for_resuming(ROUND_FOLDERS[0], train_first)
+        labeller = Labeller(teacher, first.trial)
+        train_first = partial(self._trained, first.trial, labeller.labelled(first_texts))
+        student = self._kept_for_resuming(STUDENT_FOLDERS[0], self._student_spec, train_first)
         check = first.check(student, first_alone, teacher)
         if check is not None and check.speaks_against_bank:
             return self._fallen_back(teacher, check)
@@ -107,12 +106,21 @@ class Course:
         texts = self._source.texts(self._trial.request, size)
         announce(f"3. Teaching it further, with all the examples and {counted(len(texts), 'row')}.")
         if self._experiment.fixed_teacher is None:
-            context = replace(self._trial.context(self._trial.gold), answered=getattr(teacher, "answered", {}))
-            teacher = for_pool(self._experiment.teacher.make(context), texts, size)
-            self._answers.clear()
-        rows = self._labelled(teacher, texts)
-        student = self._kept_for_resuming(ROUND_FOLDERS[1], partial(self._taught_further, student, rows))
-        return Outcome(student, self._student_spec, teacher, len(rows), check, False, self._source.warnings)
+            teacher = for_pool(self._teacher(TEACHER_FOLDERS[1], self._trial, earlier=teacher), texts, size)
+            labeller = Labeller(teacher, self._trial)
+        rows = labeller.labelled(texts)
+        teach_further = partial(self._taught_further, student, rows)
+        student = self._kept_for_resuming(STUDENT_FOLDERS[1], self._student_spec, teach_further)
+        warnings = [*self._source.warnings, *doubts_about(rows, len(texts))]
+        return Outcome(student, self._student_spec, teacher, len(rows), check, False, warnings)
+
+    def _teacher(self, name: str, trial: Trial, earlier: Teacher | None = None) -> Teacher:
+        """The kinds that cannot be saved, such as the committee, cache their members' work instead."""
+        if self._experiment.fixed_teacher is not None:
+            return self._experiment.fixed_teacher
+        spec = self._experiment.teacher
+        make = partial(spec.make, replace(trial.context(trial.gold), answered=getattr(earlier, "answered", {})))
+        return self._kept_for_resuming(name, spec, make) if spec.can_save else make()
 
     def _handed_down(self, outcome: Outcome) -> Outcome:
         """A table of tokens needs many more rows than a large teacher has time for. The outcome's model labels them."""
@@ -124,43 +132,32 @@ class Course:
         pieces = with_fragments(texts)
         probabilities = cache.computed(pieces, lambda batch: outcome.model.probabilities(list(batch)), "Labelling")
         model = spec.make(self._trial.context(TrainingData.soft(pieces, gold.labels, probabilities) + gold))
-        return replace(outcome, model=model, spec=spec, rows=len(texts), warnings=self._source.warnings)
+        warnings = list(dict.fromkeys([*self._source.warnings, *outcome.warnings]))
+        return replace(outcome, model=model, spec=spec, rows=len(texts), warnings=warnings)
 
     def _fallen_back(self, teacher: Teacher | None, check: HeldOutCheck | None) -> Outcome:
         announce("The bank did not help. Training on the examples alone.")
         spec = examples_alone_spec(self._trial)
         return Outcome(self.examples_alone.model, spec, teacher, 0, check, True, self._source.warnings)
 
-    def _labelled(self, teacher: Teacher, texts: list[str]) -> TrainingData:
-        """The rows that the teacher gives a label. It is asked about none twice."""
-        labels = self._trial.gold.labels
-        new_texts = [text for text in texts if text not in self._answers]
-        self._answers.update(zip(new_texts, MatchedTeacher.of(teacher, labels).probabilities(new_texts), strict=True))
-        sharpened = np.array([self._answers[text] for text in texts]) ** SHARPENING
-        rows = TrainingData.soft(texts, labels, sharpened / sharpened.sum(axis=1, keepdims=True))
-        rows = rows[~np.isnan(sharpened[:, 0])]
-        if len(rows) == 0:
-            raise InputError(f"The teacher gave no label to any of {counted(len(texts), 'row')}. Try another teacher.")
-        return rows
-
-    def _kept_for_resuming(self, name: str, make_student: Callable[[], Teacher]) -> Teacher:
+    def _kept_for_resuming(self, name: str, spec: TeacherSpec, make: Callable[[], Teacher]) -> Teacher:
         if self._folder is None:
-            return make_student()
+            return make()
         folder = self._folder / name
         if not is_saved(folder):
-            save_model(self._student_spec, make_student(), folder)
+            save_model(spec, make(), folder)
         return load_model(str(folder), self._experiment.options.device)
 
     def _taught_further(self, student: Teacher, rows: TrainingData) -> Teacher:
         lesson = _dwelling_on_disagreement(rows, student.probabilities(rows.texts))
-        return self._trained(self._student_spec, self._trial, lesson, start=student)
+        return self._trained(self._trial, lesson, start=student)
 
-    def _trained(self, spec: TeacherSpec, trial: Trial, rows: TrainingData, start: Teacher | None = None) -> Teacher:
+    def _trained(self, trial: Trial, rows: TrainingData, start: Teacher | None = None) -> Teacher:
         repeats = max(1, round(EXAMPLES_SHARE / (1 - EXAMPLES_SHARE) * len(rows) / len(trial.gold)))
         context = trial.context(rows + replace(trial.gold, repeats=repeats * trial.gold.repeats))
         # The user's --epochs are those of the whole course.
         tuning = context.tuning.model_copy(update={"epochs": context.tuning.epochs / 2})
-        return spec.make(replace(context, start=start, tuning=tuning))
+        return self._student_spec.make(replace(context, start=start, tuning=tuning))
 
 
 def _on_examples_alone(trial: Trial) -> RememberedTeacher:

@@ -49,7 +49,7 @@ class ModelReport(BaseModel):
     examples: int
     label_names: int
     rows: int
-    """How many of the bank's rows the shipped model learnt from."""
+    """How many of the bank's rows were labelled for the shipped model."""
     test_rows: int
     seed: int
     check: HeldOutCheck | None

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Any, Unpack
 
-from sentsift.devices import INSTALL, has_pytorch
+from sentsift.devices import has_pytorch
 from sentsift.errors import warn
 from sentsift.files import StrPath, write_whole
 from sentsift.progress import announce
@@ -14,7 +14,7 @@ from sentsift.selection.teachers.protocol import Teacher, name_of, size_of
 from sentsift.selection.teachers.saved import load_model
 from sentsift.selection.training_data import with_labels
 from sentsift.training.course.card import CARD_FILE, model_card
-from sentsift.training.course.course import ROUND_FOLDERS, Course, Outcome
+from sentsift.training.course.course import STUDENT_FOLDERS, TEACHER_FOLDERS, Course, Outcome
 from sentsift.training.course.estimate import rows_per_second
 from sentsift.training.course.report import EXAMPLES_ALONE, SHIPPED, TEACHER, HeldOutCheck, ModelReport, ModelRow
 from sentsift.training.options import TrainKeywords, TrainOptions
@@ -25,10 +25,10 @@ from sentsift.training.students.metrics import accuracy_interval, macro_f1, trut
 
 BASE_INSTALL_NOTE = (
     "Without PyTorch, the teacher is built on the student's own MiniLM, and knows little more than it does. "
-    f"The [train] extra adds a stronger teacher and a fine-tuned student, which bring most of the gain. {INSTALL}."
+    "sentsift's [train] extra adds a stronger teacher and a fine-tuned student, which bring most of the gain."
 )
 FIXED_TEACHER_NOTE = (
-    "The teacher was made before this run. If it was trained on these examples, then it has seen the held-out ones, "
+    "This run did not make the teacher. If that has learnt from these examples, then it has seen the held-out ones, "
     "and their scores are too high."
 )
 LEFTOVERS = ["teacher", "round-[0-9]*", "*.onnx", "*.safetensors", "config.json", "token*.json"]
@@ -73,7 +73,7 @@ def train(
             warn(f"{folder} already holds this run's model, so nothing was trained.")
         else:
             _train_into(folder, experiment)
-        for name in ROUND_FOLDERS:
+        for name in (*STUDENT_FOLDERS, *TEACHER_FOLDERS):
             shutil.rmtree(folder / name, ignore_errors=True)
         report = ModelReport.model_validate_json(report_path.read_bytes())
     warn(report.warnings)

@@ -63,6 +63,7 @@ class Experiment(Generic[RunOptions]):
         reading, remaining = SplitOptions.split_from(keywords)
         tuning, remaining = FineTuning.split_from(remaining)
         llm, remaining = LlmOptions.split_from(remaining)
+        llm.check_teacher(keywords.get("teacher"))
         label_names = remaining.pop("label_names", None)
         self.options = _run_options(options_class, remaining)
         self._teacher_object = _teacher_object(keywords.get("teacher"))
@@ -134,6 +135,11 @@ class Experiment(Generic[RunOptions]):
     def can_time_teacher(self) -> bool:
         """A function may cost money too."""
         return self._teacher_object is None and not self.teacher.costs_calls
+
+    @property
+    def can_cache_labels(self) -> bool:
+        """A committee's labels, and its like's, depend on the pool that it studied. A Python object may change."""
+        return self._teacher_object is None and (self.teacher.can_save or not self.teacher.made_per_request)
 
     def _share_of_calls(self, llm: LlmOptions) -> LlmOptions:
         """--max-calls bounds a whole comparison, so each teacher that it makes gets an equal part."""

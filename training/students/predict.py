@@ -49,7 +49,7 @@ def predict(
 
     Returns:
         A table with a row for each text. `input_label` is the label that the text came with, if any. An empty text
-        gets no label. The input's other columns come last.
+        gets no label, and a file's wholly blank rows are skipped. The input's other columns come last.
 
     Example:
         >>> model = sentsift.load_teacher("ngram", "train.jsonl")
@@ -99,6 +99,8 @@ class Predictor:
             "input_label": input_labels.cast(pa.string()),
             "line": batch["line"].cast(pa.int64()),
         }
+        if "source" in batch.schema.names:
+            columns["source"] = batch["source"]
         for field in batch.schema.names:
             if field.startswith(FIELD_PREFIX):
                 name = field.removeprefix(FIELD_PREFIX)

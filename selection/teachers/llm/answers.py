@@ -60,7 +60,7 @@ class Answers:
 
             def ask(text: str) -> Floats | NoAnswerError:
                 try:
-                    reply = server.reply(self._prompt.messages(text))
+                    reply = server.reply(self._prompt, text)
                 except NoAnswerError as error:
                     return error
                 probabilities = probabilities_of(reply, self._prompt).astype(np.float32)

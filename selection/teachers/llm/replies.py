@@ -12,6 +12,10 @@ from sentsift.selection.teachers.llm.prompt import Prompt
 
 _THINKING = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
 _NEGATION = re.compile(r"\b(no|not|non|never|neither|cannot)\b|n['’]t\b|[不非没无]")
+_IN_WORD = r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]|-"
+"""What would make a label part of a longer word. Thai, Chinese and their like show no word's end, so they do not."""
+_WORD_START = rf"(?<!{_IN_WORD})(?<!\d[.,/])"
+_WORD_END = rf"(?!{_IN_WORD}|[.,/]\d)"
 _DECORATION = " \t\r\n\"'`*.:;,!“”‘’。："
 
 
@@ -25,6 +29,8 @@ class Reply(NamedTuple):
     text: str
     tokens: Sequence[Token] = ()
     """Empty if the server gave no log-probabilities."""
+    is_cut_off: bool = False
+    """Whether it used up its tokens, so that its last word is not where it meant to end."""
 
     @property
     def answer(self) -> str:
@@ -32,9 +38,14 @@ class Reply(NamedTuple):
         return _THINKING.sub("", self.text).strip()
 
 
+def is_decisive(reply: Reply, prompt: Prompt) -> bool:
+    """Whether more tokens would tell no more: the reply is whole, or has named its choice already."""
+    return not reply.is_cut_off or _named_choice(reply, prompt) is not None
+
+
 def probabilities_of(reply: Reply, prompt: Prompt) -> Floats:
     """(labels,). They are all NaN if the model abstained, or named no one label."""
-    choice = _named_choice(reply.answer, [*prompt.labels, prompt.abstention])
+    choice = _named_choice(reply, prompt)
     if choice is None or choice == len(prompt.labels):
         return np.full(len(prompt.labels), np.nan)
     masses: Floats = np.zeros(len(prompt.labels))
@@ -46,8 +57,10 @@ def probabilities_of(reply: Reply, prompt: Prompt) -> Floats:
     return np.asarray(masses / masses.sum())
 
 
-def _named_choice(answer: str, choices: list[str]) -> int | None:
-    """The choice that the answer is, or else the only one that it plainly starts or ends with."""
+def _named_choice(reply: Reply, prompt: Prompt) -> int | None:
+    """The label that the answer is, or else the only one that it plainly starts or ends with. Abstaining comes last."""
+    answer = reply.answer
+    choices = [*prompt.labels, prompt.abstention]
     if answer in choices:
         return choices.index(answer)
     plain_choices = [_plain(choice) for choice in choices]
@@ -56,13 +69,13 @@ def _named_choice(answer: str, choices: list[str]) -> int | None:
         return plain_choices.index(plain_answer)
     # At each place the longest choice wins, so that "very good" does not also mention "good".
     longest_first = sorted(filter(None, plain_choices), key=len, reverse=True)
-    pattern = rf"(?<![a-z0-9-])({'|'.join(map(re.escape, longest_first))})(?![a-z0-9-])"
+    pattern = rf"{_WORD_START}({'|'.join(map(re.escape, longest_first))}){_WORD_END}"
     before, *mentions_and_rest = re.split(pattern, plain_answer)
     mentions = set(mentions_and_rest[::2])
     other_words = [before, *mentions_and_rest[1::2]]
     if len(mentions) != 1 or any(_NEGATION.search(words) for words in other_words):
         return None
-    ends_answer = not other_words[-1]
+    ends_answer = not other_words[-1] and not reply.is_cut_off
     starts_answer = not before and other_words[1][:1] in tuple(".,:;\n*\"'`。，")
     return plain_choices.index(mentions.pop()) if starts_answer or ends_answer else None
 

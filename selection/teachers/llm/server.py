@@ -9,8 +9,8 @@ import openai
 from sentsift.errors import InputError, cut
 from sentsift.hosts import is_loopback
 from sentsift.parallel import checkpoint
-from sentsift.selection.teachers.llm.prompt import Message
-from sentsift.selection.teachers.llm.replies import Reply, Token
+from sentsift.selection.teachers.llm.prompt import Prompt
+from sentsift.selection.teachers.llm.replies import Reply, Token, is_decisive
 from sentsift.selection.teachers.options import LlmOptions
 
 KEY_VARIABLE = "SENTSIFT_LLM_KEY"
@@ -30,7 +30,7 @@ DIALECTS: list[dict[str, Any]] = [
     {"max_completion_tokens": THINKING_TOKENS},
 ]
 """What to ask for, best first. Some servers limit or refuse log-probabilities. A reasoning model may refuse all of the
-first three, or use up their tokens before it answers."""
+first three. It, or a talkative one, may also use up their tokens before it answers."""
 
 
 class NoAnswerError(Exception):
@@ -62,28 +62,29 @@ class ChatServer:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
-    def reply(self, messages: list[Message]) -> Reply:
+    def reply(self, prompt: Prompt, text: str) -> Reply:
         """Ask in the first dialect that works. Later calls start from the best that has worked."""
         cause = ""
         for dialect in range(min(self._working_dialects.copy(), default=0), len(DIALECTS)):
             try:
-                reply, ran_out = self._call(messages, DIALECTS[dialect])
+                reply = self._call(prompt.messages(text), DIALECTS[dialect])
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 cause = self._described(error)
                 continue
-            if ran_out and not reply.answer:
+            if not is_decisive(reply, prompt):
                 cause = "it used up its tokens before it answered"
                 continue
+            if not reply.answer:  # as when a filter holds it back
+                raise NoAnswerError("its answer is empty")
             self._working_dialects.add(dialect)
             return reply
         raise NoAnswerError(cause)
 
-    def _call(self, messages: Any, dialect: dict[str, Any]) -> tuple[Reply, bool]:
-        """The reply, and whether it was cut short."""
+    def _call(self, messages: Any, dialect: dict[str, Any]) -> Reply:
         try:
             completion = self._client.chat.completions.create(model=self._model, messages=messages, **dialect)
             choice = completion.choices[0]
-            return Reply(str(choice.message.content or ""), _tokens(choice)), choice.finish_reason == "length"
+            return Reply(str(choice.message.content or ""), _tokens(choice), choice.finish_reason == "length")
         except (openai.BadRequestError, openai.UnprocessableEntityError):
             raise
         except (openai.AuthenticationError, openai.PermissionDeniedError) as error:

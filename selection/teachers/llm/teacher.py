@@ -39,14 +39,16 @@ class LanguageModelTeacher:
 
     def for_pool(self, texts: list[str], wanted: int) -> "TaughtCommittee":
         texts = list(dict.fromkeys(texts))
-        calls = min(len(texts), self.answers.options.max_calls or min(wanted, DEFAULT_MAX_CALLS))
+        budget = self.answers.options.max_calls or min(wanted, DEFAULT_MAX_CALLS)
         # The pool of `train` grows once. Rows that were answered before then count towards the calls.
         answered = dict(self.context.answered)
-        calls = max(0, calls - len(answered))
+        calls = max(0, min(len(texts), budget) - len(answered))
         if calls > 0:
+            most_calls = min(max(len(texts), wanted), budget)
             announce(
                 f"Asking {self.answers.model} at {self.answers.options.llm_url} about {calls:,} of "
-                f"{counted(len(texts), 'row')}: at most {counted(calls, 'call')}. Earlier answers cost none."
+                f"{counted(len(texts), 'row')}, with at most {counted(most_calls, 'call')} in all. "
+                "Earlier answers cost none."
             )
         committee = self._committee(answered).for_pool(texts, wanted)
         for round_calls in filter(None, map(len, np.array_split(np.arange(calls), ROUNDS))):
@@ -67,12 +69,15 @@ class LanguageModelTeacher:
         return make_committee(replace(self.context, data=data), quick=True)
 
     def _check_abstentions(self, answered: dict[str, Floats]) -> None:
-        abstentions = sum(bool(np.isnan(row).any()) for row in answered.values())
-        message = f"{self.answers.model} gave no label to {abstentions:,} of {counted(len(answered), 'row')}."
+        unlabelled = [text for text, row in answered.items() if np.isnan(row).any()]
+        failures = len(self.answers.unanswered(unlabelled))  # They have had a warning of their own.
+        abstentions = len(unlabelled) - failures
+        replies = len(answered) - failures
+        message = f"{self.answers.model} gave no label to {abstentions:,} of {counted(replies, 'row')}."
         remedy = "Describe the labels with --label-names, or name a stronger model."
-        if answered and abstentions == len(answered):
+        if replies and abstentions == replies:
             raise InputError(f"{message} {remedy}")
-        if 2 * abstentions > len(answered):
+        if 2 * abstentions > replies:
             warn(f"{message} {remedy}")
 
 

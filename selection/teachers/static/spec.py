@@ -34,6 +34,10 @@ class StaticSpec(TeacherSpec):
         if len(context.labels) > MAX_LABELS:
             raise InputError(f"A static table holds at most {MAX_LABELS:,} labels. Name another --student.")
 
+    def stamp(self) -> list[object]:
+        """PyTorch decides its form, and in `train` which model hands it down."""
+        return [*super().stamp(), has_pytorch()]
+
     def build(self, context: TeacherContext) -> TokenNetwork | TokenVotes:
         data = context.training_data()
         model = model_names.MINILM

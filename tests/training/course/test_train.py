@@ -12,6 +12,7 @@ from toys import examples, sentences, topic_teacher
 import sentsift
 from sentsift import InputError, SentsiftWarning
 from sentsift.selection.teachers import averaging
+from sentsift.selection.teachers.ngram import NgramSpec
 from sentsift.training.course.course import Course
 
 TASK = examples("cook", "sail", count=12)
@@ -132,7 +133,9 @@ def test_it_falls_back_where_the_banks_rows_do_harm(bank, tmp_path):
     report = sentsift.train(bank, TASK, tmp_path / "model", test=TEST, teacher=wrong, student="head", size=200)
     assert (report.fell_back, report.rows) == (True, 0)
     assert [score.accuracy for score in report.scores] == [1, 0, 1]
-    assert "The teacher's rows did not help" in (tmp_path / "model/README.md").read_text()
+    card = (tmp_path / "model/README.md").read_text()
+    assert "The teacher's rows did not help" in card
+    assert "rows were labelled by a model" not in card
 
 
 def test_it_falls_back_where_the_bank_has_no_row(bank, tmp_path):
@@ -241,3 +244,52 @@ def test_a_teacher_that_studies_its_pool_works_on_a_service(server, sentence_mod
             client, TASK, tmp_path / "model", teacher=f"head:{sentence_model}", size=60, pool=2
         )
     assert report.selections[0].labels == {"cook": 30, "sail": 30}
+
+
+def test_after_ctrl_c_no_teacher_is_trained_and_no_row_labelled_twice(bank, tmp_path, monkeypatch, empty_cache):
+    options = {"teacher": "ngram", "student": "head", "size": 60}
+    teacher_class = type(sentsift.load_teacher("ngram", TASK))
+    probabilities = teacher_class.probabilities
+    asked = []
+    monkeypatch.setattr(teacher_class, "probabilities", lambda *given: asked.extend(given[1]) or probabilities(*given))
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Course, "_taught_further", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            sentsift.train(bank, TASK, tmp_path / "model", **options)
+    own = {row["text"] for row in TASK}
+    assert len(set(asked) - own) >= 60
+
+    asked.clear()
+    monkeypatch.setattr(NgramSpec, "build", None)
+    assert sentsift.train(bank, TASK, tmp_path / "model", **options).rows == 60
+    assert set(asked) <= own  # The check and the closing table use those.
+    assert not list((tmp_path / "model").glob("round-*"))
+
+
+def test_a_table_of_the_base_install_is_not_taken_for_one_with_pytorch(bank, tmp_path, monkeypatch):
+    options = {"teacher": "ngram", "student": "static", "size": 20}
+    with monkeypatch.context() as patch:
+        patch.setattr("sentsift.devices.find_spec", lambda name: None)
+        sentsift.train(bank, TASK, tmp_path / "model", **options)
+    with pytest.raises(InputError, match="another run"):
+        sentsift.train(bank, TASK, tmp_path / "model", **options)
+
+
+def test_labels_of_little_use_are_pointed_out(bank, tmp_path):
+    def shy(texts):
+        return ["cook" if "cook" in text.lower() and len(text) % 2 else None for text in texts]
+
+    with pytest.warns(SentsiftWarning) as caught:
+        report = sentsift.train(bank, TASK[11:13], tmp_path / "model", teacher=shy, student="head", size=100)
+    assert [str(warning.message) for warning in caught] == report.warnings
+    assert f"no label to {100 - report.rows} of 100 rows" in report.warnings[-2]
+    assert "labelled none of the bank's rows sail" in report.warnings[-1]
+
+
+def test_a_label_name_that_may_be_mistyped_is_pointed_out():
+    with pytest.warns(SentsiftWarning, match="add sial, which no example has, and lack sail"):
+        assert sentsift.load_teacher("ngram", TASK, label_names=["cook", "sial"]).labels == ["cook", "sail", "sial"]

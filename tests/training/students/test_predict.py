@@ -1,6 +1,7 @@
 import csv
 import itertools
 import json
+import shutil
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -56,10 +57,10 @@ def test_the_other_columns_come_out_as_they_went_in(command, saved_teacher, tmp_
 
 
 def test_a_spreadsheets_cells_stay_text(command, saved_teacher, tmp_path):
-    toys.write_lines(tmp_path / "in.csv", ["code,review", f"007,{TEST[0][0]}", "008,", f"=1+1,{TEST[-1][0]}"])
+    toys.write_lines(tmp_path / "in.csv", ["code,review", f"007,{TEST[0][0]}", "008,", ",", f"=1+1,{TEST[-1][0]}"])
     command("predict", saved_teacher, tmp_path / "in.csv", "--text-field", "review", "--out", tmp_path / "out.csv")
     rows = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
-    assert [(row["code"], row["label"]) for row in rows] == [("007", "cook"), ("'=1+1", "sail")]
+    assert [(row["code"], row["label"]) for row in rows] == [("007", "cook"), ("008", ""), ("'=1+1", "sail")]
 
 
 def test_files_with_unlike_columns_lose_nothing(command, saved_teacher, tmp_path):
@@ -68,6 +69,7 @@ def test_files_with_unlike_columns_lose_nothing(command, saved_teacher, tmp_path
     toys.write_jsonl(tmp_path / "in/b.jsonl", [{"text": TEST[1][0], "id": "x", "size": 2.5, "late": True}])
     command("predict", saved_teacher, tmp_path / "in", "--out", tmp_path / "out.parquet")
     wanted = {"id": ["1", "x"], "size": [2, 2.5], "meta": ["{}", None], "late": [None, True]}
+    wanted["source"] = [str(tmp_path / "in" / name) for name in ("a.jsonl", "b.jsonl")]
     for table in pq.read_table(tmp_path / "out.parquet"), sentsift.predict(saved_teacher, tmp_path / "in"):
         assert table.select(list(wanted)).to_pydict() == wanted
 
@@ -115,3 +117,21 @@ def test_columns_that_text_cannot_hold_as_they_are_do_not_end_the_run(command, s
     assert (first["hash"], second["user"]) == ("_wA=", "?!")
     assert first["formula"] == ("'=1+1" if out == "csv" else "=1+1")
     assert "NaN" not in lines[0]
+
+
+def test_a_column_that_is_taken_for_the_labels_stays_too(saved_teacher, tmp_path):
+    path = toys.write_jsonl(tmp_path / "in.jsonl", [{"text": TEST[0][0], "target": 2.0}])
+    (row,) = sentsift.predict(saved_teacher, path).to_pylist()
+    assert (row["input_label"], repr(row["target"])) == ("2", "2.0")
+
+
+def test_two_columns_of_one_name_are_pointed_out(saved_teacher, tmp_path):
+    toys.write_lines(tmp_path / "in.csv", ["text,note,note", f"{TEST[0][0]},a,b"])
+    with pytest.warns(sentsift.SentsiftWarning, match='2 columns named "note", and only one is kept'):
+        sentsift.predict(saved_teacher, tmp_path / "in.csv")
+
+
+def test_a_model_may_be_saved_under_the_name_of_a_kind(saved_teacher, tmp_path, monkeypatch):
+    shutil.copytree(saved_teacher, tmp_path / "static")
+    monkeypatch.chdir(tmp_path)
+    assert sentsift.predict("static", TEST[-1:])["label"].to_pylist() == ["sail"]

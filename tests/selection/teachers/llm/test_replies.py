@@ -45,6 +45,16 @@ def test_a_plain_answer_gives_one_label_or_abstains(text, label):
         assert probabilities.tolist() == [float(name == label) for name in PROMPT.labels]
 
 
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [("нехорошо", None), ("Это хорошо", "хорошо"), ("2.5", None), ("4/3", None), ("2.", "2"), ("答案是好评", "好评")],
+)
+def test_a_label_inside_a_word_or_a_number_is_no_answer(text, label):
+    prompt = Prompt.of(["хорошо", "2", "3", "好评"], {}, [])
+    probabilities = np.nan_to_num(probabilities_of(Reply(text), prompt))
+    assert probabilities.tolist() == [float(name == label) for name in prompt.labels]
+
+
 def test_log_probabilities_are_followed_through_labels_that_start_alike():
     tokens = [token("card", card=0.6, Good=0.2, very=0.1, the=0.1), token("_fee", _fee=0.75, _l=0.25)]
     wanted = np.array([0.6 * 0.25, 0.6 * 0.75, 0.2, 0.1]) / 0.9

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import signal
 import socket
 import subprocess
@@ -103,16 +104,24 @@ def test_calls_run_at_once(chat):
     assert ask(chat, llm_concurrency=4).argmax(axis=1).tolist() == LABELS
 
 
-@pytest.mark.parametrize("refused", ["logprobs", "max_tokens", "thinks"])
+@pytest.mark.parametrize("refused", ["logprobs", "max_tokens", "thinks", "rambles"])
 def test_a_server_that_refuses_a_parameter_gives_plain_answers(chat, refused):
     def answer(text, body):
         if refused == "thinks" and "max_tokens" in body:
             return completion("<think>Let me see", finish="length")
+        if refused == "rambles" and "max_tokens" in body:
+            return completion("First I should check whether it could be cook", finish="length")
         return (400, {"error": {"message": "unsupported"}}) if refused in body else honest(text, body)
 
     chat.answer = answer
     assert ask(chat, llm_concurrency=1).tolist() == np.eye(2)[LABELS].tolist()
     assert len(chat.asked) <= len(TEXTS) + 3
+
+
+def test_a_reply_that_starts_with_its_label_may_be_cut_off(chat):
+    chat.answer = lambda text, body: completion("sail. The reason is that", finish="length")
+    assert ask(chat, TEXTS[:1]).tolist() == [[0, 1]]
+    assert chat.asked == TEXTS[:1]
 
 
 def test_429s_and_time_outs_are_tried_again(chat):
@@ -128,13 +137,14 @@ def test_429s_and_time_outs_are_tried_again(chat):
 
 def test_nonsense_is_an_abstention_and_a_failed_row_is_asked_again_next_time(chat):
     faults = {TEXTS[0]: completion("Ahoy!"), TEXTS[1]: (200, ["no", "completion"]), TEXTS[2]: (500, {})}
+    faults[TEXTS[3]] = completion("", finish="content_filter")
     chat.answer = lambda text, body: faults.get(text) or honest(text, body)
-    with pytest.warns(SentsiftWarning, match="2 calls to toy failed"):
-        assert np.isnan(ask(chat)).all(axis=1).tolist() == [True] * 3 + [False] * 9
+    with pytest.warns(SentsiftWarning, match="3 calls to toy failed"):
+        assert np.isnan(ask(chat)).all(axis=1).tolist() == [True] * 4 + [False] * 8
     chat.answer = honest
     chat.asked.clear()
     assert np.isnan(ask(chat)).all(axis=1).tolist() == [True] + [False] * 11
-    assert sorted(chat.asked) == sorted(TEXTS[1:3])
+    assert sorted(chat.asked) == sorted(TEXTS[1:4])
 
 
 @pytest.mark.parametrize(
@@ -222,8 +232,11 @@ def test_over_http_only_the_operator_names_the_server(chat, server):
     assert chat.asked == []
 
 
-def test_calls_that_the_first_round_leaves_over_are_made_in_the_second(chat, bank, tiny_models, tmp_path):
-    sentsift.train(bank, TASK, tmp_path / "model", teacher="llm:toy", llm_url=chat.url, size=30, student="head")
+def test_calls_that_the_first_round_leaves_over_are_made_in_the_second(chat, command, bank_path, tiny_models, tmp_path):
+    examples = toys.write_jsonl(tmp_path / "train.jsonl", TASK)
+    options = ["--teacher", "llm:toy", "--llm-url", chat.url, "--size", 30, "--student", "head"]
+    printed = command("train", bank_path, examples, *options, "--out", tmp_path / "model").stderr
+    assert re.findall(r"at most (\d+) calls", printed) == ["30", "30"]
     assert len(chat.asked) == len(set(chat.asked)) == 30
 
 
@@ -304,3 +317,19 @@ def test_it_answers_a_labelling_project_s_questions(chat, bank, tmp_path):
     rows = project.found(answered=True).to_pylist()
     assert [row["label"] == "match" for row in rows] == ["cook" in row["text"].lower() for row in rows]
     assert project.status().by_model == 30
+
+
+def test_failed_calls_are_not_blamed_on_the_labels(chat, bank, tiny_models, monkeypatch):
+    monkeypatch.setattr(llm_server, "RETRIES", 0)
+    chat.answer = lambda text, body: honest(text, body) if len(chat.asked) % 3 == 1 else (500, {})
+    with pytest.warns(SentsiftWarning) as caught:
+        bank.select(TASK, 12, teacher="llm:toy", llm_url=chat.url, llm_concurrency=1)
+    assert all("to toy failed" in str(warning.message) for warning in caught)
+
+
+@pytest.mark.parametrize("teacher", [None, "ngram", toys.topic_teacher])
+def test_a_server_or_a_limit_that_nothing_would_use_is_refused(chat, bank, tmp_path, teacher):
+    with pytest.raises(InputError, match="--llm-url is for a language model. Add --teacher llm:MODEL"):
+        sentsift.train(bank, TASK, tmp_path / "model", teacher=teacher, llm_url=chat.url)
+    with pytest.raises(InputError, match="--max-calls is for a language model"):
+        bank.select(TASK, 5, teacher=teacher, max_calls=10)
