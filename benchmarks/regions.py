@@ -49,8 +49,10 @@ def task_requests(bench: Workbench) -> list[dict]:
 
 def million(bench: Workbench) -> None:
     header(f"{SIZE:,} rows of the million", "Mean", *TASK_DOMAINS)
-    for name, programs in environments().items():
-        seconds = warm_seconds(programs, bench.bank(1), task_requests(bench))
+    runs = {name: (programs, bench.bank(1)) for name, programs in environments().items()}
+    runs["This, with --keep-vectors"] = environments()["This"], bench.reindexed(1, "kept", "--keep-vectors")
+    for name, (programs, folder) in runs.items():
+        seconds = warm_seconds(programs, folder, task_requests(bench))
         row(name, *(f"{figure:.2f} s" for figure in [mean(seconds), *seconds]))
 
     bank = Bank.open(bench.bank(1))

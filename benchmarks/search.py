@@ -98,38 +98,42 @@ def recall(true_ids: Iterable[Ints], found_ids: Iterable[Ints]) -> float:
     return mean(np.isin(true, found).mean() for true, found in zip(true_ids, found_ids, strict=True))
 
 
-def cells_beside_flat(store: Store, flat: faiss.IndexFlatIP, sets: list[Floats], k: int, repeats: int = 1) -> list[str]:
-    """The cells for k, the recall, both times and their ratio, as means over the query sets."""
-    bank_times = []
-    flat_times = []
-    recalls = []
-    for queries in sets:
-        bank_seconds, found_ids = timed(partial(search_bank, store, queries, k), repeats)
-        flat_seconds, true_ids = timed(partial(search_faiss, flat, queries, k), repeats)
-        bank_times.append(bank_seconds)
-        flat_times.append(flat_seconds)
-        recalls.append(recall(true_ids, found_ids))
-    recall_cell = f"{mean(recalls):.4f}"
-    if len(sets) > 1:
-        recall_cell += f" ({min(recalls):.4f})"
-    speed_up = mean(flat_times) / mean(bank_times)
-    return [f"{k:,}", recall_cell, f"{mean(bank_times):.2f} s", f"{mean(flat_times):.2f} s", f"{speed_up:.1f}×"]
+def report_beside_flat(
+    stores: dict[str, Store], flat: faiss.IndexFlatIP, sets: list[Floats], k: int, repeats: int, sentences: bool = False
+) -> None:
+    """A row for each bank, with the recall, both times and their ratio, as means over the query sets."""
+    flat_times, true_ids = zip(*(timed(partial(search_faiss, flat, each, k), repeats) for each in sets), strict=True)
+    request = [f"{flat.ntotal / 1e6:.0f} million", f"{len(sets[0]):,} {'sentences' if sentences else 'averaged'}"]
+    for name, store in stores.items():
+        runs = (timed(partial(search_bank, store, each, k, sentences), max(2, repeats)) for each in sets)
+        times, found_ids = zip(*runs, strict=True)
+        recalls = list(map(recall, true_ids, found_ids))
+        recall_cell = f"{mean(recalls):.4f} ({min(recalls):.4f})"
+        speed_cells = [f"{mean(times):.2f} s", f"{mean(flat_times):.2f} s", f"{mean(flat_times) / mean(times):.1f}×"]
+        row(*request, f"{k:,}", name, recall_cell, *speed_cells)
 
 
 def report_size(bench: Workbench, millions: int) -> None:
-    store = Store.open(bench.bank(millions))
-    flat = flat_index(store)
-    average_pairs, sentence_sets = query_sets(bench, store)
-    search_bank(store, average_pairs[0], 10)  # opens the shards
-    size = f"{millions} million"
-    row(size, "2 averaged", *cells_beside_flat(store, flat, average_pairs, AVERAGE_K, repeats=5))
-    row(size, "2 averaged", *cells_beside_flat(store, flat, average_pairs, LARGE_AVERAGE_K))
-    row(size, f"{SENTENCE_QUERIES:,} sentences", *cells_beside_flat(store, flat, sentence_sets, SENTENCE_K))
+    stores = {
+        "Default": Store.open(bench.bank(millions)),
+        "Kept vectors": Store.open(bench.reindexed(millions, "kept", "--keep-vectors")),
+    }
+    inverted = {
+        "Inverted": Store.open(bench.inverted_bank(millions)),
+        "Both": Store.open(bench.reindexed(millions, "ivf-kept", "--index", "ivf", "--keep-vectors")),
+    }
+    flat = flat_index(stores["Default"])
+    average_pairs, sentence_sets = query_sets(bench, stores["Default"])
+    for store in (stores | inverted).values():
+        search_bank(store, average_pairs[0], AVERAGE_K)  # opens the shards
+    report_beside_flat(stores, flat, average_pairs, AVERAGE_K, repeats=3)
+    report_beside_flat(stores, flat, average_pairs, LARGE_AVERAGE_K, repeats=3)
+    report_beside_flat(stores | inverted, flat, sentence_sets, SENTENCE_K, repeats=1, sentences=True)
 
 
 def sizes(bench: Workbench) -> None:
-    """The default index on one and ten million rows."""
-    header("Rows", "Queries", "k", "Recall (worst task)", "sentsift", "FAISS Flat", "Speed-up")
+    """One and ten million rows, with and without --keep-vectors, and for sentences with an inverted index too."""
+    header("Rows", "Queries", "k", "Bank", "Recall (worst task)", "sentsift", "FAISS Flat", "Speed-up")
     for millions in 1, 10:
         report_size(bench, millions)
 

@@ -96,6 +96,8 @@ def _index_in_words(info: BankInfo) -> str:
         parts.append(counted(info.lists, "list"))
     if info.code_bytes:
         parts.append(f"codes of {info.code_bytes} bytes")
+    if info.vector_bytes:
+        parts.append("vectors on disk")
     return ", ".join(parts)
 
 

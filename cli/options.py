@@ -40,7 +40,7 @@ def options_of(model: type[BaseModel], *, without: tuple[str, ...] = ()) -> Call
         # click lists first the option that is added last.
         for name, field in reversed(model.model_fields.items()):
             if name not in without:
-                make_option = _flag if field.annotation is bool else _option_with_value
+                make_option = _flag if field.annotation in (bool, bool | None) else _option_with_value
                 command = make_option(name.replace("_", "-"), field)(command)
         return command
 
@@ -53,6 +53,8 @@ def given(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _flag(name: str, field: FieldInfo) -> Callable[[Command], Command]:
+    if field.default is None:
+        return click.option(f"--{name}/--no-{name}", is_flag=True, default=None, help=_help(field))
     if field.default:
         return click.option(f"--{name}/--no-{name}", is_flag=True, default=None, help=f"{_help(field)} On by default.")
     return click.option(f"--{name}", is_flag=True, default=None, help=_help(field))

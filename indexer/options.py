@@ -25,6 +25,9 @@ class IndexOptions(Options):
     """ivf adds inverted lists, so that a search reads only a part of a large bank. A new bank's default is flat."""
     code_bytes: int | None = Field(None, ge=1)
     """A row's size in memory. With the default encoder it is 64, and 32 halves it."""
+    keep_vectors: bool | None = None
+    """Store each row's vector on disk, so that a search need not encode its candidates again. With the default
+    encoder that takes 256 more bytes a row. A transformer's are always kept."""
     workers: int | None = Field(None, ge=1, le=1024)
     """How many cores to use. By default, all."""
     device: Device = Field("auto", description="Where a transformer runs. auto takes a GPU if there is one.")
@@ -43,6 +46,7 @@ class IndexKeywords(TypedDict, total=False):
     encoder: str | os.PathLike[str] | None
     index: str | None
     code_bytes: int | None
+    keep_vectors: bool | None
     workers: int | None
     device: Device
     scheduler: str | None

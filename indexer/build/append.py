@@ -39,6 +39,9 @@ def conflicting_index_option(options: BuildOptions, store: Store) -> str | None:
         return f"--index {store.index.spec.name}"
     if options.code_bytes not in (None, store.coder.code_bytes):
         return f"--code-bytes {store.coder.code_bytes}"
+    manifest = store.manifest
+    if options.keep_vectors not in (None, manifest.keeps_vectors) and not manifest.encoder.is_slow:
+        return "--keep-vectors" if manifest.keeps_vectors else "--no-keep-vectors"
     return None
 
 

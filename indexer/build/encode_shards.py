@@ -11,12 +11,11 @@ from pydantic import BaseModel
 from sentsift.devices import Device
 from sentsift.indexer.build.shard_builder import ShardBuilder
 from sentsift.indexer.cluster import map_here_or_on_cluster
-from sentsift.indexer.index.entries import IndexSpec
 from sentsift.indexer.layout import WORK
 from sentsift.indexer.markers import once
 from sentsift.indexer.options import IndexOptions
 from sentsift.indexer.storage.bank_encoder import load_bank_encoder
-from sentsift.indexer.storage.manifest import EncoderEntry, Manifest, ShardEntry, TextShard
+from sentsift.indexer.storage.manifest import Manifest, ShardEntry, TextShard
 from sentsift.indexer.storage.shard import Shard
 from sentsift.indexer.storage.workspace import scratch_folder
 from sentsift.progress import Advance, progress
@@ -33,8 +32,7 @@ class EncodingPlan(BaseModel):
     """The name of the scratch folder whose markers say which shards are done."""
 
     @classmethod
-    def of(cls, bank: Path, encoder: EncoderEntry, index: IndexSpec, job_name: str) -> "EncodingPlan":
-        blank = Manifest.blank(encoder, index)
+    def of(cls, bank: Path, blank: Manifest, job_name: str) -> "EncodingPlan":
         return cls(blank=blank, markers=scratch_folder(bank, job_name, blank.model_dump()).name)
 
     def folder(self, bank: Path) -> Path:

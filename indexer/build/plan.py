@@ -23,7 +23,7 @@ from sentsift.indexer.index.quantizer import Coder
 from sentsift.indexer.options import BuildOptions
 from sentsift.indexer.search.scope import sample_positions
 from sentsift.indexer.storage.bank_encoder import NamedEncoder, load_bank_encoder, named_encoder, save_bank_encoder
-from sentsift.indexer.storage.manifest import BuildEntry, TextShard
+from sentsift.indexer.storage.manifest import BuildEntry, Manifest, TextShard
 from sentsift.indexer.storage.summaries import BuildSummary
 from sentsift.indexer.storage.textfile import TextFile
 from sentsift.indexer.storage.workspace import commit
@@ -72,11 +72,12 @@ class BuildPlan(BaseModel):
 
         job_name = markers.name
         if existing:
-            index = existing.manifest.index_spec
+            blank = Manifest.blank(encoder_entry, existing.manifest.index_spec, existing.manifest.kept_vectors)
         else:
             bank_sample = BankSample(bank, summary.kept, sample_texts, encoder, encoder_entry, job_name)
             index = fit_index(options.index or DEFAULT_INDEX, options.code_bytes, bank_sample)
-        coding = EncodingPlan.of(bank, encoder_entry, index, job_name)
+            blank = Manifest.blank(encoder_entry, index, options.keep_vectors)
+        coding = EncodingPlan.of(bank, blank, job_name)
         record = BuildEntry(
             options=options.recipe(),
             sources=written.sources,

@@ -1,4 +1,4 @@
-"""From one shard of text to its index file, and for a slow encoder its file of vectors."""
+"""From one shard of text to its index file, and if the bank keeps them its file of vectors."""
 
 import io
 from collections.abc import Callable
@@ -39,20 +39,23 @@ class ShardBuilder:
         self._bank = bank
         self._encoder = encoder
         self._encoder_entry = manifest.encoder
-        self._checkpoints = checkpoints
+        self._keeps_vectors = manifest.keeps_vectors
+        self._checkpoints = checkpoints if manifest.encoder.is_slow else None
         spec = manifest.index_spec
         self._kind = INDEX_KINDS[spec.name](bank, spec)
         self._kind.load()
         self._coder = self._kind.coder
         # The rotation is linear. So a table of rotated token vectors gives rotated rows, with no work for each row.
-        self._rotated_table = encoder.rotated(self._coder.rotate) if isinstance(encoder, TokenTable) else None
+        self._rotated_table = None
+        if isinstance(encoder, TokenTable) and not self._keeps_vectors:
+            self._rotated_table = encoder.rotated(self._coder.rotate)
 
     def build_shard(
         self, shard: TextShard, advance: Advance = ignore_progress, stored_vectors: StoredVectors | None = None
     ) -> ShardEntry:
-        """Write a shard's files. A slow encoder is not run if the shard's `stored_vectors` are given."""
+        """Write a shard's files. The encoder is not run if the shard's `stored_vectors` are given."""
         text = TextFile(checked_path(self._bank, shard.text))
-        if not self._encoder_entry.keeps_vectors:
+        if not self._keeps_vectors:
             encoder = self._rotated_table or self._encoder
             vectors_file = None
             index_file, vector_sum = self._write_index(shard, partial(_encoded, encoder, text), advance)

@@ -25,8 +25,10 @@ from sentsift.indexer.storage.workspace import check_no_append, commit, scratch_
 
 def reindex(bank: Path, options: ReindexOptions) -> list[str]:
     """Encode a bank's own text again, and return any warnings. Until this ends, the bank answers as before."""
-    if not (options.index or options.code_bytes or options.encoder or options.refit):
-        raise InputError("Nothing to change was named. Pass --index, --code-bytes, --encoder or --refit.")
+    if not (options.index or options.code_bytes or options.encoder or options.refit) and options.keep_vectors is None:
+        raise InputError(
+            "Nothing to change was named. Pass --index, --code-bytes, --keep-vectors, --encoder or --refit."
+        )
     Manifest.read(bank)  # refuses what is not a bank, for which `writing` would make a folder
     if options.scheduler is not None:
         Cluster.at(options.scheduler)
@@ -61,11 +63,16 @@ def _encode_again(old: Store, options: ReindexOptions) -> tuple[Manifest, list[s
     bank_sample = BankSample(bank, old.rows, sample_texts, encoder, encoder_entry, job_name)
     index = fit_index(options.index or old_index.name, code_bytes, bank_sample)
 
+    keep_vectors = old.manifest.kept_vectors if options.keep_vectors is None else options.keep_vectors
+    blank = Manifest.blank(encoder_entry, index, keep_vectors)
+
     to_encode = [_reusable_part(bank, shard, keeps_encoder) for shard in old.manifest.shards]
-    shards = EncodingPlan.of(bank, encoder_entry, index, job_name).encode(bank, to_encode, options)
-    manifest = old.manifest.next_generation(encoder=encoder_entry, shards=shards).with_index(index)
-    if not keeps_encoder:
+    shards = EncodingPlan.of(bank, blank, job_name).encode(bank, to_encode, options)
+    manifest = old.manifest.next_generation(encoder=encoder_entry, shards=shards, kept_vectors=blank.kept_vectors)
+    manifest = manifest.with_index(index)
+    if not keeps_encoder or manifest.kept_vectors != old.manifest.kept_vectors:  # Kept vectors are rounded.
         manifest = _with_new_removal_sums(bank, manifest)
+    if not keeps_encoder:
         manifest = _with_new_encoder_in_builds(manifest, options.encoder, multilingual_flag(encoder, sample))
     return manifest, warnings
 

@@ -24,7 +24,8 @@ FORMAT = "sentsift-bank"
 NEWEST_FORMAT_VERSION = 4
 """Version 2 added encoders other than token tables. 3 added halved codes, lists, and an encoder's own folder.
 
-4 added records. An earlier release must not open such a bank, since its purge would leave them on disk.
+4 added records, and a fast encoder's kept vectors. An earlier release must not open such a bank, since its purge
+would leave the records on disk, and its append would write no vectors.
 """
 MULTILINGUAL = "multilingual"
 """An encoder that knows other languages than English has this word in its name. It is added if need be."""
@@ -48,7 +49,7 @@ class ShardEntry(TextShard):
     index: FileEntry
     vector_sum: list[float]
     vectors: FileEntry | None = None
-    """Only if the encoder `keeps_vectors`."""
+    """Only if the manifest `keeps_vectors`."""
 
     @property
     def files(self) -> list[FileEntry]:
@@ -74,8 +75,8 @@ class EncoderEntry(Entry):
         return bank / (self.folder or ENCODER)
 
     @property
-    def keeps_vectors(self) -> bool:
-        """Whether shards store their vectors. With a fast encoder, encoding a row again is cheaper."""
+    def is_slow(self) -> bool:
+        """Whether it runs a neural model, so that a search cannot afford to encode its candidates again."""
         return KINDS[self.kind].is_slow
 
     def centred(self, vectors: Floats) -> Floats:
@@ -132,11 +133,20 @@ class Manifest(Entry):
     removals: list[Removal]
     halved: bool | None = None
     lists: ListsEntry | None = None
+    kept_vectors: bool | None = None
+    """Whether the shards store their vectors although the encoder is fast."""
 
     @classmethod
-    def blank(cls, encoder: EncoderEntry, index: IndexSpec) -> "Manifest":
+    def blank(cls, encoder: EncoderEntry, index: IndexSpec, keep_vectors: bool | None) -> "Manifest":
         """A manifest with no rows. It says all that is needed to encode a shard."""
-        return cls(generation=0, encoder=encoder, builds=[], shards=[], removals=[]).with_index(index)
+        kept_vectors = True if keep_vectors and not encoder.is_slow else None
+        manifest = cls(generation=0, encoder=encoder, builds=[], shards=[], removals=[], kept_vectors=kept_vectors)
+        return manifest.with_index(index)
+
+    @property
+    def keeps_vectors(self) -> bool:
+        """Whether the shards store their vectors. If not, a row is encoded again whenever its vector is needed."""
+        return self.encoder.is_slow or bool(self.kept_vectors)
 
     @property
     def index_spec(self) -> IndexSpec:
@@ -159,7 +169,7 @@ class Manifest(Entry):
     @property
     def version(self) -> int:
         """The oldest version of the format that can hold this bank, so that as many releases as possible open it."""
-        if self.records:
+        if self.records or self.kept_vectors:
             return 4
         if self.halved or self.lists or self.encoder.folder:
             return 3

@@ -23,7 +23,7 @@ BATCH_BYTES = 1 << 20
 """About the most text that a thread reads at once. Batches of ordinary sentences stay below it."""
 
 StoredVectors = NDArray[np.int8]
-"""A transformer's vectors as (rows, dimensions), each row scaled so that its largest component is 127 or -127."""
+"""Vectors as (rows, dimensions), each row scaled so that its largest component is 127 or -127."""
 
 
 class Shard:
@@ -55,7 +55,7 @@ class Shard:
 
     @property
     def vectors(self) -> StoredVectors | None:
-        """The stored vectors, mapped from disk, or None if the bank's encoder keeps none."""
+        """The stored vectors, mapped from disk, or None if the bank keeps none."""
         with self._lock:
             if self._vectors is None and self.entry.vectors:
                 self._vectors = np.load(path_to_search(self._bank, self.entry.vectors), mmap_mode="r")

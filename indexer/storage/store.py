@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+import faiss
 import numpy as np
 import pyarrow as pa
 
-from sentsift.arrays import Floats, Ints, Mask, bounded_slices, run_starts, unit
+from sentsift.arrays import Floats, Ints, Mask, bounded_slices, run_starts
 from sentsift.encoders.protocol import Encoder
 from sentsift.indexer.bank_files import checked_path
 from sentsift.indexer.index.kinds import INDEX_KINDS
@@ -135,16 +136,17 @@ class Store:
     def vectors(self, ids: Ints) -> Floats:
         """The rows' unit vectors, as (rows, dimensions). They are encoded again, unless the bank stores them."""
         vectors = np.empty((len(ids), self.manifest.encoder.dimensions), np.float32)
-        if not self.manifest.encoder.keeps_vectors:
+        if not self.manifest.keeps_vectors:
             parts = bounded_slices(len(ids), ENCODE_ROWS, lambda part: self.sizes(ids[part]), BATCH_BYTES)
             for part in with_checkpoints(parts):
                 vectors[part] = self.encoder.encode(self.texts(ids[part]))
             return vectors
         for shard, positions in self.by_shard(ids):
             assert shard.vectors is not None
-            vectors[positions] = shard.vectors[ids[positions] - shard.first_id]
+            vectors[positions] = shard.vectors.take(ids[positions] - shard.first_id, axis=0)
         vectors[self.removed.contains(ids)] = 0
-        return unit(vectors)
+        faiss.normalize_L2(vectors)  # in place, and several times as fast as NumPy
+        return vectors
 
     def column(self, name: str, ids: Ints, kind: pa.DataType) -> pa.Array:
         """The rows' values in a column other than the text. They are null where a shard lacks the column."""

@@ -35,7 +35,7 @@ class Features:
 
     @classmethod
     def of_rows(cls, store: Store, ids: Ints, texts: Sequence[str]) -> "Features":
-        if not store.manifest.encoder.keeps_vectors and len(ids) > 0:
+        if not store.manifest.keeps_vectors and len(ids) > 0:
             return cls.of_texts(store, texts)
         return cls._of(store, texts, store.vectors(ids))
 

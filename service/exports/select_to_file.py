@@ -52,7 +52,7 @@ def _may_need_pandas(store: Store, settings: WorkerSettings) -> bool:
     """sentsift itself never does, but the libraries behind a model or a cluster may."""
     if settings.teacher or settings.reranker or settings.tokenizer or settings.scheduler:
         return True
-    return store.manifest.encoder.keeps_vectors  # which only an encoder that runs a neural model does
+    return store.manifest.encoder.is_slow
 
 
 class _PandasBlocker(MetaPathFinder):

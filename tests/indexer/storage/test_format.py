@@ -77,3 +77,12 @@ def test_a_bank_with_hashes_and_word_counts_opens_whole(tmp_path):
     assert text.word_counts().tolist() == word_counts(texts).tolist() == [4, 4, 0, 6]
     summary = Bank.from_texts(["It's not bad.", "Do not do it."], folder, name="more", append=True).build_summary
     assert (summary.kept, summary.dropped) == (1, {"repeat": 1})
+
+
+def test_a_bank_with_kept_vectors_opens_whole(tmp_path):
+    folder = shutil.copytree(SAMPLES.with_name("v4-vectors") / "bank", tmp_path / "bank")
+    assert Bank.verify(folder) == []
+    bank = Bank.from_texts(["Ten films."], folder, name="more", append=True)
+    assert (len(bank), bank.info().format_version) == (3, 4)
+    (row,) = bank.select(["It was not bad."], 1, mode="per-sentence", exclude_examples=False).table.to_pylist()
+    assert (row["id"], row["score"]) == (1, pytest.approx(1, abs=1e-3))
