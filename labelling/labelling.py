@@ -207,6 +207,7 @@ class Labelling:
         if isinstance(size, bool) or not isinstance(size, int) or not 1 <= size <= MAX_ASKED:
             raise InputError(f"--size is {size!r}. Give a whole number from 1 to {MAX_ASKED:,}.")
         llm = LlmOptions.from_keywords(options)
+        LlmOptions(llm_url=llm.llm_url).check_teacher(teacher)  # Here `max_calls` bounds any teacher.
         stand_in = make_stand_in(self._backend, teacher, one_or_many(teacher_label), llm, device)
         return let_answer(self._backend, stand_in, name_of(teacher)[:100], min(size, llm.max_calls or size))
 

@@ -7,7 +7,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -204,9 +204,12 @@ def _example_batches(
         rows = 0
         for batch in reader(source):
             batch = batch.set_column(0, "text", trim(batch["text"]))
-            if _is_file(source):
-                batch = _without_blank_rows(batch)
-            rows += len(batch)
+            if _is_file(source):  # There, a row with no value at all is a blank line.
+                is_example = _has_text_or_label(batch)
+                rows += pc.sum(is_example, min_count=0).as_py()
+                batch = batch.filter(reduce(pc.or_, _have_other_values(batch), is_example))
+            else:
+                rows += len(batch)
             has_labels = has_labels or "label" in batch.schema.names
             yield batch
         if not rows:
@@ -241,17 +244,17 @@ def _read_with_labels(
     tell(reading.warnings())
 
 
-def _without_blank_rows(batch: pa.Table) -> pa.Table:
-    """Drop the rows that have no text, label or other value. In a file, those are blank lines and no examples."""
-    has_content = pc.not_equal(batch["text"], "")
-    if "label" in batch.schema.names:
-        has_content = pc.or_(has_content, batch["label"].is_valid())
+def _has_text_or_label(batch: pa.Table) -> pa.ChunkedArray:
+    has_text = pc.not_equal(batch["text"], "")
+    return pc.or_(has_text, batch["label"].is_valid()) if "label" in batch.schema.names else has_text
+
+
+def _have_other_values(batch: pa.Table) -> Iterator[pa.ChunkedArray]:
+    """For each of the user's other columns, whether each row has a value in it."""
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
         if name.startswith(FIELD_PREFIX):
             is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
-            has_value = pc.not_equal(trim(column), "").fill_null(False) if is_text else column.is_valid()
-            has_content = pc.or_(has_content, has_value)
-    return batch.filter(has_content)
+            yield pc.not_equal(trim(column), "").fill_null(False) if is_text else column.is_valid()
 
 
 def _as_rows(batches: Iterator[pa.Table], name: str) -> LabelledRows:

@@ -171,7 +171,6 @@ def prepare(
     """Read the arguments of `select`, with `teacher` among the options. A teacher loaded here runs on `device`."""
     llm, remaining = LlmOptions.split_from(options)
     teacher = remaining.pop("teacher", None)
-    llm.check_teacher(teacher)
     names = LabelNames.read(remaining.pop("label_names", None), remaining.get("encoding"))
     if examples is None:
         named = _request_of_names(names, size, exclude, teacher, remaining)
@@ -222,6 +221,7 @@ def _with_found_examples(backend: Backend, named: Request, device: Device) -> Re
 def _teacher_loader(
     backend: Backend, request: Request, teacher: object, names: LabelNames, llm: LlmOptions, device: Device
 ) -> TeacherLoader | None:
+    llm.check_teacher(request.teacher if teacher is None else teacher)
     if not isinstance(teacher, str | os.PathLike | None):
         return lambda: teacher
     if not request.teacher or (not llm.llm_url and request.teacher in backend.own_teachers()):

@@ -70,6 +70,7 @@ class OfferedModels:
         self.llm = LlmOptions.from_keywords(options.model_dump(include=set(LlmOptions.model_fields)))
         self.classifiers = ModelMenu("model", "--model", options.model)
         self.teachers = ModelMenu("teacher", "--teacher", options.teacher)
+        self.llm.check_teacher(*self.teachers.specs.values())
         self.rerankers = ModelMenu("reranker", "--rerank", options.rerank)
         self.tokenizers = ModelMenu("tokenizer", "--tokenizer", options.tokenizer)
 

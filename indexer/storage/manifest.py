@@ -134,12 +134,12 @@ class Manifest(Entry):
     halved: bool | None = None
     lists: ListsEntry | None = None
     kept_vectors: bool | None = None
-    """Whether the shards store their vectors although the encoder is fast."""
+    """Whether the shards store their vectors even if the encoder is fast."""
 
     @classmethod
     def blank(cls, encoder: EncoderEntry, index: IndexSpec, keep_vectors: bool | None) -> "Manifest":
         """A manifest with no rows. It says all that is needed to encode a shard."""
-        kept_vectors = True if keep_vectors and not encoder.is_slow else None
+        kept_vectors = keep_vectors or None
         manifest = cls(generation=0, encoder=encoder, builds=[], shards=[], removals=[], kept_vectors=kept_vectors)
         return manifest.with_index(index)
 

@@ -6,13 +6,14 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from sentsift.arrays import Ints
 from sentsift.indexer.bank_files import path_to_search
 from sentsift.indexer.index.protocol import IndexKind, OpenIndex
 from sentsift.indexer.index.rotation import FaissIndex, read_inner_index
-from sentsift.indexer.mapped import release_pages
+from sentsift.indexer.mapped import mapped, release_pages
 from sentsift.indexer.storage.budget import MemoryBudget
 from sentsift.indexer.storage.manifest import ShardEntry
 from sentsift.indexer.storage.textfile import TextFile
@@ -58,7 +59,7 @@ class Shard:
         """The stored vectors, mapped from disk, or None if the bank keeps none."""
         with self._lock:
             if self._vectors is None and self.entry.vectors:
-                self._vectors = np.load(path_to_search(self._bank, self.entry.vectors), mmap_mode="r")
+                self._vectors = _mapped_vectors(path_to_search(self._bank, self.entry.vectors))
             return self._vectors
 
     def index(self, kind: IndexKind, lists: Ints | None = None) -> FaissIndex:
@@ -107,6 +108,15 @@ class Shard:
             release_pages(self._text.mapping.address, self._text.mapping.size)
         if self._vectors is not None:
             release_pages(self._vectors.ctypes.data, self._vectors.nbytes)
+
+
+def _mapped_vectors(path: Path) -> StoredVectors:
+    """NumPy's own mapping would keep the file open, and a large bank has more shards than a process may have files."""
+    content = mapped(path)
+    header = pa.BufferReader(content)
+    np.lib.format.read_magic(header)
+    shape, _, _ = np.lib.format.read_array_header_1_0(header)
+    return np.frombuffer(content, np.int8, offset=header.tell()).reshape(shape)
 
 
 def shards_within(bank: Path, entries: Sequence[ShardEntry], budget: MemoryBudget | None) -> list[Shard]:

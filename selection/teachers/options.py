@@ -48,10 +48,10 @@ class LlmOptions(Options):
             raise ValueError("the address may hold no password and no query. Put the key in SENTSIFT_LLM_KEY")
         return url.rstrip("/")
 
-    def check_teacher(self, teacher: object) -> None:
-        """Refuse a server or a limit that this teacher, as the user gave it, would ignore."""
-        is_language_model = isinstance(teacher, str) and teacher.partition(":")[0] == LLM_KIND
-        if (self.llm_url or self.max_calls) and not is_language_model:
+    def check_teacher(self, *teachers: object) -> None:
+        """Refuse a server or a limit that all these teachers, as the user gave them, would ignore."""
+        kinds = [teacher.partition(":")[0] for teacher in teachers if isinstance(teacher, str)]
+        if (self.llm_url or self.max_calls) and LLM_KIND not in kinds:
             flag = "--llm-url" if self.llm_url else "--max-calls"
             raise InputError(f"{flag} is for a language model. Add --teacher {LLM_KIND}:MODEL, or leave it out.")
 

@@ -98,7 +98,7 @@ class Course:
         teacher = for_pool(teacher, first_texts, size)
         labeller = Labeller(teacher, first.trial)
         train_first = partial(self._trained, first.trial, labeller.labelled(first_texts))
-        student = self._kept_for_resuming(STUDENT_FOLDERS[0], self._student_spec, train_first)
+        student = self._kept_for_resuming(STUDENT_FOLDERS[0], train_first)
         check = first.check(student, first_alone, teacher)
         if check is not None and check.speaks_against_bank:
             return self._fallen_back(teacher, check)
@@ -110,7 +110,7 @@ class Course:
             labeller = Labeller(teacher, self._trial)
         rows = labeller.labelled(texts)
         teach_further = partial(self._taught_further, student, rows)
-        student = self._kept_for_resuming(STUDENT_FOLDERS[1], self._student_spec, teach_further)
+        student = self._kept_for_resuming(STUDENT_FOLDERS[1], teach_further)
         warnings = [*self._source.warnings, *doubts_about(rows, len(texts))]
         return Outcome(student, self._student_spec, teacher, len(rows), check, False, warnings)
 
@@ -119,8 +119,13 @@ class Course:
         if self._experiment.fixed_teacher is not None:
             return self._experiment.fixed_teacher
         spec = self._experiment.teacher
-        make = partial(spec.make, replace(trial.context(trial.gold), answered=getattr(earlier, "answered", {})))
-        return self._kept_for_resuming(name, spec, make) if spec.can_save else make()
+        folder = self._folder / name if self._folder is not None and spec.can_save else None
+        if folder is not None and is_saved(folder):
+            return load_model(str(folder), self._experiment.options.device)
+        teacher = spec.make(replace(trial.context(trial.gold), answered=getattr(earlier, "answered", {})))
+        if folder is not None:
+            save_model(spec, teacher, folder)
+        return teacher
 
     def _handed_down(self, outcome: Outcome) -> Outcome:
         """A table of tokens needs many more rows than a large teacher has time for. The outcome's model labels them."""
@@ -140,12 +145,12 @@ class Course:
         spec = examples_alone_spec(self._trial)
         return Outcome(self.examples_alone.model, spec, teacher, 0, check, True, self._source.warnings)
 
-    def _kept_for_resuming(self, name: str, spec: TeacherSpec, make: Callable[[], Teacher]) -> Teacher:
+    def _kept_for_resuming(self, name: str, make_student: Callable[[], Teacher]) -> Teacher:
         if self._folder is None:
-            return make()
+            return make_student()
         folder = self._folder / name
         if not is_saved(folder):
-            save_model(spec, make(), folder)
+            save_model(self._student_spec, make_student(), folder)
         return load_model(str(folder), self._experiment.options.device)
 
     def _taught_further(self, student: Teacher, rows: TrainingData) -> Teacher:

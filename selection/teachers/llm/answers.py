@@ -9,7 +9,7 @@ from sentsift.progress import progress
 from sentsift.selection.teachers.cache import ANSWERS_FILE, TextCache
 from sentsift.selection.teachers.llm.prompt import Prompt
 from sentsift.selection.teachers.llm.replies import probabilities_of
-from sentsift.selection.teachers.llm.server import ChatServer, NoAnswerError
+from sentsift.selection.teachers.llm.server import ChatServer, NoAnswerError, UselessReplyError
 from sentsift.selection.teachers.options import LlmOptions
 
 MAX_FAILURES_IN_A_ROW = 8
@@ -25,6 +25,8 @@ class Answers:
         self._prompt = prompt
         self._cache = TextCache([options.llm_url, model, prompt.opening], ANSWERS_FILE)
         self._calls = 0
+        self.failed: set[str] = set()
+        """The texts whose calls failed. They are not cached, so a later command asks again."""
 
     def unanswered(self, texts: list[str]) -> list[str]:
         """The distinct texts that would cost a call."""
@@ -70,7 +72,10 @@ class Answers:
             for text, result in zip(texts, in_parallel(ask, texts, self.options.llm_concurrency), strict=True):
                 if isinstance(result, NoAnswerError):
                     causes.append(str(result))
-                    failures_in_a_row += 1
+                    self.failed.add(text)
+                    # A rerun asks about just the rows that a filter held back, so those come one after another.
+                    is_rows_fault = isinstance(result, UselessReplyError) and (any_answered or answered)
+                    failures_in_a_row = 0 if is_rows_fault else failures_in_a_row + 1
                 else:
                     answered[text] = result
                     failures_in_a_row = 0

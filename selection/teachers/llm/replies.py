@@ -12,10 +12,15 @@ from sentsift.selection.teachers.llm.prompt import Prompt
 
 _THINKING = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
 _NEGATION = re.compile(r"\b(no|not|non|never|neither|cannot)\b|n['’]t\b|[不非没无]")
-_IN_WORD = r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]|-"
-"""What would make a label part of a longer word. Thai, Chinese and their like show no word's end, so they do not."""
-_WORD_START = rf"(?<!{_IN_WORD})(?<!\d[.,/])"
-_WORD_END = rf"(?!{_IN_WORD}|[.,/]\d)"
+_IN_WORD = (
+    r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]|[-\u0300-\u036f\u0900-\u0963\u0966-\u0dff]"
+)
+"""What would make a label part of a longer word: a letter or digit, a hyphen, an accent or an Indic vowel sign.
+
+Thai, Chinese and their like show no word's end, so their letters do not count.
+"""
+_WORD_START = rf"(?<!{_IN_WORD})(?!(?<=\d[.,/])\d)"  # nor the 5 of 2.5
+_WORD_END = rf"(?!{_IN_WORD}|(?<=\d)[.,/]\d)"
 _DECORATION = " \t\r\n\"'`*.:;,!“”‘’。："
 
 

@@ -9,7 +9,7 @@ import openai
 from sentsift.errors import InputError, cut
 from sentsift.hosts import is_loopback
 from sentsift.parallel import checkpoint
-from sentsift.selection.teachers.llm.prompt import Prompt
+from sentsift.selection.teachers.llm.prompt import Message, Prompt
 from sentsift.selection.teachers.llm.replies import Reply, Token, is_decisive
 from sentsift.selection.teachers.options import LlmOptions
 
@@ -22,19 +22,26 @@ RETRIES = 5
 ANSWER_TOKENS = 32
 THINKING_TOKENS = 4096
 MAX_CAUSE_CHARACTERS = 200
+SPARE_CUT_OFFS = 3
+"""Once this many more short replies were cut off than were not, the model is taken to need the room every time."""
 
-DIALECTS: list[dict[str, Any]] = [
-    {"max_tokens": ANSWER_TOKENS, "temperature": 0, "logprobs": True, "top_logprobs": 20},
-    {"max_tokens": ANSWER_TOKENS, "temperature": 0, "logprobs": True, "top_logprobs": 5},
-    {"max_tokens": ANSWER_TOKENS, "temperature": 0},
-    {"max_completion_tokens": THINKING_TOKENS},
-]
-"""What to ask for, best first. Some servers limit or refuse log-probabilities. A reasoning model may refuse all of the
-first three. It, or a talkative one, may also use up their tokens before it answers."""
+
+def dialects(tokens: int) -> list[dict[str, Any]]:
+    """What to ask for, best first. Some servers limit or refuse log-probabilities, and a reasoning model all three."""
+    return [
+        {"max_tokens": tokens, "temperature": 0, "logprobs": True, "top_logprobs": 20},
+        {"max_tokens": tokens, "temperature": 0, "logprobs": True, "top_logprobs": 5},
+        {"max_tokens": tokens, "temperature": 0},
+        {"max_completion_tokens": THINKING_TOKENS},
+    ]
 
 
 class NoAnswerError(Exception):
     """This call failed, although another may work."""
+
+
+class UselessReplyError(NoAnswerError):
+    """The server works, but its reply is empty or unfinished."""
 
 
 class ChatServer:
@@ -55,6 +62,7 @@ class ChatServer:
             base_url=self._url, api_key=self._key, timeout=options.llm_timeout, max_retries=RETRIES, http_client=http
         )
         self._working_dialects: set[int] = set()
+        self._cut_off_lead = 0
 
     def __enter__(self) -> "ChatServer":
         return self
@@ -63,20 +71,31 @@ class ChatServer:
         self._client.close()
 
     def reply(self, prompt: Prompt, text: str) -> Reply:
-        """Ask in the first dialect that works. Later calls start from the best that has worked."""
+        """Ask for a short reply. If the model thinks or talks first, and is cut off, ask again with more room."""
+        messages = prompt.messages(text)
+        reply = None
+        if self._cut_off_lead < SPARE_CUT_OFFS:
+            reply = self._in_best_dialect(messages, ANSWER_TOKENS)
+            self._cut_off_lead += -1 if is_decisive(reply, prompt) else 1
+        if reply is None or not is_decisive(reply, prompt):
+            reply = self._in_best_dialect(messages, THINKING_TOKENS)
+        if not is_decisive(reply, prompt):
+            raise UselessReplyError("it used up its tokens before it answered")
+        if not reply.answer:  # as when a filter holds it back
+            raise UselessReplyError("its answer is empty")
+        return reply
+
+    def _in_best_dialect(self, messages: list[Message], tokens: int) -> Reply:
+        """Ask in the first dialect that the server takes. Later calls start from the best that it has taken."""
         cause = ""
-        for dialect in range(min(self._working_dialects.copy(), default=0), len(DIALECTS)):
+        best = min(self._working_dialects.copy(), default=0)
+        for number, dialect in enumerate(dialects(tokens)[best:], best):
             try:
-                reply = self._call(prompt.messages(text), DIALECTS[dialect])
+                reply = self._call(messages, dialect)
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 cause = self._described(error)
                 continue
-            if not is_decisive(reply, prompt):
-                cause = "it used up its tokens before it answered"
-                continue
-            if not reply.answer:  # as when a filter holds it back
-                raise NoAnswerError("its answer is empty")
-            self._working_dialects.add(dialect)
+            self._working_dialects.add(number)
             return reply
         raise NoAnswerError(cause)
 

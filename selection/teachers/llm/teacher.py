@@ -69,10 +69,10 @@ class LanguageModelTeacher:
         return make_committee(replace(self.context, data=data), quick=True)
 
     def _check_abstentions(self, answered: dict[str, Floats]) -> None:
-        unlabelled = [text for text, row in answered.items() if np.isnan(row).any()]
-        failures = len(self.answers.unanswered(unlabelled))  # They have had a warning of their own.
-        abstentions = len(unlabelled) - failures
-        replies = len(answered) - failures
+        """Failed calls, and an earlier round's abstentions, have had their own warnings."""
+        unlabelled = {text for text, row in answered.items() if np.isnan(row).any()}
+        abstentions = len(unlabelled - self.answers.failed - self.context.answered.keys())
+        replies = len(answered) - len(unlabelled) + abstentions
         message = f"{self.answers.model} gave no label to {abstentions:,} of {counted(replies, 'row')}."
         remedy = "Describe the labels with --label-names, or name a stronger model."
         if replies and abstentions == replies:

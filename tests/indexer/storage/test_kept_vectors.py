@@ -3,10 +3,13 @@
 import shutil
 
 import numpy as np
+import psutil
 import pytest
 import toys
 
 from sentsift import Bank, InputError
+from sentsift.indexer.search.scope import Scope
+from sentsift.indexer.search.search import Search
 from sentsift.indexer.storage.store import Store
 
 EXAMPLES = toys.examples("cook", "sail")
@@ -27,9 +30,22 @@ def test_a_search_reads_no_text_and_scores_by_the_true_cosine_but_for_rounding(f
     assert table["score"].to_numpy() == pytest.approx(np.sort(cosines)[::-1][:50], abs=3e-3)
 
     monkeypatch.setattr(Store, "texts", None)
-    assert Store.open(folder).vectors(np.array([599, 0])) == pytest.approx(
-        toys.vectors(encoder, [TEXTS[599], TEXTS[0]]), abs=3e-3
-    )
+    store = Store.open(folder)
+    (hits,) = Search(store, Scope(store), toys.vectors(encoder, example)).best(np.array([50]))
+    assert hits.scores == pytest.approx(cosines[hits.ids], abs=3e-3)
+
+
+def test_no_file_stays_open(folder):
+    store = Store.open(folder)
+    store.vectors(np.arange(600))
+    assert not [file for file in psutil.Process().open_files() if file.path.startswith(str(folder))]
+
+
+def test_removed_rows_leave_the_mean_with_their_rounded_vectors(bank_of, tmp_path):
+    bank_of(TEXTS).remove(ids=range(1, 600))
+    Bank.reindex(tmp_path / "bank-0", keep_vectors=True)
+    store = Store.open(tmp_path / "bank-0")
+    assert store.mean == pytest.approx(store.vectors(np.array([0]))[0], abs=1e-4)
 
 
 def test_an_append_keeps_them_too_and_a_purge_erases_them(folder, encoder):

@@ -135,3 +135,9 @@ def test_a_model_may_be_saved_under_the_name_of_a_kind(saved_teacher, tmp_path, 
     shutil.copytree(saved_teacher, tmp_path / "static")
     monkeypatch.chdir(tmp_path)
     assert sentsift.predict("static", TEST[-1:])["label"].to_pylist() == ["sail"]
+
+
+def test_a_file_with_no_text_at_all_is_refused(saved_teacher, tmp_path):
+    toys.write_lines(tmp_path / "in.csv", ["id,text", "1,", "2,"])
+    with pytest.raises(sentsift.InputError, match="holds no texts"):
+        sentsift.predict(saved_teacher, tmp_path / "in.csv")

@@ -47,10 +47,20 @@ def test_a_plain_answer_gives_one_label_or_abstains(text, label):
 
 @pytest.mark.parametrize(
     ("text", "label"),
-    [("нехорошо", None), ("Это хорошо", "хорошо"), ("2.5", None), ("4/3", None), ("2.", "2"), ("答案是好评", "好评")],
+    [
+        ("нехорошо", None),
+        ("Это хорошо", "хорошо"),
+        ("2.5", None),
+        ("4/3", None),
+        ("2.", "2"),
+        ("答案是好评", "好评"),
+        ("1.хорошо", "хорошо"),
+        ("खिलाड़ीखेल", None),
+        ("खेल.", "खेल"),
+    ],
 )
 def test_a_label_inside_a_word_or_a_number_is_no_answer(text, label):
-    prompt = Prompt.of(["хорошо", "2", "3", "好评"], {}, [])
+    prompt = Prompt.of(["хорошо", "2", "3", "好评", "खेल"], {}, [])
     probabilities = np.nan_to_num(probabilities_of(Reply(text), prompt))
     assert probabilities.tolist() == [float(name == label) for name in prompt.labels]
 

@@ -104,18 +104,40 @@ def test_calls_run_at_once(chat):
     assert ask(chat, llm_concurrency=4).argmax(axis=1).tolist() == LABELS
 
 
-@pytest.mark.parametrize("refused", ["logprobs", "max_tokens", "thinks", "rambles"])
+@pytest.mark.parametrize("refused", ["logprobs", "max_tokens"])
 def test_a_server_that_refuses_a_parameter_gives_plain_answers(chat, refused):
-    def answer(text, body):
-        if refused == "thinks" and "max_tokens" in body:
-            return completion("<think>Let me see", finish="length")
-        if refused == "rambles" and "max_tokens" in body:
-            return completion("First I should check whether it could be cook", finish="length")
-        return (400, {"error": {"message": "unsupported"}}) if refused in body else honest(text, body)
-
-    chat.answer = answer
+    chat.answer = lambda text, body: (400, {"error": {"message": "no"}}) if refused in body else honest(text, body)
     assert ask(chat, llm_concurrency=1).tolist() == np.eye(2)[LABELS].tolist()
     assert len(chat.asked) <= len(TEXTS) + 3
+
+
+@pytest.mark.parametrize("start", ["", "<think>Let me see", "First I should check whether it could be cook"])
+@pytest.mark.parametrize(("long_texts", "more_calls"), [(TEXTS, 3), (TEXTS[:1], 1), (TEXTS[1::2], 6)])
+def test_a_reply_that_is_cut_off_is_asked_for_once_more_and_costs_no_row_its_probabilities(
+    chat, start, long_texts, more_calls
+):
+    def answer(text, body):
+        if text in long_texts and body["max_tokens"] < 100:
+            return completion(start, finish="length")
+        return honest(text, body)
+
+    chat.answer = answer
+    assert ask(chat, llm_concurrency=1) == pytest.approx(toys.topic_teacher(TEXTS), abs=1e-6)
+    assert len(chat.asked) == len(TEXTS) + more_calls
+
+
+def test_rows_that_a_filter_holds_back_do_not_end_a_rerun(chat):
+    chat.answer = lambda text, body: honest(text, body) if text == TEXTS[0] else completion("", finish="content_filter")
+    for _ in range(2):
+        with pytest.warns(SentsiftWarning, match="11 calls to toy failed"):
+            assert np.isnan(ask(chat)).all(axis=1).tolist() == [False] + [True] * 11
+    with pytest.raises(ServiceError, match="its answer is empty"):
+        ask(chat, TEXTS[1:])
+
+
+def test_a_request_may_name_the_language_model_itself(chat, bank, tiny_models):
+    request = sentsift.Request(examples=TASK, size=4, teacher="llm:toy")
+    assert len(bank.select(request, llm_url=chat.url)) == len(chat.asked) == 4
 
 
 def test_a_reply_that_starts_with_its_label_may_be_cut_off(chat):
@@ -299,13 +321,6 @@ def test_a_cancelled_request_does_not_wait_for_its_call_and_the_answer_is_still_
     assert chat.asked == TEXTS[:1]
 
 
-def test_one_odd_row_does_not_cost_the_others_their_probabilities(chat):
-    chat.answer = lambda text, body: (
-        completion("", finish="length") if text == TEXTS[1] and "max_tokens" in body else honest(text, body)
-    )
-    assert ask(chat, llm_concurrency=1)[2:] == pytest.approx(toys.topic_teacher(TEXTS[2:]), abs=1e-6)
-
-
 def test_it_answers_a_labelling_project_s_questions(chat, bank, tmp_path):
     def answer(text, body):
         assert "If no other label fits, answer other." in body["messages"][0]["content"]
@@ -333,3 +348,11 @@ def test_a_server_or_a_limit_that_nothing_would_use_is_refused(chat, bank, tmp_p
         sentsift.train(bank, TASK, tmp_path / "model", teacher=teacher, llm_url=chat.url)
     with pytest.raises(InputError, match="--max-calls is for a language model"):
         bank.select(TASK, 5, teacher=teacher, max_calls=10)
+
+
+def test_a_model_that_always_abstains_is_refused_even_with_no_cache(chat, bank, tiny_models, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("SENTSIFT_CACHE", str(tmp_path / "file"))
+    chat.answer = lambda text, body: completion("none")
+    with pytest.warns(SentsiftWarning, match="cannot be used"), pytest.raises(InputError, match="no label to 4 of 4"):
+        bank.select(TASK, 4, teacher="llm:toy", llm_url=chat.url)
