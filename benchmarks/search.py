@@ -4,6 +4,7 @@ Flat holds every vector, which takes 10 GB of memory at ten million rows.
 """
 
 import math
+import sys
 from collections.abc import Iterable
 from functools import partial
 from statistics import mean
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import faiss
 import numpy as np
 from data_folder import texts_of
+from threadpoolctl import threadpool_info
 from workbench import Workbench, header, row, run_parts, seconds_of, timed
 from yardstick import TASK_DOMAINS
 
@@ -65,8 +67,15 @@ def query_sets(bench: Workbench, store: Store) -> tuple[list[Floats], list[Float
     return average_pairs, [np.concatenate(sentences)[:SENTENCE_QUERIES]]
 
 
+def check_blas() -> None:
+    """FAISS's OpenBLAS takes a processor that it does not know for one of 2004, and Flat is then four times as slow."""
+    if any(library.get("architecture") == "Prescott" for library in threadpool_info()):
+        sys.exit("Flat would not get a fair chance. Set OPENBLAS_CORETYPE to SkylakeX (AVX-512) or Haswell (AVX2).")
+
+
 def flat_index(store: Store) -> faiss.IndexFlatIP:
     """An exact index of the bank's vectors."""
+    check_blas()
     index = faiss.IndexFlatIP(store.encoder.dimensions)
     index.codes.resize(store.rows * index.code_size)  # adding in batches would double the memory as it grows
     index.ntotal = store.rows
