@@ -133,8 +133,11 @@ class Manifest(Entry):
     removals: list[Removal]
     halved: bool | None = None
     lists: ListsEntry | None = None
-    kept_vectors: bool | None = None
-    """Whether the shards store their vectors even if the encoder is fast."""
+    kept_vectors: bool | None = Field(None, exclude_if=lambda kept: kept is None)
+    """Whether the shards store their vectors even if the encoder is fast.
+
+    If not, it is in no dump, since release 0.1's unfinished runs are known by a hash of the manifest without it.
+    """
 
     @classmethod
     def blank(cls, encoder: EncoderEntry, index: IndexSpec, keep_vectors: bool | None) -> "Manifest":

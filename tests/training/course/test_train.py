@@ -14,6 +14,8 @@ from sentsift import InputError, SentsiftWarning
 from sentsift.selection.teachers import averaging
 from sentsift.selection.teachers.ngram import NgramSpec
 from sentsift.training.course.course import Course
+from sentsift.training.options import TrainOptions
+from sentsift.training.selftrain.experiment import Experiment
 
 TASK = examples("cook", "sail", count=12)
 TEST = [{"text": text, "label": topic} for topic in ("cook", "sail") for text in sentences(topic, 20, "test")]
@@ -270,13 +272,16 @@ def test_after_ctrl_c_no_teacher_is_trained_and_no_row_labelled_twice(bank, tmp_
     assert not list((tmp_path / "model").glob("round-*"))
 
 
-def test_a_table_of_the_base_install_is_not_taken_for_one_with_pytorch(bank, tmp_path, monkeypatch):
-    options = {"teacher": "ngram", "student": "static", "size": 20}
-    with monkeypatch.context() as patch:
-        patch.setattr("sentsift.devices.find_spec", lambda name: None)
-        sentsift.train(bank, TASK, tmp_path / "model", **options)
-    with pytest.raises(InputError, match="another run"):
-        sentsift.train(bank, TASK, tmp_path / "model", **options)
+def test_a_table_of_the_base_install_is_not_taken_for_one_with_pytorch(bank, monkeypatch):
+    """The key names both the run's folder and the labels that it has cached."""
+
+    def key():
+        return Experiment(TrainOptions, bank, TASK, None, {"teacher": "ngram", "student": "static"}).key
+
+    with_pytorch = key()
+    assert key() == with_pytorch
+    monkeypatch.setattr("sentsift.devices.find_spec", lambda name: None)
+    assert key() != with_pytorch
 
 
 def test_labels_of_little_use_are_pointed_out(bank, tmp_path):
