@@ -86,12 +86,13 @@ def load_teacher(
     llm.check_teacher(spec)
     names = LabelNames.read(remaining.pop("label_names", None), reading.encoding)
     tuning = FineTuning.from_keywords(remaining)
+    has_no_task = examples is None and not names
     # With nothing to train on, "static" can only mean a model that was saved under that name.
-    is_folder = spec in TEACHERS and examples is None and not names and is_saved(Path(spec))
+    is_folder = has_no_task and spec in TEACHERS and is_saved(Path(spec))
     parsed = parse_teacher(Path(spec) if is_folder else spec)
-    if parsed.needs_examples and examples is None and not names:
+    if parsed.needs_examples and has_no_task:
         raise InputError(f"{spec} is trained on labelled examples, and there are none. Name a saved model's folder.")
-    if parsed.needs_labels and examples is None and not names:
+    if parsed.needs_labels and has_no_task:
         raise InputError(f"{spec} takes its labels from examples, and there are none. Name a saved model's folder.")
     rows = []
     if parsed.made_per_request and examples is not None:

@@ -71,19 +71,23 @@ class ChatServer:
         self._client.close()
 
     def reply(self, prompt: Prompt, text: str) -> Reply:
-        """Ask for a short reply. If the model thinks or talks first, and is cut off, ask again with more room."""
-        messages = prompt.messages(text)
-        reply = None
-        if self._cut_off_lead < SPARE_CUT_OFFS:
-            reply = self._in_best_dialect(messages, ANSWER_TOKENS)
-            self._cut_off_lead += -1 if is_decisive(reply, prompt) else 1
-        if reply is None or not is_decisive(reply, prompt):
-            reply = self._in_best_dialect(messages, THINKING_TOKENS)
-        if not is_decisive(reply, prompt):
-            raise UselessReplyError("it used up its tokens before it answered")
+        reply = self._decisive_reply(prompt, prompt.messages(text))
         if not reply.answer:  # as when a filter holds it back
             raise UselessReplyError("its answer is empty")
         return reply
+
+    def _decisive_reply(self, prompt: Prompt, messages: list[Message]) -> Reply:
+        """Ask for a short reply. If the model thinks or talks first, and is cut off, ask again with more room."""
+        if self._cut_off_lead < SPARE_CUT_OFFS:
+            short = self._in_best_dialect(messages, ANSWER_TOKENS)
+            if is_decisive(short, prompt):
+                self._cut_off_lead -= 1
+                return short
+            self._cut_off_lead += 1
+        long = self._in_best_dialect(messages, THINKING_TOKENS)
+        if not is_decisive(long, prompt):
+            raise UselessReplyError("it used up its tokens before it answered")
+        return long
 
     def _in_best_dialect(self, messages: list[Message], tokens: int) -> Reply:
         """Ask in the first dialect that the server takes. Later calls start from the best that it has taken."""
