@@ -5,13 +5,12 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-import faiss
 import numpy as np
 
 from sentsift.arrays import Floats, Ints, unit
 from sentsift.indexer.bank_files import checked_path, write_shard_file
 from sentsift.indexer.index.entries import ListsEntry, ProbeRule
-from sentsift.indexer.index.faiss_runtime import single_threaded
+from sentsift.indexer.index.kmeans import fit_directions, nearest_directions
 from sentsift.indexer.index.protocol import FitSample
 from sentsift.progress import announce
 
@@ -20,7 +19,6 @@ MAX_LISTS = 1024
 MIN_ROWS_PER_LIST = 40
 SAMPLE_ROWS_PER_LIST = 128
 """The centroids are fitted on a sample that has this many rows for each list."""
-KMEANS_ROUNDS = 10
 MIN_PROBES = 4
 LISTS_ADVICE = "Make the lists again with: sentsift reindex BANK --index ivf"
 
@@ -38,9 +36,7 @@ class ListCentroids:
 
     def nearest(self, rotated: Floats) -> Ints:
         """The list that each of these (rows, width) belongs in."""
-        single_threaded()
-        _, best_lists = faiss.knn(rotated, self._directions, 1, faiss.METRIC_INNER_PRODUCT)
-        return np.asarray(best_lists[:, 0])
+        return nearest_directions(rotated, self._directions)
 
     def ranked(self, rotated: Floats) -> Ints:
         """The lists' numbers from the best on, as (queries, lists)."""
@@ -98,11 +94,9 @@ def fit_lists(bank: Path, sample: FitSample) -> ListsEntry:
     count = list_count(sample.bank_rows)
     rotated = sample.rotated(SAMPLE_ROWS_PER_LIST * count, "Sampling for the lists")
     announce(f"Fitting {count:,} lists")
-    kmeans = faiss.Kmeans(
-        rotated.shape[1], count, niter=KMEANS_ROUNDS, spherical=True, seed=1, min_points_per_centroid=1
-    )
-    kmeans.train(rotated)
-    scores, list_numbers = kmeans.assign(rotated)
+    directions = fit_directions(rotated, count)
+    list_numbers = nearest_directions(rotated, directions)
+    scores = np.vecdot(rotated, directions[list_numbers])
 
     # Each list is given one more row with the overall mean score, so that an empty list has a tightness too.
     score_sums = np.bincount(list_numbers, weights=scores, minlength=count) + scores.mean()
@@ -110,7 +104,7 @@ def fit_lists(bank: Path, sample: FitSample) -> ListsEntry:
     tightness = (score_sums / sizes).round(3).clip(min=1e-3).astype(np.float32)
 
     content = io.BytesIO()
-    np.save(content, kmeans.centroids * tightness[:, None])
+    np.save(content, directions * tightness[:, None])
     return ListsEntry(count=count, centroids=write_shard_file(bank, "lists", "npy", content.getbuffer()))
 
 

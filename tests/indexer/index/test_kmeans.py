@@ -1,0 +1,41 @@
+"""Spherical k-means, beside FAISS's own search and arithmetic in whole numbers."""
+
+import faiss
+import numpy as np
+
+from sentsift.arrays import unit
+from sentsift.indexer.index import kmeans
+
+
+def random_directions(count, seed):
+    return unit(np.random.default_rng(seed).standard_normal((count, 256), np.float32))
+
+
+def test_a_row_gets_the_direction_that_faiss_finds_or_one_as_near():
+    rows = random_directions(1500, seed=0)
+    directions = random_directions(100, seed=1)
+    best_scores, best = faiss.knn(rows, directions, 1, faiss.METRIC_INNER_PRODUCT)
+    found = kmeans.nearest_directions(rows, directions)
+    assert np.mean(found == best[:, 0]) > 0.98
+    np.testing.assert_allclose(np.vecdot(rows, directions[found]), best_scores[:, 0], atol=1e-3)
+
+
+def test_rounding_does_not_decide_between_directions_that_are_nearly_alike():
+    rows = random_directions(700, seed=0)
+    directions = unit(random_directions(1, seed=1) + np.float32(1e-4) * random_directions(200, seed=2))
+    whole_rows, whole_directions = (np.rint(each * kmeans.GRID_STEPS).astype(int) for each in (rows, directions))
+    wanted = (whole_rows @ whole_directions.T).argmax(axis=1)
+    assert kmeans.nearest_directions(rows, directions).tolist() == wanted.tolist()
+
+
+def test_it_finds_the_centres_of_clusters():
+    centres = random_directions(8, seed=0)
+    rows = unit(np.tile(centres, (200, 1)) + random_directions(1600, seed=1))
+    assert np.vecdot(kmeans.fit_directions(rows, 8), centres).min() > 0.99
+
+
+def test_rows_that_are_equal_or_zero_give_no_nan():
+    rows = np.vstack([np.zeros((3, 256), np.float32), np.repeat(random_directions(1, seed=0), 50, axis=0)])
+    directions = kmeans.fit_directions(rows, 6)
+    assert np.isfinite(directions).all()
+    assert (directions @ rows[-1]).max() > 0.999
