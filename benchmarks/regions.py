@@ -1,6 +1,6 @@
 """The default mode beside an earlier release, as the bank grows, and with a length filter or many labels.
 
-Set PEER to the `sentsift` program in that release's virtual environment. --growth and --large need 55 GB of free disk.
+Set PEER to the `sentsift` program in that release's virtual environment. --growth and --large need 30 GB of free disk.
 """
 
 import json
@@ -10,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 from statistics import mean
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -18,6 +19,7 @@ from workbench import Workbench, header, row, run_parts
 from yardstick import TASK_DOMAINS
 
 from sentsift import Bank
+from sentsift.indexer.index import list_reader
 from sentsift.indexer.search.scanners import preload
 from sentsift.indexer.storage.store import Store
 
@@ -92,9 +94,10 @@ def labels(bench: Workbench) -> None:
 
 def growth(bench: Workbench) -> None:
     header(f"{SIZE:,} rows", "Mean", *TASK_DOMAINS)
-    for millions in 10, 100:
-        seconds = warm_seconds(environments()["This"], bench.bank(millions), task_requests(bench))
-        row(f"Of {millions} million", *(f"{figure:.2f} s" for figure in [mean(seconds), *seconds]))
+    for name, bank_of in ("flat", bench.bank), ("inverted", bench.inverted_bank):
+        for millions in 10, 100:
+            seconds = warm_seconds(environments()["This"], bank_of(millions), task_requests(bench))
+            row(f"Of {millions} million, {name}", *(f"{figure:.2f} s" for figure in [mean(seconds), *seconds]))
 
 
 def whole_commands(bench: Workbench, millions: int, size: int) -> None:
@@ -160,9 +163,10 @@ def select_from_lists(folder: Path, request: dict) -> tuple[np.ndarray, float]:
     """The selection's ids, and the share of the bank's codes that were read for it."""
     preload(Store.open(folder))  # The first reading of a file is of all of it.
     store = Store.open(folder)
-    ids = Bank(store).select(**request).table["id"].to_numpy()
-    indexes = [shard.index(store.index, lists=np.empty(0, int)) for shard in store.shards]
-    return ids, sum(index.invlists.compute_ntotal() for index in indexes) / store.rows
+    with patch.object(list_reader, "request_pages", wraps=list_reader.request_pages) as reading:
+        ids = Bank(store).select(**request).table["id"].to_numpy()
+    bytes_by_address = dict(call.args for call in reading.call_args_list)
+    return ids, sum(bytes_by_address.values()) / store.info().index_bytes
 
 
 if __name__ == "__main__":

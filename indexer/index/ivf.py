@@ -10,9 +10,8 @@ from typing import Any
 
 import faiss
 import numpy as np
-from numpy.typing import NDArray
 
-from sentsift.arrays import NO_IDS, Floats, Ints, ranges
+from sentsift.arrays import Floats, Ints, ranges
 from sentsift.indexer.bank_files import FileEntry, path_to_search
 from sentsift.indexer.index import faiss_runtime
 from sentsift.indexer.index.blocks import codes_at
@@ -75,10 +74,10 @@ class InvertedIndex(IndexKind):
         path = path_to_search(self.bank, file)
         receipt = Receipt(path, file.checksum, "lists")
         if sizes := receipt.read():
-            return ListReader(path, faiss.deserialize_index(self._empty), np.frombuffer(sizes, np.int64))
+            return ListReader(self, path, np.frombuffer(sizes, np.int64))
         index = read_inner_index(path)
         receipt.keep(list_sizes(index, np.arange(index.nlist)).tobytes())
-        return WholeIndex(index)
+        return WholeIndex(self, index)
 
     def prober(self) -> Prober:
         return partial(self._centroids.probes, self._lists.rules)
@@ -126,12 +125,6 @@ class InvertedIndex(IndexKind):
         list_numbers = np.zeros(index.ntotal, np.int16)
         list_numbers[rows] = np.repeat(lists.astype(np.int16), sizes)
         return PackedCodes(blocks, positions, list_numbers)
-
-    @cached_property
-    def _empty(self) -> NDArray[np.uint8]:
-        """An index with no rows, serialised."""
-        no_codes = np.empty((0, self.coder.code_bytes), np.uint8)
-        return np.asarray(faiss.serialize_index(self.build(no_codes, NO_IDS)))
 
     @property
     def _lists(self) -> ListsEntry:

@@ -67,18 +67,31 @@ class SearchTrial(Protocol):
 class OpenIndex(Protocol):
     """One shard's index, of which some lists may still be on disk. Threads may share one."""
 
-    def with_lists(self, lists: Ints | None) -> FaissIndex:
-        """The FAISS index, with at least these distinct lists in it. With None, it has every code."""
+    def load(self) -> None:
+        """Read whatever is still on disk, and keep it."""
+
+    def search(self, rotated: Floats, depth: int, probes: Ints | None, allowed: Bitmap | None) -> tuple[Floats, Ints]:
+        """See `IndexKind.search`."""
+
+    def codes(self, rows: Ints, lists: Ints | None) -> Codes:
+        """See `IndexKind.codes`."""
 
 
 @dataclass(frozen=True)
 class WholeIndex:
     """The `OpenIndex` of a file that was read at once."""
 
+    kind: "IndexKind"
     index: FaissIndex
 
-    def with_lists(self, lists: Ints | None) -> FaissIndex:
-        return self.index
+    def load(self) -> None:
+        return
+
+    def search(self, rotated: Floats, depth: int, probes: Ints | None, allowed: Bitmap | None) -> tuple[Floats, Ints]:
+        return self.kind.search(self.index, rotated, depth, probes, allowed)
+
+    def codes(self, rows: Ints, lists: Ints | None) -> Codes:
+        return self.kind.codes(self.index, rows, lists)
 
 
 @dataclass(frozen=True)
@@ -137,7 +150,7 @@ class IndexKind(ABC):
 
     def open(self, file: FileEntry) -> OpenIndex:
         """Check and open one shard's index file."""
-        return WholeIndex(read_inner_index(path_to_search(self.bank, file)))
+        return WholeIndex(self, read_inner_index(path_to_search(self.bank, file)))
 
     def prober(self) -> Prober | None:
         """What picks a sentence query's lists, or None if every query reads every code."""

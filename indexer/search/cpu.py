@@ -14,9 +14,8 @@ import numpy as np
 
 from sentsift.arrays import Floats, Ints, slices
 from sentsift.indexer.index.faiss_runtime import single_threaded
-from sentsift.indexer.index.protocol import IndexKind
+from sentsift.indexer.index.protocol import IndexKind, OpenIndex
 from sentsift.indexer.index.quantizer import Codes
-from sentsift.indexer.index.rotation import FaissIndex
 from sentsift.indexer.placement import Placement
 from sentsift.indexer.search.scope import Scope, ScopedShard
 from sentsift.indexer.search.top_rows import TopRows
@@ -49,7 +48,7 @@ class CpuScanner:
     def load(self, store: Store) -> None:
         def read_index(shard: Shard) -> None:
             with shard.slot():
-                shard.index(store.index)  # a streamed shard's is checked, and not kept
+                shard.index(store.index).load()  # a streamed shard's is checked, and not kept
 
         list(in_parallel(read_index, store.shards))
 
@@ -65,7 +64,7 @@ def codes_of_parts(lists: Ints | None, kind: IndexKind, parts: Sequence[ScopedSh
 
     def codes_of(part: ScopedShard) -> Codes:
         with part.shard.slot():
-            return kind.codes(part.shard.index(kind, lists), part.ids() - part.shard.first_id, lists)
+            return part.shard.index(kind).codes(part.ids() - part.shard.first_id, lists)
 
     return list(in_parallel(codes_of, parts, threads))
 
@@ -94,8 +93,6 @@ class ShardScan:
         self._rotated = rotated
         self._depth = depth
         self._probes = probes
-        self._lists = None if probes is None else np.flatnonzero(np.bincount(probes[probes >= 0]))
-        """Those that any query reads."""
         self._threads = threads
         self._tops = [TopRows(depth) for _ in rotated]
 
@@ -144,7 +141,7 @@ class ShardScan:
             single_threaded()
             shard = group[0].part.shard
             with shard.slot():
-                index = shard.index(self._kind, self._lists)
+                index = shard.index(self._kind)
                 results = [self._search(index, visit) for visit in with_checkpoints(group)]
                 del index  # a streamed shard's memory must be free before its slot is
             advance(sum(visit.pairs for visit in group))
@@ -157,11 +154,11 @@ class ShardScan:
             for results in in_parallel(search_group, _grouped_for_reading(visits), threads):
                 yield from results
 
-    def _search(self, index: FaissIndex, visit: _Visit) -> tuple[Floats, Ints]:
+    def _search(self, index: OpenIndex, visit: _Visit) -> tuple[Floats, Ints]:
         part = visit.part
         depth = min(visit.depth, part.rows)
         probes = None if self._probes is None else self._probes[visit.queries]
-        scores, positions = self._kind.search(index, self._rotated[visit.queries], depth, probes, part.bitmap)
+        scores, positions = index.search(self._rotated[visit.queries], depth, probes, part.bitmap)
         return scores, positions + part.shard.first_id
 
     def _gather(self, visit: _Visit, scores: Floats, ids: Ints) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 
 from sentsift.arrays import Floats, Ints, run_starts, slices
 from sentsift.indexer.index.faiss_runtime import single_threaded
-from sentsift.indexer.index.flat import flat_index
+from sentsift.indexer.index.flat import blank_flat_index, blocks_of, flat_index
 from sentsift.indexer.index.rotation import FaissIndex
 from sentsift.indexer.search.cpu import BATCH_QUERIES
 from sentsift.indexer.search.exact import scan_exactly
@@ -26,6 +26,8 @@ RESULTS_AT_ONCE = 1 << 19
 """About the most rows that a thread's queries are given in one pass, which bounds its memory."""
 PAIRS_AT_ONCE = 1 << 25
 """About the most pairs of a query and a row in one pass, which cannot be interrupted."""
+PACKED_AT_ONCE = 1 << 14
+"""The codes of this many rows, which are a whole number of blocks, stay in the processor's cache."""
 
 
 def region_around(store: Store, scope: Scope, guides: Floats, depths: Ints, exact: bool) -> "Region":
@@ -78,4 +80,15 @@ class Region(Scope):
 
     @cached_property
     def _index(self) -> FaissIndex:
-        return flat_index(self._store.coder, scanner_for(self._store).codes(self._store, self, self._lists))
+        coder = self._store.coder
+        codes = scanner_for(self._store).codes(self._store, self, self._lists)
+        index = blank_flat_index(coder, len(codes))
+        blocks = blocks_of(index)
+
+        def pack(rows: slice) -> None:
+            single_threaded()
+            piece = flat_index(coder, codes[rows])
+            blocks[rows.start * coder.code_bytes :][: piece.codes.size()] = blocks_of(piece)
+
+        list(in_parallel(pack, slices(len(codes), PACKED_AT_ONCE)))
+        return index

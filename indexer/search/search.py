@@ -41,6 +41,8 @@ Both numbers are empirical. A guess that is too low costs another scan, and one 
 HALVED_POWER = 1.7
 """With halved codes, the candidates for each wanted row are about those of whole codes to this power."""
 SPARE_DEPTH = 200
+CHEAP_DEPTH_SHARE = 1 / 64
+"""Keeping up to this share of the rows that are scanned costs less than scanning them again would."""
 
 
 class Hits(NamedTuple):
@@ -114,15 +116,19 @@ class Search:
         `best` is usually asked for about half of the count next, and can then use the same scan.
         """
         counts = np.minimum(counts, self._scope.rows)
-        half_counts = counts / 2
         while True:
             too_shallow = [query for query, scan in enumerate(self._scans) if len(scan.ids) < counts[query]]
             if not too_shallow:
                 break
-            depths = {query: max(self._guess_depth(half_counts[query]), 2 * counts[query]) for query in too_shallow}
-            self._scan_deeper(depths, half_counts)
+            self._scan_deeper({query: self._rough_depth(counts[query]) for query in too_shallow}, counts / 2)
         scans = with_checkpoints(self._scans)
         return [Hits.best(scan.ids, scan.scores, count) for scan, count in zip(scans, counts, strict=True)]
+
+    def _rough_depth(self, count: int) -> int:
+        depth = max(self._guess_depth(count / 2), 2 * count)
+        if isinstance(self._scope, Region):  # In a large one, a scan that serves the whole count is hardly slower.
+            return max(depth, min(self._guess_depth(count), int(CHEAP_DEPTH_SHARE * self._scope.rows)))
+        return depth
 
     def _candidates(self, counts: Ints) -> list[Ints]:
         """Each query's rows within the margin of its count-th best. This scans deeper wherever it must."""

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sentsift.arrays import Ints
 from sentsift.indexer.bank_files import path_to_search
 from sentsift.indexer.index.protocol import IndexKind, OpenIndex
 from sentsift.indexer.index.rotation import FaissIndex, read_inner_index
@@ -62,17 +61,14 @@ class Shard:
                 self._vectors = _mapped_vectors(path_to_search(self._bank, self.entry.vectors))
             return self._vectors
 
-    def index(self, kind: IndexKind, lists: Ints | None = None) -> FaissIndex:
-        """The FAISS index of the codes, which takes rotated queries. Use it inside `slot`.
-
-        If some distinct `lists` are named, it may lack the others.
-        """
+    def index(self, kind: IndexKind) -> OpenIndex:
+        """The index of the codes. Use it inside `slot`."""
         if self.is_streamed:
-            return kind.open(self.entry.index).with_lists(lists)
+            return kind.open(self.entry.index)
         with self._lock:
             if self._index is None:
                 self._index = kind.open(self.entry.index)
-        return self._index.with_lists(lists)
+            return self._index
 
     @property
     def holds_index(self) -> bool:

@@ -49,7 +49,10 @@ class Wording:
             return pool
         ranks = np.arange(len(pool))
         nearness = -np.log(ranks + len(pool) / RANK_OFFSET_DIVISOR)
-        merit = _standardised(nearness) + WORDING_WEIGHT * _standardised(self._scores(pool.ids))
+        by_id = np.argsort(pool.ids)  # so that a batch of rows lies in few shards
+        scores = np.empty(len(pool))
+        scores[by_id] = self._scores(pool.ids[by_id])
+        merit = _standardised(nearness) + WORDING_WEIGHT * _standardised(scores)
         return pool[fill(pool.groups, merit, quotas)]
 
     def _scores(self, ids: Ints) -> Floats:

@@ -11,7 +11,7 @@ import toys
 
 from sentsift import Bank, BankError
 from sentsift.indexer import bank_files, receipts
-from sentsift.indexer.index import ivf
+from sentsift.indexer.index import faiss_runtime, ivf, list_reader
 from sentsift.indexer.search import widening
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.retrieval import staging
@@ -52,14 +52,52 @@ def test_a_later_command_reads_no_file_whole_and_gets_the_same_rows(folder, inve
     assert [call.args[0].suffix for call in checking.call_args_list] == [".npy"]  # the centroids
 
 
-def test_lists_are_read_as_they_are_asked_for_and_make_up_the_index_that_faiss_reads(folder):
+@pytest.mark.parametrize("copies_for_a_load", [0, 10_000], ids=["loaded", "copied"])
+@pytest.mark.parametrize("has_selectors", [True, False])
+@pytest.mark.parametrize("allowed_share", [None, 0.3, 0])
+def test_some_lists_of_a_file_answer_as_those_of_the_index_that_faiss_reads(
+    folder, sentence_queries, monkeypatch, copies_for_a_load, has_selectors, allowed_share
+):
+    monkeypatch.setattr(list_reader, "COPIES_FOR_A_LOAD", copies_for_a_load)
+    monkeypatch.setattr(faiss_runtime, "fast_scan_takes_selectors", lambda: has_selectors)
     store = Store.open(folder)
     shard = store.shards[1]
+    random = np.random.default_rng(0)
+    rotated = store.coder.rotate(sentence_queries[:4])
+    probes = np.array([random.permutation(128)[:30] for _ in rotated])
+    probes[1, 5:] = probes[2] = -1
+    allowed = None
+    if allowed_share is not None:
+        allowed = np.packbits(random.random(shard.rows) < allowed_share, bitorder="little")
+
+    def pairs(scores, rows):
+        return {(query, rows[query, rank]): scores[query, rank] for query, rank in np.argwhere(rows >= 0)}
+
+    wanted = store.index.search(shard.read_index(), rotated, shard.rows, probes, allowed)
+    found = shard.index(store.index).search(rotated, shard.rows, probes, allowed)
+    assert pairs(*found) == pairs(*wanted)
+    assert np.array_equal(found[0], wanted[0])
+    best_scores, _ = shard.index(store.index).search(rotated, 7, probes, allowed)
+    assert np.array_equal(best_scores, wanted[0][:, :7])
+
+
+def test_only_the_lists_that_are_asked_for_are_read_and_all_make_up_the_file(folder, bank_path, monkeypatch):
+    monkeypatch.setattr(list_reader, "request_pages", reading := Mock())
+    store, flat = Store.open(folder), Store.open(bank_path)
+    shard = store.shards[1]
     whole = shard.read_index()
-    filled = [number for number in range(whole.nlist) if whole.invlists.list_size(number)]
-    partial = shard.index(store.index, np.array(filled[::3]))
-    assert [number for number in filled if partial.invlists.list_size(number)] == filled[::3]
-    assert np.array_equal(faiss.serialize_index(shard.index(store.index)), faiss.serialize_index(whole))
+    lists = np.array([number for number in range(whole.nlist) if whole.invlists.list_size(number)])[::3]
+    rows = np.flatnonzero(np.isin(store.index.packed_codes(whole).list_numbers, lists))[::2]
+    wanted = flat.shards[1].index(flat.index).codes(rows, None)
+
+    index = shard.index(store.index)
+    assert np.array_equal(index.codes(rows, lists), wanted)
+    assert reading.call_count == len(lists)
+    index.load()
+    reading.reset_mock()
+    assert np.array_equal(index.codes(rows, lists), wanted)
+    assert not reading.called
+    assert np.array_equal(faiss.serialize_index(index._inverted), faiss.serialize_index(whole))
 
 
 @pytest.mark.parametrize("suffix", ["faiss", "arrow"])
