@@ -1,5 +1,6 @@
 """Growing a corpus by joining the first half of one of its sentences to the second half of another."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,20 +10,22 @@ from data_folder import read_lines
 
 SPARE_PERCENT = 10
 """Some of the joined sentences are repeats, so this many more are made than are wanted."""
+MAX_FILE_FACTOR = 100
+"""A grown file is made in memory, so a larger corpus has several for each source. They share a few lines."""
 
 _TEXT = pa.large_string()
 
 
 def grow_corpus(files: list[Path], folder: Path, factor: int) -> None:
-    """Write each file into the folder with `factor` times its lines. A file that is already there is left alone."""
+    """Write `factor` times each file's lines into the folder. A file that is already there is left alone."""
     folder.mkdir(exist_ok=True)
     unfinished = folder / ".partial"
-    for seed, path in enumerate(files):
-        grown = folder / path.name
+    for seed, (factor_so_far, path) in enumerate(product(range(0, factor, MAX_FILE_FACTOR), files)):
+        grown = folder / (path.name.replace(".", f"-{factor_so_far}.", 1) if factor_so_far else path.name)
         if grown.exists():
             continue
         with pa.output_stream(str(unfinished), compression="zstd") as stream:
-            stream.write(_grown_content(read_lines(path), factor, seed))
+            stream.write(_grown_content(read_lines(path), min(MAX_FILE_FACTOR, factor - factor_so_far), seed))
         unfinished.rename(grown)
 
 
