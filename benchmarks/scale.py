@@ -1,6 +1,6 @@
 """Time, memory and disk from a million rows to a quarter of a billion, each command in a new process.
 
---large needs 20 GB of free disk, and --largest 55 GB. Their banks are deleted afterwards.
+--large needs 20 GB of free disk, and --largest 55 GB. Their banks and corpora are deleted afterwards.
 """
 
 import shutil
@@ -17,6 +17,7 @@ DISK_BYTES_A_ROW = 200
 """The room that a corpus and its bank need."""
 MEMORY_LIMIT = "2GB"
 SELECTIONS = [("blend", 10_000), ("blend", 100_000), ("label-average", 100_000)]
+KEPT_CORPUS_MILLIONS = 10
 LARGEST_MILLIONS = 260
 """Some of them are repeats."""
 
@@ -66,15 +67,16 @@ def report_selections(bench: Workbench, bank: Path) -> None:
 def report_size(bench: Workbench, millions: int, index: str) -> None:
     bank = bench.work / "scale"
     shutil.rmtree(bank, ignore_errors=True)
-    corpus = bench.corpus(millions)
-    needed_bytes = millions * 1e6 * DISK_BYTES_A_ROW - sum(path.stat().st_size for path in corpus.iterdir())
+    needed_bytes = millions * 1e6 * DISK_BYTES_A_ROW
     if free_bytes(bench.work) < needed_bytes:
-        sys.exit(f"This needs {needed_bytes / 1e9:.0f} GB more in {bench.work}. Pass another --work, or --small.")
+        sys.exit(f"This needs {needed_bytes / 1e9:.0f} GB free in {bench.work}. Pass another --work, or --small.")
     try:
-        report_build(bench, corpus, bank, index)
+        report_build(bench, bench.corpus(millions), bank, index)
         report_selections(bench, bank)
     finally:
         shutil.rmtree(bank, ignore_errors=True)
+        if millions > KEPT_CORPUS_MILLIONS:
+            shutil.rmtree(bench.work / f"corpus-{millions}m", ignore_errors=True)
 
 
 def small(bench: Workbench) -> None:

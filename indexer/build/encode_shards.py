@@ -7,7 +7,6 @@ from functools import lru_cache
 from pathlib import Path
 
 from pydantic import BaseModel
-from threadpoolctl import threadpool_limits
 
 from sentsift.devices import Device
 from sentsift.indexer.build.shard_builder import ShardBuilder
@@ -45,11 +44,8 @@ class EncodingPlan(BaseModel):
     def encode(self, bank: Path, shards: Sequence[TextShard], options: IndexOptions) -> list[ShardEntry]:
         """Write each shard's index. Where a shard is a `ShardEntry` with stored vectors, those are used again."""
         task = _EncodeTask(bank.absolute(), self.model_dump_json(), options.device)
-        rows = sum(shard.rows for shard in shards)
-        # A fast encoder's shards keep every core busy. BLAS's own threads would only spin beside them.
-        blas_threads = None if self.blank.encoder.is_slow else 1
         try:
-            with threadpool_limits(blas_threads, "blas"), progress("Encoding", rows) as advance:
+            with progress("Encoding", sum(shard.rows for shard in shards)) as advance:
                 return map_here_or_on_cluster(
                     task,
                     shards,

@@ -6,15 +6,15 @@ times as slow as NumPy's.
 
 import numpy as np
 
-from sentsift.arrays import Floats, Ints, run_starts, slices, unit
+from sentsift.arrays import Floats, Ints, slices, unit
 from sentsift.parallel import with_checkpoints
 
 ROUNDS = 10
 ROWS_AT_ONCE = 512
 """The scores of this many stay in the processor's cache."""
 GRID_STEPS = 2048
-"""Vectors are scaled by this and rounded. Every sum of their products is then a whole number that float32 holds
-exactly, so a row's centroid depends on neither the processor nor the threads."""
+"""Vectors are scaled by this and rounded. For a row of a length below 4, every sum of products is then a whole
+number that float32 holds exactly. So its centroid depends on neither the processor nor the threads."""
 
 
 def nearest_directions(rows: Floats, directions: Floats) -> Ints:
@@ -28,12 +28,17 @@ def nearest_directions(rows: Floats, directions: Floats) -> Ints:
 
 def fit_directions(rows: Floats, count: int) -> Floats:
     """Unit vectors, (count, width), around which the rows cluster. The rows must be in random order."""
+    random = np.random.default_rng(0)
     directions = unit(rows[:count])
     for _ in range(ROUNDS):
-        numbers = nearest_directions(rows, directions)
-        order = np.argsort(numbers, kind="stable")
-        starts = np.flatnonzero(run_starts(numbers[order]))
-        # A direction that is no row's nearest stays as it is.
-        for members in np.split(order, starts[1:]):
-            directions[numbers[members[0]]] = unit(rows[members].sum(axis=0))
+        for number, members in enumerate(_members(nearest_directions(rows, directions), count)):
+            # A direction that is no row's nearest starts again from any row.
+            total = rows[members].sum(axis=0) if len(members) else rows[random.integers(len(rows))]
+            directions[number] = unit(total)
     return directions
+
+
+def _members(numbers: Ints, count: int) -> list[Ints]:
+    """For each of so many directions, the places of the rows that have its number."""
+    stops = np.cumsum(np.bincount(numbers, minlength=count))
+    return np.split(np.argsort(numbers, kind="stable"), stops[:-1])

@@ -31,8 +31,8 @@ COPIES_FOR_A_LOAD = 4
 class ListReader:
     """An `OpenIndex` that reads a list only when it is asked for. Threads may share one.
 
-    Where many queries share lists, those are loaded into an inverted index, and stay there. Otherwise each query's
-    lists are copied end to end into a flat index, which is scanned and dropped. The scores are the same either way.
+    At first, each query's lists are copied end to end into a flat index, which is scanned and dropped. Lists that
+    several queries want, at once or in turn, are loaded into an inverted index and stay. The scores are the same.
 
     Args:
         kind: The bank's inverted index.
@@ -53,47 +53,52 @@ class ListReader:
         self._starts = self._stops - list_bytes
         self._block_starts = self._stops - block_bytes
         self._is_unloaded = sizes > 0
+        self._times_wanted = np.zeros(len(sizes), np.int64)
         self._lock = threading.Lock()
 
     def load(self) -> None:
-        self._loaded_with(self._filled(None))
+        self._loaded_with(self._with_rows(None))
 
     def search(self, rotated: Floats, depth: int, probes: Ints | None, allowed: Bitmap | None) -> tuple[Floats, Ints]:
         if probes is None or not self._is_quicker_to_copy(probes):
-            return self._kind.search(self._loaded_with(self._filled(probes)), rotated, depth, probes, allowed)
+            return self._kind.search(self._loaded_with(self._with_rows(probes)), rotated, depth, probes, allowed)
 
         scores = np.full((len(rotated), depth), -np.inf, np.float32)
         rows = np.full((len(rotated), depth), -1)
         for query, own_probes in enumerate(probes):
-            own_scores, own_rows = self._search_a_copy(rotated[query], depth, self._filled(own_probes), allowed)
+            own_scores, own_rows = self._search_one_query(rotated[query], depth, self._with_rows(own_probes), allowed)
             scores[query, : len(own_rows)] = own_scores
             rows[query, : len(own_rows)] = own_rows
         return scores, rows
 
     def codes(self, rows: Ints, lists: Ints | None) -> Codes:
-        lists = self._filled(lists)
+        lists = self._with_rows(lists)
         if not self._is_unloaded[lists].any():
             return self._kind.codes(self._inverted, rows, lists)
         index, places, listed_rows = self._copy_of(lists)
-        place_of_row = np.full(self._rows, -1, np.int32)
+        place_of_row = np.full(self._rows, -1)
         place_of_row[listed_rows] = places
         wanted_places = place_of_row[rows]
         assert (wanted_places >= 0).all(), "the rows must be in the lists"
         return codes_at(blocks_of(index), wanted_places, self._kind.coder.code_bytes)
 
-    def _filled(self, lists: Ints | None) -> Ints:
+    def _with_rows(self, lists: Ints | None) -> Ints:
         """The distinct lists among these, which may be padded with -1, that have any rows. None stands for all."""
         if lists is None:
             return np.flatnonzero(self._sizes)
         return np.flatnonzero(np.bincount(lists[lists >= 0], minlength=len(self._sizes)) * self._sizes)
 
     def _is_quicker_to_copy(self, probes: Ints) -> bool:
-        copies = np.count_nonzero(self._sizes[probes[probes >= 0]])
-        loads = np.count_nonzero(self._is_unloaded[self._filled(probes)])
+        """Count these lists as wanted, and say whether copying them would still have cost less than loading them."""
+        lists = self._with_rows(probes)
+        with self._lock:
+            np.add.at(self._times_wanted, probes[probes >= 0], 1)
+            copies = self._times_wanted[lists].sum()
+            loads = np.count_nonzero(self._is_unloaded[lists])
         # A copy's padding must be left out of its scan, which is slow without a selector.
         return bool(copies < COPIES_FOR_A_LOAD * loads) and faiss_runtime.fast_scan_takes_selectors()
 
-    def _search_a_copy(self, query: Floats, depth: int, lists: Ints, allowed: Bitmap | None) -> tuple[Floats, Ints]:
+    def _search_one_query(self, query: Floats, depth: int, lists: Ints, allowed: Bitmap | None) -> tuple[Floats, Ints]:
         """Up to `depth` scores, falling, and their rows."""
         if not len(lists):
             return np.empty(0, np.float32), NO_IDS

@@ -48,7 +48,9 @@ class CpuScanner:
     def load(self, store: Store) -> None:
         def read_index(shard: Shard) -> None:
             with shard.slot():
-                shard.index(store.index).load()  # a streamed shard's is checked, and not kept
+                index = shard.index(store.index)  # a streamed shard's is checked, and not kept
+                if not shard.is_streamed:
+                    index.load()
 
         list(in_parallel(read_index, store.shards))
 

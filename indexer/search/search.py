@@ -113,7 +113,8 @@ class Search:
         """Like `best`, but by scan score. The scan is made deep enough to give `best` about half of each count.
 
         A selection calls this to estimate how many rows it needs, and asks for twice as many as it expects to. So
-        `best` is usually asked for about half of the count next, and can then use the same scan.
+        `best` is usually asked for about half of the count next, and can then use the same scan. In a large region, the
+        scan serves the whole count.
         """
         counts = np.minimum(counts, self._scope.rows)
         while True:

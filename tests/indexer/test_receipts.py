@@ -77,8 +77,22 @@ def test_some_lists_of_a_file_answer_as_those_of_the_index_that_faiss_reads(
     found = shard.index(store.index).search(rotated, shard.rows, probes, allowed)
     assert pairs(*found) == pairs(*wanted)
     assert np.array_equal(found[0], wanted[0])
+    assert ("_inverted" not in vars(shard.index(store.index))) == (copies_for_a_load > 0 and has_selectors)
     best_scores, _ = shard.index(store.index).search(rotated, 7, probes, allowed)
     assert np.array_equal(best_scores, wanted[0][:, :7])
+
+
+def test_lists_that_are_wanted_again_and_again_are_read_no_more(folder, sentence_queries, monkeypatch):
+    monkeypatch.setattr(list_reader, "request_pages", reading := Mock())
+    store = Store.open(folder)
+    index = store.shards[1].index(store.index)
+    rotated = store.coder.rotate(sentence_queries[:1])
+    did_read = []
+    for _ in range(6):
+        reading.reset_mock()
+        index.search(rotated, 10, np.arange(60)[None], None)
+        did_read.append(reading.called)
+    assert did_read == [True, True, True, True, False, False]
 
 
 def test_only_the_lists_that_are_asked_for_are_read_and_all_make_up_the_file(folder, bank_path, monkeypatch):

@@ -1,10 +1,14 @@
 """Spherical k-means, beside FAISS's own search and arithmetic in whole numbers."""
 
+from contextlib import ExitStack
+
 import faiss
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from sentsift.arrays import unit
 from sentsift.indexer.index import kmeans
+from sentsift.indexer.index.blas import one_blas_thread
 
 
 def random_directions(count, seed):
@@ -28,14 +32,33 @@ def test_rounding_does_not_decide_between_directions_that_are_nearly_alike():
     assert kmeans.nearest_directions(rows, directions).tolist() == wanted.tolist()
 
 
-def test_it_finds_the_centres_of_clusters():
-    centres = random_directions(8, seed=0)
-    rows = unit(np.tile(centres, (200, 1)) + random_directions(1600, seed=1))
-    assert np.vecdot(kmeans.fit_directions(rows, 8), centres).min() > 0.99
+def test_its_lists_are_as_tight_as_those_of_faiss():
+    rows = unit(np.tile(random_directions(40, seed=0), (50, 1)) + 2 * random_directions(2000, seed=1))
+    rows = np.random.default_rng(0).permutation(rows)
+    peer = faiss.Kmeans(256, 16, niter=kmeans.ROUNDS, spherical=True)
+    peer.train(rows)
+    ours, theirs = ((rows @ each.T).max(axis=1).mean() for each in (kmeans.fit_directions(rows, 16), peer.centroids))
+    assert ours > 0.98 * theirs
 
 
-def test_rows_that_are_equal_or_zero_give_no_nan():
-    rows = np.vstack([np.zeros((3, 256), np.float32), np.repeat(random_directions(1, seed=0), 50, axis=0)])
-    directions = kmeans.fit_directions(rows, 6)
-    assert np.isfinite(directions).all()
-    assert (directions @ rows[-1]).max() > 0.999
+def test_rows_that_are_equal_or_zero_leave_no_list_empty():
+    rows = random_directions(1500, seed=0)
+    rows[0::4] = 0
+    rows[1::4] = rows[1]
+    directions = kmeans.fit_directions(rows, 32)
+    assert len(set(kmeans.nearest_directions(rows, directions))) == 32
+
+
+def test_the_limit_on_blas_is_lifted_by_the_last_user_to_leave():
+    libraries = ThreadpoolController().select(threading_layer="pthreads")
+
+    def threads():
+        return {library["num_threads"] for library in libraries.info() if "numpy" in library["filepath"]}
+
+    with libraries.limit(limits=2), ExitStack() as first, ExitStack() as second:
+        first.enter_context(one_blas_thread())
+        second.enter_context(one_blas_thread())
+        first.close()
+        assert threads() == {1}
+        second.close()
+        assert threads() == {2}

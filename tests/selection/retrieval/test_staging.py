@@ -1,11 +1,16 @@
 """Blend in a region of the bank. The toy bank is too small to get one, so here regions start smaller."""
 
+from unittest.mock import Mock
+
+import numpy as np
 import pytest
 import toys
 
 from sentsift import Bank
 from sentsift.indexer.index.flat import FlatIndex
 from sentsift.indexer.placement import Placement
+from sentsift.indexer.search import region, search
+from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.retrieval import staging
 
@@ -33,11 +38,11 @@ def test_the_rows_are_nearly_those_of_the_whole_bank_and_of_an_exact_search(bank
 @pytest.mark.usefixtures("small_regions")
 def test_the_examples_do_not_scan_the_bank(bank, monkeypatch):
     scanning_queries = set()
-    search = FlatIndex.search
+    search_shard = FlatIndex.search
 
     def noting(self, index, rotated, *rest):
         scanning_queries.update(map(bytes, rotated))
-        return search(self, index, rotated, *rest)
+        return search_shard(self, index, rotated, *rest)
 
     monkeypatch.setattr(FlatIndex, "search", noting)
     assert len(bank.select(toys.examples("cook", count=50), 200)) == 200
@@ -99,3 +104,21 @@ def test_a_sparse_scope_gives_the_same_rows_from_its_copy(bank, monkeypatch, siz
     copied = bank.select(TASK, size, source="cook")
     assert copied.table == in_place.table
     assert copied.summary == in_place.summary
+
+
+@pytest.mark.usefixtures("small_regions")
+def test_a_region_that_is_packed_in_many_pieces_gives_the_same_rows(bank, monkeypatch):
+    wanted = bank.select(TASK, 200).table
+    monkeypatch.setattr(region, "PACKED_AT_ONCE", 96)
+    assert bank.select(TASK, 200).table == wanted
+
+
+def test_a_large_region_is_scanned_once_for_an_estimate_and_the_rows_themselves(bank_path, encoder, monkeypatch):
+    monkeypatch.setattr(search, "CHEAP_DEPTH_SHARE", 1)
+    store = Store.open(bank_path)
+    rows = region.Region(store, Scope(store), np.arange(0, store.rows, 2))
+    monkeypatch.setattr(rows, "scan", scanning := Mock(wraps=rows.scan))
+    ranking = search.Search(store, rows, toys.vectors(encoder, [TASK[0]["text"]]))
+    ranking.roughly(np.array([1000]))
+    ranking.best(np.array([1000]))
+    assert scanning.call_count == 1
