@@ -110,31 +110,36 @@ def whole_commands(bench: Workbench, millions: int, size: int) -> None:
     cache = bench.work / "regions-cache"
     shutil.rmtree(cache, ignore_errors=True)
 
-    def select(programs: Path, bank: Path, *options: str, repeats: int = REPEATS) -> tuple[dict, np.ndarray]:
-        """The run of the median time, and its ids."""
+    def select(programs: Path, bank: Path, *options: str) -> tuple[dict, np.ndarray]:
+        """What the command took, and its ids."""
         command = [programs / "sentsift", "select", bank, examples_file, "--size", str(size), "--out", out]
         measuring = [sys.executable, HERE / "measure_command.py", *command, *options, "--json"]
         variables = os.environ | {"SENTSIFT_CACHE": str(cache / bank.name)}
-        outputs = [subprocess.check_output(measuring, stderr=subprocess.DEVNULL, env=variables) for _ in range(repeats)]
-        runs = sorted(map(json.loads, outputs), key=lambda run: run["seconds"])
-        return runs[repeats // 2], pq.read_table(out, columns=["id"])["id"].to_numpy()
+        run = json.loads(subprocess.check_output(measuring, stderr=subprocess.DEVNULL, env=variables))
+        return run, pq.read_table(out, columns=["id"])["id"].to_numpy()
 
-    results = {
-        "Earlier": select(earlier, flat),
-        "Flat, the first command": select(this, flat, repeats=1),
-        "Flat": select(this, flat),
-        "Flat, --memory 1GB": select(this, flat, "--memory", "1GB"),
-        "Inverted, the first command": select(this, inverted, repeats=1),
-        "Inverted": select(this, inverted),
-        "Inverted, --memory 1GB": select(this, inverted, "--memory", "1GB"),
+    results = {"Inverted, the first command": [select(this, inverted)], "Flat, the first command": [select(this, flat)]}
+    commands = {
+        "Earlier": (earlier, flat),
+        "Flat": (this, flat),
+        "Flat, --memory 2GB": (this, flat, "--memory", "2GB"),
+        "Inverted": (this, inverted),
+        "Inverted, --memory 2GB": (this, inverted, "--memory", "2GB"),
     }
+    for _ in range(REPEATS):  # They take turns, since a shared machine's speed drifts.
+        for name, command in commands.items():
+            results.setdefault(name, []).append(select(*command))
+
     exact_file = bench.work / f"regions-exact-{millions}m.npy"  # It takes as long as a build.
     if not exact_file.exists():
-        np.save(exact_file, select(this, flat, "--memory", "2GB", "--exact", repeats=1)[1])
+        np.save(exact_file, select(this, flat, "--memory", "2GB", "--exact")[1])
     exact = np.load(exact_file)
-    header(f"{size:,} rows of {millions} million", "Time", "Peak memory", "Its share of the rows of --exact")
-    for name, (run, ids) in results.items():
-        row(name, f"{run['seconds']:.1f} s", f"{run['peak_bytes'] / 1e9:.2f} GB", f"{np.isin(exact, ids).mean():.3f}")
+    header(f"{size:,} rows of {millions} million", "Times", "Peak memory", "Its share of the rows of --exact")
+    for name, measured in results.items():
+        runs, ids = zip(*measured, strict=True)
+        times = ", ".join(f"{run['seconds']:.1f} s" for run in runs)
+        peak_bytes = max(run["peak_bytes"] for run in runs)
+        row(name, times, f"{peak_bytes / 1e9:.2f} GB", f"{np.isin(exact, ids[0]).mean():.3f}")
 
 
 def medium(bench: Workbench) -> None:

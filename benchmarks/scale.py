@@ -26,23 +26,22 @@ def free_bytes(folder: Path) -> int:
     return shutil.disk_usage(folder).free
 
 
-def build_and_watch_disk(bench: Workbench, corpus: Path, bank: Path, index: str) -> tuple[CommandRun, float]:
+def build_and_watch_disk(bench: Workbench, corpus: Path, bank: Path) -> tuple[CommandRun, float]:
     """The run, and the most bytes that the disk held above what it did before."""
     free_before = free_bytes(bench.work)
     with sampling(partial(free_bytes, bench.work), pause_seconds=0.5) as free_samples:
-        run = measure_build(corpus, bank, "--encoder", bench.bank(1), "--index", index)
+        run = measure_build(corpus, bank, "--encoder", bench.bank(1))
     least_free = min([free_before, *free_samples])
     return run, free_before - least_free
 
 
-def report_build(bench: Workbench, corpus: Path, bank: Path, index: str) -> None:
-    build, building_bytes = build_and_watch_disk(bench, corpus, bank, index)
+def report_build(bench: Workbench, corpus: Path, bank: Path) -> None:
+    build, building_bytes = build_and_watch_disk(bench, corpus, bank)
     rows = build.summary["kept"]
     bank_bytes = sum(path.stat().st_size for path in bank.rglob("*"))
-    header("Rows", "Index", "Build", "Rows a second", "Peak memory", "Disk", "Disk while building")
+    header("Rows", "Build", "Rows a second", "Peak memory", "Disk", "Disk while building")
     row(
         f"{rows:,}",
-        index,
         f"{build.seconds:,.0f} s",
         f"{rows / build.seconds:,.0f}",
         f"{build.peak_bytes / 1e9:.2f} GB",
@@ -64,14 +63,14 @@ def report_selections(bench: Workbench, bank: Path) -> None:
         row(title, f"{run.seconds:.1f} s", f"{run.peak_bytes / 1e9:.2f} GB")
 
 
-def report_size(bench: Workbench, millions: int, index: str) -> None:
+def report_size(bench: Workbench, millions: int) -> None:
     bank = bench.work / "scale"
     shutil.rmtree(bank, ignore_errors=True)
     needed_bytes = millions * 1e6 * DISK_BYTES_A_ROW
     if free_bytes(bench.work) < needed_bytes:
         sys.exit(f"This needs {needed_bytes / 1e9:.0f} GB free in {bench.work}. Pass another --work, or --small.")
     try:
-        report_build(bench, bench.corpus(millions), bank, index)
+        report_build(bench, bench.corpus(millions), bank)
         report_selections(bench, bank)
     finally:
         shutil.rmtree(bank, ignore_errors=True)
@@ -80,16 +79,16 @@ def report_size(bench: Workbench, millions: int, index: str) -> None:
 
 
 def small(bench: Workbench) -> None:
-    report_size(bench, 1, "flat")
-    report_size(bench, 10, "flat")
+    report_size(bench, 1)
+    report_size(bench, 10)
 
 
 def large(bench: Workbench) -> None:
-    report_size(bench, 100, "flat")
+    report_size(bench, 100)
 
 
 def largest(bench: Workbench) -> None:
-    report_size(bench, LARGEST_MILLIONS, "ivf")
+    report_size(bench, LARGEST_MILLIONS)
 
 
 if __name__ == "__main__":
