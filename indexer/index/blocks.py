@@ -20,9 +20,15 @@ _BYTE_OF_ROW = _ROWS % 8 * 2 + _ROWS % HALF_BLOCK // 8
 _SHIFT_OF_ROW = (_ROWS // HALF_BLOCK * CENTROID_BITS).astype(np.uint16)
 
 
-def codes_at(blocks: NDArray[np.uint8], positions: Ints, code_bytes: int) -> Codes:
-    """The plain codes of the rows at these positions in the blocks."""
-    by_block = blocks.reshape(-1, 2 * code_bytes, HALF_BLOCK)
+def padded_sizes(sizes: Ints) -> Ints:
+    """For each count of rows, that of the whole blocks that they take."""
+    return np.asarray(sizes + -sizes % BLOCK_ROWS)
+
+
+def codes_at(blocks: NDArray[np.uint8], positions: Ints) -> Codes:
+    """The plain codes of the rows at these positions in the blocks, which are (blocks, bytes of a block)."""
+    code_bytes = blocks.shape[1] // BLOCK_ROWS
+    by_block = blocks.reshape(len(blocks), 2 * code_bytes, HALF_BLOCK)
     codes = np.empty((len(positions), code_bytes), np.uint8)
     for part in slices(len(positions), ROWS_AT_ONCE):
         block, row = np.divmod(positions[part], BLOCK_ROWS)

@@ -14,10 +14,11 @@ import numpy as np
 from sentsift.arrays import Floats, Ints, ranges
 from sentsift.indexer.bank_files import FileEntry, path_to_search
 from sentsift.indexer.index import faiss_runtime
-from sentsift.indexer.index.blocks import codes_at
+from sentsift.indexer.index.blocks import padded_sizes
 from sentsift.indexer.index.centroids import ListCentroids, fit_lists
 from sentsift.indexer.index.entries import IndexSpec, ListsEntry, Tuning
-from sentsift.indexer.index.list_reader import ListReader, blocks_in_list, list_sizes, padded_sizes, rows_in_list
+from sentsift.indexer.index.list_file import ListFile
+from sentsift.indexer.index.list_reader import ListReader, blocks_in_list, list_sizes, rows_in_list
 from sentsift.indexer.index.protocol import (
     Bitmap,
     FitSample,
@@ -27,7 +28,6 @@ from sentsift.indexer.index.protocol import (
     PackedCodes,
     Prober,
     SearchTrial,
-    WholeIndex,
 )
 from sentsift.indexer.index.quantizer import CENTROID_BITS, Codes
 from sentsift.indexer.index.rotation import FaissIndex, read_inner_index
@@ -73,11 +73,12 @@ class InvertedIndex(IndexKind):
         """A file is read whole once, which shows where its lists are. From then on, only those that are needed are."""
         path = path_to_search(self.bank, file)
         receipt = Receipt(path, file.checksum, "lists")
-        if sizes := receipt.read():
-            return ListReader(self, path, np.frombuffer(sizes, np.int64))
-        index = read_inner_index(path)
-        receipt.keep(list_sizes(index, np.arange(index.nlist)).tobytes())
-        return WholeIndex(self, index)
+        whole = None
+        if not (sizes := receipt.read()):
+            whole = read_inner_index(path)
+            sizes = list_sizes(whole).tobytes()
+            receipt.keep(sizes)
+        return ListReader(self, ListFile(path, np.frombuffer(sizes, np.int64), self.coder.code_bytes), whole)
 
     def prober(self) -> Prober:
         return partial(self._centroids.probes, self._lists.rules)
@@ -94,14 +95,19 @@ class InvertedIndex(IndexKind):
         return search_lists(index, rotated, depth, probes, selector)
 
     def packed_codes(self, index: FaissIndex) -> PackedCodes:
-        return self._joined(index, np.arange(index.nlist))
-
-    def codes(self, index: FaissIndex, rows: Ints, lists: Ints | None) -> Codes:
-        packed = self.packed_codes(index) if lists is None else self._joined(index, lists)
-        assert not isinstance(packed.positions, slice)
-        positions = packed.positions[rows]
-        assert (positions >= 0).all(), "the rows must be in the lists"
-        return codes_at(packed.blocks, positions, self.coder.code_bytes)
+        stored = index.invlists
+        sizes = list_sizes(index)
+        lists = np.flatnonzero(sizes)
+        sizes = sizes[lists]
+        padded = padded_sizes(sizes)
+        code_bytes = padded * self.coder.code_bytes
+        rows = np.concatenate(list(map(partial(rows_in_list, stored), lists.tolist(), sizes.tolist())))
+        blocks = np.concatenate(list(map(partial(blocks_in_list, stored), lists.tolist(), code_bytes.tolist())))
+        positions = np.empty(index.ntotal, np.int64)
+        positions[rows] = ranges(np.cumsum(padded) - padded, sizes)
+        list_numbers = np.zeros(index.ntotal, np.int16)
+        list_numbers[rows] = np.repeat(lists.astype(np.int16), sizes)
+        return PackedCodes(blocks, positions, list_numbers)
 
     def facts(self) -> IndexFacts:
         return IndexFacts(
@@ -109,22 +115,6 @@ class InvertedIndex(IndexKind):
             tuning=[Tuning(**rule.model_dump(exclude={"weights"})) for rule in self._lists.rules],
             gpu_search="faiss" if faiss_runtime.has_gpu_indexes() else "pytorch",
         )
-
-    def _joined(self, index: FaissIndex, lists: Ints) -> PackedCodes:
-        """The codes of these lists, end to end. A row that is in none of them has the position -1."""
-        stored = index.invlists
-        sizes = list_sizes(index, lists)
-        lists = lists[sizes > 0]
-        sizes = sizes[sizes > 0]
-        padded = padded_sizes(sizes)
-        code_bytes = padded * self.coder.code_bytes
-        rows = np.concatenate(list(map(partial(rows_in_list, stored), lists.tolist(), sizes.tolist())))
-        blocks = np.concatenate(list(map(partial(blocks_in_list, stored), lists.tolist(), code_bytes.tolist())))
-        positions = np.full(index.ntotal, -1)
-        positions[rows] = ranges(np.cumsum(padded) - padded, sizes)
-        list_numbers = np.zeros(index.ntotal, np.int16)
-        list_numbers[rows] = np.repeat(lists.astype(np.int16), sizes)
-        return PackedCodes(blocks, positions, list_numbers)
 
     @property
     def _lists(self) -> ListsEntry:

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from sentsift.arrays import Floats, Ints
 from sentsift.indexer.bank_files import FileEntry, path_to_search
-from sentsift.indexer.index.blocks import codes_at
+from sentsift.indexer.index.blocks import BLOCK_ROWS, codes_at
 from sentsift.indexer.index.entries import IndexSpec, Tuning
 from sentsift.indexer.index.quantizer import Coder, Codes
 from sentsift.indexer.index.rotation import FaissIndex, read_inner_index
@@ -74,7 +74,7 @@ class OpenIndex(Protocol):
         """See `IndexKind.search`."""
 
     def codes(self, rows: Ints, lists: Ints | None) -> Codes:
-        """See `IndexKind.codes`."""
+        """The plain codes of the distinct rows at these positions. If `lists` are given, the rows are in those."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,9 @@ class WholeIndex:
         return self.kind.search(self.index, rotated, depth, probes, allowed)
 
     def codes(self, rows: Ints, lists: Ints | None) -> Codes:
-        return self.kind.codes(self.index, rows, lists)
+        packed = self.kind.packed_codes(self.index)
+        positions = rows if isinstance(packed.positions, slice) else packed.positions[rows]
+        return codes_at(packed.blocks.reshape(-1, BLOCK_ROWS * self.kind.coder.code_bytes), positions)
 
 
 @dataclass(frozen=True)
@@ -181,12 +183,6 @@ class IndexKind(ABC):
     @abstractmethod
     def packed_codes(self, index: FaissIndex) -> PackedCodes:
         """One shard's codes, for a scanner that does not use FAISS. They may point into the index's memory."""
-
-    def codes(self, index: FaissIndex, rows: Ints, lists: Ints | None) -> Codes:
-        """The plain codes of the rows at these positions in one shard. If `lists` are given, the rows are in those."""
-        packed = self.packed_codes(index)
-        positions = rows if isinstance(packed.positions, slice) else packed.positions[rows]
-        return codes_at(packed.blocks, positions, self.coder.code_bytes)
 
     def facts(self) -> IndexFacts:
         return IndexFacts()

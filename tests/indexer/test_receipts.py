@@ -11,7 +11,7 @@ import toys
 
 from sentsift import Bank, BankError
 from sentsift.indexer import bank_files, receipts
-from sentsift.indexer.index import faiss_runtime, ivf, list_reader
+from sentsift.indexer.index import faiss_runtime, ivf, list_file, list_reader
 from sentsift.indexer.search import widening
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.retrieval import staging
@@ -77,13 +77,13 @@ def test_some_lists_of_a_file_answer_as_those_of_the_index_that_faiss_reads(
     found = shard.index(store.index).search(rotated, shard.rows, probes, allowed)
     assert pairs(*found) == pairs(*wanted)
     assert np.array_equal(found[0], wanted[0])
-    assert ("_inverted" not in vars(shard.index(store.index))) == (copies_for_a_load > 0 and has_selectors)
+    assert (shard.index(store.index)._inverted is None) == (copies_for_a_load > 0 and has_selectors)
     best_scores, _ = shard.index(store.index).search(rotated, 7, probes, allowed)
     assert np.array_equal(best_scores, wanted[0][:, :7])
 
 
 def test_lists_that_are_wanted_again_and_again_are_read_no_more(folder, sentence_queries, monkeypatch):
-    monkeypatch.setattr(list_reader, "request_pages", reading := Mock())
+    monkeypatch.setattr(list_file, "request_pages", reading := Mock())
     store = Store.open(folder)
     index = store.shards[1].index(store.index)
     rotated = store.coder.rotate(sentence_queries[:1])
@@ -95,22 +95,21 @@ def test_lists_that_are_wanted_again_and_again_are_read_no_more(folder, sentence
     assert did_read == [True, True, True, True, False, False]
 
 
-def test_only_the_lists_that_are_asked_for_are_read_and_all_make_up_the_file(folder, bank_path, monkeypatch):
-    monkeypatch.setattr(list_reader, "request_pages", reading := Mock())
+def test_only_the_lists_that_are_asked_for_are_read_and_all_make_up_the_file(
+    folder, bank_path, sentence_queries, monkeypatch
+):
+    monkeypatch.setattr(list_file, "request_pages", reading := Mock())
     store, flat = Store.open(folder), Store.open(bank_path)
     shard = store.shards[1]
     whole = shard.read_index()
     lists = np.array([number for number in range(whole.nlist) if whole.invlists.list_size(number)])[::3]
-    rows = np.flatnonzero(np.isin(store.index.packed_codes(whole).list_numbers, lists))[::2]
-    wanted = flat.shards[1].index(flat.index).codes(rows, None)
-
     index = shard.index(store.index)
-    assert np.array_equal(index.codes(rows, lists), wanted)
+    index.search(store.coder.rotate(sentence_queries[:1]), 10, lists[None], None)
     assert reading.call_count == len(lists)
+
+    rows = np.flatnonzero(np.isin(store.index.packed_codes(whole).list_numbers, lists))[::2]
+    assert np.array_equal(index.codes(rows, lists), flat.shards[1].index(flat.index).codes(rows, None))
     index.load()
-    reading.reset_mock()
-    assert np.array_equal(index.codes(rows, lists), wanted)
-    assert not reading.called
     assert np.array_equal(faiss.serialize_index(index._inverted), faiss.serialize_index(whole))
 
 

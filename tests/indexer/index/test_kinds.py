@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from sentsift.arrays import unit
+from sentsift.indexer.bank_files import write_shard_file
 from sentsift.indexer.index.entries import IndexSpec
 from sentsift.indexer.index.kinds import INDEX_KINDS
-from sentsift.indexer.index.rotation import rotate
+from sentsift.indexer.index.rotation import rotate, serialise_index
 from sentsift.indexer.search.gpu import torch_scan
 
 
@@ -36,7 +37,8 @@ def test_the_packed_codes_unpack_to_those_that_went_in(tmp_path, device, name, r
 def test_any_rows_codes_are_those_that_went_in(tmp_path, name, rows, dimensions):
     kind, index, codes = build_shard(tmp_path, name, rows, dimensions)
     chosen = np.random.default_rng(0).permutation(rows)[: 1 + rows // 2]
-    assert np.array_equal(kind.codes(index, chosen, lists=None), codes[chosen])
+    file = write_shard_file(tmp_path, 0, "faiss", serialise_index(index, dimensions))
+    assert np.array_equal(kind.open(file).codes(chosen, lists=None), codes[chosen])
 
 
 @pytest.mark.parametrize("name", list(INDEX_KINDS))
