@@ -58,7 +58,8 @@ class ListReader:
     def codes(self, rows: Ints, lists: Ints | None) -> Codes:
         # Even where the lists are loaded, since FAISS keeps each apart and the file is one array.
         codes = self._file.codes(rows, self._with_rows(lists))
-        self._file.release_pages()
+        if self._inverted is not None:  # or they would count twice towards a budget
+            self._file.release_pages()
         return codes
 
     def _with_rows(self, lists: Ints | None) -> Ints:
