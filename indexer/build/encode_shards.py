@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from sentsift.devices import Device
+from sentsift.indexer.build.blas import one_blas_thread
 from sentsift.indexer.build.shard_builder import ShardBuilder
 from sentsift.indexer.cluster import map_here_or_on_cluster
 from sentsift.indexer.layout import WORK
@@ -44,8 +46,10 @@ class EncodingPlan(BaseModel):
     def encode(self, bank: Path, shards: Sequence[TextShard], options: IndexOptions) -> list[ShardEntry]:
         """Write each shard's index. Where a shard is a `ShardEntry` with stored vectors, those are used again."""
         task = _EncodeTask(bank.absolute(), self.model_dump_json(), options.device)
+        keeps_cores_busy = len(shards) > 1 and not self.blank.encoder.is_slow
+        blas_limit = one_blas_thread() if keeps_cores_busy else nullcontext()
         try:
-            with progress("Encoding", sum(shard.rows for shard in shards)) as advance:
+            with blas_limit, progress("Encoding", sum(shard.rows for shard in shards)) as advance:
                 return map_here_or_on_cluster(
                     task,
                     shards,

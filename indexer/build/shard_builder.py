@@ -13,7 +13,7 @@ from sentsift.encoders.static.table import TokenTable
 from sentsift.files import write_whole
 from sentsift.indexer.bank_files import FileEntry, checked_path, write_shard_file
 from sentsift.indexer.cluster import ignore_progress
-from sentsift.indexer.index.faiss_runtime import single_threaded
+from sentsift.indexer.index.faiss_runtime import briefly_single_threaded
 from sentsift.indexer.index.kinds import INDEX_KINDS
 from sentsift.indexer.index.rotation import serialise_index
 from sentsift.indexer.storage.manifest import Manifest, ShardEntry, TextShard
@@ -82,7 +82,6 @@ class ShardBuilder:
         self, shard: TextShard, vectors_of: Callable[[slice], Floats], advance: Advance
     ) -> tuple[FileEntry, Floats]:
         """Write the index file, and return it with the sum of the shard's vectors."""
-        single_threaded()
         coder = self._coder
         comes_rotated = self._rotated_table is not None
         codes = np.empty((shard.rows, coder.code_bytes), np.uint8)
@@ -95,7 +94,8 @@ class ShardBuilder:
             codes[batch] = coder.codes(rotated)
             list_numbers[batch] = self._kind.assign(rotated)
             advance(len(vectors))
-        content = serialise_index(self._kind.build(codes, list_numbers), coder.dimensions)
+        with briefly_single_threaded():
+            content = serialise_index(self._kind.build(codes, list_numbers), coder.dimensions)
         index_file = write_shard_file(self._bank, shard.first_id, "faiss", content)
         if comes_rotated:
             return index_file, coder.unrotate(vector_sum)

@@ -29,6 +29,7 @@ def codes_at(blocks: NDArray[np.uint8], positions: Ints) -> Codes:
     """The plain codes of the rows at these positions in the blocks, which are (blocks, bytes of a block)."""
     code_bytes = blocks.shape[1] // BLOCK_ROWS
     by_block = blocks.reshape(len(blocks), 2 * code_bytes, HALF_BLOCK)
+    assert np.may_share_memory(by_block, blocks), "a copy of overlapping blocks would be huge"
     codes = np.empty((len(positions), code_bytes), np.uint8)
     for part in slices(len(positions), ROWS_AT_ONCE):
         block, row = np.divmod(positions[part], BLOCK_ROWS)

@@ -9,7 +9,6 @@ import numpy as np
 
 from sentsift.arrays import Floats, Ints, unit
 from sentsift.indexer.bank_files import checked_path, write_shard_file
-from sentsift.indexer.index.blas import one_blas_thread
 from sentsift.indexer.index.entries import ListsEntry, ProbeRule
 from sentsift.indexer.index.kmeans import fit_directions, nearest_directions
 from sentsift.indexer.index.protocol import FitSample
@@ -37,8 +36,7 @@ class ListCentroids:
 
     def nearest(self, rotated: Floats) -> Ints:
         """The list that each of these (rows, width) belongs in."""
-        with one_blas_thread():
-            return nearest_directions(rotated, self._directions)
+        return nearest_directions(rotated, self._directions)
 
     def ranked(self, rotated: Floats) -> Ints:
         """The lists' numbers from the best on, as (queries, lists)."""

@@ -32,6 +32,7 @@ from sentsift.indexer.index.protocol import (
 from sentsift.indexer.index.quantizer import CENTROID_BITS, Codes
 from sentsift.indexer.index.rotation import FaissIndex, read_inner_index
 from sentsift.indexer.index.tuning import fit_probe_rules
+from sentsift.indexer.mapped import mapped
 from sentsift.indexer.markers import once
 from sentsift.indexer.receipts import Receipt
 from sentsift.progress import announce
@@ -73,12 +74,13 @@ class InvertedIndex(IndexKind):
         """A file is read whole once, which shows where its lists are. From then on, only those that are needed are."""
         path = path_to_search(self.bank, file)
         receipt = Receipt(path, file.checksum, "lists")
+        mapping = mapped(path)  # first, since a purge may delete the file while it is read
         whole = None
         if not (sizes := receipt.read()):
             whole = read_inner_index(path)
             sizes = list_sizes(whole).tobytes()
             receipt.keep(sizes)
-        return ListReader(self, ListFile(path, np.frombuffer(sizes, np.int64), self.coder.code_bytes), whole)
+        return ListReader(self, ListFile(path, mapping, np.frombuffer(sizes, np.int64), self.coder.code_bytes), whole)
 
     def prober(self) -> Prober:
         return partial(self._centroids.probes, self._lists.rules)

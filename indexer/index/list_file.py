@@ -7,6 +7,7 @@ blocks of codes. A count or an id takes eight bytes. So the lists' sizes say whe
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
@@ -14,23 +15,25 @@ from sentsift.arrays import Ints
 from sentsift.errors import BankError
 from sentsift.indexer.index.blocks import BLOCK_ROWS, codes_at, padded_sizes
 from sentsift.indexer.index.quantizer import Codes
-from sentsift.indexer.mapped import mapped, release_pages, request_pages
+from sentsift.indexer.mapped import release_pages, request_pages
 
 NUMBER_BYTES = 8
 
 
 class ListFile:
-    """A shard's index file, which has been checked, mapped into memory. Its methods take the numbers of lists.
+    """A shard's index file, which has been checked, mapped into memory.
+
+    Wherever they are passed, `lists` are list numbers.
 
     Attributes:
         sizes: (lists,) How many rows each list has.
     """
 
-    def __init__(self, path: Path, sizes: Ints, code_bytes: int) -> None:
+    def __init__(self, path: Path, mapping: pa.Buffer, sizes: Ints, code_bytes: int) -> None:
         self.sizes = sizes
         self._path = path
         self._code_bytes = code_bytes
-        self._mapping = mapped(path)
+        self._mapping = mapping
         block_bytes = padded_sizes(sizes) * code_bytes
         list_bytes = NUMBER_BYTES * (2 + sizes) + block_bytes
         self._content = np.frombuffer(self._mapping, np.uint8)[-list_bytes.sum() :]
@@ -71,9 +74,9 @@ class ListFile:
         # In this view a block starts at every byte, so a block's number is where it lies.
         block_bytes = BLOCK_ROWS * self._code_bytes
         blocks = sliding_window_view(self._content, block_bytes)
-        block_numbers = self._block_starts[lists[own_lists]] + own_blocks * block_bytes
+        block_offsets = self._block_starts[lists[own_lists]] + own_blocks * block_bytes
 
-        codes = codes_at(blocks, block_numbers * BLOCK_ROWS + places)
+        codes = codes_at(blocks, block_offsets * BLOCK_ROWS + places)
         by_row = np.argsort(listed_rows[found])
         return codes[by_row[np.searchsorted(listed_rows[found][by_row], rows)]]
 

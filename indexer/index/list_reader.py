@@ -17,7 +17,7 @@ from sentsift.indexer.index.quantizer import Codes
 from sentsift.indexer.index.rotation import FaissIndex
 
 COPIES_FOR_A_LOAD = 4
-"""Loading a list into FAISS's inverted index takes as long as about this many passing copies of it."""
+"""A list is loaded when it is wanted for this many times. Fewer copies cost less than loading it and holding it."""
 
 
 class ListReader:
@@ -53,14 +53,19 @@ class ListReader:
             own_scores, own_rows = self._search_one_query(rotated[query], depth, self._with_rows(own_probes), allowed)
             scores[query, : len(own_rows)] = own_scores
             rows[query, : len(own_rows)] = own_rows
+        self._release_pages_if_loaded()
         return scores, rows
 
     def codes(self, rows: Ints, lists: Ints | None) -> Codes:
         # Even where the lists are loaded, since FAISS keeps each apart and the file is one array.
         codes = self._file.codes(rows, self._with_rows(lists))
-        if self._inverted is not None:  # or they would count twice towards a budget
-            self._file.release_pages()
+        self._release_pages_if_loaded()
         return codes
+
+    def _release_pages_if_loaded(self) -> None:
+        """A budget has room for the file's pages or for the loaded lists, and not for both."""
+        if self._inverted is not None:
+            self._file.release_pages()
 
     def _with_rows(self, lists: Ints | None) -> Ints:
         """The distinct lists among these, which may be padded with -1, that have any rows. None stands for all."""
@@ -115,6 +120,7 @@ class ListReader:
             if len(unloaded):
                 self._load(self._inverted.invlists, unloaded)
                 self._is_unloaded[unloaded] = False
+            self._times_wanted[lists] = 0
             return self._inverted
 
     def _load(self, stored: Any, lists: Ints) -> None:

@@ -48,9 +48,10 @@ class CpuScanner:
     def load(self, store: Store) -> None:
         def read_index(shard: Shard) -> None:
             with shard.slot():
-                index = shard.index(store.index)  # a streamed shard's is checked, and not kept
-                if not shard.is_streamed:
-                    index.load()
+                if shard.is_streamed:
+                    shard.index(store.index)  # it is checked, and not kept
+                else:
+                    shard.index(store.index).load()
 
         list(in_parallel(read_index, store.shards))
 

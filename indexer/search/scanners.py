@@ -19,7 +19,7 @@ def scanner_for(store: Store) -> Scanner:
 def preload(store: Store) -> None:
     """Check and open every file of a bank, and load its codes where they are scanned.
 
-    From then on the store answers whatever becomes of the files that it holds. A damaged file raises `BankError`.
+    From then on the store answers even if the files that it holds are deleted. A damaged file raises `BankError`.
     """
     list(in_parallel(Shard.open_rows, store.shards))
     store.index.load()

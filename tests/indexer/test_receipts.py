@@ -82,6 +82,7 @@ def test_some_lists_of_a_file_answer_as_those_of_the_index_that_faiss_reads(
     assert np.array_equal(best_scores, wanted[0][:, :7])
 
 
+@pytest.mark.skipif(not faiss_runtime.fast_scan_takes_selectors(), reason="This FAISS loads every list at once.")
 def test_lists_that_are_wanted_again_and_again_are_read_no_more(folder, sentence_queries, monkeypatch):
     monkeypatch.setattr(list_file, "request_pages", reading := Mock())
     store = Store.open(folder)

@@ -1,14 +1,10 @@
 """Spherical k-means, beside FAISS's own search and arithmetic in whole numbers."""
 
-from contextlib import ExitStack
-
 import faiss
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from sentsift.arrays import unit
 from sentsift.indexer.index import kmeans
-from sentsift.indexer.index.blas import one_blas_thread
 
 
 def random_directions(count, seed):
@@ -47,18 +43,3 @@ def test_rows_that_are_equal_or_zero_leave_no_list_empty():
     rows[1::4] = rows[1]
     directions = kmeans.fit_directions(rows, 32)
     assert len(set(kmeans.nearest_directions(rows, directions))) == 32
-
-
-def test_the_limit_on_blas_is_lifted_by_the_last_user_to_leave():
-    libraries = ThreadpoolController().select(threading_layer="pthreads")
-
-    def threads():
-        return {library["num_threads"] for library in libraries.info() if "numpy" in library["filepath"]}
-
-    with libraries.limit(limits=2), ExitStack() as first, ExitStack() as second:
-        first.enter_context(one_blas_thread())
-        second.enter_context(one_blas_thread())
-        first.close()
-        assert threads() == {1}
-        second.close()
-        assert threads() == {2}
