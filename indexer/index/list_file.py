@@ -58,7 +58,7 @@ class ListFile:
 
     def rows_at(self, lists: Ints, places: Ints) -> Ints:
         """For each pair of a list and a place in it, the row that is there."""
-        return self._numbers[self._first_ids[lists] + places]
+        return np.asarray(self._numbers[self._first_ids[lists] + places])
 
     def codes(self, rows: Ints, lists: Ints) -> Codes:
         """The plain codes of these distinct rows, all of which are in these lists."""
