@@ -4,7 +4,6 @@ Arrays named `groups` hold each row's label as its place in the list of labels.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -44,13 +43,6 @@ def fill(groups: Ints, merit: Floats, quotas: Ints) -> Ints:
     beyond_quota = (sorted_groups == NO_LABEL) | (_ranks_in_group(sorted_groups) >= quotas[sorted_groups])
     preference = np.lexsort((-merit[by_label], beyond_quota))
     return np.asarray(by_label[preference[: quotas.sum()]])
-
-
-def places_by_group(groups: Ints, count: int) -> list[Ints]:
-    """For each of so many groups, the places of its items in order. Items with NO_LABEL are in none."""
-    order = np.argsort(groups, kind="stable")
-    bounds = np.searchsorted(groups[order], np.arange(count + 1))
-    return [order[start:end] for start, end in pairwise(bounds.tolist())]
 
 
 def shuffled_ranks(groups: Ints, seed: int) -> Ints:

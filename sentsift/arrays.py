@@ -75,6 +75,13 @@ def first_positions(values: Ints) -> Ints:
     return np.sort(np.minimum.reduceat(order, group_starts))
 
 
+def places_by_group(groups: Ints, count: int) -> list[Ints]:
+    """For each of so many groups, the places of its items in order. An item of a negative group is in none."""
+    order = np.argsort(groups, kind="stable")
+    bounds = np.searchsorted(groups[order], np.arange(count + 1))
+    return [order[start:end] for start, end in pairwise(bounds.tolist())]
+
+
 def best_first(ids: Ints, scores: Floats) -> Ints:
     """The positions in order of falling score, and of rising id among equal scores."""
     # One key holds the score in its upper half and the id's rank in its lower. That is four times as fast as lexsort.

@@ -19,7 +19,6 @@ def flat_index(coder: Coder, codes: Codes) -> FaissIndex:
     plain = faiss.IndexPQ(coder.width, coder.subspaces, CENTROID_BITS, faiss.METRIC_INNER_PRODUCT)
     coder.install_codebook(plain)
     plain.add_sa_codes(codes)
-    del codes  # If the caller has let go of them too, two copies are held at once and not three.
     packed = faiss.IndexPQFastScan(plain)
     packed.qbs = QUERY_BLOCKS
     packed.orig_codes = None  # It points into the plain index, and only FAISS's reference scans read it.

@@ -6,7 +6,7 @@ times as slow as NumPy's.
 
 import numpy as np
 
-from sentsift.arrays import Floats, Ints, slices, unit
+from sentsift.arrays import Floats, Ints, places_by_group, slices, unit
 from sentsift.parallel import with_checkpoints
 
 ROUNDS = 10
@@ -31,14 +31,8 @@ def fit_directions(rows: Floats, count: int) -> Floats:
     random = np.random.default_rng(0)
     directions = unit(rows[:count])
     for _ in range(ROUNDS):
-        for number, members in enumerate(_members(nearest_directions(rows, directions), count)):
+        for number, members in enumerate(places_by_group(nearest_directions(rows, directions), count)):
             # A direction that is no row's nearest starts again from any row.
             total = rows[members].sum(axis=0) if len(members) else rows[random.integers(len(rows))]
             directions[number] = unit(total)
     return directions
-
-
-def _members(numbers: Ints, count: int) -> list[Ints]:
-    """For each of so many directions, the places of the rows that have its number."""
-    stops = np.cumsum(np.bincount(numbers, minlength=count))
-    return np.split(np.argsort(numbers, kind="stable"), stops[:-1])

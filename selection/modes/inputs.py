@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sentsift.arrays import Floats, Ints, slices
+from sentsift.arrays import Floats, Ints, places_by_group, slices
 from sentsift.encoders.neural.trainer_tokens import TrainerTokenizer
 from sentsift.encoders.protocol import Encoder
 from sentsift.parallel import with_checkpoints
-from sentsift.selection.quotas import places_by_group
 
 ENCODED_AT_ONCE = 1 << 14
 

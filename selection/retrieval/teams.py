@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from sentsift.arrays import Floats, Ints, slices, unit
+from sentsift.arrays import Floats, Ints, places_by_group, slices, unit
 from sentsift.parallel import in_parallel
 from sentsift.selection.modes.queries import Queries
 from sentsift.selection.picks import Picks
-from sentsift.selection.quotas import apportion, places_by_group, take_in_rounds
+from sentsift.selection.quotas import apportion, take_in_rounds
 from sentsift.selection.rows import Rows
 
 MANY_LABELS = 128
