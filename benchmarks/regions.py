@@ -19,7 +19,7 @@ from workbench import Workbench, header, row, run_parts
 from yardstick import TASK_DOMAINS
 
 from sentsift import Bank
-from sentsift.indexer.index import list_file
+from sentsift.indexer.index import open_index
 from sentsift.indexer.search.scanners import preload
 from sentsift.indexer.storage.store import Store
 
@@ -168,7 +168,7 @@ def select_from_lists(folder: Path, request: dict) -> tuple[np.ndarray, float]:
     """The selection's ids, and the share of the bank's codes that were read for it."""
     preload(Store.open(folder))  # The first reading of a file is of all of it.
     store = Store.open(folder)
-    with patch.object(list_file, "request_pages", wraps=list_file.request_pages) as reading:
+    with patch.object(open_index, "request_pages", wraps=open_index.request_pages) as reading:
         ids = Bank(store).select(**request).table["id"].to_numpy()
     bytes_by_address = dict(call.args for call in reading.call_args_list)
     return ids, sum(bytes_by_address.values()) / store.info().index_bytes

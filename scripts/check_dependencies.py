@@ -20,6 +20,7 @@ USER_EXTRAS = ("cluster", "crawl", "llm", "train")
 TEST_RUNNER = ("hypothesis", "psutil", "pytest", "pytest-xdist")
 FAISS_TESTS = (
     "tests/indexer/index/test_ivf.py",
+    "tests/indexer/index/test_open_index.py",
     "tests/indexer/index/test_quantizer.py",
     "tests/indexer/maintain/test_remove.py",
     "tests/indexer/search/test_search.py",

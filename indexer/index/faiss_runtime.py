@@ -11,12 +11,6 @@ def has_gpu_indexes() -> bool:
     return hasattr(faiss, "StandardGpuResources")
 
 
-def fast_scan_takes_selectors() -> bool:
-    """Whether a flat fast-scan index can leave rows out as it searches. That of faiss-gpu 1.15 cannot."""
-    major, minor = faiss.__version__.split(".")[:2]
-    return (int(major), int(minor)) >= (1, 16)
-
-
 def single_threaded() -> None:
     """Keep FAISS to the calling thread, which `in_parallel` has already given a core."""
     faiss.omp_set_num_threads(1)

@@ -1,16 +1,25 @@
 """The flat index: a shard's codes in the order of their ids, all of which every query scans."""
 
+from functools import cache
+from pathlib import Path
+
 import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from sentsift.arrays import NO_IDS, Floats, Ints
-from sentsift.indexer.index import faiss_runtime
+from sentsift.arrays import Ints
+from sentsift.errors import BankError
+from sentsift.indexer.bank_files import FileEntry, path_to_search
 from sentsift.indexer.index.blocks import BLOCK_ROWS
-from sentsift.indexer.index.protocol import Bitmap, IndexKind, PackedCodes
+from sentsift.indexer.index.open_index import Layout, OpenIndex
+from sentsift.indexer.index.protocol import IndexKind
 from sentsift.indexer.index.quantizer import CENTROID_BITS, Coder, Codes
 from sentsift.indexer.index.rotation import FaissIndex
+from sentsift.indexer.mapped import mapped
 
+STRETCH_ROWS = 8192
+"""The codes of this many rows stay in the processor's cache while query after query scans them."""
+COUNT_BYTES = 8
 QUERY_BLOCKS = 0x222
 """FAISS's notation for three blocks of two queries. Two fit AVX2's registers, where FAISS's default three do not."""
 
@@ -40,34 +49,33 @@ def blocks_of(index: FaissIndex) -> NDArray[np.uint8]:
     return blocks
 
 
-def search_flat(index: FaissIndex, rotated: Floats, depth: int, allowed: Bitmap | None) -> tuple[Floats, Ints]:
-    """Search every allowed row of a flat index. The arguments are those of `IndexKind.search`."""
-    if allowed is not None and not faiss_runtime.fast_scan_takes_selectors():
-        return _search_a_copy(index, rotated, depth, allowed)
-    selector = None if allowed is None else faiss.IDSelectorBitmap(allowed)
-    parameters = None if selector is None else faiss.SearchParameters(sel=selector)
-    scores, positions = index.search(rotated, depth, params=parameters)
-    return scores, positions
-
-
 class FlatIndex(IndexKind):
     def build(self, codes: Codes, list_numbers: Ints) -> FaissIndex:
         return flat_index(self.coder, codes)
 
-    def search(
-        self, index: FaissIndex, rotated: Floats, depth: int, probes: Ints | None, allowed: Bitmap | None
-    ) -> tuple[Floats, Ints]:
-        return search_flat(index, rotated, depth, allowed)
-
-    def packed_codes(self, index: FaissIndex) -> PackedCodes:
-        return PackedCodes(blocks_of(index), positions=slice(index.ntotal), list_numbers=NO_IDS)
+    def open(self, file: FileEntry, rows: int) -> OpenIndex:
+        return FlatFile(self.coder, path_to_search(self.bank, file), rows)
 
 
-def _search_a_copy(index: FaissIndex, rotated: Floats, depth: int, allowed: Bitmap) -> tuple[Floats, Ints]:
-    """Search a copy of the index that has only the allowed rows. It is slower than a selector, with the same scores."""
-    copy = faiss.clone_index(index)
-    barred = ~allowed
-    copy.remove_ids(faiss.IDSelectorBitmap(barred))
-    scores, places = copy.search(rotated, depth)
-    positions = np.flatnonzero(np.unpackbits(allowed, count=index.ntotal, bitorder="little"))
-    return scores, np.where(places < 0, places, positions[places])
+class FlatFile(OpenIndex):
+    """The file ends with a count of bytes, and so many bytes of blocks. Each stretch of them is searched as a list."""
+
+    def __init__(self, coder: Coder, path: Path, rows: int) -> None:
+        mapping = mapped(path)
+        block_bytes = (rows + -rows % BLOCK_ROWS) * coder.code_bytes
+        header_bytes = mapping.size - block_bytes
+        if mapping[:header_bytes][-COUNT_BYTES:].to_pybytes() != block_bytes.to_bytes(COUNT_BYTES, "little"):
+            raise BankError(f"{path} has its codes in an unknown layout. Run reindex.")
+        first_rows = np.arange(0, rows, STRETCH_ROWS)
+        sizes = np.minimum(STRETCH_ROWS, rows - first_rows)
+        starts = header_bytes + first_rows * coder.code_bytes
+        super().__init__(coder, mapping, Layout(sizes, starts, starts, _positions(rows.bit_length()), first_rows))
+
+    def _find(self, rows: Ints, lists: Ints) -> tuple[Ints, Ints, Ints]:
+        return rows, *np.divmod(rows, STRETCH_ROWS)
+
+
+@cache
+def _positions(bits: int) -> Ints:
+    """The file has no ids, so all shards of about one size share these."""
+    return np.arange(1 << bits, dtype=np.int64)

@@ -8,87 +8,58 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from sentsift.arrays import Ints
 from sentsift.errors import BankError
-from sentsift.indexer.index.blocks import BLOCK_ROWS, codes_at, padded_sizes
-from sentsift.indexer.index.quantizer import Codes
-from sentsift.indexer.mapped import release_pages, request_pages
+from sentsift.indexer.index.blocks import padded_sizes
+from sentsift.indexer.index.open_index import Layout, OpenIndex
+from sentsift.indexer.index.quantizer import Coder
+from sentsift.indexer.index.rotation import read_inner_index
+from sentsift.indexer.mapped import mapped, release_pages
+from sentsift.indexer.receipts import Receipt
 
 NUMBER_BYTES = 8
 
 
-class ListFile:
-    """A shard's index file, which has been checked, mapped into memory.
+class ListFile(OpenIndex):
+    """A file is read whole once, which shows where its lists are. A receipt then keeps their sizes."""
 
-    Wherever they are passed, `lists` are list numbers.
+    def __init__(self, coder: Coder, path: Path, checksum: str) -> None:
+        receipt = Receipt(path, checksum, "lists")
+        mapping = mapped(path)  # first, since a purge may delete the file while it is read
+        if kept_sizes := receipt.read():
+            layout = _layout(mapping, np.frombuffer(kept_sizes, np.int64), coder.code_bytes)
+        else:
+            layout = _layout(mapping, _read_sizes(path), coder.code_bytes)
+            if not np.array_equal(layout.rows[layout.row_starts - 1], layout.sizes):
+                raise BankError(f"{path} has its lists in an unknown layout. Run reindex with --index ivf.")
+            release_pages(mapping.address, mapping.size)
+            receipt.keep(layout.sizes.tobytes())
+        super().__init__(coder, mapping, layout)
 
-    Attributes:
-        sizes: (lists,) How many rows each list has.
-    """
-
-    def __init__(self, path: Path, mapping: pa.Buffer, sizes: Ints, code_bytes: int) -> None:
-        self.sizes = sizes
-        self._path = path
-        self._code_bytes = code_bytes
-        self._mapping = mapping
-        block_bytes = padded_sizes(sizes) * code_bytes
-        list_bytes = NUMBER_BYTES * (2 + sizes) + block_bytes
-        self._content = np.frombuffer(self._mapping, np.uint8)[-list_bytes.sum() :]
-        self._numbers = self._content.view("<i8")
-        self._stops = np.cumsum(list_bytes)
-        self._starts = self._stops - list_bytes
-        self._block_starts = self._stops - block_bytes
-        self._first_ids = self._starts // NUMBER_BYTES + 1
-        """Where each list's ids start in `_numbers`."""
-
-    def rows(self, lists: Ints) -> list[Ints]:
-        """Each list's rows, by their positions in the shard. The arrays point into the file."""
-        self._check_layout(lists)
-        bounds = zip(self._first_ids[lists].tolist(), self.sizes[lists].tolist(), strict=True)
-        return [self._numbers[start : start + size] for start, size in bounds]
-
-    def blocks(self, lists: Ints) -> list[NDArray[np.uint8]]:
-        """Each list's blocks of codes. The arrays point into the file."""
-        self._check_layout(lists)
-        bounds = zip(self._block_starts[lists].tolist(), self._stops[lists].tolist(), strict=True)
-        return [self._content[start:stop] for start, stop in bounds]
-
-    def rows_at(self, lists: Ints, places: Ints) -> Ints:
-        """For each pair of a list and a place in it, the row that is there."""
-        return np.asarray(self._numbers[self._first_ids[lists] + places])
-
-    def codes(self, rows: Ints, lists: Ints) -> Codes:
-        """The plain codes of these distinct rows, all of which are in these lists."""
-        is_wanted = np.zeros(self.sizes.sum(), bool)
+    def _find(self, rows: Ints, lists: Ints) -> tuple[Ints, Ints, Ints]:
+        is_wanted = np.zeros(self._layout.sizes.sum(), bool)
         is_wanted[rows] = True
-        listed_rows = np.concatenate(self.rows(lists))
+        listed_rows = self._rows_in(lists)
         found = np.flatnonzero(is_wanted.take(listed_rows))
         assert len(found) == len(rows), "the rows must be in the lists"
 
-        stops = np.cumsum(self.sizes[lists])
+        sizes = self._layout.sizes[lists]
+        stops = np.cumsum(sizes)
         own_lists = np.searchsorted(stops, found, "right")
-        own_blocks, places = np.divmod(found - (stops - self.sizes[lists])[own_lists], BLOCK_ROWS)
-        # In this view a block starts at every byte, so a block's number is where it lies.
-        block_bytes = BLOCK_ROWS * self._code_bytes
-        blocks = sliding_window_view(self._content, block_bytes)
-        block_offsets = self._block_starts[lists[own_lists]] + own_blocks * block_bytes
+        return listed_rows[found], lists[own_lists], found - (stops - sizes)[own_lists]
 
-        codes = codes_at(blocks, block_offsets * BLOCK_ROWS + places)
-        by_row = np.argsort(listed_rows[found])
-        return codes[by_row[np.searchsorted(listed_rows[found][by_row], rows)]]
 
-    def request_pages(self, lists: Ints) -> None:
-        """Start reading these lists from disk, and no others."""
-        address = self._content.ctypes.data
-        for start, stop in zip(self._starts[lists].tolist(), self._stops[lists].tolist(), strict=True):
-            request_pages(address + start, stop - start)
+def _read_sizes(path: Path) -> Ints:
+    index = read_inner_index(path)
+    return np.fromiter(map(index.invlists.list_size, range(index.nlist)), np.int64, index.nlist)
 
-    def release_pages(self) -> None:
-        release_pages(self._mapping.address, self._mapping.size)
 
-    def _check_layout(self, lists: Ints) -> None:
-        if not np.array_equal(self._numbers[self._first_ids[lists] - 1], self.sizes[lists]):
-            raise BankError(f"{self._path} has its lists in an unknown layout. Run reindex with --index ivf.")
+def _layout(mapping: pa.Buffer, sizes: Ints, code_bytes: int) -> Layout:
+    block_bytes = padded_sizes(sizes) * code_bytes
+    list_bytes = NUMBER_BYTES * (2 + sizes) + block_bytes
+    header_bytes = mapping.size - list_bytes.sum()
+    stops = header_bytes + np.cumsum(list_bytes)
+    starts = stops - list_bytes
+    numbers = np.frombuffer(mapping, "<i8", offset=header_bytes)
+    return Layout(sizes, starts, stops - block_bytes, numbers, row_starts=(starts - header_bytes) // NUMBER_BYTES + 1)

@@ -1,4 +1,4 @@
-"""`IndexKind`: how one kind of index is built, stored and scanned.
+"""`IndexKind`: how one kind of index is built and opened.
 
 Every kind holds the same codes (see `quantizer.py`). Kinds differ in how a shard's file arranges them, and in whether
 a query may skip some.
@@ -14,17 +14,13 @@ from pathlib import Path
 from typing import ClassVar, Literal, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sentsift.arrays import Floats, Ints
-from sentsift.indexer.bank_files import FileEntry, path_to_search
-from sentsift.indexer.index.blocks import BLOCK_ROWS, codes_at
+from sentsift.indexer.bank_files import FileEntry
 from sentsift.indexer.index.entries import IndexSpec, Tuning
+from sentsift.indexer.index.open_index import OpenIndex
 from sentsift.indexer.index.quantizer import Coder, Codes
-from sentsift.indexer.index.rotation import FaissIndex, read_inner_index
-
-Bitmap = NDArray[np.uint8]
-"""A bit for each row of a shard, the first row in the lowest bit, as FAISS's selectors take it."""
+from sentsift.indexer.index.rotation import FaissIndex
 
 Prober = Callable[[Floats, float], Ints | None]
 """Picks the lists that queries read, which are called their probes.
@@ -64,49 +60,6 @@ class SearchTrial(Protocol):
         """The vectors that these rows' codes were made of, as (rows, width)."""
 
 
-class OpenIndex(Protocol):
-    """One shard's index, of which some lists may still be on disk. Threads may share one."""
-
-    def load(self) -> None:
-        """Read whatever is still on disk, and keep it."""
-
-    def search(self, rotated: Floats, depth: int, probes: Ints | None, allowed: Bitmap | None) -> tuple[Floats, Ints]:
-        """See `IndexKind.search`."""
-
-    def codes(self, rows: Ints, lists: Ints | None) -> Codes:
-        """The plain codes of the distinct rows at these positions. If `lists` are given, the rows are in those."""
-
-
-@dataclass(frozen=True)
-class WholeIndex:
-    """The `OpenIndex` of a file that was read at once."""
-
-    kind: "IndexKind"
-    index: FaissIndex
-
-    def load(self) -> None:
-        return
-
-    def search(self, rotated: Floats, depth: int, probes: Ints | None, allowed: Bitmap | None) -> tuple[Floats, Ints]:
-        return self.kind.search(self.index, rotated, depth, probes, allowed)
-
-    def codes(self, rows: Ints, lists: Ints | None) -> Codes:
-        packed = self.kind.packed_codes(self.index)
-        positions = rows if isinstance(packed.positions, slice) else packed.positions[rows]
-        return codes_at(packed.blocks.reshape(-1, BLOCK_ROWS * self.kind.coder.code_bytes), positions)
-
-
-@dataclass(frozen=True)
-class PackedCodes:
-    """A shard's codes as FAISS's fast scan packs them: in blocks of 32 rows, with padding."""
-
-    blocks: NDArray[np.uint8]
-    positions: Ints | slice
-    """Where each of the shard's rows is, once the blocks have been unpacked. A slice starts at the first."""
-    list_numbers: Ints
-    """The list that each of the shard's rows is in. It is empty for a kind that has no lists."""
-
-
 @dataclass(frozen=True)
 class IndexFacts:
     """What `sentsift info` says about an index, as the fields of `BankInfo` with the same names."""
@@ -117,7 +70,7 @@ class IndexFacts:
 
 
 class IndexKind(ABC):
-    """One bank's index. It holds what all shards share, and is handed each shard's own FAISS index.
+    """One bank's index. It holds what all shards share, and builds and opens each shard's own file.
 
     Making one reads no file. The methods that have a body suit a kind that learns nothing from the bank's rows.
     """
@@ -150,9 +103,9 @@ class IndexKind(ABC):
         """Check and read the shared files now, and not when first needed. A damaged one raises `BankError`."""
         return
 
-    def open(self, file: FileEntry) -> OpenIndex:
-        """Check and open one shard's index file."""
-        return WholeIndex(self, read_inner_index(path_to_search(self.bank, file)))
+    @abstractmethod
+    def open(self, file: FileEntry, rows: int) -> OpenIndex:
+        """Check and open the index file of a shard that has so many rows."""
 
     def prober(self) -> Prober | None:
         """What picks a sentence query's lists, or None if every query reads every code."""
@@ -161,28 +114,6 @@ class IndexKind(ABC):
     def ranked_lists(self, rotated: Floats) -> Ints | None:
         """All lists from the nearest on, as (queries, lists), or None if every query reads every code."""
         return None
-
-    @abstractmethod
-    def search(
-        self, index: FaissIndex, rotated: Floats, depth: int, probes: Ints | None, allowed: Bitmap | None
-    ) -> tuple[Floats, Ints]:
-        """Search one shard's index on the CPU.
-
-        Args:
-            index: What `build` made.
-            rotated: The queries, as (queries, width).
-            depth: How many rows each query gets.
-            probes: The lists that each of these queries reads, padded with -1, or None to read every code.
-            allowed: The rows that may be returned, or None for all.
-
-        Returns:
-            The scores, falling, and the rows' positions in the shard. Both are (queries, depth). Where a query's lists
-            have too few rows, the remaining scores are minus infinity.
-        """
-
-    @abstractmethod
-    def packed_codes(self, index: FaissIndex) -> PackedCodes:
-        """One shard's codes, for a scanner that does not use FAISS. They may point into the index's memory."""
 
     def facts(self) -> IndexFacts:
         return IndexFacts()

@@ -16,10 +16,11 @@ from sentsift.arrays import Floats, Ints
 from sentsift.indexer.cluster import Cluster, WorkerLostError
 from sentsift.indexer.index.entries import IndexSpec
 from sentsift.indexer.index.kinds import INDEX_KINDS
-from sentsift.indexer.index.protocol import Bitmap, IndexKind
+from sentsift.indexer.index.open_index import Bitmap
+from sentsift.indexer.index.protocol import IndexKind
 from sentsift.indexer.index.quantizer import Codes
 from sentsift.indexer.placement import Placement
-from sentsift.indexer.search.cpu import ShardScan, codes_of_parts
+from sentsift.indexer.search.cpu import codes_of_parts, scan_parts
 from sentsift.indexer.search.scope import Scope, ScopedShard
 from sentsift.indexer.search.top_rows import TopRows
 from sentsift.indexer.storage.budget import MemoryBudget
@@ -62,7 +63,7 @@ class DaskScanner:
                 top.raise_floor(worker_top.floor)
                 top.add(worker_top.ids, worker_top.scores)
 
-        _ClusterPass(store, scope, partial(_scan, rotated, depth, probes), merge).run("Searching")
+        _ClusterPass(store, scope, partial(scan_parts, rotated, depth, probes), merge).run("Searching")
         for top in with_checkpoints(tops):
             top.merge()
         return tops
@@ -75,12 +76,6 @@ class DaskScanner:
 
         _ClusterPass(store, scope, partial(codes_of_parts, lists), keep).run("Fetching codes")
         return np.concatenate([codes_by_first_id[part.shard.first_id] for part in scope.parts])
-
-
-def _scan(
-    rotated: Floats, depth: int, probes: Ints | None, kind: IndexKind, parts: Sequence[ScopedShard], threads: int
-) -> list[TopRows]:
-    return ShardScan(kind, rotated, depth, probes, threads).run(parts)
 
 
 class _ClusterPass:

@@ -12,7 +12,7 @@ from sentsift.arrays import Floats, Ints, run_starts, slices
 from sentsift.indexer.index.faiss_runtime import single_threaded
 from sentsift.indexer.index.flat import blank_flat_index, blocks_of, flat_index
 from sentsift.indexer.index.rotation import FaissIndex
-from sentsift.indexer.search.cpu import BATCH_QUERIES
+from sentsift.indexer.search.batch_scan import BATCH_QUERIES
 from sentsift.indexer.search.exact import scan_exactly
 from sentsift.indexer.search.scanners import scanner_for
 from sentsift.indexer.search.scope import Scope

@@ -17,7 +17,7 @@ from sentsift.corpus.io.columns import FIELD_PREFIX
 from sentsift.corpus.io.streams import COMPRESSED_SUFFIXES
 from sentsift.corpus.where import Condition, satisfying
 from sentsift.errors import InputError, listed
-from sentsift.indexer.index.protocol import Bitmap
+from sentsift.indexer.index.open_index import Bitmap
 from sentsift.indexer.storage.idset import IdSet
 from sentsift.indexer.storage.shard import BATCH_BYTES, ENCODE_ROWS, Shard
 from sentsift.indexer.storage.store import Store

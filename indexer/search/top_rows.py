@@ -17,7 +17,7 @@ class TopRows:
     def __init__(self, depth: int) -> None:
         self.depth = depth
         self.floor = -np.inf
-        self.ids = NO_IDS
+        self.ids = narrowed(NO_IDS)
         self.scores: Floats = np.empty(0, np.float32)
         self._pending_ids: list[Ints] = []
         self._pending_scores: list[Floats] = []
@@ -34,7 +34,7 @@ class TopRows:
     def add(self, ids: Ints, scores: Floats) -> None:
         """Offer more rows. Merging costs as much as `depth` rows do, so they wait until there are that many."""
         above = np.flatnonzero(scores > self.floor)
-        self._pending_ids.append(ids[above])
+        self._pending_ids.append(narrowed(ids[above]))
         self._pending_scores.append(scores[above])
         self._pending_rows += len(above)
         if self._pending_rows >= self.depth:
@@ -50,8 +50,8 @@ class TopRows:
         scores = np.concatenate([self.scores, *self._pending_scores])
         if len(scores) >= self.depth:
             self.raise_floor(np.partition(scores, -self.depth)[-self.depth])
-        above = scores > self.floor
-        self.ids = narrowed(ids[above])
+        above = np.flatnonzero(scores > self.floor)  # quicker than a mask that is true at random
+        self.ids = ids[above]
         self.scores = scores[above]
         self._pending_ids = []
         self._pending_scores = []

@@ -10,8 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sentsift.indexer.bank_files import path_to_search
-from sentsift.indexer.index.protocol import IndexKind, OpenIndex
-from sentsift.indexer.index.rotation import FaissIndex, read_inner_index
+from sentsift.indexer.index.open_index import OpenIndex
+from sentsift.indexer.index.protocol import IndexKind
 from sentsift.indexer.mapped import mapped, release_pages
 from sentsift.indexer.storage.budget import MemoryBudget
 from sentsift.indexer.storage.manifest import ShardEntry
@@ -64,10 +64,10 @@ class Shard:
     def index(self, kind: IndexKind) -> OpenIndex:
         """The index of the codes. Use it inside `slot`."""
         if self.is_streamed:
-            return kind.open(self.entry.index)
+            return self.open_index(kind)
         with self._lock:
             if self._index is None:
-                self._index = kind.open(self.entry.index)
+                self._index = self.open_index(kind)
             return self._index
 
     @property
@@ -79,9 +79,9 @@ class Shard:
         _ = self.text
         _ = self.vectors
 
-    def read_index(self) -> FaissIndex:
-        """Read the index from disk, and do not keep it."""
-        return read_inner_index(path_to_search(self._bank, self.entry.index))
+    def open_index(self, kind: IndexKind) -> OpenIndex:
+        """The index of the codes, opened anew and not kept."""
+        return kind.open(self.entry.index, self.rows)
 
     def slot(self) -> AbstractContextManager[object]:
         """A context that waits until the budget has room for the index, and holds that room."""

@@ -70,7 +70,7 @@ def test_workers_select_the_same_rows_even_if_one_is_killed(dask, bank_path, exp
     assert sorted(first + second) == list(range(0, 24_000, 5000))
     assert {len(first), len(second)} == {2, 3}
 
-    dask.kill_one_at("sentsift.indexer.search.cpu", "ShardScan.run")
+    dask.kill_one_at("sentsift.indexer.search.cpu", "scan_parts")
     assert tables(on_workers) == expected_tables
     assert dask.killed() == 1
 
@@ -78,7 +78,7 @@ def test_workers_select_the_same_rows_even_if_one_is_killed(dask, bank_path, exp
 def test_workers_send_the_codes_of_a_region_even_if_one_is_killed(dask, bank, bank_path, monkeypatch):
     monkeypatch.setattr("sentsift.selection.retrieval.staging.FEWEST_CANDIDATES", 3000)
     store = Store.open(bank_path, Placement(scheduler=dask.address))
-    dask.kill_one_at("sentsift.indexer.index.protocol", "codes_at")
+    dask.kill_one_at("sentsift.indexer.index.open_index", "codes_at")
     examples = toys.examples("code", "farm", "sail")  # Every shard has some of these, so every worker is asked.
     assert Bank(store).select(examples, 200).table == bank.select(examples, 200).table
     assert dask.killed() == 1
@@ -139,25 +139,25 @@ def test_a_service_searches_and_exports_on_the_workers(dask, bank, bank_path):
 ENDLESS_SCAN = """
 import time
 from sentsift import parallel
-from sentsift.indexer.search.cpu import ShardScan
+from sentsift.indexer.search.batch_scan import BatchScan
 
 def endless(scan, parts):
-    ShardScan.run = ShardScan.real_run
+    BatchScan.run = BatchScan.real_run
     try:
-        ShardScan.state = "running"
+        BatchScan.state = "running"
         for _ in range(12_000):
             parallel.checkpoint()
             time.sleep(0.01)
     finally:
-        ShardScan.state = "ended"
+        BatchScan.state = "ended"
 
-ShardScan.real_run, ShardScan.run = ShardScan.run, endless
+BatchScan.real_run, BatchScan.run = BatchScan.run, endless
 """
 
 
 def test_a_cancelled_search_stops_on_the_workers_too(dask, bank_path, expected_tables):
     def states():
-        scan = "__import__('sentsift.indexer.search.cpu', fromlist=['ShardScan']).ShardScan"
+        scan = "__import__('sentsift.indexer.search.batch_scan', fromlist=['BatchScan']).BatchScan"
         return dask.run(eval, f"getattr({scan}, 'state', None)", {})
 
     unwanted = threading.Event()
@@ -200,7 +200,7 @@ def test_over_tls_and_then_with_no_worker_and_no_scheduler(expected_tables, bank
         assert tables(on_workers) == expected_tables
         monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.5)
         monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
-        secure.kill_one_at("sentsift.indexer.search.cpu", "ShardScan.run")
+        secure.kill_one_at("sentsift.indexer.search.cpu", "scan_parts")
         with pytest.raises(ServiceError, match="has no workers. Start one"):
             tables(on_workers)
         secure.scheduler.kill()

@@ -10,7 +10,8 @@ import numpy as np
 from sentsift.arrays import Floats, Ints
 from sentsift.errors import SentsiftWarning
 from sentsift.indexer.index import faiss_runtime
-from sentsift.indexer.index.ivf import add_to_lists, search_lists
+from sentsift.indexer.index.ivf import add_to_lists
+from sentsift.indexer.index.list_scan import search_lists
 from sentsift.indexer.index.rotation import FaissIndex
 from sentsift.indexer.search.gpu.resident import read_plain_codes
 from sentsift.indexer.search.scope import Scope, ScopedShard

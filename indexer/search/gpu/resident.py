@@ -34,8 +34,7 @@ _loading_lock = threading.Lock()
 
 def read_plain_codes(kind: IndexKind, shard: Shard, device: str) -> tuple[torch.Tensor, Ints]:
     """Read a shard's codes onto a device, as (rows, code bytes) in the order of the ids, and each row's list."""
-    index = shard.read_index()  # it must outlive the packed codes, which may point into it
-    packed = kind.packed_codes(index)
+    packed = shard.open_index(kind).packed()
     with_padding = unpacked(packed.blocks, kind.coder.code_bytes, device)
     return with_padding[packed.positions], packed.list_numbers
 

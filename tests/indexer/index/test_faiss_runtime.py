@@ -11,7 +11,7 @@ SAMPLE = toys.ROOT / "tests/samples/v1/bank"
 
 @pytest.fixture
 def older_faiss(monkeypatch):
-    """Make this FAISS refuse to read the rotation, and to take a selector in a flat scan."""
+    """Make this FAISS refuse to read the rotation."""
     read_index = faiss.read_index
 
     def read_unless_rotated(*arguments):
@@ -20,13 +20,8 @@ def older_faiss(monkeypatch):
             raise RuntimeError('fourcc ("HR64") not recognized')
         return index
 
-    def refuse(**_):
-        raise RuntimeError("search params not supported for this index")
-
     def make_older():
-        monkeypatch.setattr(faiss, "__version__", "1.15.1")
         monkeypatch.setattr(faiss, "read_index", read_unless_rotated)
-        monkeypatch.setattr(faiss, "SearchParameters", refuse)
 
     return make_older
 

@@ -7,7 +7,7 @@ import pytest
 import toys
 
 from sentsift import Bank, BankError
-from sentsift.indexer.index import ivf
+from sentsift.indexer.index import open_index
 from sentsift.indexer.search import widening
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.retrieval import staging
@@ -24,13 +24,13 @@ def test_sentence_queries_read_some_lists_and_reach_the_recall_that_info_shows(
     inverted_path, sentence_recall, command, monkeypatch
 ):
     lists_read = []
-    search_lists = ivf.search_lists
+    search_lists = open_index.search_lists
 
     def counting_search(index, rotated, depth, probes, selector):
         lists_read.extend(np.count_nonzero(probes >= 0, axis=1))
         return search_lists(index, rotated, depth, probes, selector)
 
-    monkeypatch.setattr(ivf, "search_lists", counting_search)
+    monkeypatch.setattr(open_index, "search_lists", counting_search)
     store = Store.open(inverted_path)
     tuned = store.info().tuning[0]
     assert sentence_recall(store, tuned.neighbours) == pytest.approx(tuned.recall, abs=0.02)

@@ -14,31 +14,31 @@ from sentsift.indexer.search.gpu import torch_scan
 
 
 def build_shard(folder, name, rows, dimensions):
-    """Index random vectors, and return the fitted kind, the FAISS index and the codes that went into it."""
+    """Index random vectors, and return the fitted kind, the opened index and the codes that went into it."""
     rotated = rotate(unit(np.random.default_rng(0).normal(size=(rows, dimensions)).astype(np.float32)))
     sample = SimpleNamespace(bank_rows=rows, rotated=lambda count, _: rotated[:count], scratch_folder=lambda: folder)
     spec = INDEX_KINDS[name](folder, IndexSpec(name, dimensions, halved=False)).fitted(sample)
     kind = INDEX_KINDS[name](folder, spec)
     codes = kind.coder.codes(rotated)
-    return kind, kind.build(codes, kind.assign(rotated)), codes
+    content = serialise_index(kind.build(codes, kind.assign(rotated)), dimensions)
+    return kind, kind.open(write_shard_file(folder, 0, "faiss", content), rows), codes
 
 
 @pytest.mark.parametrize("name", list(INDEX_KINDS))
 @pytest.mark.parametrize(("rows", "dimensions"), [(1, 64), (33, 100), (1000, 256)])
 def test_the_packed_codes_unpack_to_those_that_went_in(tmp_path, device, name, rows, dimensions):
     kind, index, codes = build_shard(tmp_path, name, rows, dimensions)
-    packed = kind.packed_codes(index)
+    packed = index.packed()
     unpacked = torch_scan.unpacked(packed.blocks, kind.coder.code_bytes, device)[packed.positions]
     assert np.array_equal(unpacked.cpu().numpy(), codes)
 
 
 @pytest.mark.parametrize("name", list(INDEX_KINDS))
-@pytest.mark.parametrize(("rows", "dimensions"), [(1, 64), (33, 100), (5000, 256)])
+@pytest.mark.parametrize(("rows", "dimensions"), [(1, 64), (33, 100), (9000, 256)])
 def test_any_rows_codes_are_those_that_went_in(tmp_path, name, rows, dimensions):
-    kind, index, codes = build_shard(tmp_path, name, rows, dimensions)
-    chosen = np.random.default_rng(0).permutation(rows)[: 1 + rows // 2]
-    file = write_shard_file(tmp_path, 0, "faiss", serialise_index(index, dimensions))
-    assert np.array_equal(kind.open(file).codes(chosen, lists=None), codes[chosen])
+    _, index, codes = build_shard(tmp_path, name, rows, dimensions)
+    chosen = np.sort(np.random.default_rng(0).permutation(rows)[: 1 + rows // 2])
+    assert np.array_equal(index.codes(chosen, lists=None), codes[chosen])
 
 
 @pytest.mark.parametrize("name", list(INDEX_KINDS))
@@ -49,6 +49,6 @@ def test_a_search_scores_the_selected_rows_as_their_centroids_do(tmp_path, name)
     query = decoded[:1]
 
     first_hundred = np.packbits(np.arange(500) < 100, bitorder="little")
-    scores, positions = kind.search(index, query, 100, None, first_hundred)
+    scores, positions = index.search(query, 100, None, first_hundred)
     assert sorted(positions[0]) == list(range(100))
     assert scores[0] == pytest.approx(decoded[positions[0]] @ query[0], abs=0.02)  # FAISS rounds its tables to 8 bits

@@ -5,7 +5,8 @@ import pytest
 import toys
 
 from sentsift.arrays import unit
-from sentsift.indexer.search import cpu
+from sentsift.indexer.search import batch_scan, cpu
+from sentsift.indexer.search.floor_scan import scan_above_floors
 from sentsift.indexer.search.scope import Scope, sample_positions
 from sentsift.indexer.search.search import Search
 from sentsift.indexer.storage.store import Store
@@ -52,7 +53,7 @@ def test_sentence_queries_find_the_true_neighbours_with_true_scores(store, vecto
 
 
 def test_recall_holds_when_all_the_best_rows_are_in_one_shard(store, vectors, queries, monkeypatch):
-    monkeypatch.setattr(cpu, "MIN_SHARD_DEPTH", 1)
+    monkeypatch.setattr(batch_scan, "MIN_SHARD_DEPTH", 1)
     query = unit(queries[20:30].mean(axis=0) - vectors.mean(axis=0))[None]
     hits = Search(store, Scope(store), query).best(np.array([1000]))
     assert hits[0].ids.max() < 6000
@@ -79,12 +80,32 @@ def test_a_scan_is_the_same_however_shallowly_shards_are_first_asked(store, quer
         tops = cpu.CpuScanner().scan(store, Scope(store), store.coder.rotate(queries[:5]), depth, probes=None)
         return [sorted(top.ids) for top in tops]
 
-    monkeypatch.setattr(cpu, "MIN_SHARD_DEPTH", 10**6)
+    monkeypatch.setattr(batch_scan, "MIN_SHARD_DEPTH", 10**6)
     whole = scanned()
-    monkeypatch.setattr(cpu, "MIN_SHARD_DEPTH", 1)
-    monkeypatch.setattr(cpu, "SHARE_SLACK", 1)
+    monkeypatch.setattr(batch_scan, "MIN_SHARD_DEPTH", 1)
+    monkeypatch.setattr(batch_scan, "SHARE_SLACK", 1)
     assert scanned() == whole
     assert max(map(len, whole)) > 0.9 * min(depth, store.rows) - 1
+
+
+@pytest.mark.parametrize("depth", [1, 7, 300, 5000, 30_000])
+@pytest.mark.parametrize("has_lists", [False, True])
+@pytest.mark.parametrize("skipped", [[], ["cook"]])
+def test_queries_get_the_same_rows_alone_as_in_a_batch(bank_path, inverted_path, queries, depth, has_lists, skipped):
+    store = Store.open(inverted_path if has_lists else bank_path)
+    parts = Scope(store, skipped=skipped).parts
+    rotated = store.coder.rotate(queries[:4])
+    probes = None
+    if has_lists:
+        probes = store.index.ranked_lists(rotated)[:, :30]
+        probes[1, 5:] = -1
+
+    def contents(tops):
+        return [(top.floor, dict(zip(top.ids.tolist(), top.scores.tolist(), strict=True))) for top in tops]
+
+    wanted = contents(batch_scan.BatchScan(store.index, rotated, depth, probes, threads=1).run(parts))
+    for threads in 1, 3:
+        assert contents(scan_above_floors(store.index, parts, rotated, depth, probes, threads)) == wanted
 
 
 def test_going_deeper_encodes_no_row_twice(store, queries, encoded):

@@ -7,7 +7,7 @@ import pytest
 import toys
 
 from sentsift import Bank
-from sentsift.indexer.index import ivf
+from sentsift.indexer.index.open_index import OpenIndex
 from sentsift.indexer.search import widening
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.store import Store
@@ -31,16 +31,22 @@ def small_waves_and_regions(monkeypatch):
 @pytest.mark.parametrize("options", REQUESTS)
 def test_it_skips_lists_and_finds_nearly_all_the_rows_of_a_flat_bank(bank, inverted_path, monkeypatch, options):
     lists_by_query = defaultdict(set)
-    search_lists = ivf.search_lists
+    search, search_one = OpenIndex.search, OpenIndex.search_one
 
-    def noting(index, rotated, depth, probes, selector):
+    def noting(index, rotated, depth, probes, allowed):
         for query, lists in zip(rotated, probes, strict=True):
             lists_by_query[bytes(query)].update(lists.tolist())
-        return search_lists(index, rotated, depth, probes, selector)
+        return search(index, rotated, depth, probes, allowed)
 
-    monkeypatch.setattr(ivf, "search_lists", noting)
+    def noting_one(index, query, depth, floor, lists, allowed):
+        lists_by_query[bytes(query)].update(lists.tolist())
+        return search_one(index, query, depth, floor, lists, allowed)
+
+    wanted = toys.ids(bank.select(EXAMPLES, **options))
+    monkeypatch.setattr(OpenIndex, "search", noting)
+    monkeypatch.setattr(OpenIndex, "search_one", noting_one)
     found = toys.ids(Bank.open(inverted_path).select(EXAMPLES, **options))
-    assert np.isin(toys.ids(bank.select(EXAMPLES, **options)), found).mean() >= 0.97
+    assert np.isin(wanted, found).mean() >= 0.97
     assert np.mean(list(map(len, lists_by_query.values()))) < 0.75 * 128
 
 

@@ -7,7 +7,7 @@ import pytest
 import toys
 
 from sentsift import Bank, BankError, InputError
-from sentsift.indexer.index import protocol
+from sentsift.indexer.index.flat import FlatIndex
 from sentsift.indexer.storage import budget
 from sentsift.indexer.storage.store import Store
 from sentsift.options import size_in_bytes
@@ -20,17 +20,17 @@ def test_a_budget_bounds_the_codes_in_memory_and_changes_no_row(bank, bank_path,
     """`room` is how many of the five shards' codes would fit, and `held` how many then stay in memory."""
     alive = weakref.WeakSet()
     counts = []
-    read_index = protocol.read_inner_index
+    open_index = FlatIndex.open
 
-    def counted(path):
-        index = read_index(path)
+    def counted(kind, file, rows):
+        index = open_index(kind, file, rows)
         alive.add(index)
         counts.append(len(alive))
         return index
 
     requests = [{"size": 2000}, {"size": 4000, "mode": "all-average"}, {"neighbours": 30, "source": "cook"}]
     expected = [bank.select(EXAMPLES, **options).table for options in requests]
-    monkeypatch.setattr(protocol, "read_inner_index", counted)
+    monkeypatch.setattr(FlatIndex, "open", counted)
     monkeypatch.setattr(budget, "cores", lambda: 1)
     codes = int(room * Store.open(bank_path).shards[0].entry.index.bytes)
     bounded = Bank.open(bank_path, memory=budget.WORKING_BYTES + 5 * budget.OPEN_TEXT_BYTES + codes)

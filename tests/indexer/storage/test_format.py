@@ -45,8 +45,9 @@ def test_a_version_1_bank_opens_whole(tmp_path):
 
 def test_a_version_1_index_still_ranks_as_its_encoder_does():
     """The file holds only the rotation's seed, so this would catch a FAISS that derives another from it."""
-    shard = Store.open(SAMPLES / "bank").shards[0]
-    scores, rows = shard.read_index().search(rotate(toys.vectors(SAMPLES / "bank/encoder", ["The film is good."])), 1)
+    store = Store.open(SAMPLES / "bank")
+    query = rotate(toys.vectors(SAMPLES / "bank/encoder", ["The film is good."]))
+    scores, rows = store.shards[0].index(store.index).search(query, 1, probes=None, allowed=None)
     assert rows[0, 0] == 0
     assert scores[0, 0] > 0.7
 
