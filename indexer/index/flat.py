@@ -1,10 +1,10 @@
 """The flat index: a shard's codes in the order of their ids, all of which every query scans."""
 
 from functools import cache
-from pathlib import Path
 
 import faiss
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from sentsift.arrays import Ints
@@ -21,7 +21,7 @@ STRETCH_ROWS = 8192
 """The codes of this many rows stay in the processor's cache while query after query scans them."""
 COUNT_BYTES = 8
 QUERY_BLOCKS = 0x222
-"""FAISS's notation for three blocks of two queries. Two fit AVX2's registers, where FAISS's default three do not."""
+"""A file stores this for other programs that search it: three blocks of two queries, which suits AVX2's registers."""
 
 
 def flat_index(coder: Coder, codes: Codes) -> FaissIndex:
@@ -34,19 +34,11 @@ def flat_index(coder: Coder, codes: Codes) -> FaissIndex:
     return packed
 
 
-def blank_flat_index(coder: Coder, rows: int) -> FaissIndex:
-    """An index with room for so many rows. The caller must fill its `blocks_of`."""
-    index = flat_index(coder, np.empty((0, coder.code_bytes), np.uint8))
-    index.ntotal = rows
-    index.ntotal2 = rows + -rows % BLOCK_ROWS
-    index.codes.resize(index.ntotal2 * coder.code_bytes)
-    return index
-
-
-def blocks_of(index: FaissIndex) -> NDArray[np.uint8]:
-    """A flat index's blocks of codes. The array points into FAISS's memory, so the index must outlive it."""
+def packed_blocks(coder: Coder, codes: Codes) -> NDArray[np.uint8]:
+    """The blocks that a flat index of these codes has."""
+    index = flat_index(coder, codes)
     blocks: NDArray[np.uint8] = faiss.rev_swig_ptr(index.codes.data(), index.codes.size())
-    return blocks
+    return blocks.copy()  # they were the index's own
 
 
 class FlatIndex(IndexKind):
@@ -54,22 +46,24 @@ class FlatIndex(IndexKind):
         return flat_index(self.coder, codes)
 
     def open(self, file: FileEntry, rows: int) -> OpenIndex:
-        return FlatFile(self.coder, path_to_search(self.bank, file), rows)
-
-
-class FlatFile(OpenIndex):
-    """The file ends with a count of bytes, and so many bytes of blocks. Each stretch of them is searched as a list."""
-
-    def __init__(self, coder: Coder, path: Path, rows: int) -> None:
+        """The file ends with a count of bytes, and so many bytes of blocks."""
+        path = path_to_search(self.bank, file)
         mapping = mapped(path)
-        block_bytes = (rows + -rows % BLOCK_ROWS) * coder.code_bytes
-        header_bytes = mapping.size - block_bytes
-        if mapping[:header_bytes][-COUNT_BYTES:].to_pybytes() != block_bytes.to_bytes(COUNT_BYTES, "little"):
+        block_bytes = (rows + -rows % BLOCK_ROWS) * self.coder.code_bytes
+        header, blocks = mapping[:-block_bytes], mapping[-block_bytes:]
+        if header[-COUNT_BYTES:].to_pybytes() != block_bytes.to_bytes(COUNT_BYTES, "little"):
             raise BankError(f"{path} has its codes in an unknown layout. Run reindex.")
+        return FlatBlocks(self.coder, blocks, rows)
+
+
+class FlatBlocks(OpenIndex):
+    """The blocks of so many rows, in their order. Each stretch of them is searched as a list."""
+
+    def __init__(self, coder: Coder, blocks: pa.Buffer, rows: int) -> None:
         first_rows = np.arange(0, rows, STRETCH_ROWS)
         sizes = np.minimum(STRETCH_ROWS, rows - first_rows)
-        starts = header_bytes + first_rows * coder.code_bytes
-        super().__init__(coder, mapping, Layout(sizes, starts, starts, _positions(rows.bit_length()), first_rows))
+        starts = first_rows * coder.code_bytes
+        super().__init__(coder, blocks, Layout(sizes, starts, starts, _positions(rows.bit_length()), first_rows))
 
     def _find(self, rows: Ints, lists: Ints) -> tuple[Ints, Ints, Ints]:
         return rows, *np.divmod(rows, STRETCH_ROWS)
@@ -77,5 +71,5 @@ class FlatFile(OpenIndex):
 
 @cache
 def _positions(bits: int) -> Ints:
-    """The file has no ids, so all shards of about one size share these."""
+    """Blocks have no ids, so all of about one size share these."""
     return np.arange(1 << bits, dtype=np.int64)

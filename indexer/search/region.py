@@ -7,11 +7,13 @@ import math
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from sentsift.arrays import Floats, Ints, run_starts, slices
+from sentsift.indexer.index.blocks import BLOCK_ROWS
 from sentsift.indexer.index.faiss_runtime import single_threaded
-from sentsift.indexer.index.flat import blank_flat_index, blocks_of, flat_index
-from sentsift.indexer.index.rotation import FaissIndex
+from sentsift.indexer.index.flat import FlatBlocks, packed_blocks
+from sentsift.indexer.index.open_index import OpenIndex
 from sentsift.indexer.search.batch_scan import BATCH_QUERIES
 from sentsift.indexer.search.exact import scan_exactly
 from sentsift.indexer.search.scanners import scanner_for
@@ -67,7 +69,7 @@ class Region(Scope):
 
         def search(batch: slice) -> list[TopRows]:
             single_threaded()
-            scores, places = index.search(rotated[batch], min(depth, self.rows))
+            scores, places = index.search(rotated[batch], min(depth, self.rows), probes=None, allowed=None)
             return [TopRows.of(self._ids[places[query]], scores[query], depth) for query in range(len(scores))]
 
         bounds = BATCH_QUERIES, RESULTS_AT_ONCE // depth, PAIRS_AT_ONCE // self.rows, math.ceil(len(rotated) / cores())
@@ -79,16 +81,15 @@ class Region(Scope):
         return tops
 
     @cached_property
-    def _index(self) -> FaissIndex:
+    def _index(self) -> OpenIndex:
         coder = self._store.coder
         codes = scanner_for(self._store).codes(self._store, self, self._lists)
-        index = blank_flat_index(coder, len(codes))
-        blocks = blocks_of(index)
+        blocks = np.empty((len(codes) + -len(codes) % BLOCK_ROWS) * coder.code_bytes, np.uint8)
 
         def pack(rows: slice) -> None:
             single_threaded()
-            piece = flat_index(coder, codes[rows])
-            blocks[rows.start * coder.code_bytes :][: piece.codes.size()] = blocks_of(piece)
+            piece = packed_blocks(coder, codes[rows])
+            blocks[rows.start * coder.code_bytes :][: len(piece)] = piece
 
         list(in_parallel(pack, slices(len(codes), PACKED_AT_ONCE)))
-        return index
+        return FlatBlocks(coder, pa.py_buffer(blocks), len(codes))

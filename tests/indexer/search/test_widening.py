@@ -7,8 +7,8 @@ import pytest
 import toys
 
 from sentsift import Bank
-from sentsift.indexer.index.open_index import OpenIndex
 from sentsift.indexer.search import widening
+from sentsift.indexer.search.cpu import CpuScanner
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.retrieval import staging
@@ -31,20 +31,15 @@ def small_waves_and_regions(monkeypatch):
 @pytest.mark.parametrize("options", REQUESTS)
 def test_it_skips_lists_and_finds_nearly_all_the_rows_of_a_flat_bank(bank, inverted_path, monkeypatch, options):
     lists_by_query = defaultdict(set)
-    search, search_one = OpenIndex.search, OpenIndex.search_one
+    scan = CpuScanner.scan
 
-    def noting(index, rotated, depth, probes, allowed):
+    def noting(self, store, scope, rotated, depth, probes):
         for query, lists in zip(rotated, probes, strict=True):
             lists_by_query[bytes(query)].update(lists.tolist())
-        return search(index, rotated, depth, probes, allowed)
-
-    def noting_one(index, query, depth, floor, lists, allowed):
-        lists_by_query[bytes(query)].update(lists.tolist())
-        return search_one(index, query, depth, floor, lists, allowed)
+        return scan(self, store, scope, rotated, depth, probes)
 
     wanted = toys.ids(bank.select(EXAMPLES, **options))
-    monkeypatch.setattr(OpenIndex, "search", noting)
-    monkeypatch.setattr(OpenIndex, "search_one", noting_one)
+    monkeypatch.setattr(CpuScanner, "scan", noting)
     found = toys.ids(Bank.open(inverted_path).select(EXAMPLES, **options))
     assert np.isin(wanted, found).mean() >= 0.97
     assert np.mean(list(map(len, lists_by_query.values()))) < 0.75 * 128

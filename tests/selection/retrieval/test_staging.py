@@ -7,9 +7,9 @@ import pytest
 import toys
 
 from sentsift import Bank
-from sentsift.indexer.index.flat import FlatIndex
 from sentsift.indexer.placement import Placement
 from sentsift.indexer.search import region, search
+from sentsift.indexer.search.cpu import CpuScanner
 from sentsift.indexer.search.scope import Scope
 from sentsift.indexer.storage.store import Store
 from sentsift.selection.retrieval import staging
@@ -38,13 +38,13 @@ def test_the_rows_are_nearly_those_of_the_whole_bank_and_of_an_exact_search(bank
 @pytest.mark.usefixtures("small_regions")
 def test_the_examples_do_not_scan_the_bank(bank, monkeypatch):
     scanning_queries = set()
-    search_shard = FlatIndex.search
+    scan = CpuScanner.scan
 
-    def noting(self, index, rotated, *rest):
+    def noting(self, store, scope, rotated, depth, probes):
         scanning_queries.update(map(bytes, rotated))
-        return search_shard(self, index, rotated, *rest)
+        return scan(self, store, scope, rotated, depth, probes)
 
-    monkeypatch.setattr(FlatIndex, "search", noting)
+    monkeypatch.setattr(CpuScanner, "scan", noting)
     assert len(bank.select(toys.examples("cook", count=50), 200)) == 200
     assert len(scanning_queries) == 1
 
