@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import xxhash
 
@@ -47,6 +47,25 @@ def locked(folder: Path, refusal: Exception) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+class FileVersion(NamedTuple):
+    """Changes whenever a file is replaced or written to."""
+
+    inode: int
+    modified_ns: int
+    size: int
+
+
+NO_FILE = FileVersion(0, 0, 0)
+
+
+def file_version(path: Path) -> FileVersion:
+    try:
+        status = path.stat()
+    except OSError:
+        return NO_FILE
+    return FileVersion(status.st_ino, status.st_mtime_ns, status.st_size)
 
 
 def checksum(*paths: Path) -> str:

@@ -4,9 +4,10 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from sentsift.errors import BankError, SentsiftError
+from sentsift.files import FileVersion, file_version
 from sentsift.indexer.placement import Placement
 from sentsift.indexer.search.scanners import preload
 from sentsift.indexer.storage.manifest import MANIFEST, Manifest
@@ -19,17 +20,6 @@ Result = TypeVar("Result")
 
 RETRY_SECONDS = 2
 """How long an old generation answers before the new one, which could not be loaded, is tried again."""
-
-
-class _FileVersion(NamedTuple):
-    """Changes whenever a file is replaced or written to."""
-
-    inode: int
-    modified_ns: int
-    size: int
-
-
-_NO_FILE = _FileVersion(0, 0, 0)
 
 
 class LiveBank:
@@ -45,7 +35,7 @@ class LiveBank:
         # Loading the encoder now means that a changed encoder stops the start, and not a request.
         self.latest.encoder.encode(["Any sentence."])
         self._lock = threading.Lock()
-        self._loaded_version: _FileVersion | None = None  # of the manifest, or None while nothing is fit to answer
+        self._loaded_version: FileVersion | None = None  # of the manifest, or None while nothing is fit to answer
         self._next_try = 0.0
 
     def current(self) -> Store:
@@ -78,7 +68,7 @@ class LiveBank:
                 self._reload(version)
             return self.latest
 
-    def _reload(self, version: _FileVersion) -> None:
+    def _reload(self, version: FileVersion) -> None:
         try:
             store = self.latest.reopened()
             preload(store)
@@ -105,9 +95,5 @@ class LiveBank:
             return False
         return new.removals == old.removals and new.shards[: len(old.shards)] == old.shards
 
-    def _manifest_version(self) -> _FileVersion:
-        try:
-            status = (self.folder / MANIFEST).stat()
-        except OSError:
-            return _NO_FILE
-        return _FileVersion(status.st_ino, status.st_mtime_ns, status.st_size)
+    def _manifest_version(self) -> FileVersion:
+        return file_version(self.folder / MANIFEST)

@@ -20,7 +20,7 @@ _BYTE_OF_ROW = _ROWS % 8 * 2 + _ROWS % HALF_BLOCK // 8
 _SHIFT_OF_ROW = (_ROWS // HALF_BLOCK * CENTROID_BITS).astype(np.uint16)
 
 
-def padded_sizes(sizes: Ints) -> Ints:
+def padded_sizes(sizes: Ints | int) -> Ints:
     """For each count of rows, that of the whole blocks that they take."""
     return np.asarray(sizes + -sizes % BLOCK_ROWS)
 

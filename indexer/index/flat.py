@@ -1,6 +1,6 @@
 """The flat index: a shard's codes in the order of their ids, all of which every query scans."""
 
-from functools import cache
+from weakref import WeakValueDictionary
 
 import faiss
 import numpy as np
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from sentsift.arrays import Ints
 from sentsift.errors import BankError
 from sentsift.indexer.bank_files import FileEntry, path_to_search
-from sentsift.indexer.index.blocks import BLOCK_ROWS
-from sentsift.indexer.index.open_index import Layout, OpenIndex
+from sentsift.indexer.index.blocks import padded_sizes
+from sentsift.indexer.index.open_index import Layout, OpenIndex, Places
 from sentsift.indexer.index.protocol import IndexKind
 from sentsift.indexer.index.quantizer import CENTROID_BITS, Coder, Codes
 from sentsift.indexer.index.rotation import FaissIndex
@@ -22,6 +22,8 @@ STRETCH_ROWS = 8192
 COUNT_BYTES = 8
 QUERY_BLOCKS = 0x222
 """A file stores this for other programs that search it: three blocks of two queries, which suits AVX2's registers."""
+
+_positions_by_length: WeakValueDictionary[int, Ints] = WeakValueDictionary()
 
 
 def flat_index(coder: Coder, codes: Codes) -> FaissIndex:
@@ -49,7 +51,7 @@ class FlatIndex(IndexKind):
         """The file ends with a count of bytes, and so many bytes of blocks."""
         path = path_to_search(self.bank, file)
         mapping = mapped(path)
-        block_bytes = (rows + -rows % BLOCK_ROWS) * self.coder.code_bytes
+        block_bytes = int(padded_sizes(rows)) * self.coder.code_bytes
         header, blocks = mapping[:-block_bytes], mapping[-block_bytes:]
         if header[-COUNT_BYTES:].to_pybytes() != block_bytes.to_bytes(COUNT_BYTES, "little"):
             raise BankError(f"{path} has its codes in an unknown layout. Run reindex.")
@@ -63,13 +65,16 @@ class FlatBlocks(OpenIndex):
         first_rows = np.arange(0, rows, STRETCH_ROWS)
         sizes = np.minimum(STRETCH_ROWS, rows - first_rows)
         starts = first_rows * coder.code_bytes
-        super().__init__(coder, blocks, Layout(sizes, starts, starts, _positions(rows.bit_length()), first_rows))
+        super().__init__(coder, blocks, Layout(sizes, starts, starts, _positions(rows), first_rows))
 
-    def _find(self, rows: Ints, lists: Ints) -> tuple[Ints, Ints, Ints]:
-        return rows, *np.divmod(rows, STRETCH_ROWS)
+    def _find(self, rows: Ints, lists: Ints) -> Places:
+        return Places(rows, *np.divmod(rows, STRETCH_ROWS))
 
 
-@cache
-def _positions(bits: int) -> Ints:
-    """Blocks have no ids, so all of about one size share these."""
-    return np.arange(1 << bits, dtype=np.int64)
+def _positions(rows: int) -> Ints:
+    """The numbers from 0 on, at least so many. Blocks have no ids, so all open ones of about one size share these."""
+    length = 1 << rows.bit_length()
+    positions = _positions_by_length.get(length)
+    if positions is None:
+        positions = _positions_by_length[length] = np.arange(length, dtype=np.int64)
+    return positions

@@ -12,7 +12,7 @@ import pyarrow as pa
 from sentsift.arrays import Ints
 from sentsift.errors import BankError
 from sentsift.indexer.index.blocks import padded_sizes
-from sentsift.indexer.index.open_index import Layout, OpenIndex
+from sentsift.indexer.index.open_index import Layout, OpenIndex, Places
 from sentsift.indexer.index.quantizer import Coder
 from sentsift.indexer.index.rotation import read_inner_index
 from sentsift.indexer.mapped import mapped, release_pages
@@ -31,13 +31,14 @@ class ListFile(OpenIndex):
             layout = _layout(mapping, np.frombuffer(kept_sizes, np.int64), coder.code_bytes)
         else:
             layout = _layout(mapping, _read_sizes(path), coder.code_bytes)
-            if not np.array_equal(layout.rows[layout.row_starts - 1], layout.sizes):
+            stored_counts = layout.ids[layout.id_starts - 1]
+            if not np.array_equal(stored_counts, layout.sizes):
                 raise BankError(f"{path} has its lists in an unknown layout. Run reindex with --index ivf.")
             release_pages(mapping.address, mapping.size)
             receipt.keep(layout.sizes.tobytes())
         super().__init__(coder, mapping, layout)
 
-    def _find(self, rows: Ints, lists: Ints) -> tuple[Ints, Ints, Ints]:
+    def _find(self, rows: Ints, lists: Ints) -> Places:
         is_wanted = np.zeros(self._layout.sizes.sum(), bool)
         is_wanted[rows] = True
         listed_rows = self._rows_in(lists)
@@ -47,7 +48,7 @@ class ListFile(OpenIndex):
         sizes = self._layout.sizes[lists]
         stops = np.cumsum(sizes)
         own_lists = np.searchsorted(stops, found, "right")
-        return listed_rows[found], lists[own_lists], found - (stops - sizes)[own_lists]
+        return Places(listed_rows[found], lists[own_lists], found - (stops - sizes)[own_lists])
 
 
 def _read_sizes(path: Path) -> Ints:
@@ -62,4 +63,4 @@ def _layout(mapping: pa.Buffer, sizes: Ints, code_bytes: int) -> Layout:
     stops = header_bytes + np.cumsum(list_bytes)
     starts = stops - list_bytes
     numbers = np.frombuffer(mapping, "<i8", offset=header_bytes)
-    return Layout(sizes, starts, stops - block_bytes, numbers, row_starts=(starts - header_bytes) // NUMBER_BYTES + 1)
+    return Layout(sizes, starts, stops - block_bytes, numbers, id_starts=(starts - header_bytes) // NUMBER_BYTES + 1)

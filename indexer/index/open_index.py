@@ -19,12 +19,12 @@ from sentsift.indexer.mapped import request_pages
 Bitmap = NDArray[np.uint8]
 """A bit for each row of a shard, the first row in the lowest bit, as FAISS's selectors take it."""
 
-ROWS_FOR_A_SORTED_ONE = 8
-"""Giving so many rows in no order costs about as much as finding one of the best, and sorting it."""
+RANKING_COST = 8
+"""FAISS takes about so many times as long to rank a row among the best as to give it in no order."""
 
 
 class Layout(NamedTuple):
-    """Where a shard's lists lie. Each array but `rows` has a number for each list."""
+    """Where a shard's lists lie. Each array but `ids` has a number for each list."""
 
     sizes: Ints
     """How many rows it has."""
@@ -32,10 +32,18 @@ class Layout(NamedTuple):
     """The first byte of the file that belongs to it."""
     block_starts: Ints
     """The byte at which its blocks of codes start. They end the list."""
-    rows: Ints
+    ids: Ints
     """Has each list's rows side by side, by their positions in the shard. It may have other numbers between them."""
-    row_starts: Ints
-    """Where its rows start in `rows`."""
+    id_starts: Ints
+    """Where its rows start in `ids`."""
+
+
+class Places(NamedTuple):
+    """Where some rows' codes are. They come in the order of the file, since it takes a whole block to read one."""
+
+    rows: Ints
+    lists: Ints
+    places_in_lists: Ints
 
 
 class PackedCodes(NamedTuple):
@@ -51,23 +59,24 @@ class PackedCodes(NamedTuple):
 class OpenIndex(ABC):
     """Each kind of index says how its file divides into lists. Threads may share one.
 
-    Wherever they are passed, `lists` are distinct list numbers, or None for all. Rows are positions in the shard.
+    In its public methods, `lists` are distinct list numbers, or None for all. Rows are positions in the shard.
     """
 
     def __init__(self, coder: Coder, mapping: pa.Buffer, layout: Layout) -> None:
         self._code_bytes = coder.code_bytes
+        # The index only points into these two, so they must live as long as it does.
         self._content = np.frombuffer(mapping, np.uint8)
         self._layout = layout
         self._stops = layout.block_starts + padded_sizes(layout.sizes) * coder.code_bytes
         self._all_lists = np.flatnonzero(layout.sizes)
         self._is_unread = layout.sizes > 0
-        id_addresses = layout.rows.ctypes.data + ID_BYTES * layout.row_starts
+        id_addresses = layout.ids.ctypes.data + ID_BYTES * layout.id_starts
         self._index = index_over(coder, layout.sizes, mapping.address + layout.block_starts, id_addresses)
 
     def load(self) -> None:
         """Read all of the file now, and not as it is needed."""
         self._start_reading(self._all_lists)
-        self._content[:: mmap.PAGESIZE].max()
+        self._content[:: mmap.PAGESIZE].max()  # touches each page
 
     def search(self, rotated: Floats, depth: int, probes: Ints | None, allowed: Bitmap | None) -> tuple[Floats, Ints]:
         """Find the best rows of several queries, which share the reading of each list.
@@ -96,22 +105,22 @@ class OpenIndex(ABC):
         """
         lists = self._all_lists if lists is None else lists
         self._start_reading(lists)
-        if floor == -np.inf and ROWS_FOR_A_SORTED_ONE * depth < self._layout.sizes[lists].sum():
+        if floor == -np.inf and RANKING_COST * depth < self._layout.sizes[lists].sum():
             scores, rows = search_lists(self._index, query[None], depth, lists[None], _selector(allowed))
             return scores[0], rows[0]
         return search_above(self._index, query, floor, lists, _selector(allowed))
 
     def codes(self, rows: Ints, lists: Ints | None) -> Codes:
-        """The plain codes of these ascending rows, all of which are in these lists."""
+        """The plain codes of these distinct rows, which are all in these lists, by ascending row."""
         lists = self._all_lists if lists is None else lists
         self._start_reading(lists)
-        found_rows, own_lists, places = self._find(rows, lists)
-        own_blocks, places = np.divmod(places, BLOCK_ROWS)
+        found = self._find(rows, lists)
+        own_blocks, places = np.divmod(found.places_in_lists, BLOCK_ROWS)
         # In this view a block starts at every byte, so a block's number is where it lies.
         block_bytes = BLOCK_ROWS * self._code_bytes
         blocks = sliding_window_view(self._content, block_bytes)
-        block_starts = self._layout.block_starts[own_lists] + own_blocks * block_bytes
-        return codes_at(blocks, block_starts * BLOCK_ROWS + places).take(np.argsort(found_rows), axis=0)
+        block_starts = self._layout.block_starts[found.lists] + own_blocks * block_bytes
+        return codes_at(blocks, block_starts * BLOCK_ROWS + places).take(np.argsort(found.rows), axis=0)
 
     def packed(self) -> PackedCodes:
         """A copy of all the codes, for a scanner that does not use FAISS."""
@@ -128,15 +137,12 @@ class OpenIndex(ABC):
         return PackedCodes(blocks, positions, list_numbers)
 
     @abstractmethod
-    def _find(self, rows: Ints, lists: Ints) -> tuple[Ints, Ints, Ints]:
-        """These ascending rows, the list that each is in, and its place there.
-
-        They come in the order of the file, since it takes a whole block to read one code.
-        """
+    def _find(self, rows: Ints, lists: Ints) -> Places:
+        """Where these rows are in these lists."""
 
     def _rows_in(self, lists: Ints) -> Ints:
-        starts = self._layout.row_starts[lists]
-        return _joined(self._layout.rows, starts, starts + self._layout.sizes[lists])
+        starts = self._layout.id_starts[lists]
+        return _joined(self._layout.ids, starts, starts + self._layout.sizes[lists])
 
     def _start_reading(self, lists: Ints) -> None:
         """Have these lists read from disk, and no others. They may repeat."""

@@ -59,6 +59,7 @@ def scan_parts(
     """Scan some shards as `Scanner.scan` does a bank. Both ways give the same rows. A Dask worker calls this too."""
     if any(part.shard.is_streamed for part in parts):
         threads += 1  # to read the next shard while the others scan
-    if len(rotated) <= (1 if probes is None else FEW_PROBING_QUERIES):
+    share_little = len(rotated) == 1 or (probes is not None and len(rotated) <= FEW_PROBING_QUERIES)
+    if share_little:
         return scan_above_floors(kind, parts, rotated, depth, probes, threads)
     return BatchScan(kind, rotated, depth, probes, threads).run(parts)

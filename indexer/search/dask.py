@@ -204,6 +204,8 @@ def _resident_shards(bank: Path, share: Sequence[ShardEntry], code_bytes: int, t
             for shard in shards:
                 if shard.entry.index in old_shards:
                     shard.share_open_files(old_shards[shard.entry.index])
+        for shard in shards:
+            shard.close_if_rewritten()
         _shards_by_bank[bank] = shards
         while len(_shards_by_bank) > 1 and _index_bytes_of_all_banks() > code_bytes:
             oldest_bank = next(iter(_shards_by_bank))

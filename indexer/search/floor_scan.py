@@ -3,7 +3,6 @@
 After the first shards those are few, and FAISS need not rank them. That is most of the work in a deep scan.
 """
 
-import math
 import threading
 from collections.abc import Sequence
 
@@ -41,7 +40,7 @@ def scan_above_floors(
                 search(part)
         return len(rotated) * sum(part.rows for part in parts[run])
 
-    runs = slices(len(parts), math.ceil(len(parts) / (RUNS_PER_THREAD * threads)))
+    runs = slices(len(parts), 1 + len(parts) // (RUNS_PER_THREAD * threads))
     with progress("Searching", len(rotated) * sum(part.rows for part in parts), " pairs") as advance:
         for pairs in in_parallel(search_run, runs, threads):
             advance(pairs)

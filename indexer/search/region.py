@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from sentsift.arrays import Floats, Ints, run_starts, slices
-from sentsift.indexer.index.blocks import BLOCK_ROWS
+from sentsift.indexer.index.blocks import padded_sizes
 from sentsift.indexer.index.faiss_runtime import single_threaded
 from sentsift.indexer.index.flat import FlatBlocks, packed_blocks
 from sentsift.indexer.index.open_index import OpenIndex
@@ -84,7 +84,7 @@ class Region(Scope):
     def _index(self) -> OpenIndex:
         coder = self._store.coder
         codes = scanner_for(self._store).codes(self._store, self, self._lists)
-        blocks = np.empty((len(codes) + -len(codes) % BLOCK_ROWS) * coder.code_bytes, np.uint8)
+        blocks = np.empty(int(padded_sizes(len(codes))) * coder.code_bytes, np.uint8)
 
         def pack(rows: slice) -> None:
             single_threaded()

@@ -193,6 +193,8 @@ class Search:
             return scan_exactly(store, self._scope, vectors, depths)
         with briefly_single_threaded():
             rotated = store.coder.rotate(vectors)
+        # FAISS would find nothing for a zero vector. All rows are equally near to it, so any direction will do.
+        rotated[~rotated.any(axis=1), 0] = 1
         if isinstance(self._scope, Region):
             return self._scope.scan(rotated, max(depths))
         probes = None

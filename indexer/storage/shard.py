@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sentsift.indexer.bank_files import path_to_search
+from sentsift.files import NO_FILE, FileVersion, file_version
+from sentsift.indexer.bank_files import FileEntry, path_to_search
 from sentsift.indexer.index.open_index import OpenIndex
 from sentsift.indexer.index.protocol import IndexKind
 from sentsift.indexer.mapped import mapped, release_pages
@@ -45,12 +46,13 @@ class Shard:
         self._text: TextFile | None = None
         self._vectors: StoredVectors | None = None
         self._index: OpenIndex | None = None
+        self._opened_versions: dict[Path, FileVersion] = {}
 
     @property
     def text(self) -> TextFile:
         with self._lock:
             if self._text is None:
-                self._text = TextFile(path_to_search(self._bank, self.entry.text))
+                self._text = TextFile(path_to_search(self._bank, self._noted(self.entry.text)))
             return self._text
 
     @property
@@ -58,7 +60,7 @@ class Shard:
         """The stored vectors, mapped from disk, or None if the bank keeps none."""
         with self._lock:
             if self._vectors is None and self.entry.vectors:
-                self._vectors = _mapped_vectors(path_to_search(self._bank, self.entry.vectors))
+                self._vectors = _mapped_vectors(path_to_search(self._bank, self._noted(self.entry.vectors)))
             return self._vectors
 
     def index(self, kind: IndexKind) -> OpenIndex:
@@ -67,7 +69,7 @@ class Shard:
             return self.open_index(kind)
         with self._lock:
             if self._index is None:
-                self._index = self.open_index(kind)
+                self._index = kind.open(self._noted(self.entry.index), self.rows)
             return self._index
 
     @property
@@ -95,6 +97,18 @@ class Shard:
         self._vectors = other._vectors
         if not self.is_streamed:
             self._index = other._index
+        self._opened_versions = dict(other._opened_versions)
+        self.close_if_rewritten()
+
+    def close_if_rewritten(self) -> None:
+        """Let go of the open files if one has been written to or replaced, so that they are checked and opened anew.
+
+        A mended file has the name and the checksum that it had before, but its old mapping still shows the damage.
+        """
+        with self._lock:
+            if any(file_version(path) not in (version, NO_FILE) for path, version in self._opened_versions.items()):
+                self._text = self._vectors = self._index = None
+                self._opened_versions = {}
 
     def release_pages(self) -> None:
         """Under a budget, let go of the text and the vectors that were just read."""
@@ -104,6 +118,12 @@ class Shard:
             release_pages(self._text.mapping.address, self._text.mapping.size)
         if self._vectors is not None:
             release_pages(self._vectors.ctypes.data, self._vectors.nbytes)
+
+    def _noted(self, file: FileEntry) -> FileEntry:
+        """Remember which version of a file is about to be opened."""
+        path = self._bank / file.name
+        self._opened_versions[path] = file_version(path)
+        return file
 
 
 def _mapped_vectors(path: Path) -> StoredVectors:

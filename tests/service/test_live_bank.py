@@ -70,6 +70,23 @@ def test_a_damaged_bank_is_not_ready_until_it_is_mended(bank_of, folder):
         assert select(server).is_success
 
 
+@pytest.mark.parametrize("suffix", ["faiss", "arrow"])
+def test_a_file_that_was_damaged_while_it_was_served_is_opened_anew_once_it_is_mended(
+    folder, tmp_path, encoder, suffix
+):
+    corpus = tmp_path / "corpus.txt"
+    corpus.write_text("\n".join(toys.sentences("cook", 300)))
+    Bank.build(corpus, folder, encoder=encoder)
+    with toys.serving(folder) as server:
+        rows = select(server).json()["rows"]
+        path = next(folder.glob(f"shards/*.{suffix}"))
+        with path.open("r+b") as file:
+            file.seek(path.stat().st_size // 2)
+            file.write(bytes(path.stat().st_size // 3))
+        Bank.build(corpus, folder, encoder=encoder)
+        assert select(server).json()["rows"] == rows
+
+
 def test_the_old_bank_stands_in_for_a_half_copied_append_but_not_for_a_removal(bank_of, folder):
     bank_of(toys.sentences("cook", 300))
     manifest = folder / "manifest.json"

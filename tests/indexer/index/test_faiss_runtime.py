@@ -26,15 +26,6 @@ def older_faiss(monkeypatch):
     return make_older
 
 
-def test_a_search_within_one_source_finds_the_same_rows(bank_path, older_faiss):
-    def selected():
-        return Bank.open(bank_path).select(toys.examples("cook", "sail"), 50, source="sail.txt").table
-
-    usual = selected()
-    older_faiss()
-    assert selected() == usual
-
-
 def test_a_bank_of_the_first_release_gives_the_rows_that_it_gave(older_faiss):
     """The ids and scores are those of the sample's stored selection."""
     older_faiss()

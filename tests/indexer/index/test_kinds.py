@@ -13,11 +13,11 @@ from sentsift.indexer.index.rotation import rotate, serialise_index
 from sentsift.indexer.search.gpu import torch_scan
 
 
-def build_shard(folder, name, rows, dimensions):
+def build_shard(folder, name, rows, dimensions, halved=False):
     """Index random vectors, and return the fitted kind, the opened index and the codes that went into it."""
     rotated = rotate(unit(np.random.default_rng(0).normal(size=(rows, dimensions)).astype(np.float32)))
     sample = SimpleNamespace(bank_rows=rows, rotated=lambda count, _: rotated[:count], scratch_folder=lambda: folder)
-    spec = INDEX_KINDS[name](folder, IndexSpec(name, dimensions, halved=False)).fitted(sample)
+    spec = INDEX_KINDS[name](folder, IndexSpec(name, dimensions, halved)).fitted(sample)
     kind = INDEX_KINDS[name](folder, spec)
     codes = kind.coder.codes(rotated)
     content = serialise_index(kind.build(codes, kind.assign(rotated)), dimensions)
@@ -52,3 +52,18 @@ def test_a_search_scores_the_selected_rows_as_their_centroids_do(tmp_path, name)
     scores, positions = index.search(query, 100, None, first_hundred)
     assert sorted(positions[0]) == list(range(100))
     assert scores[0] == pytest.approx(decoded[positions[0]] @ query[0], abs=0.02)  # FAISS rounds its tables to 8 bits
+
+
+@pytest.mark.parametrize("name", list(INDEX_KINDS))
+@pytest.mark.parametrize(("dimensions", "halved"), [(1024, False), (256, True)])
+def test_a_row_is_its_own_best_match_however_it_is_asked_for(tmp_path, name, dimensions, halved):
+    kind, index, codes = build_shard(tmp_path, name, 200, dimensions, halved)
+    centroid_numbers = np.stack([codes & 15, codes >> 4], axis=2).reshape(len(codes), -1)
+    queries = kind.coder.centroids[centroid_numbers[:5]].reshape(5, -1)
+    scores, rows = index.search(queries, 1, None, None)
+    assert rows[:, 0].tolist() == list(range(5))
+    assert scores[:, 0] == pytest.approx(np.vecdot(queries, queries), abs=0.02)
+
+    (ranked_scores,), (ranked_rows,) = index.search(queries[:1], 4, None, None)
+    scores, rows = index.search_one(queries[0], 200, ranked_scores[3], None, None)
+    assert set(rows[scores > ranked_scores[3]]) == set(ranked_rows[:3])

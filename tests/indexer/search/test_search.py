@@ -98,7 +98,7 @@ def test_queries_get_the_same_rows_alone_as_in_a_batch(bank_path, inverted_path,
     probes = None
     if has_lists:
         probes = store.index.ranked_lists(rotated)[:, :30]
-        probes[1, 5:] = -1
+        probes[1, 5:] = probes[2] = -1
 
     def contents(tops):
         return [(top.floor, dict(zip(top.ids.tolist(), top.scores.tolist(), strict=True))) for top in tops]
@@ -106,6 +106,12 @@ def test_queries_get_the_same_rows_alone_as_in_a_batch(bank_path, inverted_path,
     wanted = contents(batch_scan.BatchScan(store.index, rotated, depth, probes, threads=1).run(parts))
     for threads in 1, 3:
         assert contents(scan_above_floors(store.index, parts, rotated, depth, probes, threads)) == wanted
+
+
+def test_a_zero_query_gets_rows_that_score_zero(store, queries):
+    zero, other = Search(store, Scope(store), np.stack([0 * queries[0], queries[0]])).best(np.array([5, 5]))
+    assert zero.scores.tolist() == [0] * 5
+    assert other.scores.min() > 0
 
 
 def test_going_deeper_encodes_no_row_twice(store, queries, encoded):

@@ -18,13 +18,13 @@ EXAMPLES = toys.examples("cook", "sail")
 @pytest.mark.parametrize(("room", "held"), [(0, 0), (4.5, 2), (5, 5)])
 def test_a_budget_bounds_the_codes_in_memory_and_changes_no_row(bank, bank_path, monkeypatch, room, held):
     """`room` is how many of the five shards' codes would fit, and `held` how many then stay in memory."""
-    alive = weakref.WeakSet()
+    alive = weakref.WeakValueDictionary()
     counts = []
     open_index = FlatIndex.open
 
     def counted(kind, file, rows):
         index = open_index(kind, file, rows)
-        alive.add(index)
+        alive[len(counts)] = index._content.base  # the mapping
         counts.append(len(alive))
         return index
 
