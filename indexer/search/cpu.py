@@ -16,8 +16,10 @@ from sentsift.indexer.storage.shard import Shard
 from sentsift.indexer.storage.store import Store
 from sentsift.parallel import cores, in_parallel
 
-FEW_PROBING_QUERIES = 16
-"""Up to so many queries seldom want the same lists, and gain little by sharing a pass."""
+FEW_QUERIES = 16
+DEEP_SHARE = 1 / 40
+DEEP_ROWS = 200_000
+"""A scan for this share of the rows, and at least so many, spends more on ranking them than on reading the codes."""
 
 
 class CpuScanner:
@@ -59,7 +61,15 @@ def scan_parts(
     """Scan some shards as `Scanner.scan` does a bank. Both ways give the same rows. A Dask worker calls this too."""
     if any(part.shard.is_streamed for part in parts):
         threads += 1  # to read the next shard while the others scan
-    share_little = len(rotated) == 1 or (probes is not None and len(rotated) <= FEW_PROBING_QUERIES)
-    if share_little:
-        return scan_above_floors(kind, parts, rotated, depth, probes, threads)
-    return BatchScan(kind, rotated, depth, probes, threads).run(parts)
+    if _gain_by_sharing(len(rotated), depth, probes, parts):
+        return BatchScan(kind, rotated, depth, probes, threads).run(parts)
+    return scan_above_floors(kind, parts, rotated, depth, probes, threads)
+
+
+def _gain_by_sharing(queries: int, depth: int, probes: Ints | None, parts: Sequence[ScopedShard]) -> bool:
+    """Whether reading the codes once for all queries is worth ranking each shard's rows."""
+    if queries > FEW_QUERIES:
+        return True
+    if queries == 1 or probes is not None:  # a few queries seldom want the same lists
+        return False
+    return depth < max(DEEP_ROWS, DEEP_SHARE * sum(part.shard.rows for part in parts))
