@@ -49,13 +49,19 @@ def task_requests(bench: Workbench) -> list[dict]:
     return [{"examples": bench.examples(task), "size": SIZE} for task in TASK_DOMAINS]
 
 
+def report_in_turns(bench: Workbench, runs: dict[str, tuple[Path, Path]], rounds: int) -> None:
+    """A row of warm times for each pair of programs and a bank. They take turns, as a shared machine's speed drifts."""
+    requests = task_requests(bench)
+    by_round = [[warm_seconds(programs, bank, requests) for programs, bank in runs.values()] for _ in range(rounds)]
+    for name, seconds in zip(runs, np.mean(by_round, axis=0), strict=True):
+        row(name, *(f"{figure:.2f} s" for figure in [seconds.mean(), *seconds]))
+
+
 def million(bench: Workbench) -> None:
     header(f"{SIZE:,} rows of the million", "Mean", *TASK_DOMAINS)
     runs = {name: (programs, bench.bank(1)) for name, programs in environments().items()}
     runs["This, with --keep-vectors"] = environments()["This"], bench.reindexed(1, "kept", "--keep-vectors")
-    for name, (programs, folder) in runs.items():
-        seconds = warm_seconds(programs, folder, task_requests(bench))
-        row(name, *(f"{figure:.2f} s" for figure in [mean(seconds), *seconds]))
+    report_in_turns(bench, runs, REPEATS)
 
     bank = Bank.open(bench.bank(1))
     recalls = []
@@ -95,9 +101,8 @@ def labels(bench: Workbench) -> None:
 def growth(bench: Workbench) -> None:
     header(f"{SIZE:,} rows", "Mean", *TASK_DOMAINS)
     for name, bank_of in ("flat", bench.bank), ("inverted", bench.inverted_bank):
-        for millions in 10, 100:
-            seconds = warm_seconds(environments()["This"], bank_of(millions), task_requests(bench))
-            row(f"Of {millions} million, {name}", *(f"{figure:.2f} s" for figure in [mean(seconds), *seconds]))
+        runs = {f"Of {size} million, {name}": (environments()["This"], bank_of(size)) for size in (10, 100)}
+        report_in_turns(bench, runs, rounds=2)
 
 
 def whole_commands(bench: Workbench, millions: int, size: int) -> None:
@@ -126,7 +131,7 @@ def whole_commands(bench: Workbench, millions: int, size: int) -> None:
         "Inverted": (this, inverted),
         "Inverted, --memory 2GB": (this, inverted, "--memory", "2GB"),
     }
-    for _ in range(REPEATS):  # They take turns, since a shared machine's speed drifts.
+    for _ in range(REPEATS):  # They too take turns.
         for name, command in commands.items():
             results.setdefault(name, []).append(select(*command))
 
