@@ -20,6 +20,7 @@ from yardstick import TASK_DOMAINS
 
 from sentsift import Bank
 from sentsift.indexer.index import open_index
+from sentsift.indexer.index.flat import FlatBlocks
 from sentsift.indexer.search.scanners import preload
 from sentsift.indexer.storage.store import Store
 
@@ -173,7 +174,10 @@ def select_from_lists(folder: Path, request: dict) -> tuple[np.ndarray, float]:
     """The selection's ids, and the share of the bank's codes that were read for it."""
     preload(Store.open(folder))  # The first reading of a file is of all of it.
     store = Store.open(folder)
-    with patch.object(open_index, "request_pages", wraps=open_index.request_pages) as reading:
+    with (
+        patch.object(FlatBlocks, "_start_reading"),  # a region is flat, and is no part of the files
+        patch.object(open_index, "request_pages", wraps=open_index.request_pages) as reading,
+    ):
         ids = Bank(store).select(**request).table["id"].to_numpy()
     bytes_by_address = dict(call.args for call in reading.call_args_list)
     return ids, sum(bytes_by_address.values()) / store.info().index_bytes
