@@ -77,8 +77,7 @@ class FoldedTexts:
         """The keys by which copies and near-copies of these texts are found."""
         word_positions = np.flatnonzero(self._starts_word)
         words = self._count_per_text(word_positions)
-        in_word = self._kinds >= LETTER
-        sums = WordSums(self._code_points[in_word], np.flatnonzero(self._starts_word[in_word]))
+        sums = WordSums(*self._letters_and_word_starts())
 
         # From here on, starts and stops are numbers of words, counted through the whole batch.
         text_stops = np.cumsum(words)
@@ -97,8 +96,7 @@ class FoldedTexts:
 
     def shingles(self, words: int) -> tuple[Hashes, Ints]:
         """The hash of each run of so many words, and the place of the text that it is in."""
-        in_word = self._kinds >= LETTER
-        sums = WordSums(self._code_points[in_word], np.flatnonzero(self._starts_word[in_word]))
+        sums = WordSums(*self._letters_and_word_starts())
         counts = self.word_counts()
         runs = np.maximum(counts - words + 1, 0)
         starts = ranges(np.cumsum(counts) - counts, runs)
@@ -107,9 +105,7 @@ class FoldedTexts:
     def as_piece(self, text_words: int) -> HashedPiece:
         """The hashes of this batch as a piece of one text, which has so many words in all."""
         word_positions = np.flatnonzero(self._starts_word)
-        in_word = self._kinds >= LETTER
-        letters = self._code_points[in_word]
-        word_starts = np.flatnonzero(self._starts_word[in_word])
+        letters, word_starts = self._letters_and_word_starts()
         sums = WordSums(letters, word_starts)
         first = np.array([0])
         last = np.array([len(word_starts)])
@@ -161,6 +157,11 @@ class FoldedTexts:
         for offset in -1, 1:
             hashes = mix(hashes + np.where(has_neighbours, letters[middles + offset], 0))
         return leading_bits(hashes, bits), self._count_per_text(middles)
+
+    def _letters_and_word_starts(self) -> tuple[NDArray[np.uint32], Ints]:
+        """The characters of all the words with nothing between them, and where each word starts among those."""
+        in_words = np.flatnonzero(self._kinds >= LETTER)
+        return self._code_points.take(in_words), np.flatnonzero(self._starts_word.take(in_words))
 
     def _zero_unless(self, kept: Mask) -> NDArray[np.uint32]:
         """The code points, with zero for each character that is not kept."""

@@ -55,7 +55,7 @@ def _in_partition(keys: Hashes, partition: int, bits: int) -> Hashes:
     """The keys whose leading bits spell the partition's number."""
     if bits == 0:
         return keys
-    return np.asarray(keys[keys >> (64 - bits) == partition])
+    return keys.compress(keys >> (64 - bits) == partition)
 
 
 def later_near_duplicates(sketches: Sketches) -> Ints:
