@@ -101,9 +101,12 @@ def labels(bench: Workbench) -> None:
 
 def growth(bench: Workbench) -> None:
     header(f"{SIZE:,} rows", "Mean", *TASK_DOMAINS)
-    for name, bank_of in ("flat", bench.bank), ("inverted", bench.inverted_bank):
-        runs = {f"Of {size} million, {name}": (environments()["This"], bank_of(size)) for size in (10, 100)}
-        report_in_turns(bench, runs, rounds=2)
+    programs = environments()["This"]
+    runs = {}
+    for millions in 10, 100:
+        runs[f"Of {millions} million, flat"] = programs, bench.bank(millions)
+        runs[f"Of {millions} million, inverted"] = programs, bench.inverted_bank(millions)
+    report_in_turns(bench, runs, rounds=2)
 
 
 def whole_commands(bench: Workbench, millions: int, size: int) -> None:

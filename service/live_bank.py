@@ -18,6 +18,8 @@ from sentsift.service.log import log
 
 Result = TypeVar("Result")
 
+LOOK_SECONDS = 2
+"""How often it looks whether an open file has been written to. A large bank has too many to do so for each request."""
 RETRY_SECONDS = 2
 """How long an old generation answers before the new one, which could not be loaded, is tried again."""
 
@@ -37,9 +39,11 @@ class LiveBank:
         self._lock = threading.Lock()
         self._loaded_version: FileVersion | None = None  # of the manifest, or None while nothing is fit to answer
         self._next_try = 0.0
+        self._next_look = 0.0
 
     def current(self) -> Store:
         """Give the newest generation, loading it first if the bank has changed."""
+        self._look_for_rewritten_files()
         if self._manifest_version() == self._loaded_version:
             return self.latest
         return abandonable(self._load_if_changed)
@@ -59,6 +63,15 @@ class LiveBank:
         if not self._lock.locked():
             self.current()
         return self._loaded_version is not None
+
+    def _look_for_rewritten_files(self) -> None:
+        """A mapped file that was written to may give wrong rows, so nothing answers until it has been checked again."""
+        if time.monotonic() < self._next_look:
+            return
+        self._next_look = time.monotonic() + LOOK_SECONDS
+        store = self.latest
+        if any(shard.rewritten_files() for shard in store.shards) and store is self.latest:
+            self._loaded_version = None
 
     def _load_if_changed(self) -> Store:
         # Other requests wait for this load, so it goes on whatever becomes of the request that began it.

@@ -17,6 +17,7 @@ from sentsift.indexer.storage.store import Store
 from sentsift.parallel import cores, in_parallel
 
 FEW_QUERIES = 16
+"""More than this always share a pass."""
 DEEP_SHARE = 1 / 40
 DEEP_ROWS = 200_000
 """A scan for this share of the rows, and at least so many, spends more on ranking them than on reading the codes."""

@@ -180,6 +180,8 @@ class _ShardsTask:
         code_bytes = int(CODES_SHARE_OF_MEMORY * memory_limit) if memory_limit else UNLIMITED_BYTES
         shards = _resident_shards(self.bank, self.share, code_bytes, threads)
         parts = [ScopedShard(shard, *self.wanted[shard.first_id]) for shard in shards if shard.first_id in self.wanted]
+        for part in parts:
+            part.shard.close_rewritten_files()
         kind = INDEX_KINDS[self.index.name](self.bank, self.index)
         own_state = worker.state.tasks[worker.get_current_task()]
 
@@ -204,8 +206,6 @@ def _resident_shards(bank: Path, share: Sequence[ShardEntry], code_bytes: int, t
             for shard in shards:
                 if shard.entry.index in old_shards:
                     shard.share_open_files(old_shards[shard.entry.index])
-        for shard in shards:
-            shard.close_if_rewritten()
         _shards_by_bank[bank] = shards
         while len(_shards_by_bank) > 1 and _index_bytes_of_all_banks() > code_bytes:
             oldest_bank = next(iter(_shards_by_bank))

@@ -194,7 +194,7 @@ class Search:
         with briefly_single_threaded():
             rotated = store.coder.rotate(vectors)
         # FAISS would find nothing for a zero vector. All rows are equally near to it, so any direction will do.
-        rotated[~rotated.any(axis=1), 0] = 1
+        rotated[~rotated.any(axis=1)] = store.coder.width**-0.5
         if isinstance(self._scope, Region):
             return self._scope.scan(rotated, max(depths))
         probes = None

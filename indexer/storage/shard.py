@@ -46,7 +46,7 @@ class Shard:
         self._text: TextFile | None = None
         self._vectors: StoredVectors | None = None
         self._index: OpenIndex | None = None
-        self._opened_versions: dict[Path, FileVersion] = {}
+        self._opened_versions: dict[FileEntry, FileVersion] = {}
 
     @property
     def text(self) -> TextFile:
@@ -98,17 +98,27 @@ class Shard:
         if not self.is_streamed:
             self._index = other._index
         self._opened_versions = dict(other._opened_versions)
-        self.close_if_rewritten()
+        self.close_rewritten_files()
 
-    def close_if_rewritten(self) -> None:
-        """Let go of the open files if one has been written to or replaced, so that they are checked and opened anew.
+    def rewritten_files(self) -> list[FileEntry]:
+        """The open files that have since been written to or replaced. One that was only deleted can still be read."""
+        opened = list(self._opened_versions.items())
+        return [file for file, version in opened if file_version(self._bank / file.name) not in (version, NO_FILE)]
+
+    def close_rewritten_files(self) -> None:
+        """Let go of them, so that they are checked and opened anew.
 
         A mended file has the name and the checksum that it had before, but its old mapping still shows the damage.
         """
-        with self._lock:
-            if any(file_version(path) not in (version, NO_FILE) for path, version in self._opened_versions.items()):
-                self._text = self._vectors = self._index = None
-                self._opened_versions = {}
+        for file in self.rewritten_files():
+            with self._lock:
+                self._opened_versions.pop(file, None)
+                if file == self.entry.text:
+                    self._text = None
+                elif file == self.entry.index:
+                    self._index = None
+                else:
+                    self._vectors = None
 
     def release_pages(self) -> None:
         """Under a budget, let go of the text and the vectors that were just read."""
@@ -121,8 +131,7 @@ class Shard:
 
     def _noted(self, file: FileEntry) -> FileEntry:
         """Remember which version of a file is about to be opened."""
-        path = self._bank / file.name
-        self._opened_versions[path] = file_version(path)
+        self._opened_versions[file] = file_version(self._bank / file.name)
         return file
 
 

@@ -75,6 +75,20 @@ def test_workers_select_the_same_rows_even_if_one_is_killed(dask, bank_path, exp
     assert dask.killed() == 1
 
 
+def test_workers_check_a_file_again_once_it_has_been_written_to(dask, bank, bank_path, tmp_path):
+    folder = shutil.copytree(bank_path, tmp_path / "bank")
+    on_workers = Bank(Store.open(folder, Placement(scheduler=dask.address)))
+    examples = toys.examples("cook")
+    on_workers.select(examples, 20)
+    path = min(folder.glob("shards/*.faiss"))
+    sound = path.read_bytes()
+    path.write_bytes(sound[:-1000] + bytes(1000))
+    with pytest.raises(BankError, match="does not match its checksum"):
+        on_workers.select(examples, 20)
+    path.write_bytes(sound)
+    assert on_workers.select(examples, 20).table == bank.select(examples, 20).table
+
+
 def test_workers_send_the_codes_of_a_region_even_if_one_is_killed(dask, bank, bank_path, monkeypatch):
     monkeypatch.setattr("sentsift.selection.retrieval.staging.FEWEST_CANDIDATES", 3000)
     store = Store.open(bank_path, Placement(scheduler=dask.address))

@@ -1,5 +1,6 @@
 """A bank changes while requests come."""
 
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -84,6 +85,22 @@ def test_a_file_that_was_damaged_while_it_was_served_is_opened_anew_once_it_is_m
             file.seek(path.stat().st_size // 2)
             file.write(bytes(path.stat().st_size // 3))
         Bank.build(corpus, folder, encoder=encoder)
+        assert select(server).json()["rows"] == rows
+
+
+def test_a_file_that_is_written_over_while_it_is_served_stops_the_answers_until_it_is_restored(bank_of, folder):
+    bank_of(toys.sentences("cook", 300))
+    path = next(folder.glob("shards/*.faiss"))
+    sound_copy = folder / "copy"
+    sound_copy.write_bytes(path.read_bytes())
+    with toys.serving(folder) as server:
+        rows = select(server).json()["rows"]
+        with path.open("r+b") as file:
+            file.seek(-1000, os.SEEK_END)
+            file.write(bytes(1000))
+        toys.eventually(lambda: select(server).status_code == 503)
+        sound_copy.replace(path)
+        toys.eventually(lambda: select(server).is_success)
         assert select(server).json()["rows"] == rows
 
 
